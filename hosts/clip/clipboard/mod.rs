@@ -1,0 +1,214 @@
+//! The clipboards that can be read back, and which one this machine has.
+
+mod commands;
+#[cfg(all(feature = "clipboard", not(target_os = "android")))]
+pub mod desktop;
+
+use std::env;
+use std::path::Path;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
+use std::time::{Duration, Instant};
+
+use serde::{Deserialize, Serialize};
+
+use commands::Commands;
+
+/// The `clipboard` table of the user's settings.
+#[derive(Clone, Debug, Default, Deserialize, Serialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct ClipboardSettings {
+    /// A command that puts its standard input on the clipboard, as a list of words.
+    pub copy: Vec<String>,
+    /// A command that prints the clipboard.
+    pub paste: Vec<String>,
+    pub timeout_seconds: Option<u16>,
+    /// The most that one paste into the chat may hold.
+    pub part_bytes: Option<usize>,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum ClipboardError {
+    #[error("{0}")]
+    Unavailable(String),
+    #[error("the settings need both clipboard.copy and clipboard.paste, or neither")]
+    HalfAPair,
+    #[error("cannot start {name}: {source}")]
+    Start { name: String, source: std::io::Error },
+    #[error("{name} failed: {reason}")]
+    Failed { name: String, reason: String },
+    #[error("{name} did not answer within {seconds} s")]
+    TimedOut { name: String, seconds: u64 },
+    #[error("the clipboard does not hold UTF-8 text")]
+    NotText,
+    #[error("the clipboard does not give back what was put on it")]
+    NotKept,
+}
+
+enum Backend {
+    #[cfg(all(feature = "clipboard", not(target_os = "android")))]
+    Desktop(desktop::Desktop),
+    Commands(Commands),
+}
+
+pub struct Clipboard {
+    backend: Backend,
+    name: &'static str,
+    timeout: Duration,
+    /// Reading stops just past this, so that the engine can name its limit.
+    most_bytes: usize,
+}
+
+fn is_set(variable: &str) -> bool {
+    env::var_os(variable).is_some_and(|value| !value.is_empty())
+}
+
+pub fn on_termux() -> bool {
+    is_set("TERMUX_VERSION")
+}
+
+fn on_path(program: &str) -> bool {
+    env::var_os("PATH").is_some_and(|path| {
+        env::split_paths(&path).any(|folder| Path::new(&folder).join(program).is_file())
+    })
+}
+
+impl Clipboard {
+    /// The settings' commands, else Termux's or WSL's, else the desktop's clipboard.
+    pub fn find(settings: &ClipboardSettings, most_bytes: usize) -> Result<Self, ClipboardError> {
+        let (backend, name) = Self::backend(settings)?;
+        let timeout = Duration::from_secs(settings.timeout_seconds.unwrap_or(5).max(1).into());
+        Ok(Self { backend, name, timeout, most_bytes })
+    }
+
+    fn backend(settings: &ClipboardSettings) -> Result<(Backend, &'static str), ClipboardError> {
+        let missing = |why: &str| Err(ClipboardError::Unavailable(why.to_owned()));
+        let (copy, paste) = (settings.copy.clone(), settings.paste.clone());
+        if copy.is_empty() != paste.is_empty() {
+            return Err(ClipboardError::HalfAPair);
+        }
+        if !copy.is_empty() {
+            return Ok((Backend::Commands(Commands { copy, paste }), "commands from the settings"));
+        }
+        let uses_display = cfg!(all(unix, not(target_os = "macos")));
+        // Only a forwarded X11 display is the clipboard of the person at the other end.
+        if is_set("SSH_CONNECTION") && !(uses_display && is_set("DISPLAY")) {
+            return missing("this is an SSH session");
+        }
+        if on_termux() {
+            if !on_path("termux-clipboard-get") {
+                return missing("Termux needs the Termux:API app and `pkg install termux-api`");
+            }
+            return Ok((Backend::Commands(Commands::termux()), "Termux"));
+        }
+        if is_set("WSL_DISTRO_NAME") && on_path("powershell.exe") {
+            return Ok((Backend::Commands(Commands::wsl()), "Windows, through PowerShell"));
+        }
+        let name = match (uses_display, is_set("WAYLAND_DISPLAY"), is_set("DISPLAY")) {
+            (false, ..) => "desktop",
+            (true, true, _) => "Wayland",
+            (true, false, true) => "X11",
+            (true, false, false) => return missing("neither DISPLAY nor WAYLAND_DISPLAY is set"),
+        };
+        #[cfg(all(feature = "clipboard", not(target_os = "android")))]
+        return Ok((Backend::Desktop(desktop::Desktop::open()?), name));
+        #[cfg(not(all(feature = "clipboard", not(target_os = "android"))))]
+        missing(&format!("this build has no {name} clipboard; name its commands in the settings"))
+    }
+
+    pub fn name(&self) -> &'static str {
+        self.name
+    }
+
+    /// The pause between two looks. A command costs a process each time.
+    pub fn interval(&self) -> Duration {
+        match self.backend {
+            #[cfg(all(feature = "clipboard", not(target_os = "android")))]
+            Backend::Desktop(_) => Duration::from_millis(150),
+            Backend::Commands(_) => Duration::from_millis(400),
+        }
+    }
+
+    /// The clipboard's text; empty if it holds none.
+    pub fn read(&self) -> Result<String, ClipboardError> {
+        self.read_unless(Arc::default())
+    }
+
+    /// As [`Self::read`], but gives up as soon as `abandoned` is set.
+    pub fn read_unless(&self, abandoned: Arc<AtomicBool>) -> Result<String, ClipboardError> {
+        let patience = Patience::new(self.timeout, abandoned);
+        let bytes = match &self.backend {
+            #[cfg(all(feature = "clipboard", not(target_os = "android")))]
+            Backend::Desktop(desktop) => desktop.read(&patience)?,
+            Backend::Commands(commands) => commands.read(self.most_bytes + 1, &patience)?,
+        };
+        if bytes.len() > self.most_bytes {
+            return Ok(String::from_utf8_lossy(&bytes).into_owned());
+        }
+        String::from_utf8(bytes).map_err(|_| ClipboardError::NotText)
+    }
+
+    /// Succeeds only once the text has been read back.
+    pub fn write(&self, text: &str) -> Result<(), ClipboardError> {
+        let patience = Patience::new(self.timeout, Arc::default());
+        match &self.backend {
+            #[cfg(all(feature = "clipboard", not(target_os = "android")))]
+            Backend::Desktop(desktop) => desktop.write(text)?,
+            Backend::Commands(commands) => commands.write(text, &patience)?,
+        }
+        let wanted = Fingerprint::of(text);
+        let mut problem = ClipboardError::NotKept;
+        let arrived = Patience::new(self.timeout, Arc::default()).until(|| match self.read() {
+            Ok(found) => (Fingerprint::of(&found) == wanted).then_some(()),
+            Err(error) => {
+                problem = error;
+                None
+            }
+        });
+        arrived.ok_or(problem)
+    }
+}
+
+/// All that is kept of a clipboard's content. It overlooks what clipboards do to text: line ends,
+/// a BOM, and white space at the end.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Fingerprint(u64);
+
+impl Fingerprint {
+    pub fn of(text: &str) -> Self {
+        use std::hash::{DefaultHasher, Hash, Hasher};
+        let mut hasher = DefaultHasher::new();
+        let text = text.trim_start_matches('\u{FEFF}').trim_end();
+        text.lines().for_each(|line| line.hash(&mut hasher));
+        Self(hasher.finish())
+    }
+}
+
+/// How long to wait for another program.
+pub struct Patience {
+    start: Instant,
+    limit: Duration,
+    abandoned: Arc<AtomicBool>,
+}
+
+impl Patience {
+    fn new(limit: Duration, abandoned: Arc<AtomicBool>) -> Self {
+        Self { start: Instant::now(), limit, abandoned }
+    }
+
+    fn until<T>(&self, mut attempt: impl FnMut() -> Option<T>) -> Option<T> {
+        loop {
+            let (result, waited) = (attempt(), self.start.elapsed());
+            if result.is_some() || waited >= self.limit || self.abandoned.load(SeqCst) {
+                return result;
+            }
+            std::thread::sleep(
+                (waited / 4).clamp(Duration::from_millis(1), Duration::from_millis(50)),
+            );
+        }
+    }
+
+    fn ran_out(&self, name: &str) -> ClipboardError {
+        ClipboardError::TimedOut { name: name.to_owned(), seconds: self.limit.as_secs() }
+    }
+}

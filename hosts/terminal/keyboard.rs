@@ -1,0 +1,186 @@
+//! Raw mode, keys and pastes.
+
+use std::io::{self, IsTerminal};
+use std::time::{Duration, Instant};
+
+use crossterm::event::{self, Event, KeyCode, KeyEventKind, KeyModifiers};
+use crossterm::terminal;
+
+use super::{Line, Screen, Tone, signals};
+
+/// How often a wait looks at the signal flags.
+const TICK: Duration = Duration::from_millis(50);
+/// No one types faster than this, so what follows a key so soon was pasted.
+const BURST: Duration = Duration::from_millis(8);
+/// A paste without brackets has ended after this much silence.
+const BURST_END: Duration = Duration::from_millis(250);
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Input {
+    Key(KeyCode),
+    Paste(String),
+    Resize,
+    /// Ctrl-C, Ctrl-D, a signal, or a terminal that has gone away.
+    Interrupt,
+}
+
+/// Holds the terminal in raw mode, with bracketed paste, until it is dropped.
+pub struct Keyboard {
+    screen: Screen,
+    /// An inner keyboard leaves the restoring to the outer one.
+    outermost: bool,
+}
+
+impl Keyboard {
+    /// `None` where there is no person to ask: standard input or standard error is not a terminal.
+    pub fn open() -> Option<Self> {
+        let screen = Screen::stderr();
+        if !screen.is_terminal() || !io::stdin().is_terminal() {
+            return None;
+        }
+        signals::cancel_flag();
+        let outermost = !terminal::is_raw_mode_enabled().ok()?;
+        terminal::enable_raw_mode().ok()?;
+        if cfg!(unix) && screen.can_redraw() {
+            screen.write("\x1b[?2004h");
+        }
+        Some(Self { screen, outermost })
+    }
+
+    pub fn screen(&self) -> Screen {
+        self.screen
+    }
+
+    /// The next input, if one comes in time. On a terminal without bracketed paste a burst of keys
+    /// is a paste too: otherwise each `y` in it would approve something.
+    pub fn poll(&self, wait: Duration) -> Option<Input> {
+        let first = next_input(wait)?;
+        let Some(mut text) = typed(&first) else { return Some(first) };
+        let (mut wait, mut keys) = (BURST, 1);
+        while let Some(input) = next_input(wait) {
+            if input == Input::Interrupt {
+                return Some(input);
+            }
+            text.extend(typed(&input));
+            (wait, keys) = (BURST_END, keys + 1);
+        }
+        Some(if keys == 1 { first } else { Input::Paste(with_line_feeds(&text)) })
+    }
+
+    pub fn read(&self) -> Input {
+        loop {
+            if let Some(input) = self.poll(TICK) {
+                return input;
+            }
+        }
+    }
+
+    /// Drops what was typed ahead, which cannot be an answer to a question not yet seen.
+    pub fn discard_pending(&self) {
+        while let Ok(true) = event::poll(BURST) {
+            if event::read().is_err() {
+                break;
+            }
+        }
+    }
+
+    /// One line of text, or `None` after Esc or Ctrl-C.
+    pub fn read_line(&self, prompt: &str) -> Option<String> {
+        let mut text = String::new();
+        let entered = loop {
+            // Only the end of a long answer is in view, so that it never leaves its row.
+            let room = self.screen.width().saturating_sub(prompt.len() + 1);
+            let typed = |from: &str| Line::new(Tone::Plain, from);
+            let tails = text.char_indices().rev().filter_map(|(at, _)| text.get(at..));
+            let tail = tails.take_while(|tail| typed(tail).width() <= room).last().unwrap_or("");
+            let row = Line::new(Tone::Strong, prompt).push(Tone::Plain, tail);
+            let erase = if self.screen.can_redraw() { "\x1b[K" } else { "" };
+            self.screen.write(&format!("\r{}{erase}", self.screen.render(&row)));
+            match wait_for_input() {
+                Input::Key(KeyCode::Enter) => break true,
+                Input::Key(KeyCode::Esc) | Input::Interrupt => break false,
+                Input::Key(KeyCode::Backspace) => _ = text.pop(),
+                Input::Key(KeyCode::Char(c)) => text.push(c),
+                Input::Paste(pasted) => text.push_str(&pasted.replace('\n', " ")),
+                Input::Key(_) | Input::Resize => {}
+            }
+        };
+        self.screen.write("\r\n");
+        entered.then(|| text.trim().to_owned())
+    }
+}
+
+impl Drop for Keyboard {
+    fn drop(&mut self) {
+        if self.outermost {
+            restore();
+        }
+    }
+}
+
+pub(super) fn restore() {
+    if terminal::is_raw_mode_enabled().unwrap_or(false) {
+        let screen = Screen::stderr();
+        if screen.can_redraw() {
+            screen.write("\x1b[?2004l");
+        }
+        let _ = terminal::disable_raw_mode();
+    }
+}
+
+/// The next input, with no regard for bursts: for where a stray key does no harm.
+pub(super) fn wait_for_input() -> Input {
+    loop {
+        if let Some(input) = next_input(TICK) {
+            return input;
+        }
+    }
+}
+
+fn next_input(wait: Duration) -> Option<Input> {
+    if signals::take_cancel() { Some(Input::Interrupt) } else { next_event(wait) }
+}
+
+pub(super) fn next_event(wait: Duration) -> Option<Input> {
+    let deadline = Instant::now() + wait;
+    loop {
+        // A poll whose time has passed does not look at all, so a busy machine gets a second one.
+        let ready = event::poll(deadline.saturating_duration_since(Instant::now()))
+            .and_then(|ready| Ok(ready || event::poll(Duration::from_millis(1))?));
+        let event = match ready {
+            Ok(false) => return None,
+            Ok(true) => event::read(),
+            Err(error) => Err(error),
+        };
+        return Some(match event {
+            Ok(Event::Key(key)) if key.kind == KeyEventKind::Release => continue,
+            // AltGr reports Control and Alt together, and types an ordinary character.
+            Ok(Event::Key(key)) if key.modifiers == KeyModifiers::CONTROL => match key.code {
+                KeyCode::Char('c' | 'd') => Input::Interrupt,
+                KeyCode::Char('j') => Input::Key(KeyCode::Enter),
+                KeyCode::Char('h') => Input::Key(KeyCode::Backspace),
+                _ => continue,
+            },
+            Ok(Event::Key(key)) if key.modifiers == KeyModifiers::ALT => continue,
+            Ok(Event::Key(key)) => Input::Key(key.code),
+            Ok(Event::Paste(text)) => Input::Paste(with_line_feeds(&text)),
+            Ok(Event::Resize(..)) => Input::Resize,
+            Ok(_) => continue,
+            Err(_) => Input::Interrupt,
+        });
+    }
+}
+
+fn typed(input: &Input) -> Option<String> {
+    match input {
+        Input::Key(KeyCode::Char(c)) => Some(c.to_string()),
+        Input::Key(KeyCode::Enter) => Some("\n".into()),
+        Input::Key(KeyCode::Tab) => Some("\t".into()),
+        _ => None,
+    }
+}
+
+/// Terminals paste a line end as a carriage return.
+fn with_line_feeds(text: &str) -> String {
+    text.replace("\r\n", "\n").replace('\r', "\n")
+}

@@ -1,0 +1,108 @@
+//! Where lines go: a standard stream, with its colour and its width.
+
+use std::env;
+use std::io::{self, IsTerminal, Write};
+
+use crossterm::Command;
+use crossterm::clipboard::CopyToClipboard;
+
+use super::{Line, Tone};
+
+#[derive(Clone, Copy, Debug)]
+pub struct Screen {
+    stdout: bool,
+    terminal: bool,
+    colour: bool,
+}
+
+impl Screen {
+    /// For talking to the person, which leaves standard output to results.
+    pub fn stderr() -> Self {
+        Self::new(false, io::stderr().is_terminal())
+    }
+
+    pub fn stdout() -> Self {
+        Self::new(true, io::stdout().is_terminal())
+    }
+
+    fn new(stdout: bool, terminal: bool) -> Self {
+        let mut screen = Self { stdout, terminal, colour: false };
+        screen.colour = screen.can_redraw() && env::var_os("NO_COLOR").is_none_or(|v| v.is_empty());
+        screen
+    }
+
+    pub fn is_terminal(self) -> bool {
+        self.terminal
+    }
+
+    /// Whether escape sequences move the cursor here.
+    pub fn can_redraw(self) -> bool {
+        #[cfg(windows)]
+        if !crossterm::ansi_support::supports_ansi() {
+            return false;
+        }
+        self.terminal && env::var_os("TERM").is_none_or(|term| term != "dumb")
+    }
+
+    /// Columns and rows. A pipe has no edge.
+    pub fn size(self) -> (usize, usize) {
+        if !self.terminal {
+            return (usize::MAX, usize::MAX);
+        }
+        match crossterm::terminal::size() {
+            Ok((columns @ 1.., rows @ 1..)) => (columns.into(), rows.into()),
+            _ => (80, 24),
+        }
+    }
+
+    pub fn width(self) -> usize {
+        self.size().0
+    }
+
+    pub fn print(self, line: &Line) {
+        self.print_all([line]);
+    }
+
+    pub fn print_all<'a>(self, lines: impl IntoIterator<Item = &'a Line>) {
+        let width = self.width();
+        let rows = lines.into_iter().flat_map(|line| line.wrap(width));
+        self.write(&rows.map(|row| self.render(&row) + self.newline()).collect::<String>());
+    }
+
+    /// Prints prose, which may have several lines.
+    pub fn say(self, tone: Tone, text: impl AsRef<str>) {
+        text.as_ref().split('\n').for_each(|line| self.print(&Line::new(tone, line)));
+    }
+
+    /// Prints text for the person to select: the terminal wraps it, so its lines stay whole.
+    pub fn print_unwrapped(self, text: &str) {
+        let clean = |line: &str| {
+            let cells = line.split('\t').map(|cell| Line::new(Tone::Plain, cell).render(false));
+            cells.collect::<Vec<_>>().join("\t") + self.newline()
+        };
+        self.write(&text.lines().map(clean).collect::<String>());
+    }
+
+    /// Asks the terminal to put `text` on its clipboard (OSC 52). It never says whether it did.
+    pub fn offer_to_clipboard(self, text: &str) {
+        let mut sequence = String::new();
+        let _ = CopyToClipboard::to_clipboard_from(text).write_ansi(&mut sequence);
+        self.write(&sequence);
+    }
+
+    pub(super) fn render(self, line: &Line) -> String {
+        line.render(self.colour)
+    }
+
+    pub(super) fn newline(self) -> &'static str {
+        let raw = self.terminal && crossterm::terminal::is_raw_mode_enabled().unwrap_or(false);
+        if raw { "\r\n" } else { "\n" }
+    }
+
+    /// Writes Forge's own escape sequences. A screen that has gone away is no reason to stop a run.
+    pub(super) fn write(self, text: &str) {
+        let mut stream: Box<dyn Write> =
+            if self.stdout { Box::new(io::stdout()) } else { Box::new(io::stderr()) };
+        let _ = stream.write_all(text.as_bytes()).and_then(|()| stream.flush());
+    }
+}

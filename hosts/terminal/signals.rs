@@ -1,0 +1,49 @@
+//! Ctrl-C and requests to end the process, as flags that the engine and the hosts look at.
+
+use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
+use std::sync::{Arc, LazyLock};
+
+static CLOSING: AtomicBool = AtomicBool::new(false);
+
+static CANCEL: LazyLock<Arc<AtomicBool>> = LazyLock::new(|| {
+    let flag = Arc::new(AtomicBool::new(false));
+    let _ = signal_hook::flag::register(signal_hook::consts::SIGINT, Arc::clone(&flag));
+    #[cfg(unix)]
+    watch_for_the_end(Arc::clone(&flag));
+    flag
+});
+
+/// Set by Ctrl-C and by SIGTERM, SIGHUP and SIGQUIT. The first call installs the handlers.
+pub fn cancel_flag() -> Arc<AtomicBool> {
+    Arc::clone(&CANCEL)
+}
+
+/// Whether work was cancelled since the last call. Once the process is closing, always true.
+pub fn take_cancel() -> bool {
+    CANCEL.swap(closing(), SeqCst) || closing()
+}
+
+/// Whether the process has been told to end.
+pub fn closing() -> bool {
+    CLOSING.load(SeqCst)
+}
+
+/// The host gets a moment to stop its command and return; one that is stuck in a read is ended.
+#[cfg(unix)]
+fn watch_for_the_end(cancel: Arc<AtomicBool>) {
+    use signal_hook::consts::{SIGHUP, SIGQUIT, SIGTERM};
+    const GRACE: std::time::Duration = std::time::Duration::from_secs(3);
+
+    let Ok(mut signals) = signal_hook::iterator::Signals::new([SIGTERM, SIGHUP, SIGQUIT]) else {
+        return;
+    };
+    std::thread::spawn(move || {
+        if let Some(signal) = signals.forever().next() {
+            CLOSING.store(true, SeqCst);
+            cancel.store(true, SeqCst);
+            std::thread::sleep(GRACE);
+            super::keyboard::restore();
+            std::process::exit(128 + signal);
+        }
+    });
+}
