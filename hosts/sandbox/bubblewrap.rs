@@ -1,0 +1,109 @@
+//! The bubblewrap backend: a read-only view of the machine, in new namespaces.
+
+use std::env;
+use std::ffi::OsStr;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use super::policy::{Policy, existing};
+use super::{Backend, try_out};
+
+/// Where services keep their sockets, which a read-only mount would leave open.
+const SOCKET_FOLDERS: [&str; 3] = ["/tmp", "/run", "/var/tmp"];
+
+struct Bubblewrap {
+    program: PathBuf,
+    /// Tools and the repository, where they lie in a socket folder.
+    kept_visible: Vec<PathBuf>,
+}
+
+/// On one path, a later kind wins.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+enum Mount {
+    Empty,
+    Temp,
+    Writable,
+    ReadOnly,
+    Hidden,
+}
+
+pub(super) fn probe(policy: &Policy) -> Result<Box<dyn Backend>, String> {
+    let search_path = env::var_os("PATH").unwrap_or_default();
+    // A project must not be able to supply the program that confines it.
+    let folders: Vec<_> = env::split_paths(&search_path)
+        .filter(|folder| folder.canonicalize().is_ok_and(|real| !real.starts_with(&policy.root)))
+        .filter(|folder| folder.is_absolute())
+        .collect();
+    let program = folders.iter().map(|folder| folder.join("bwrap")).find(|path| path.is_file());
+    let program = program.ok_or("bubblewrap (bwrap) is not installed")?;
+
+    let is_covered = |path: &Path| {
+        SOCKET_FOLDERS.iter().any(|top| path.starts_with(top) && path != Path::new(top))
+    };
+    let kept_visible = folders
+        .iter()
+        .map(|folder| {
+            folder.parent().filter(|prefix| is_covered(prefix)).unwrap_or(folder).to_owned()
+        })
+        .chain(policy.repository())
+        .filter(|path| is_covered(path))
+        .collect();
+    try_out(Bubblewrap { program, kept_visible }, policy)
+}
+
+impl Bubblewrap {
+    /// Parents come before their children, so that the most specific rule holds.
+    fn mounts(&self, policy: &Policy) -> Vec<(PathBuf, Mount)> {
+        let mut mounts =
+            vec![(PathBuf::from("/tmp"), Mount::Temp), (policy.root.clone(), Mount::Writable)];
+        mounts.extend(existing(SOCKET_FOLDERS).into_iter().map(|path| (path, Mount::Empty)));
+        mounts.extend(policy.caches.iter().map(|path| (path.clone(), Mount::Writable)));
+        let read_only =
+            self.kept_visible.iter().cloned().chain(existing([policy.root.join(".git")]));
+        mounts.extend(
+            read_only.filter(|path| *path != policy.root).map(|path| (path, Mount::ReadOnly)),
+        );
+        mounts.extend(policy.hidden().into_iter().map(|path| (path, Mount::Hidden)));
+        mounts.sort();
+        mounts.dedup();
+        mounts
+    }
+}
+
+impl Backend for Bubblewrap {
+    fn name(&self) -> &'static str {
+        "bubblewrap"
+    }
+
+    fn keeps_git_read_only(&self) -> bool {
+        true
+    }
+
+    fn command(&self, policy: &Policy, program: &OsStr) -> Command {
+        let mut command = Command::new(&self.program);
+        command.args([
+            "--unshare-net",
+            "--unshare-pid",
+            "--unshare-ipc",
+            "--new-session",
+            "--die-with-parent",
+        ]);
+        if rustix::process::geteuid().is_root() {
+            // With its usual capabilities, root could undo the mounts.
+            command.args(["--cap-drop", "ALL", "--cap-add", "CAP_DAC_OVERRIDE"]);
+        }
+        command.args(["--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc"]);
+        for (path, mount) in self.mounts(policy) {
+            match mount {
+                Mount::Hidden if !path.is_dir() => command.args(["--dev-bind", "/dev/null"]),
+                Mount::Empty | Mount::Hidden => command.arg("--tmpfs"),
+                Mount::Temp => command.arg("--bind").arg(policy.temp.path()),
+                Mount::Writable => command.arg("--bind-try").arg(&path),
+                Mount::ReadOnly => command.arg("--ro-bind-try").arg(&path),
+            };
+            command.arg(path);
+        }
+        command.envs(policy.variables(Path::new("/tmp"))).arg("--").arg(program);
+        command
+    }
+}

@@ -1,0 +1,155 @@
+//! The Landlock backend: Landlock confines files, and seccomp takes sockets away.
+
+use std::collections::BTreeMap;
+use std::error::Error;
+use std::ffi::OsStr;
+use std::os::unix::process::CommandExt;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::{fs, io};
+
+use landlock::{
+    ABI, Access, AccessFs, CompatLevel, Compatible, Ruleset, RulesetAttr, RulesetCreated,
+    RulesetCreatedAttr, RulesetError, Scope, path_beneath_rules,
+};
+use rustix::thread::{CapabilitySet, capabilities, set_capabilities};
+use seccompiler::{
+    BpfProgram, SeccompAction, SeccompCmpArgLen, SeccompCmpOp, SeccompCondition, SeccompFilter,
+    SeccompRule,
+};
+
+use super::policy::Policy;
+use super::{Backend, try_out};
+
+/// The first version that stops a file from being truncated.
+const OLDEST: ABI = ABI::V3;
+/// The first version that confines Unix sockets.
+const NEWEST: ABI = ABI::V9;
+const DEVICES: [&str; 5] = ["/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom"];
+
+struct Landlock {
+    filter: BpfProgram,
+}
+
+pub(super) fn probe(policy: &Policy) -> Result<Box<dyn Backend>, String> {
+    if !kernel_has(OLDEST) {
+        return Err("Landlock needs Linux 6.2 or later, with Landlock enabled".into());
+    }
+    let writable = || policy.caches.iter().chain([&policy.root]);
+    if let Some(inside) =
+        policy.hidden().iter().find(|path| writable().any(|open| path.starts_with(open)))
+    {
+        return Err(format!(
+            "Landlock cannot hide {}, which is inside a writable folder",
+            inside.display()
+        ));
+    }
+    let filter = socket_filter(kernel_has(NEWEST)).map_err(|error| format!("seccomp: {error}"))?;
+    try_out(Landlock { filter }, policy)
+}
+
+fn kernel_has(abi: ABI) -> bool {
+    Ruleset::default()
+        .set_compatibility(CompatLevel::HardRequirement)
+        .handle_access(AccessFs::from_all(abi))
+        .is_ok()
+}
+
+impl Backend for Landlock {
+    fn name(&self) -> &'static str {
+        "Landlock"
+    }
+
+    fn keeps_git_read_only(&self) -> bool {
+        false
+    }
+
+    fn command(&self, policy: &Policy, program: &OsStr) -> Command {
+        let mut command = Command::new(program);
+        command.envs(policy.variables(policy.temp.path()));
+        let (rules, filter) = (ruleset(policy).ok(), self.filter.clone());
+        let confine = move || {
+            let refused = || io::Error::from(io::ErrorKind::PermissionDenied);
+            drop_capabilities()?;
+            rules
+                .as_ref()
+                .ok_or_else(refused)?
+                .try_clone()?
+                .restrict_self()
+                .map_err(|_| refused())?;
+            seccompiler::apply_filter(&filter).map_err(|_| refused())
+        };
+        // SAFETY: the rules and the filter are built before the fork. The closure only makes system
+        // calls with them: it neither allocates nor takes a lock.
+        unsafe { command.pre_exec(confine) };
+        command
+    }
+}
+
+/// Root keeps only its access to other users' files, which a project in a container often needs.
+fn drop_capabilities() -> io::Result<()> {
+    let mut sets = capabilities(None)?;
+    sets.effective &= CapabilitySet::DAC_OVERRIDE;
+    sets.permitted &= CapabilitySet::DAC_OVERRIDE;
+    sets.inheritable = CapabilitySet::empty();
+    Ok(set_capabilities(None, sets)?)
+}
+
+fn ruleset(policy: &Policy) -> Result<RulesetCreated, RulesetError> {
+    let mut hidden = policy.hidden();
+    hidden.push("/dev".into());
+    let own = [policy.root.as_path(), policy.temp.path()];
+    let writable =
+        policy.caches.iter().map(PathBuf::as_path).chain(own).chain(DEVICES.map(Path::new));
+    Ruleset::default()
+        .handle_access(AccessFs::from_all(NEWEST))?
+        .scope(Scope::from_all(NEWEST))?
+        .create()?
+        .add_rules(path_beneath_rules(["/"], AccessFs::ReadDir))?
+        .add_rules(path_beneath_rules(
+            all_but(Path::new("/"), &hidden),
+            AccessFs::from_read(NEWEST),
+        ))?
+        .add_rules(path_beneath_rules(writable, AccessFs::from_all(NEWEST)))
+}
+
+/// Landlock can only grant, so hiding a path means granting everything beside the way down to it.
+fn all_but(path: &Path, hidden: &[PathBuf]) -> Vec<PathBuf> {
+    if hidden.iter().any(|secret| secret == path) || path.is_symlink() {
+        return Vec::new();
+    }
+    if !hidden.iter().any(|secret| secret.starts_with(path)) {
+        return vec![path.to_owned()];
+    }
+    let entries = fs::read_dir(path).into_iter().flatten().flatten();
+    entries.flat_map(|entry| all_but(&entry.path(), hidden)).collect()
+}
+
+fn socket_filter(allow_unix_sockets: bool) -> Result<BpfProgram, Box<dyn Error>> {
+    let when = |argument, comparison, value| {
+        SeccompRule::new(vec![SeccompCondition::new(
+            argument,
+            SeccompCmpArgLen::Dword,
+            comparison,
+            value,
+        )?])
+    };
+    let sockets = if allow_unix_sockets {
+        vec![when(0, SeccompCmpOp::Ne, libc::AF_UNIX.try_into()?)?]
+    } else {
+        vec![]
+    };
+    // io_uring can open a socket without the `socket` call.
+    let refused = [(libc::SYS_socket, sockets), (libc::SYS_io_uring_setup, vec![])];
+    let mut rules = BTreeMap::new();
+    for (call, conditions) in refused {
+        if cfg!(target_arch = "x86_64") {
+            const X32_CALL: i64 = 0x4000_0000;
+            rules.insert(call as i64 | X32_CALL, vec![]);
+        }
+        rules.insert(call as i64, conditions);
+    }
+    let denied = SeccompAction::Errno(libc::EACCES.try_into()?);
+    Ok(SeccompFilter::new(rules, SeccompAction::Allow, denied, std::env::consts::ARCH.try_into()?)?
+        .try_into()?)
+}
