@@ -1,1 +1,4 @@
 //! The ops of the bundle language.
+
+#[doc(hidden)]
+pub mod lang;

@@ -1,0 +1,188 @@
+//! Imports: what a statement names, and which file that can mean.
+//!
+//! An import's name is a path with `/` between its parts, whatever the language writes.
+
+use tree_sitter::Node;
+
+use super::layout::is_word;
+use super::outline::{Kind, Outline, Reference, Role};
+use super::tree::{Walk, children};
+
+/// Files that are imported by their folder's name.
+const FOLDER_MODULES: [&str; 4] = ["__init__", "index", "mod", "lib"];
+/// Folders that imports are written relative to.
+const SOURCE_ROOTS: [&str; 6] = ["src", "lib", "include", "java", "kotlin", "app"];
+const MEMBER_KINDS: [&str; 2] = ["identifier", "shorthand_property_identifier_pattern"];
+const MAX_TOKENS: usize = 10_000;
+const MAX_PARTS: usize = 32;
+
+fn is_string(node: Node) -> bool {
+    node.kind().contains("string")
+}
+
+fn tokens(node: Node<'_>) -> Vec<Node<'_>> {
+    let (mut found, mut pending) = (Vec::new(), vec![node]);
+    while let Some(node) = pending.pop().filter(|_| found.len() < MAX_TOKENS) {
+        if node.is_extra() {
+            continue;
+        } else if node.child_count() == 0 || is_string(node) {
+            found.push(node);
+        } else {
+            pending.extend(children(node).rev());
+        }
+    }
+    found
+}
+
+/// Records an import statement: a quoted module with the names taken from it, or paths that may branch in braces.
+pub(super) fn statement(walk: &mut Walk, node: Node) {
+    let tokens = tokens(node);
+    let is_name = |token: &Node| token.is_named() && walk.text(*token).starts_with(is_word);
+    let mut names = Vec::new();
+    if let Some(source) = tokens.iter().find(|token| is_string(**token)) {
+        let module = unquoted(walk.text(*source));
+        let members = tokens.iter().filter(|token| {
+            is_name(token)
+                && MEMBER_KINDS.contains(&token.kind())
+                && walk.text(**token) != "require"
+        });
+        names.extend(
+            members.map(|member| (format!("{module}/{}", walk.text(*member)), member.start_byte())),
+        );
+        if names.is_empty() {
+            names.push((module.to_owned(), source.start_byte()));
+        }
+    } else {
+        let (mut path, mut branches, mut last, mut alias) = (Vec::new(), Vec::new(), None, false);
+        for token in tokens.iter().map(Some).chain([None]) {
+            match token.map_or(",", Node::kind) {
+                "{" => branches.push(path.len()),
+                "as" => alias = true,
+                "=" => path.clear(),
+                end @ ("," | "}") => {
+                    names.extend(last.take().map(|at| (path.join("/"), at)));
+                    path.truncate(branches.last().copied().unwrap_or(0));
+                    branches.pop_if(|_| end == "}");
+                    alias = false;
+                }
+                kind => {
+                    if let Some(token) =
+                        token.filter(|token| is_name(token) && !alias && path.len() < MAX_PARTS)
+                    {
+                        path.extend(Some(walk.text(*token)).filter(|_| kind != "self"));
+                        last = Some(token.start_byte());
+                    }
+                }
+            }
+        }
+    }
+    record(walk, node, names);
+}
+
+pub(super) fn unquoted(literal: &str) -> &str {
+    literal.trim_matches(['"', '\'', '`', '<', '>'])
+}
+
+pub(super) fn record(walk: &mut Walk, statement: Node, names: Vec<(String, usize)>) {
+    let range = walk.range(statement);
+    walk.outline.imports.push(range);
+    walk.outline.references.extend(names.into_iter().map(|(name, at)| Reference {
+        role: Role::Import,
+        name,
+        at,
+    }));
+}
+
+fn split(name: &str) -> Vec<&str> {
+    name.split(['/', '.', ':', '\\']).filter(|part| !part.is_empty()).collect()
+}
+
+/// A file's path without its extension, or its folder's if that is what imports name.
+fn module_path(path: &str, by_folder: bool) -> Vec<&str> {
+    let mut parts: Vec<&str> = path.split('/').collect();
+    let stem = parts.pop().and_then(|file| file.split('.').next()).unwrap_or_default();
+    if !by_folder && !FOLDER_MODULES.contains(&stem) {
+        parts.push(stem);
+    }
+    parts
+}
+
+impl Reference {
+    /// Whether this is a use of `name`: the end of a dotted name, or any run of an import's parts.
+    pub fn is_to(&self, name: &str, exact_case: bool) -> bool {
+        let (own, wanted) = (split(&self.name), split(name));
+        let from =
+            if self.role == Role::Import { 0 } else { own.len().saturating_sub(wanted.len()) };
+        let same =
+            |(a, b): (&&str, &&str)| a == b || !exact_case && a.to_lowercase() == b.to_lowercase();
+        !wanted.is_empty()
+            && own.windows(wanted.len()).skip(from).any(|run| run.iter().zip(&wanted).all(same))
+    }
+
+    /// The last part of the name.
+    pub fn last_name(&self) -> &str {
+        self.name.rsplit(['.', '/']).next().unwrap_or_default()
+    }
+}
+
+/// How other files name one file when they import it.
+pub struct Module {
+    path: Vec<String>,
+    namespaces: Vec<String>,
+}
+
+impl Outline<'_> {
+    /// This text as a module, given its file's path.
+    pub fn module(&self, path: &str) -> Module {
+        let namespaces = self
+            .symbols()
+            .filter(|it| it.kind == Kind::Module && self.language.imports_namespaces());
+        Module {
+            path: module_path(path, self.language.imports_folders())
+                .into_iter()
+                .map(str::to_owned)
+                .collect(),
+            namespaces: namespaces.map(|namespace| namespace.path().replace('.', "/")).collect(),
+        }
+    }
+}
+
+impl Module {
+    /// Words of which an importing file is likely to hold one.
+    pub fn words(&self) -> impl Iterator<Item = &str> {
+        let namespaces =
+            self.namespaces.iter().filter_map(|namespace| namespace.rsplit('/').next());
+        self.path.last().map(String::as_str).into_iter().chain(namespaces)
+    }
+
+    /// Whether `import`, in the file at `importer`, can mean this module.
+    pub fn is_named_by(&self, import: &Reference, importer: &str) -> bool {
+        if self.namespaces.contains(&import.name) {
+            return true;
+        }
+        if import.name.starts_with('.') {
+            let mut resolved: Vec<&str> = importer.split('/').collect();
+            resolved.pop();
+            for part in import.name.split('/') {
+                match part {
+                    "." | "" => {}
+                    ".." => drop(resolved.pop()),
+                    _ => resolved.extend(part.split('.').next()),
+                }
+            }
+            // What follows the module is at most `index` and a member.
+            let extra = resolved.len().checked_sub(self.path.len());
+            return extra.is_some_and(|extra| extra <= 2)
+                && resolved.iter().zip(&self.path).all(|(a, b)| a == b);
+        }
+        // An import that is relative to some source folder must agree with the path as far as both go.
+        let below_root =
+            self.path.iter().rposition(|folder| SOURCE_ROOTS.contains(&folder.as_str()));
+        let own = self.path.get(below_root.map_or(0, |root| root + 1)..).unwrap_or_default();
+        let mut parts = split(&import.name);
+        parts.retain(|part| !["crate", "super", "@", "~"].contains(part));
+        !own.is_empty()
+            && (1..=parts.len())
+                .any(|len| parts.iter().take(len).rev().zip(own.iter().rev()).all(|(a, b)| a == b))
+    }
+}

@@ -1,0 +1,148 @@
+//! Moving code to another depth and another style of indentation.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+use super::layout::{after, before, ends_line, leading_blanks, skip_blanks, slice};
+use super::outline::Outline;
+
+/// One line of code.
+pub(super) struct Line<'t> {
+    pub text: &'t str,
+    /// It starts inside a string, so its white space is data.
+    pub verbatim: bool,
+    /// It carries on the statement or comment above, so its depth says nothing about the style.
+    pub continues: bool,
+    /// It holds only comments and decorators, or starts inside one.
+    pub aside: bool,
+}
+
+impl Line<'_> {
+    pub fn is_code(&self) -> bool {
+        !self.verbatim && !self.text.trim().is_empty()
+    }
+
+    pub fn indent(&self) -> &str {
+        leading_blanks(self.text)
+    }
+}
+
+impl<'t> Outline<'t> {
+    /// The lines of a range that starts at a line's start.
+    pub(super) fn lines(&self, range: Range<usize>) -> Vec<Line<'t>> {
+        let mut at = range.start;
+        let mut above = "";
+        let inside = |at: usize, range: &Range<usize>| range.start < at && at < range.end;
+        let describe = |text: &'t str| {
+            let string = self.strings.get(self.strings.partition_point(|string| string.end <= at));
+            let comment =
+                self.trivia.get(self.trivia.partition_point(|(_, trivia)| trivia.end <= at));
+            let code = text.trim();
+            let continues = comment.is_some_and(|(_, comment)| inside(at, comment))
+                || above.ends_with([',', '\\', '+', '&', '|', '.'])
+                || code.starts_with(['.', '+', '&', '|', '?', ':']);
+            let aside =
+                comment.is_some_and(|(_, comment)| inside(at, comment)) || self.is_only_trivia(at);
+            let line = Line {
+                text,
+                verbatim: string.is_some_and(|string| inside(at, string)),
+                continues,
+                aside,
+            };
+            above = if code.is_empty() { above } else { code };
+            at += text.len() + 1;
+            line
+        };
+        slice(self.text, range).split('\n').map(describe).collect()
+    }
+
+    fn is_only_trivia(&self, mut at: usize) -> bool {
+        while let Some((_, trivia)) = self.trivia_at(skip_blanks(self.text, at)) {
+            at = trivia.end;
+        }
+        ends_line(self.text, at)
+    }
+
+    /// One level of indentation in this file: the step that its lines take most often.
+    pub(super) fn unit(&self) -> String {
+        let lines = self.lines(0..self.text.len());
+        let code: Vec<&Line> = lines.iter().filter(|line| line.is_code()).collect();
+        let mut counts = BTreeMap::<&str, usize>::new();
+        for (above, line) in
+            code.iter().zip(code.iter().skip(1)).filter(|(_, line)| !line.continues)
+        {
+            if let Some(step) =
+                line.indent().strip_prefix(above.indent()).filter(|step| step_width(step).is_some())
+            {
+                *counts.entry(step).or_default() += 1;
+            }
+        }
+        counts
+            .into_iter()
+            .rev()
+            .max_by_key(|(_, count)| *count)
+            .map_or(self.language.indent, |(step, _)| step)
+            .to_owned()
+    }
+}
+
+/// The length of a plausible level of indentation.
+fn step_width(step: &str) -> Option<usize> {
+    (step == "\t" || (2..=8).contains(&step.len()) && !step.contains('\t')).then_some(step.len())
+}
+
+/// The indentation of the first line of code proper.
+pub(super) fn margin<'l>(lines: &'l [Line]) -> &'l str {
+    let code = || lines.iter().filter(|line| line.is_code());
+    code().find(|line| !line.aside).or_else(|| code().next()).map_or("", Line::indent)
+}
+
+/// The smallest step in from the margin that some code takes.
+pub(super) fn step<'l>(lines: &'l [Line]) -> Option<&'l str> {
+    let margin = margin(lines);
+    let steps = lines.iter().filter(|line| line.is_code() && !line.continues && !line.aside);
+    let steps =
+        steps.filter_map(|line| line.indent().strip_prefix(margin)).filter(|step| !step.is_empty());
+    steps.min_by_key(|step| step.len()).filter(|step| step_width(step).is_some())
+}
+
+/// The lines with their margin moved to `target` and, given a `unit`, each of their steps made that.
+pub(super) fn reindent(lines: &[Line], target: &str, unit: Option<&str>) -> Vec<String> {
+    let margin = margin(lines);
+    let restyle = unit.zip(step(lines)).filter(|(unit, step)| unit != step);
+    // Each open level's old width and new indentation.
+    let mut levels: Vec<(usize, String)> = Vec::new();
+    let mut moved = |line: &Line| {
+        if !line.is_code() || margin == target && restyle.is_none() {
+            return line.text.to_owned();
+        }
+        let (indent, code) = (line.indent(), after(line.text, line.indent().len()));
+        let Some(depth) = indent.strip_prefix(margin) else {
+            // What stands left of the margin, like a label or `#ifdef`, keeps its distance or its column 0.
+            let kept = (target.len() + indent.len()).saturating_sub(margin.len());
+            return format!(
+                "{}{code}",
+                if indent.is_empty() { "" } else { before(target, kept.min(target.len())) }
+            );
+        };
+        let Some((unit, step)) = restyle else { return format!("{target}{depth}{code}") };
+        while levels.pop_if(|(width, _)| *width > depth.len()).is_some() {}
+        let (width, mut new) = levels.last().cloned().unwrap_or_default();
+        let mut further = after(depth, width);
+        // A continuation that is more than two steps in is aligned with something above.
+        if !line.continues
+            || further.len() <= 2 * step.len() && further.len().is_multiple_of(step.len())
+        {
+            while let Some(rest) = further.strip_prefix(step) {
+                new.push_str(unit);
+                further = rest;
+            }
+        }
+        new.push_str(further);
+        if depth.len() > width {
+            levels.push((depth.len(), new.clone()));
+        }
+        format!("{target}{new}{code}")
+    };
+    lines.iter().map(&mut moved).collect()
+}

@@ -1,0 +1,91 @@
+//! Lines and white space around an offset. No function here panics on an offset that is out of place.
+
+use std::ops::Range;
+
+pub(super) const BLANKS: [char; 3] = [' ', '\t', '\x0c'];
+
+pub(super) fn slice(text: &str, range: Range<usize>) -> &str {
+    text.get(range).unwrap_or_default()
+}
+
+pub(super) fn before(text: &str, at: usize) -> &str {
+    slice(text, 0..at)
+}
+
+pub(super) fn after(text: &str, at: usize) -> &str {
+    slice(text, at..text.len())
+}
+
+pub(super) fn line_start(text: &str, at: usize) -> usize {
+    before(text, at).rfind('\n').map_or(0, |end| end + 1)
+}
+
+/// The offset of the line's LF, or the end of the text.
+pub(super) fn line_end(text: &str, at: usize) -> usize {
+    after(text, at).find('\n').map_or(text.len(), |end| at + end)
+}
+
+pub(super) fn leading_blanks(line: &str) -> &str {
+    before(line, line.len() - line.trim_start_matches([' ', '\t']).len())
+}
+
+pub(super) fn indent_at(text: &str, at: usize) -> &str {
+    leading_blanks(after(text, line_start(text, at)))
+}
+
+pub(super) fn starts_line(text: &str, at: usize) -> bool {
+    let lead = before(text, at).trim_end_matches(BLANKS);
+    lead.is_empty() || lead.ends_with('\n')
+}
+
+pub(super) fn ends_line(text: &str, at: usize) -> bool {
+    let rest = after(text, at).trim_start_matches(BLANKS);
+    rest.is_empty() || rest.starts_with('\n')
+}
+
+/// The first offset from `at` on that is not white space.
+pub(super) fn skip_space(text: &str, at: usize) -> usize {
+    text.len() - after(text, at).trim_start().len()
+}
+
+/// The first offset from `at` on that is not a blank of the same line.
+pub(super) fn skip_blanks(text: &str, at: usize) -> usize {
+    text.len() - after(text, at).trim_start_matches(BLANKS).len()
+}
+
+/// Where the last text before `at` ends.
+pub(super) fn skip_space_back(text: &str, at: usize) -> usize {
+    before(text, at).trim_end().len()
+}
+
+/// How many empty lines a run of white space between two texts holds.
+pub(super) fn blank_lines(text: &str, gap: Range<usize>) -> usize {
+    slice(text, gap).matches('\n').count().saturating_sub(1)
+}
+
+pub(super) fn is_word(c: char) -> bool {
+    c.is_alphanumeric() || c == '_' || c == '$'
+}
+
+pub(super) fn starts_with_word(text: &str, word: &str) -> bool {
+    text.strip_prefix(word).is_some_and(|rest| !rest.starts_with(is_word))
+}
+
+/// Turns offsets into line numbers.
+pub struct LineIndex(Vec<usize>);
+
+impl LineIndex {
+    pub fn new(text: &str) -> Self {
+        Self(memchr::memchr_iter(b'\n', text.as_bytes()).collect())
+    }
+
+    /// The number, from 1, of the line that holds this offset.
+    pub fn line(&self, at: usize) -> usize {
+        self.0.partition_point(|&end| end < at) + 1
+    }
+
+    /// The first and last line of a range.
+    pub fn lines(&self, range: &Range<usize>) -> (usize, usize) {
+        (self.line(range.start), self.line(range.end.saturating_sub(1).max(range.start)))
+    }
+}

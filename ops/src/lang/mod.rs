@@ -1,0 +1,33 @@
+//! What Forge knows about programming languages: symbols, references, edits by name, and syntax.
+//!
+//! Everything here is pure. Text has LF line ends and no BOM, and positions are byte offsets into it.
+//! A language is a row in [`table`]; its reader turns text into an [`Outline`], and nothing that comes
+//! after that depends on the language.
+
+mod edit;
+mod fragment;
+mod hooks;
+mod imports;
+mod indent;
+mod insert;
+mod layout;
+mod lookup;
+mod markdown;
+mod names;
+mod outline;
+mod python;
+mod rules;
+mod syntax;
+mod table;
+#[cfg(test)]
+mod tests;
+mod tree;
+
+pub use edit::{Edit, EditError};
+pub use imports::Module;
+pub use insert::Place;
+pub use layout::LineIndex;
+pub use lookup::LookupError;
+pub use outline::{Kind, Outline, Reference, Role, Symbol};
+pub use syntax::{Problem, Syntax};
+pub use table::Language;

@@ -1,0 +1,379 @@
+//! The symbols and references of one text, in a form that is the same for every language.
+
+use std::ops::Range;
+
+use super::layout::{
+    after, before, blank_lines, ends_line, indent_at, line_end, skip_blanks, skip_space,
+    skip_space_back, slice, starts_line,
+};
+use super::table::{Language, Reader};
+use super::{lookup, markdown, python, tree};
+
+/// Definitions nested deeper than this are not listed, which bounds the length of a name.
+pub(super) const MAX_NESTING: usize = 48;
+
+const MAX_SIGNATURE_CHARS: usize = 200;
+const MAX_DOC_CHARS: usize = 100;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Kind {
+    #[default]
+    Function,
+    Type,
+    /// A module or namespace.
+    Module,
+    /// A block that adds members to a type defined elsewhere, such as Rust's `impl`.
+    Extension,
+    /// A constant, a variable or a field.
+    Value,
+    /// A heading and all under it.
+    Section,
+}
+
+/// What can stand before a definition and belongs to it, in the usual order.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Part {
+    Comment,
+    Decorator,
+    Export,
+}
+
+/// The statements or members of a definition.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Body {
+    /// From after the opening token to the closing one, or to the last statement's end.
+    pub inner: Range<usize>,
+    /// Whether a token such as `}` follows `inner`.
+    pub closed: bool,
+    /// Where the first statement starts.
+    pub first: Option<usize>,
+    /// Where a docstring, or whatever else must stay first, ends.
+    pub prologue_end: Option<usize>,
+    /// Where a closing `return` or tail expression starts.
+    pub tail: Option<usize>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Symbol {
+    pub name: String,
+    /// The names of what it is a member of, outermost first.
+    pub scope: Vec<String>,
+    /// The name by which `file::name` finds this symbol and no other.
+    pub label: String,
+    pub kind: Kind,
+    /// All of it, with its comments, decorators and export.
+    pub span: Range<usize>,
+    pub name_at: usize,
+    /// How many symbols enclose it.
+    pub depth: usize,
+    /// Where the definition proper ends, before any separator or comment.
+    pub code_end: usize,
+    pub(super) parent: Option<usize>,
+    /// The parts before `core`; each runs to the start of the next.
+    pub(super) head: Vec<(Part, Range<usize>)>,
+    /// Where the definition proper starts.
+    pub core: usize,
+    pub(super) signature_end: usize,
+    /// A `,` or `;` that the grammar counts as following the definition.
+    pub(super) separator: Option<char>,
+    /// The comment that ends its last line.
+    pub(super) remark: Option<Range<usize>>,
+    pub(super) body: Option<Body>,
+    pub(super) docstring: Option<Range<usize>>,
+    /// A prototype or an overload signature.
+    pub(super) prototype: bool,
+    /// A prototype whose definition is in the same text; it is not listed.
+    pub(super) shadowed: bool,
+}
+
+impl Symbol {
+    /// The scope and the name, joined by dots.
+    pub fn path(&self) -> String {
+        self.scope.iter().flat_map(|name| [name, "."]).chain([self.name.as_str()]).collect()
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    Call,
+    Import,
+    Assign,
+}
+
+/// A use of a name.
+#[derive(Clone, Debug)]
+pub struct Reference {
+    pub role: Role,
+    /// A dotted name; for an import, the module as written and then `/` and the member taken from it.
+    pub name: String,
+    pub at: usize,
+}
+
+pub struct Outline<'t> {
+    pub(super) language: &'static Language,
+    pub(super) text: &'t str,
+    /// In file order, so that a parent comes before its children.
+    pub(super) symbols: Vec<Symbol>,
+    pub(super) references: Vec<Reference>,
+    pub(super) imports: Vec<Range<usize>>,
+    /// Comments and decorators, in order, none inside another.
+    pub(super) trivia: Vec<(Part, Range<usize>)>,
+    /// Literals of several lines, in order, none inside another.
+    pub(super) strings: Vec<Range<usize>>,
+    pub(super) docstring: Option<Range<usize>>,
+    /// Whether calls and assignments are collected, which only searches need.
+    pub(super) wants_uses: bool,
+    pub(super) has_errors: bool,
+}
+
+impl Language {
+    /// The symbols and imports of a text. Syntax errors leave out only what they hide.
+    pub fn outline<'t>(&'static self, text: &'t str) -> Outline<'t> {
+        Outline::read(self, text, false)
+    }
+
+    /// As [`Self::outline`], with calls and assignments too.
+    pub fn outline_with_uses<'t>(&'static self, text: &'t str) -> Outline<'t> {
+        Outline::read(self, text, true)
+    }
+}
+
+impl<'t> Outline<'t> {
+    fn read(language: &'static Language, text: &'t str, wants_uses: bool) -> Self {
+        let mut outline = Outline {
+            language,
+            text,
+            symbols: Vec::new(),
+            references: Vec::new(),
+            imports: Vec::new(),
+            trivia: Vec::new(),
+            strings: Vec::new(),
+            docstring: None,
+            wants_uses,
+            has_errors: false,
+        };
+        match &language.reader {
+            Reader::Python => python::read(&mut outline),
+            Reader::Markdown => markdown::read(&mut outline),
+            Reader::Tree(grammar) => tree::read(grammar, &mut outline),
+        }
+        keep_outermost(&mut outline.trivia, |(_, range)| range);
+        keep_outermost(&mut outline.strings, |range| range);
+        let mut symbols = std::mem::take(&mut outline.symbols);
+        for symbol in &mut symbols {
+            outline.attach_head(symbol);
+            outline.attach_tail(symbol);
+        }
+        lookup::label(&mut symbols);
+        outline.symbols = symbols;
+        outline
+    }
+
+    /// The symbols that can be named, in file order.
+    pub fn symbols(&self) -> impl DoubleEndedIterator<Item = &Symbol> {
+        self.symbols.iter().filter(|symbol| !symbol.shadowed)
+    }
+
+    pub fn references(&self, role: Role) -> impl Iterator<Item = &Reference> {
+        self.references.iter().filter(move |reference| reference.role == role)
+    }
+
+    /// Each import statement's offset, and its text on one line.
+    pub fn imports(&self) -> impl Iterator<Item = (usize, String)> {
+        self.imports.iter().map(|range| (range.start, self.on_one_line(range.clone())))
+    }
+
+    pub fn has_errors(&self) -> bool {
+        self.has_errors
+    }
+
+    /// The innermost symbol that holds this offset.
+    pub fn enclosing(&self, at: usize) -> Option<&Symbol> {
+        let last = self.symbols.partition_point(|symbol| symbol.span.start <= at).checked_sub(1)?;
+        std::iter::successors(self.symbols.get(last), |symbol| self.parent(symbol))
+            .find(|symbol| symbol.span.contains(&at) && !symbol.shadowed)
+    }
+
+    pub fn parent(&self, symbol: &Symbol) -> Option<&Symbol> {
+        self.symbols.get(symbol.parent?)
+    }
+
+    /// The definition up to its body or value, on one line.
+    pub fn signature(&self, symbol: &Symbol) -> String {
+        let export = symbol.head.iter().find(|(part, _)| *part == Part::Export);
+        let start = export.map_or(symbol.core, |(_, range)| range.start);
+        self.on_one_line(start..symbol.signature_end)
+            .trim_end_matches([' ', ':', ';', '='])
+            .to_owned()
+    }
+
+    /// The first line of its docstring, or else of the comments above it.
+    pub fn doc(&self, symbol: &Symbol) -> Option<String> {
+        let comments =
+            symbol.head.iter().filter(|(part, _)| *part == Part::Comment).map(|(_, range)| range);
+        symbol
+            .docstring
+            .iter()
+            .chain(comments)
+            .find_map(|range| first_doc_line(slice(self.text, range.clone())))
+    }
+
+    /// The first line of the file's own docstring or opening comment.
+    pub fn file_doc(&self) -> Option<String> {
+        let start = skip_space(self.text, 0);
+        let owned = self.symbols.first().is_some_and(|symbol| symbol.span.start == start);
+        let comment = self.comment_at(start).filter(|_| !owned && !self.text.starts_with("#!"));
+        first_doc_line(slice(self.text, self.docstring.clone().or(comment)?))
+    }
+
+    fn on_one_line(&self, range: Range<usize>) -> String {
+        let mut code = String::new();
+        let mut at = range.start;
+        let first = self.trivia.partition_point(|(_, trivia)| trivia.start < range.start);
+        let inside =
+            self.trivia.iter().skip(first).take_while(|(_, trivia)| trivia.end <= range.end);
+        for (_, comment) in inside.filter(|(part, _)| *part == Part::Comment) {
+            code.push_str(slice(self.text, at..comment.start));
+            at = comment.end;
+        }
+        code.push_str(slice(self.text, at..range.end));
+        let line = code.split_whitespace().collect::<Vec<_>>().join(" ");
+        shorten(
+            &line.replace("( ", "(").replace(", )", ")").replace(" )", ")"),
+            MAX_SIGNATURE_CHARS,
+        )
+    }
+
+    pub(super) fn trivia_at(&self, at: usize) -> Option<&(Part, Range<usize>)> {
+        self.trivia.get(self.trivia.binary_search_by_key(&at, |(_, range)| range.start).ok()?)
+    }
+
+    pub(super) fn comment_at(&self, at: usize) -> Option<Range<usize>> {
+        self.trivia_at(at)
+            .filter(|(part, _)| *part == Part::Comment)
+            .map(|(_, range)| range.clone())
+    }
+
+    /// Where the decorators and comments directly above `at` start.
+    pub(super) fn head_start(&self, at: usize) -> usize {
+        let text = self.text;
+        let (mut start, mut cursor, mut adjacent) = (at, at, true);
+        let above = self.trivia.get(..self.trivia.partition_point(|(_, range)| range.start < at));
+        for (part, range) in above.unwrap_or_default().iter().rev() {
+            if skip_space_back(text, cursor) != range.end {
+                break;
+            }
+            adjacent &= blank_lines(text, range.end..cursor) == 0;
+            cursor = range.start;
+            if *part == Part::Decorator {
+                (start, adjacent) = (cursor, true);
+            } else if self.language.is_file_comment(slice(text, range.clone())) {
+                break;
+            } else if adjacent && starts_line(text, cursor) {
+                // A deeper comment is the end of the block above.
+                adjacent = indent_at(text, cursor).len() <= indent_at(text, at).len();
+                start = if adjacent { cursor } else { start };
+            }
+        }
+        start
+    }
+
+    /// The comments, decorators and export from `start` on, and where the code after them starts.
+    pub(super) fn head_from(&self, start: usize) -> (Vec<(Part, Range<usize>)>, usize) {
+        let mut head: Vec<(Part, Range<usize>)> = Vec::new();
+        let mut at = start;
+        loop {
+            let (part, end) = match self.trivia_at(at) {
+                Some((part, range)) => (*part, range.end),
+                None => match self.language.export_len(after(self.text, at)) {
+                    Some(len) => (Part::Export, at + len),
+                    None => return (head, at),
+                },
+            };
+            let next = skip_space(self.text, end);
+            match head.last_mut() {
+                Some((_, last)) if part == Part::Comment && !starts_line(self.text, at) => {
+                    last.end = next
+                }
+                _ => head.push((part, at..next)),
+            }
+            at = next;
+        }
+    }
+
+    fn attach_head(&self, symbol: &mut Symbol) {
+        symbol.span.start = self.head_start(symbol.span.start);
+        (symbol.head, symbol.core) = self.head_from(symbol.span.start);
+        // Attributes under `#if` are left out, since an edit must not take half of the conditional.
+        let before_name = slice(self.text, symbol.core..symbol.name_at);
+        if let Some(endif) = before_name
+            .rfind("#endif")
+            .filter(|_| !symbol.head.is_empty() && before_name.starts_with('#'))
+        {
+            symbol.span.start = skip_space(self.text, line_end(self.text, symbol.core + endif));
+            (symbol.head, symbol.core) = self.head_from(symbol.span.start);
+        }
+    }
+
+    fn attach_tail(&self, symbol: &mut Symbol) {
+        let text = self.text;
+        symbol.code_end = symbol.span.end;
+        if symbol.kind == Kind::Section {
+            return;
+        }
+        let mut end = symbol.span.end;
+        let ends_here =
+            |at| ends_line(text, at) || self.comment_at(skip_blanks(text, at)).is_some();
+        symbol.separator = after(text, end)
+            .chars()
+            .next()
+            .filter(|c| matches!(c, ',' | ';') && ends_here(end + 1));
+        end += usize::from(symbol.separator.is_some());
+        symbol.remark =
+            self.comment_at(skip_blanks(text, end)).filter(|comment| ends_line(text, comment.end));
+        end = symbol.remark.as_ref().map_or(end, |remark| remark.end);
+        // A here-document lies below the statement that it is part of.
+        if ends_line(text, end) {
+            let next = self.strings.get(self.strings.partition_point(|string| string.start < end));
+            end = next
+                .filter(|string| string.start <= line_end(text, end))
+                .map_or(end, |string| string.end);
+        }
+        // With no closing token, indentation says which comments are still inside.
+        if let Some(body) = symbol.body.as_mut().filter(|body| !body.closed) {
+            let own = indent_at(text, symbol.core).len();
+            while let Some(comment) = self.comment_at(skip_space(text, end))
+                && indent_at(text, comment.start).len() > own
+            {
+                end = comment.end;
+            }
+            body.inner.end = end;
+        }
+        symbol.span.end = end;
+    }
+}
+
+fn keep_outermost<T>(items: &mut Vec<T>, range: impl Fn(&T) -> &Range<usize>) {
+    items.sort_by_key(|item| range(item).start);
+    items.dedup_by(|later, kept| range(later).start < range(kept).end);
+}
+
+fn first_doc_line(doc: &str) -> Option<String> {
+    let quote = doc
+        .find(['"', '\''])
+        .filter(|&at| at <= 2 && before(doc, at).chars().all(char::is_alphabetic));
+    after(doc, quote.unwrap_or(0)).lines().find_map(|line| {
+        let line = line.replace("<summary>", "").replace("</summary>", "");
+        let marks =
+            |c: char| c.is_whitespace() || if quote.is_some() { "\"'" } else { "/*#!" }.contains(c);
+        let line = line.trim_matches(marks);
+        line.contains(char::is_alphanumeric).then(|| shorten(line, MAX_DOC_CHARS))
+    })
+}
+
+fn shorten(line: &str, max_chars: usize) -> String {
+    match line.char_indices().nth(max_chars) {
+        Some((cut, _)) => format!("{}…", before(line, cut)),
+        None => line.to_owned(),
+    }
+}

@@ -1,0 +1,336 @@
+//! Python, read with ruff's parser, which is exact about indentation and several times faster than tree-sitter.
+
+use std::ops::Range;
+
+use ruff_python_ast::token::TokenKind;
+use ruff_python_ast::visitor::source_order::{SourceOrderVisitor, walk_body, walk_expr, walk_stmt};
+use ruff_python_ast::{Decorator, Expr, Identifier, ModModule, PySourceType, Stmt};
+use ruff_python_parser::{Mode, Parsed, lexer, parse_unchecked_source};
+use ruff_text_size::{Ranged, TextSize};
+
+use super::layout::{skip_space_back, slice};
+use super::names::dotted_tail;
+use super::outline::{Body, Kind, MAX_NESTING, Outline, Part, Reference, Role, Symbol};
+use super::syntax::Problem;
+
+/// The deepest expression that is parsed. Python itself gives up long before.
+const MAX_DEPTH: usize = 20_000;
+/// Enough to drop a tree of that depth, which ruff does by recursion.
+const STACK_BYTES: usize = 32 << 20;
+const RED_ZONE_BYTES: usize = 128 << 10;
+
+fn with_module<T>(text: &str, work: impl FnOnce(&Parsed<ModModule>) -> T) -> Option<T> {
+    let parsable =
+        text.len() <= MAX_DEPTH || u32::try_from(text.len()).is_ok() && !nests_too_deeply(text);
+    parsable.then(|| {
+        stacker::grow(STACK_BYTES, || work(&parse_unchecked_source(text, PySourceType::Python)))
+    })
+}
+
+/// Bounds the tree's depth by counting the tokens since the last comma in each open bracket.
+fn nests_too_deeply(text: &str) -> bool {
+    #[derive(Default)]
+    struct Level {
+        outer: usize,
+        run: usize,
+        deepest: usize,
+        lambdas: usize,
+    }
+    let mut tokens = lexer::lex(text, Mode::Module);
+    let mut open = Vec::new();
+    let mut level = Level::default();
+    while level.outer + level.run + level.lambdas <= MAX_DEPTH {
+        match tokens.next_token() {
+            TokenKind::EndOfFile => return false,
+            TokenKind::Newline if open.is_empty() => level = Level::default(),
+            TokenKind::Lpar | TokenKind::Lsqb | TokenKind::Lbrace => {
+                let outer = level.outer + level.run + level.lambdas + 1;
+                open.push(std::mem::replace(&mut level, Level { outer, ..Level::default() }));
+            }
+            TokenKind::Rpar | TokenKind::Rsqb | TokenKind::Rbrace => {
+                let inside = level.deepest.max(level.run) + level.lambdas;
+                level = open.pop().unwrap_or_default();
+                level.run += inside + 1;
+            }
+            TokenKind::Comma => (level.deepest, level.run) = (level.deepest.max(level.run), 0),
+            TokenKind::Lambda => level.lambdas += 1,
+            TokenKind::Comment | TokenKind::NonLogicalNewline | TokenKind::String => {}
+            _ => level.run += 1,
+        }
+    }
+    true
+}
+
+pub(super) fn check(text: &str) -> Option<Problem> {
+    let found = with_module(text, |parsed| {
+        match parsed.errors().iter().min_by_key(|error| error.location.start()) {
+            Some(error) => Some(Problem {
+                at: error.location.start().into(),
+                message: error.error.to_string(),
+            }),
+            None => {
+                let mut jumps = Jumps::default();
+                walk_body(&mut jumps, parsed.suite());
+                jumps.stray
+            }
+        }
+    });
+    found.unwrap_or_else(|| {
+        Some(Problem { at: 0, message: "an expression is nested too deeply".to_owned() })
+    })
+}
+
+/// Finds a `return`, `break` or `continue` that wrong indentation has left outside its block.
+#[derive(Default)]
+struct Jumps {
+    in_function: bool,
+    in_loop: bool,
+    stray: Option<Problem>,
+}
+
+impl<'a> SourceOrderVisitor<'a> for Jumps {
+    fn visit_stmt(&mut self, statement: &'a Stmt) {
+        let outer = (self.in_function, self.in_loop);
+        let mut stray = |message: &str| {
+            self.stray.get_or_insert(Problem {
+                at: statement.start().into(),
+                message: message.to_owned(),
+            });
+        };
+        match statement {
+            Stmt::Return(_) if !outer.0 => stray("'return' outside a function"),
+            Stmt::Break(_) if !outer.1 => stray("'break' outside a loop"),
+            Stmt::Continue(_) if !outer.1 => stray("'continue' outside a loop"),
+            Stmt::FunctionDef(_) => (self.in_function, self.in_loop) = (true, false),
+            Stmt::ClassDef(_) => (self.in_function, self.in_loop) = (false, false),
+            Stmt::For(_) | Stmt::While(_) => self.in_loop = true,
+            _ => {}
+        }
+        deeper(|| walk_stmt(self, statement));
+        (self.in_function, self.in_loop) = outer;
+    }
+
+    fn visit_expr(&mut self, _: &'a Expr) {}
+}
+
+fn deeper(work: impl FnOnce()) {
+    stacker::maybe_grow(RED_ZONE_BYTES, STACK_BYTES, work);
+}
+
+pub(super) fn read(outline: &mut Outline) {
+    let clean = with_module(outline.text, |parsed| {
+        let mut reader = Reader { outline, colons: Vec::new(), parent: None };
+        reader.read_tokens(parsed);
+        reader.outline.docstring = docstring(parsed.suite());
+        walk_body(&mut reader, parsed.suite());
+        parsed.has_valid_syntax()
+    });
+    outline.has_errors = clean != Some(true);
+}
+
+fn span(node: &impl Ranged) -> Range<usize> {
+    node.range().into()
+}
+
+fn docstring(body: &[Stmt]) -> Option<Range<usize>> {
+    body.first()
+        .filter(|first| first.as_expr_stmt().is_some_and(|it| it.value.is_string_literal_expr()))
+        .map(span)
+}
+
+struct Reader<'o, 't> {
+    outline: &'o mut Outline<'t>,
+    /// Where each colon ends; the tree does not say where a body opens.
+    colons: Vec<usize>,
+    parent: Option<usize>,
+}
+
+impl Reader<'_, '_> {
+    fn read_tokens(&mut self, parsed: &Parsed<ModModule>) {
+        let text = self.outline.text;
+        let mut open_strings = Vec::new();
+        for token in parsed.tokens().iter() {
+            let range = span(token);
+            let string_start = match token.kind() {
+                TokenKind::String => Some(range.start),
+                TokenKind::FStringEnd | TokenKind::TStringEnd => open_strings.pop(),
+                other => {
+                    match other {
+                        TokenKind::FStringStart | TokenKind::TStringStart => {
+                            open_strings.push(range.start)
+                        }
+                        TokenKind::Colon => self.colons.push(range.end),
+                        TokenKind::Comment => {
+                            let end = skip_space_back(text, range.end);
+                            self.outline.trivia.push((Part::Comment, range.start..end));
+                        }
+                        _ => {}
+                    }
+                    None
+                }
+            };
+            let string = string_start.map(|start| start..range.end);
+            self.outline
+                .strings
+                .extend(string.filter(|string| slice(text, string.clone()).contains('\n')));
+        }
+    }
+
+    fn parent(&self) -> Option<&Symbol> {
+        self.outline.symbols.get(self.parent?)
+    }
+
+    fn add(&mut self, mut symbol: Symbol) -> Option<usize> {
+        if let Some(parent) = self.parent() {
+            symbol.scope = parent.scope.iter().chain([&parent.name]).cloned().collect();
+            symbol.depth = parent.depth + 1;
+        }
+        if symbol.name.is_empty() || symbol.depth > MAX_NESTING {
+            return None;
+        }
+        self.outline.symbols.push(Symbol { parent: self.parent, ..symbol });
+        Some(self.outline.symbols.len() - 1)
+    }
+
+    fn define(
+        &mut self,
+        whole: &Stmt,
+        kind: Kind,
+        name: &Identifier,
+        decorators: &[Decorator],
+        body: &[Stmt],
+    ) {
+        let text = self.outline.text;
+        self.outline
+            .trivia
+            .extend(decorators.iter().map(|decorator| (Part::Decorator, span(decorator))));
+        let end = skip_space_back(text, whole.end().into());
+        let first = body.first().map(|first| first.start().to_usize());
+        let colon =
+            self.colons.partition_point(|&colon| colon <= first.unwrap_or(end)).checked_sub(1);
+        let open =
+            colon.and_then(|index| self.colons.get(index)).filter(|&&at| at > name.end().into());
+        let open = open.copied().unwrap_or(end);
+        let docstring = docstring(body);
+        let overload = |it: &Decorator| {
+            dotted_tail(slice(text, span(it)))
+                .is_some_and(|(name, _)| name.rsplit('.').next() == Some("overload"))
+        };
+        let symbol = Symbol {
+            name: name.to_string(),
+            kind,
+            span: whole.start().into()..end,
+            name_at: name.start().into(),
+            signature_end: open,
+            body: Some(Body {
+                inner: open..end,
+                closed: false,
+                first,
+                prologue_end: docstring.as_ref().map(|docstring| docstring.end),
+                tail: body
+                    .last()
+                    .filter(|last| last.is_return_stmt())
+                    .map(|last| last.start().into()),
+            }),
+            docstring,
+            prototype: decorators.iter().any(overload),
+            ..Symbol::default()
+        };
+        self.parent = self.add(symbol).or(self.parent);
+    }
+
+    /// Records an assignment to `target`, which defines a symbol if `definition` is given.
+    fn assign(&mut self, target: &Expr, definition: Option<(&Stmt, TextSize)>) {
+        let mut pending = vec![target];
+        while let Some(target) = pending.pop() {
+            match target {
+                Expr::Tuple(tuple) => pending.extend(tuple.elts.iter().rev()),
+                Expr::List(list) => pending.extend(list.elts.iter().rev()),
+                Expr::Starred(starred) => pending.push(&starred.value),
+                _ => self.refer(Role::Assign, target),
+            }
+            let local = self.parent().is_some_and(|parent| parent.kind == Kind::Function);
+            if let (Expr::Name(name), Some((whole, signature_end)), false) =
+                (target, definition, local)
+            {
+                self.add(Symbol {
+                    name: name.id.to_string(),
+                    kind: Kind::Value,
+                    span: span(whole),
+                    name_at: name.start().into(),
+                    signature_end: signature_end.into(),
+                    ..Symbol::default()
+                });
+            }
+        }
+    }
+
+    fn refer(&mut self, role: Role, expression: &Expr) {
+        if self.outline.wants_uses
+            && matches!(expression, Expr::Name(_) | Expr::Attribute(_))
+            && let Some((name, at)) = dotted_tail(slice(self.outline.text, span(expression)))
+        {
+            self.outline.references.push(Reference {
+                role,
+                name,
+                at: expression.start().to_usize() + at,
+            });
+        }
+    }
+
+    fn import(&mut self, whole: &Stmt, module: &str, names: &[ruff_python_ast::Alias]) {
+        self.outline.imports.push(span(whole));
+        self.outline.references.extend(names.iter().map(|alias| Reference {
+            role: Role::Import,
+            name: format!("{module}{}", alias.name.replace('.', "/")),
+            at: alias.start().into(),
+        }));
+    }
+}
+
+impl<'a> SourceOrderVisitor<'a> for Reader<'_, '_> {
+    fn visit_stmt(&mut self, statement: &'a Stmt) {
+        let outer = self.parent;
+        match statement {
+            Stmt::FunctionDef(it) => {
+                self.define(statement, Kind::Function, &it.name, &it.decorator_list, &it.body)
+            }
+            Stmt::ClassDef(it) => {
+                self.define(statement, Kind::Type, &it.name, &it.decorator_list, &it.body)
+            }
+            Stmt::Assign(it) => {
+                it.targets.iter().for_each(|to| self.assign(to, Some((statement, to.end()))))
+            }
+            Stmt::AnnAssign(it) => self.assign(&it.target, Some((statement, it.annotation.end()))),
+            Stmt::TypeAlias(it) => self.assign(&it.name, Some((statement, it.name.end()))),
+            Stmt::AugAssign(it) => self.assign(&it.target, None),
+            Stmt::Import(it) => self.import(statement, "", &it.names),
+            Stmt::ImportFrom(it) => {
+                let mut module = match it.level as usize {
+                    1 => "./".to_owned(),
+                    level => "../".repeat(level.saturating_sub(1)),
+                };
+                module.extend(it.module.iter().map(|name| name.replace('.', "/") + "/"));
+                self.import(statement, &module, &it.names);
+            }
+            _ => {}
+        }
+        deeper(|| walk_stmt(self, statement));
+        self.parent = outer;
+    }
+
+    fn visit_decorator(&mut self, decorator: &'a Decorator) {
+        self.refer(Role::Call, &decorator.expression);
+        self.visit_expr(&decorator.expression);
+    }
+
+    fn visit_expr(&mut self, expression: &'a Expr) {
+        match expression {
+            _ if !self.outline.wants_uses => return,
+            Expr::Call(call) => self.refer(Role::Call, &call.func),
+            Expr::Named(named) => self.assign(&named.target, None),
+            _ => {}
+        }
+        deeper(|| walk_expr(self, expression));
+    }
+}

@@ -1,0 +1,269 @@
+//! What each grammar's node kinds mean.
+
+use tree_sitter::Node;
+
+use super::hooks;
+use super::outline::Kind::{self, Function, Module, Type, Value};
+use super::tree::Walk;
+use Rule::*;
+
+/// What a kind of node means. A string picks a child, by field or by kind; an empty one picks the first.
+#[derive(Clone, Copy)]
+pub(super) enum Rule {
+    /// A definition named by that child.
+    Define(Kind, &'static str),
+    /// A definition that always has this name.
+    #[cfg_attr(not(feature = "all-languages"), expect(dead_code))]
+    Fixed(Kind, &'static str),
+    Call(&'static str),
+    Assign(&'static str),
+    Import,
+    /// It adds keywords to the definition inside it.
+    Wrapper,
+    /// The variables inside it are not symbols.
+    Local,
+    Comment,
+    Decorator,
+    /// Its lines are data, and are never re-indented.
+    Literal,
+    Hook(for<'n> fn(&mut Walk<'_, '_, 'n>, Node<'n>)),
+    /// A hook that only finds calls or assignments.
+    UseHook(for<'n> fn(&mut Walk<'_, '_, 'n>, Node<'n>)),
+}
+
+/// Each rule with the node kinds that it is for.
+pub(super) type Rules = &'static [(Rule, &'static str)];
+
+pub(super) const RUST: Rules = &[
+    (Define(Function, "name"), "function_item function_signature_item macro_definition"),
+    (Define(Type, "name"), "struct_item enum_item union_item trait_item type_item associated_type"),
+    (Define(Module, "name"), "mod_item"),
+    (Assign("name"), "const_item static_item"),
+    (Define(Value, "name"), "const_item static_item"),
+    (Hook(hooks::rust_impl), "impl_item"),
+    (Hook(hooks::rust_mod), "mod_item"),
+    (Import, "use_declaration extern_crate_declaration"),
+    (Call(""), "call_expression macro_invocation"),
+    (UseHook(hooks::rust_macro_call), "identifier"),
+    (Assign("left"), "assignment_expression compound_assignment_expr"),
+    (Assign("pattern"), "let_declaration"),
+    (Comment, "line_comment block_comment"),
+    (Decorator, "attribute_item"),
+    (Literal, "string_literal raw_string_literal"),
+];
+
+pub(super) const JAVASCRIPT: Rules = &[
+    (
+        Define(Function, "name"),
+        "function_declaration generator_function_declaration method_definition",
+    ),
+    (Define(Type, "name"), "class_declaration"),
+    (UseHook(hooks::initializer), "variable_declarator field_definition"),
+    (Hook(hooks::js_variable), "variable_declarator field_definition"),
+    (Hook(hooks::js_pair), "pair"),
+    (Hook(hooks::js_assignment), "assignment_expression"),
+    (Hook(hooks::js_export), "export_statement"),
+    (Hook(hooks::js_require), "call_expression"),
+    (Wrapper, "export_statement lexical_declaration variable_declaration expression_statement"),
+    (
+        Local,
+        "arrow_function function_expression generator_function for_statement for_in_statement class_static_block",
+    ),
+    (Import, "import_statement"),
+    (Call(""), "call_expression new_expression jsx_opening_element jsx_self_closing_element"),
+    (Assign("left"), "assignment_expression augmented_assignment_expression"),
+    (Comment, "comment"),
+    (Decorator, "decorator"),
+    (Literal, "template_string string"),
+];
+
+pub(super) const TYPESCRIPT: Rules = &[
+    (Hook(hooks::ts_signature), "function_signature method_signature abstract_method_signature"),
+    (
+        Define(Type, "name"),
+        "abstract_class_declaration interface_declaration enum_declaration type_alias_declaration",
+    ),
+    (Define(Module, "name"), "internal_module module"),
+    (UseHook(hooks::initializer), "public_field_definition"),
+    (Hook(hooks::js_variable), "public_field_definition"),
+    (Wrapper, "ambient_declaration"),
+    (Literal, "template_literal_type"),
+];
+
+pub(super) const GO: Rules = &[
+    (Define(Function, "name"), "function_declaration method_elem"),
+    (Hook(hooks::go_method), "method_declaration"),
+    (Define(Type, "name"), "type_spec type_alias"),
+    (Hook(hooks::values), "const_spec var_spec"),
+    (Wrapper, "type_declaration const_declaration var_declaration"),
+    (Local, "func_literal"),
+    (Import, "import_spec"),
+    (Call("function"), "call_expression"),
+    (Assign("left"), "assignment_statement short_var_declaration"),
+    (Comment, "comment"),
+    (Literal, "raw_string_literal"),
+];
+
+pub(super) const JAVA: Rules = &[
+    (
+        Define(Function, "name"),
+        "method_declaration constructor_declaration compact_constructor_declaration annotation_type_element_declaration",
+    ),
+    (
+        Define(Type, "name"),
+        "class_declaration interface_declaration enum_declaration record_declaration annotation_type_declaration",
+    ),
+    (UseHook(hooks::initializer), "variable_declarator"),
+    (Define(Value, "name"), "variable_declarator"),
+    (Wrapper, "field_declaration constant_declaration"),
+    (Local, "block local_variable_declaration"),
+    (Import, "import_declaration"),
+    (Call("name"), "method_invocation"),
+    (Call("type"), "object_creation_expression"),
+    (Assign("left"), "assignment_expression"),
+    (Comment, "line_comment block_comment"),
+    (Decorator, "annotation marker_annotation"),
+    (Literal, "string_literal"),
+];
+
+pub(super) const C: Rules = &[
+    (
+        Hook(hooks::c_declaration),
+        "function_definition declaration field_declaration type_definition",
+    ),
+    (Hook(hooks::c_type), "struct_specifier union_specifier enum_specifier"),
+    (Define(Value, "name"), "preproc_def"),
+    (Define(Function, "name"), "preproc_function_def"),
+    (Wrapper, "type_definition"),
+    (Import, "preproc_include"),
+    (Call("function"), "call_expression"),
+    (Assign("left"), "assignment_expression"),
+    (Assign("declarator"), "init_declarator"),
+    (Comment, "comment"),
+    (Decorator, "attribute_declaration"),
+    (Literal, "string_literal"),
+];
+
+#[cfg(feature = "all-languages")]
+pub(super) const CPP: Rules = &[
+    (Hook(hooks::c_type), "class_specifier"),
+    (Define(Type, "name"), "alias_declaration concept_definition"),
+    (Define(Module, "name"), "namespace_definition"),
+    (Wrapper, "template_declaration friend_declaration linkage_specification"),
+    (Local, "lambda_expression"),
+    (Call("type"), "new_expression"),
+    (Literal, "raw_string_literal"),
+];
+
+#[cfg(feature = "all-languages")]
+pub(super) const CSHARP: Rules = &[
+    (
+        Define(Function, "name"),
+        "method_declaration constructor_declaration local_function_statement property_declaration event_declaration",
+    ),
+    (Fixed(Function, "this"), "indexer_declaration"),
+    (Hook(hooks::operator), "operator_declaration conversion_operator_declaration"),
+    (Hook(hooks::csharp_destructor), "destructor_declaration"),
+    (
+        Define(Type, "name"),
+        "class_declaration struct_declaration interface_declaration enum_declaration record_declaration delegate_declaration",
+    ),
+    (Define(Module, "name"), "namespace_declaration file_scoped_namespace_declaration"),
+    (UseHook(hooks::initializer), "variable_declarator"),
+    (Define(Value, "name"), "variable_declarator"),
+    (Wrapper, "variable_declaration field_declaration event_field_declaration"),
+    (Local, "block global_statement"),
+    (Import, "using_directive"),
+    (Call("function"), "invocation_expression"),
+    (Call("type"), "object_creation_expression"),
+    (Assign("left"), "assignment_expression"),
+    (Comment, "comment documentation_comment"),
+    (Decorator, "attribute_list"),
+    (Literal, "verbatim_string_literal raw_string_literal interpolated_string_expression"),
+];
+
+pub(super) const RUBY: Rules = &[
+    (Hook(hooks::ruby_method), "method singleton_method"),
+    (Define(Type, "name"), "class"),
+    (Define(Module, "name"), "module"),
+    (Assign("left"), "assignment operator_assignment"),
+    (Hook(hooks::ruby_constant), "assignment"),
+    (Hook(hooks::ruby_require), "call"),
+    (Call("method"), "call"),
+    (UseHook(hooks::ruby_bare_call), "identifier"),
+    (Comment, "comment"),
+    (Literal, "string heredoc_body regex subshell"),
+];
+
+pub(super) const PHP: Rules = &[
+    (Define(Function, "name"), "function_definition method_declaration"),
+    (
+        Define(Type, "name"),
+        "class_declaration interface_declaration trait_declaration enum_declaration",
+    ),
+    (Define(Module, "name"), "namespace_definition"),
+    (UseHook(hooks::initializer), "const_element property_element"),
+    (Define(Value, ""), "const_element property_element"),
+    (Wrapper, "const_declaration property_declaration"),
+    (
+        Import,
+        "namespace_use_declaration require_expression require_once_expression include_expression include_once_expression",
+    ),
+    (Call("function"), "function_call_expression"),
+    (Call("name"), "member_call_expression nullsafe_member_call_expression scoped_call_expression"),
+    (UseHook(hooks::php_new), "object_creation_expression"),
+    (
+        Assign("left"),
+        "assignment_expression augmented_assignment_expression reference_assignment_expression",
+    ),
+    (Comment, "comment"),
+    (Decorator, "attribute_list"),
+    (Literal, "string encapsed_string heredoc nowdoc text_interpolation"),
+];
+
+#[cfg(feature = "all-languages")]
+pub(super) const KOTLIN: Rules = &[
+    (Hook(hooks::kotlin_function), "function_declaration"),
+    (Fixed(Function, "constructor"), "secondary_constructor"),
+    (Fixed(Function, "init"), "anonymous_initializer"),
+    (Define(Type, "name"), "class_declaration object_declaration"),
+    (Define(Type, "identifier"), "type_alias"),
+    (Hook(hooks::kotlin_companion), "companion_object"),
+    (Hook(hooks::kotlin_property), "property_declaration"),
+    (Local, "lambda_literal block"),
+    (Import, "import"),
+    (Call(""), "call_expression"),
+    (Assign("left"), "assignment"),
+    (Comment, "line_comment block_comment"),
+    (Decorator, "annotation"),
+    (Literal, "multiline_string_literal"),
+];
+
+#[cfg(feature = "all-languages")]
+pub(super) const SWIFT: Rules = &[
+    (Define(Function, "name"), "function_declaration protocol_function_declaration"),
+    (Fixed(Function, "init"), "init_declaration"),
+    (Fixed(Function, "deinit"), "deinit_declaration"),
+    (Fixed(Function, "subscript"), "subscript_declaration"),
+    (Hook(hooks::swift_type), "class_declaration protocol_declaration typealias_declaration"),
+    (Hook(hooks::values), "property_declaration protocol_property_declaration"),
+    (Local, "statements"),
+    (Import, "import_declaration"),
+    (Call(""), "call_expression constructor_expression"),
+    (Assign("target"), "assignment"),
+    (Comment, "comment multiline_comment"),
+    (Decorator, "attribute"),
+    (Literal, "multi_line_string_literal raw_string_literal"),
+];
+
+pub(super) const SHELL: Rules = &[
+    (Define(Function, "name"), "function_definition"),
+    (Assign("name"), "variable_assignment"),
+    (Define(Value, "variable_name"), "variable_assignment"),
+    (Wrapper, "declaration_command variable_assignments"),
+    (Hook(hooks::shell_source), "command"),
+    (Local, "command do_group subshell command_substitution c_style_for_statement"),
+    (UseHook(hooks::shell_call), "command_name"),
+    (Comment, "comment"),
+    (Literal, "string raw_string ansi_c_string heredoc_redirect"),
+];

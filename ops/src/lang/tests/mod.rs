@@ -1,0 +1,10 @@
+mod edits;
+mod lookups;
+mod outlines;
+mod robustness;
+
+use super::{Language, Outline};
+
+fn outline<'t>(path: &str, text: &'t str) -> Outline<'t> {
+    Language::of(path, text).unwrap().outline_with_uses(text)
+}

@@ -1,0 +1,89 @@
+use super::outline;
+use super::outlines::fixtures;
+use crate::lang::{Place, Syntax};
+
+fn problem(path: &str, text: &str) -> Option<String> {
+    Syntax::of(path, text).unwrap().check(text).map(|problem| problem.message)
+}
+
+#[test]
+fn deep_nesting_overflows_no_stack() {
+    let nested =
+        |open: &str, close: &str| format!("x = {}1{}\n", open.repeat(30_000), close.repeat(30_000));
+    let shapes = [
+        nested("(", ")"),
+        nested("[", "]"),
+        nested("{", ""),
+        nested("1+", ""),
+        nested("-", ""),
+        nested("a(", ")"),
+    ];
+    for text in shapes.into_iter().chain([nested("lambda a, b: ", ""), nested("", ".a")]) {
+        assert!(problem("a.py", &text).is_some());
+        assert_eq!(outline("a.py", &text).symbols().count(), 0);
+    }
+    let just_allowed = format!("x = {}1{}\n", "(-".repeat(9_000), ")".repeat(9_000));
+    assert_eq!(outline("a.py", &just_allowed).symbols().count(), 1);
+    assert_eq!(problem("a.js", &nested("[", "]")), None);
+    assert!(
+        outline("a.js", &("function f() {".repeat(30_000) + &"}".repeat(30_000))).symbols().count()
+            > 0
+    );
+    assert_eq!(problem("a.json", &nested("[", "]")[4..]), None);
+    assert!(problem("a.toml", &nested("[", "]")).is_some());
+    assert_eq!(outline("a.md", &format!("{} a\n# A\n", ">".repeat(30_000))).symbols().count(), 1);
+}
+
+#[test]
+fn a_long_flat_table_is_not_deep() {
+    assert_eq!(problem("a.py", &format!("x = [{}]\n", "(1, -2),\n".repeat(30_000))), None);
+}
+
+#[test]
+fn a_return_that_slipped_out_of_its_function_is_a_problem() {
+    assert_eq!(
+        problem("a.py", "def f():\n    a()\nreturn 1\n").unwrap(),
+        "'return' outside a function"
+    );
+    assert_eq!(
+        problem(
+            "a.py",
+            "def f():\n    for a in b:\n        if a:\n            break\n    return 1\n"
+        ),
+        None
+    );
+}
+
+#[test]
+fn json_may_have_comments_where_its_readers_allow_them() {
+    let relaxed = "{\n  // é\n  \"a\": \"//,]\", /* b */\n}\n";
+    assert_eq!(Syntax::of("tsconfig.app.json", "{}").unwrap().check(relaxed), None);
+    assert!(Syntax::of("package.json", "{}").unwrap().check(relaxed).is_some());
+    let by_content = Syntax::of("any.json", relaxed).unwrap();
+    assert_eq!(by_content.check(relaxed), None);
+    assert!(by_content.check("{ // a\n \"a\": 1 \"b\": 2 }").is_some());
+}
+
+#[test]
+fn every_edit_to_a_torn_fixture_is_refused_or_in_range() {
+    for fixture in fixtures() {
+        let text = fixture.text.replace('a', "ä");
+        for (cut, _) in text.char_indices().step_by(23) {
+            for torn in [&text[..cut], &text[cut..]] {
+                let outline = outline(&fixture.file, torn);
+                for symbol in outline.symbols().rev().take(2) {
+                    let body = &text[cut..text.ceil_char_boundary(cut + 40)];
+                    let inserts = [Place::Before, Place::After, Place::Start, Place::End];
+                    let inserts = inserts.map(|place| outline.insert(symbol, place, body));
+                    for edit in inserts
+                        .into_iter()
+                        .chain([outline.replace(symbol, body), outline.delete(symbol)])
+                        .flatten()
+                    {
+                        assert!(torn.get(edit.range.clone()).is_some(), "{torn:?}: {edit:?}");
+                    }
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,431 @@
+//! Reads an outline from a tree-sitter tree, by a language's rules for its node kinds.
+//!
+//! Nothing here recurses or asks a node for its parent, so depth costs neither stack nor time.
+
+use std::collections::HashSet;
+use std::ops::{ControlFlow, Range};
+
+use regex::Regex;
+use tree_sitter::{Node, ParseOptions, ParseState, Parser, Tree};
+
+use super::imports;
+use super::layout::{before, line_end, skip_space_back, slice, starts_with_word};
+use super::names::{dotted_tail, parts};
+use super::outline::{Body, Kind, MAX_NESTING, Outline, Part, Reference, Role, Symbol};
+use super::rules::Rule;
+use super::syntax::Problem;
+use super::table::Grammar;
+
+/// Nodes that hold a block's statements without being one.
+const STATEMENT_LISTS: [&str; 3] = ["statement_list", "statements", "body_statement"];
+
+/// A definition, as a rule sees it.
+pub(super) struct Found<'n> {
+    pub kind: Kind,
+    pub name: String,
+    /// The types or namespaces that its own text makes it a member of.
+    pub owners: Vec<String>,
+    pub name_at: usize,
+    /// The node that ends in its body.
+    pub holder: Node<'n>,
+    pub prototype: bool,
+    /// The scope of its members, where that is not its name.
+    pub extends: Option<String>,
+    /// Whether it is a sibling of the definition whose node holds it.
+    pub beside_parent: bool,
+}
+
+/// A symbol that the walk is inside.
+struct Open {
+    index: usize,
+    /// How many ancestors its node has.
+    level: usize,
+    scope: Vec<String>,
+}
+
+pub(super) struct Walk<'o, 't, 'n> {
+    pub outline: &'o mut Outline<'t>,
+    /// The current node's ancestors, outermost first.
+    pub ancestors: Vec<Node<'n>>,
+    /// Names that are variables, for a language where a call needs no brackets.
+    pub variables: HashSet<&'t str>,
+    grammar: &'static Grammar,
+    /// The rules for each node kind, by its id.
+    rules: &'o [Vec<Rule>],
+    open: Vec<Open>,
+    /// The level of each definition or closure that the walk is in, and whether its variables are local.
+    local_from: Vec<(usize, bool)>,
+}
+
+/// Parses the text, and if that fails, tries again with blanks over the valid syntax that the grammar lacks.
+fn parse(grammar: &Grammar, text: &str) -> Option<Tree> {
+    let tree = parse_as_is(grammar, text)?;
+    let Some(unknown) = grammar.unknown_syntax.filter(|_| tree.root_node().has_error()) else {
+        return Some(tree);
+    };
+    let mut known = text.to_owned();
+    for found in Regex::new(unknown).ok()?.captures_iter(text) {
+        for words in found.iter().skip(1).flatten() {
+            known.replace_range(words.range(), &" ".repeat(words.len()));
+        }
+    }
+    if known == text { Some(tree) } else { parse_as_is(grammar, &known) }
+}
+
+fn parse_as_is(grammar: &Grammar, text: &str) -> Option<Tree> {
+    let mut parser = Parser::new();
+    parser.set_language(&(grammar.load)()).ok()?;
+    // Error recovery can take quadratic time. Counting steps, not seconds, keeps the result repeatable.
+    let mut steps_left = 2_000 + text.len() / 4;
+    let mut progress = |_: &ParseState| {
+        steps_left = steps_left.saturating_sub(1);
+        if steps_left == 0 { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+    };
+    // Some grammars need the last line to be ended.
+    let mut chunk = |at: usize, _| match text.as_bytes().get(at..) {
+        Some([]) if !text.ends_with('\n') => b"\n".as_slice(),
+        rest => rest.unwrap_or_default(),
+    };
+    parser.parse_with_options(
+        &mut chunk,
+        None,
+        Some(ParseOptions::new().progress_callback(&mut progress)),
+    )
+}
+
+pub(super) fn check(grammar: &Grammar, text: &str) -> Option<Problem> {
+    let Some(tree) = parse(grammar, text) else {
+        return Some(Problem { at: 0, message: "the parser gave up".to_owned() });
+    };
+    let mut node = Some(tree.root_node()).filter(Node::has_error)?;
+    while let Some(inner) = children(node).find(Node::has_error) {
+        node = inner;
+    }
+    let message = if node.is_missing() {
+        format!("expected `{}`", node.kind())
+    } else {
+        let lines = slice(text, node.byte_range()).trim_end().matches('\n').count();
+        let extent =
+            if lines == 0 { String::new() } else { format!(" here or in the next {lines} lines") };
+        format!("unexpected or unclosed code{extent}")
+    };
+    Some(Problem { at: node.start_byte().min(text.len()), message })
+}
+
+pub(super) fn read(grammar: &'static Grammar, outline: &mut Outline) {
+    let Some(tree) = parse(grammar, outline.text) else {
+        outline.has_errors = true;
+        return;
+    };
+    outline.has_errors = tree.root_node().has_error();
+    let rules = grammar.rules_by_kind();
+    let mut walk = Walk {
+        outline,
+        ancestors: Vec::new(),
+        variables: HashSet::new(),
+        grammar,
+        rules: &rules,
+        open: Vec::new(),
+        local_from: Vec::new(),
+    };
+    let mut cursor = tree.walk();
+    loop {
+        let node = cursor.node();
+        walk.visit(node);
+        if cursor.goto_first_child() {
+            walk.ancestors.push(node);
+            continue;
+        }
+        while !cursor.goto_next_sibling() {
+            if !cursor.goto_parent() {
+                return;
+            }
+            walk.ancestors.pop();
+        }
+    }
+}
+
+pub(super) fn children(node: Node<'_>) -> impl DoubleEndedIterator<Item = Node<'_>> {
+    node.children(&mut node.walk()).collect::<Vec<_>>().into_iter()
+}
+
+/// The named children that are not comments.
+pub(super) fn code_children(node: Node<'_>) -> impl DoubleEndedIterator<Item = Node<'_>> {
+    children(node)
+        .filter(|child| child.is_named() && !child.is_extra() && !child.kind().ends_with("comment"))
+}
+
+/// The child in this field, or else of this kind. An empty selector means the first named child.
+pub(super) fn select<'n>(node: Node<'n>, selector: &str) -> Option<Node<'n>> {
+    node.child_by_field_name(selector).or_else(|| {
+        code_children(node).find(|child| selector.is_empty() || child.kind() == selector)
+    })
+}
+
+impl<'t, 'n> Walk<'_, 't, 'n> {
+    pub fn text(&self, node: Node) -> &'t str {
+        slice(self.outline.text, self.range(node))
+    }
+
+    /// A node's extent without the line end that some grammars count in.
+    pub fn range(&self, node: Node) -> Range<usize> {
+        let text = self.outline.text;
+        let start = node.start_byte().min(text.len());
+        start..start + slice(text, start..node.end_byte().min(text.len())).trim_end().len()
+    }
+
+    pub fn parent(&self) -> Option<Node<'n>> {
+        self.ancestors.last().copied()
+    }
+
+    /// Whether the walk is inside a function, where variables are not symbols.
+    pub fn is_local(&self) -> bool {
+        self.local_from.last().is_some_and(|(_, local)| *local)
+    }
+
+    fn rules(&self, node: Node) -> &[Rule] {
+        self.rules.get(usize::from(node.kind_id())).map_or(&[], Vec::as_slice)
+    }
+
+    fn visit(&mut self, node: Node<'n>) {
+        let level = self.ancestors.len();
+        while self.open.pop_if(|open| open.level >= level).is_some() {}
+        while self.local_from.pop_if(|(from, _)| *from >= level).is_some() {}
+        let (rules, wants_uses) = (self.rules, self.outline.wants_uses);
+        for rule in rules.get(usize::from(node.kind_id())).into_iter().flatten() {
+            match *rule {
+                Rule::Define(kind, name) => {
+                    if let Some(name) = select(node, name) {
+                        self.define(node, self.found(kind, name, node));
+                    }
+                }
+                Rule::Fixed(kind, name) => {
+                    self.define(node, self.found_as(kind, name.to_owned(), node))
+                }
+                Rule::Hook(hook) => hook(self, node),
+                Rule::UseHook(hook) if wants_uses => hook(self, node),
+                Rule::Call(callee) if wants_uses => {
+                    if let Some(callee) = select(node, callee) {
+                        self.refer(Role::Call, node.start_byte()..callee.end_byte());
+                    }
+                }
+                Rule::Assign(target) if wants_uses => {
+                    select(node, target).into_iter().for_each(|it| self.assign(it))
+                }
+                Rule::Import => imports::statement(self, node),
+                Rule::Local => self.local_from.push((level, true)),
+                Rule::Comment => self.outline.trivia.push((Part::Comment, self.range(node))),
+                Rule::Decorator => self.outline.trivia.push((Part::Decorator, self.range(node))),
+                Rule::Literal if node.start_position().row < node.end_position().row => {
+                    self.outline.strings.push(self.range(node));
+                }
+                _ => {}
+            }
+        }
+    }
+
+    /// A definition whose name, perhaps qualified, is the text of `name`.
+    pub fn found(&self, kind: Kind, name: Node, holder: Node<'n>) -> Found<'n> {
+        let written =
+            self.text(name).trim_matches(['"', '\'', '`']).trim_start_matches(self.grammar.sigil);
+        let qualified = kind == Kind::Module || kind == Kind::Type;
+        let mut owners = if qualified { parts(written) } else { vec![written.to_owned()] };
+        let found = self.found_as(kind, owners.pop().unwrap_or_default(), holder);
+        Found { owners, name_at: name.start_byte(), ..found }
+    }
+
+    pub fn found_as(&self, kind: Kind, name: String, holder: Node<'n>) -> Found<'n> {
+        Found {
+            kind,
+            name,
+            owners: Vec::new(),
+            name_at: holder.start_byte(),
+            holder,
+            prototype: false,
+            extends: None,
+            beside_parent: false,
+        }
+    }
+
+    /// Defines one of several names that `node` may declare.
+    pub fn define_beside(&mut self, node: Node<'n>, found: Found<'n>) {
+        self.local_from.pop_if(|(from, _)| *from == self.ancestors.len());
+        self.open.pop_if(|open| open.level == self.ancestors.len());
+        self.define(node, found);
+    }
+
+    pub fn define(&mut self, node: Node<'n>, found: Found<'n>) {
+        let level = self.ancestors.len();
+        let is_value = found.kind == Kind::Value;
+        if found.name.is_empty() || found.name.contains('\n') || is_value && self.is_local() {
+            return;
+        }
+        self.local_from.push((level, found.kind == Kind::Function || is_value));
+        let outer =
+            self.open.iter().rfind(|open| open.level + usize::from(found.beside_parent) < level);
+        let parent = outer.map(|open| open.index);
+        let depth = parent
+            .and_then(|index| self.outline.symbols.get(index))
+            .map_or(0, |parent| parent.depth + 1);
+        if depth > MAX_NESTING {
+            return;
+        }
+        let mut scope = outer.map(|open| open.scope.clone()).unwrap_or_default();
+        scope.extend(found.owners.into_iter().take(MAX_NESTING));
+        let own = Some(found.extends.as_ref().unwrap_or(&found.name)).filter(|own| !own.is_empty());
+        let member_scope = scope.iter().chain(own).cloned().collect();
+        self.open.push(Open { index: self.outline.symbols.len(), level, scope: member_scope });
+
+        let span = self.range(self.with_wrappers(node));
+        let body = self.body(found.holder, found.kind);
+        let signature_end =
+            self.signature_end(&found.holder, found.kind, body.as_ref(), found.name_at..span.end);
+        self.outline.symbols.push(Symbol {
+            name: found.name,
+            scope,
+            kind: found.kind,
+            span,
+            name_at: found.name_at,
+            depth,
+            parent,
+            signature_end,
+            body,
+            prototype: found.prototype,
+            ..Symbol::default()
+        });
+    }
+
+    /// The statement that a definition is, with whatever only wraps it. A bracketed group wraps nothing.
+    fn with_wrappers(&self, node: Node<'n>) -> Node<'n> {
+        let wraps = |outer: &&Node| {
+            self.rules(**outer).iter().any(|rule| matches!(rule, Rule::Wrapper))
+                && outer.child(1).is_none_or(|second| second.kind() != "(")
+        };
+        self.ancestors
+            .iter()
+            .rev()
+            .take(MAX_NESTING)
+            .take_while(wraps)
+            .last()
+            .copied()
+            .unwrap_or(node)
+    }
+
+    fn signature_end(
+        &self,
+        holder: &Node,
+        kind: Kind,
+        body: Option<&Body>,
+        from_name: Range<usize>,
+    ) -> usize {
+        let text = self.outline.text;
+        let rest = slice(text, from_name.clone());
+        if kind == Kind::Value {
+            return from_name.start + rest.find(['=', '\n', '{', ';']).unwrap_or(rest.len());
+        }
+        if let Some(body) = body {
+            return before(text, body.inner.start).trim_end_matches('{').len();
+        }
+        let expression = ["body", "function_body", "arrow_expression_clause"]
+            .iter()
+            .find_map(|it| select(*holder, it));
+        match expression {
+            Some(expression) => expression.start_byte(),
+            None if holder.kind().starts_with("preproc") || kind == Kind::Module => {
+                line_end(text, from_name.start).min(from_name.end)
+            }
+            None => from_name.end,
+        }
+    }
+
+    fn body(&self, holder: Node<'n>, kind: Kind) -> Option<Body> {
+        // A namespace without braces holds the rest of the file.
+        if kind == Kind::Module
+            && select(holder, "body").is_none()
+            && children(holder).any(|it| it.kind() == ";")
+        {
+            return None;
+        }
+        let (block, inner) = self.block(holder)?;
+        let statements: Vec<Node> = code_children(block)
+            .filter(|child| child.start_byte() >= inner.start)
+            .flat_map(|child| match STATEMENT_LISTS.contains(&child.kind()) {
+                true => code_children(child).collect(),
+                false => vec![child],
+            })
+            .collect();
+        let is_prologue = |statement: &&Node| {
+            let text = self.text(**statement);
+            self.grammar.prologue.iter().any(|start| text.starts_with(start))
+        };
+        let tail = match statements.last() {
+            _ if kind != Kind::Function => None,
+            Some(last) if starts_with_word(self.text(*last), "return") => Some(*last),
+            _ => self.grammar.tail.and_then(|tail| tail(self, holder, &statements)),
+        };
+        Some(Body {
+            inner,
+            closed: true,
+            first: statements.first().map(Node::start_byte),
+            prologue_end: statements
+                .iter()
+                .take_while(is_prologue)
+                .last()
+                .map(|last| self.range(*last).end),
+            tail: tail.map(|tail| tail.start_byte()),
+        })
+    }
+
+    /// The block that `holder` ends in, and what lies between its opening and closing tokens.
+    fn block(&self, holder: Node<'n>) -> Option<(Node<'n>, Range<usize>)> {
+        let mut block = holder;
+        for _ in 0..MAX_NESTING {
+            let last = children(block).rfind(|child| !child.is_extra() && child.kind() != ";")?;
+            let open = match last.kind() {
+                "}" => children(block).find(|child| child.kind() == "{"),
+                "end" => ["parameters", "superclass", "name", "value"]
+                    .iter()
+                    .find_map(|it| block.child_by_field_name(it)),
+                kind if kind.ends_with("expression") && !kind.starts_with("function") => None,
+                _ => {
+                    block = last;
+                    continue;
+                }
+            };
+            let close = last.start_byte().min(self.outline.text.len());
+            return Some((block, open?.end_byte().min(close)..close));
+        }
+        None
+    }
+
+    pub fn refer(&mut self, role: Role, range: Range<usize>) {
+        let text = self.outline.text;
+        if let Some((name, at)) =
+            dotted_tail(slice(text, range.start..skip_space_back(text, range.end)))
+        {
+            self.outline.references.push(Reference { role, name, at: range.start + at });
+        }
+    }
+
+    /// Records each name that a target, or a pattern of targets, assigns to.
+    pub fn assign(&mut self, target: Node<'n>) {
+        let mut pending = vec![target];
+        while let Some(node) = pending.pop() {
+            let kind = node.kind();
+            let is_pattern =
+                kind.contains("pattern") || kind.contains("list") || kind.starts_with("tuple");
+            if let Some(declarator) = node.child_by_field_name("declarator") {
+                pending.push(declarator);
+            } else if is_pattern && node.named_child_count() > 0 {
+                // The rest is a key, a type or a default.
+                let others = ["key", "type", "right"].map(|field| node.child_by_field_name(field));
+                pending.extend(
+                    code_children(node).rev().filter(|child| !others.contains(&Some(*child))),
+                );
+            } else if !kind.ends_with("specifier") {
+                self.variables.insert(self.text(node));
+                self.refer(Role::Assign, node.byte_range());
+            }
+        }
+    }
+}
