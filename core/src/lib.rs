@@ -1,1 +1,41 @@
-//! Forge's engine.
+//! Forge's engine. Text goes one way, and each stage hands the next a typed value:
+//!
+//! ```text
+//! text ─► Plan ─► execute ─► Run ─► packet
+//!                    │
+//!           ops ─► Workspace ─► History, then disk
+//! ```
+//!
+//! It knows no particular op, and nothing of terminals, clipboards, the network, environment variables, the
+//! current folder or the wall clock: the host supplies the world as an [`Environment`].
+
+pub mod bundle;
+pub mod diff;
+mod engine;
+mod environment;
+mod failure;
+mod hash;
+pub mod history;
+mod limits;
+mod lines;
+mod op;
+pub mod output;
+pub mod packet;
+mod run;
+pub mod secrets;
+mod text;
+pub mod wording;
+pub mod workspace;
+
+pub use engine::{Context, Options, Outdated, Plan, PlanError, PlannedOp, Preview, recover};
+pub use environment::{Clock, DirectLauncher, Environment, Event, Launcher, Observer, PathRule};
+pub use failure::{Failure, Status};
+pub use hash::Hash;
+pub use limits::Limits;
+pub use lines::{LineRange, count_newlines};
+pub use op::{
+    ContentCheck, Directive, Effect, Expander, Op, Outcome, Registry, Severity, Spec,
+    SyntaxProblem, Target,
+};
+pub use run::{ChangedFile, OpReport, Run, RunStatus};
+pub use text::{Edit, Text};

@@ -1,0 +1,183 @@
+//! An op's raw parts, handed out as typed values. A bad value is recorded and reads as absent, so that checking goes
+//! on and every mistake is reported at once. A part that the op never asks for is a mistake too.
+
+use std::fmt::Display;
+use std::ops::RangeInclusive;
+use std::str::FromStr;
+
+use super::grammar::BlockKind;
+use super::parse::{RawDirective, RawOp};
+use super::{Line, Problem};
+use crate::op::Target;
+
+const YES: [&str; 5] = ["yes", "y", "true", "on", "1"];
+const NO: [&str; 5] = ["no", "n", "false", "off", "0"];
+
+/// The text of a block. Every line ends with a newline.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Block(pub String);
+
+impl Block {
+    /// Its lines joined by line ends: no newline after the last.
+    pub fn joined(&self) -> &str {
+        self.0.strip_suffix('\n').unwrap_or(&self.0)
+    }
+}
+
+pub struct Args<'a> {
+    /// Only the parts that have not been asked for yet.
+    raw: RawOp<'a>,
+    taken: Vec<(String, Line<'a>)>,
+    problems: Vec<Problem>,
+}
+
+impl<'a> Args<'a> {
+    pub(super) fn new(raw: RawOp<'a>, target: Target) -> Args<'a> {
+        let mut args = Args { raw, taken: Vec::new(), problems: Vec::new() };
+        if let Some(words) = (target == Target::Subcommand).then(|| args.take("ARGS")).flatten() {
+            args.raw.target = words.value;
+        }
+        args
+    }
+
+    /// What follows the op's name.
+    pub fn target(&self) -> &str {
+        &self.raw.target
+    }
+
+    /// Whether the directive was given, with whatever value.
+    pub fn has(&self, name: &str) -> bool {
+        self.line_of(name).is_some()
+    }
+
+    pub fn has_block(&self, kind: BlockKind) -> bool {
+        self.raw.blocks.iter().any(|(_, given, _)| *given == kind)
+    }
+
+    pub fn block(&mut self, kind: BlockKind) -> Option<Block> {
+        let index = self.raw.blocks.iter().position(|(_, given, _)| *given == kind)?;
+        Some(self.raw.blocks.remove(index).2)
+    }
+
+    pub fn required_block(&mut self, kind: BlockKind) -> Option<Block> {
+        self.block(kind).or_else(|| self.lacks(format!("a block: BEGIN_{kind} … END_{kind}")))
+    }
+
+    /// A value that `read` accepts. Its error says what was expected.
+    pub fn value<T, E: Display>(
+        &mut self,
+        name: &str,
+        read: impl FnOnce(&str) -> Result<T, E>,
+    ) -> Option<T> {
+        let given = self.take(name)?;
+        let problem = match read(&given.value) {
+            _ if given.value.is_empty() => format!("{name} has no value"),
+            Ok(value) => return Some(value),
+            Err(expected) => format!("Bad {name}: {expected}"),
+        };
+        self.problems.push(Problem::at(given.line, problem));
+        None
+    }
+
+    pub fn parsed<T: FromStr<Err: Display>>(&mut self, name: &str) -> Option<T> {
+        self.value(name, str::parse)
+    }
+
+    pub fn text(&mut self, name: &str) -> Option<String> {
+        self.parsed(name)
+    }
+
+    pub fn required_text(&mut self, name: &str) -> Option<String> {
+        if self.has(name) { self.text(name) } else { self.lacks(format!("{name}:")) }
+    }
+
+    pub fn number(&mut self, name: &str, allowed: RangeInclusive<usize>) -> Option<usize> {
+        self.value(name, |value| {
+            value.parse().ok().filter(|number| allowed.contains(number)).ok_or_else(|| {
+                match *allowed.end() {
+                    usize::MAX => format!("expected a whole number, {} or more", allowed.start()),
+                    most => format!("expected a whole number from {} to {most}", allowed.start()),
+                }
+            })
+        })
+    }
+
+    /// One of `choices`, in any case.
+    pub fn choice<T: Copy>(&mut self, name: &str, choices: &[(&str, T)]) -> Option<T> {
+        self.value(name, |value| {
+            let found = choices.iter().find(|(word, _)| word.eq_ignore_ascii_case(value));
+            let words = || choices.iter().map(|(word, _)| *word).collect::<Vec<_>>().join(", ");
+            found.map(|(_, choice)| *choice).ok_or_else(|| format!("expected one of {}", words()))
+        })
+    }
+
+    pub fn flag(&mut self, name: &str) -> Option<bool> {
+        self.flag_or(name, &[])
+    }
+
+    /// A yes or a no, where `also_yes` are further ways to say yes.
+    pub fn flag_or(&mut self, name: &str, also_yes: &[&str]) -> Option<bool> {
+        self.value(name, |value| match value.to_ascii_lowercase().as_str() {
+            word if YES.contains(&word) || also_yes.contains(&word) => Ok(true),
+            word if NO.contains(&word) => Ok(false),
+            _ => Err("expected yes or no"),
+        })
+    }
+
+    pub fn confirmed(&mut self) -> bool {
+        self.flag_or("CONFIRM", &["overwrite", "confirm"]).unwrap_or(false)
+    }
+
+    /// Reports a mistake in the op as a whole. Returns nothing, for the caller to pass on.
+    pub fn problem<T>(&mut self, message: impl Into<String>) -> Option<T> {
+        self.problems.push(Problem::at(self.raw.header, message));
+        None
+    }
+
+    /// Reports a mistake at a directive's line.
+    pub fn problem_in<T>(&mut self, name: &str, message: impl Into<String>) -> Option<T> {
+        self.problems.push(Problem::at(self.line_of(name).unwrap_or(self.raw.header), message));
+        None
+    }
+
+    /// Reports that the op needs `what`, unless another mistake already explains its absence.
+    pub fn lacks<T>(&mut self, what: impl Display) -> Option<T> {
+        if self.raw.damaged {
+            None
+        } else {
+            self.problem(format!("{} needs {what}", self.raw.name))
+        }
+    }
+
+    fn line_of(&self, name: &str) -> Option<Line<'a>> {
+        let waiting = self.raw.directives.iter().map(|given| (&given.name, given.line));
+        let taken = self.taken.iter().map(|(name, line)| (name, *line));
+        waiting.chain(taken).find(|(given, _)| *given == name).map(|(_, line)| line)
+    }
+
+    fn take(&mut self, name: &str) -> Option<RawDirective<'a>> {
+        let index = self.raw.directives.iter().position(|given| given.name == name)?;
+        let given = self.raw.directives.remove(index);
+        self.taken.push((given.name.clone(), given.line));
+        Some(given)
+    }
+
+    pub(super) fn reject_unused(&mut self, op: &str) {
+        if !self.problems.is_empty() || self.raw.damaged {
+            return;
+        }
+        let directives = self.raw.directives.iter().map(|given| (given.line, given.name.clone()));
+        let blocks =
+            self.raw.blocks.iter().map(|(line, kind, _)| (*line, format!("The {kind} block")));
+        for (line, part) in directives.chain(blocks) {
+            self.problems
+                .push(Problem::at(line, format!("{part} would be ignored in this form of {op}")));
+        }
+    }
+
+    /// Hands over the problems, and says whether the parser had already found one in this op.
+    pub(super) fn finish(self, problems: &mut Vec<Problem>) -> bool {
+        problems.extend(self.problems);
+        self.raw.damaged
+    }
+}

@@ -1,0 +1,103 @@
+//! Checking an op against its spec, before anything runs.
+
+use super::args::Args;
+use super::parse::RawOp;
+use super::{Line, Problem};
+use crate::op::{Effect, Op, Registry, Spec, Target};
+use crate::wording::nearest;
+
+/// Any op that changes something accepts it, whether or not it has a use for it.
+const CONFIRM: &str = "CONFIRM";
+
+/// The op's spec and typed value; or nothing, with the reasons added to `problems`.
+pub(crate) fn check(
+    raw: RawOp,
+    registry: &Registry,
+    problems: &mut Vec<Problem>,
+) -> Option<(Spec, Box<dyn Op>)> {
+    let Some(&spec) = registry.get(&raw.name) else {
+        problems.push(unknown_op(raw.header, &raw.name, registry));
+        return None;
+    };
+    let known = problems.len();
+    let mut raw = raw;
+    drop_foreign_parts(&mut raw, &spec, problems);
+    let header = raw.header;
+    let mut args = Args::new(raw, spec.target);
+    if let (Target::Required(what), true) = (spec.target, args.target().is_empty()) {
+        args.problem::<()>(format!("{} needs {what} after its name", spec.name));
+    }
+    let op = (spec.check)(&mut args);
+    if let Some(op) = op.as_ref().filter(|_| problems.len() == known) {
+        if op.effect() != Effect::Reads {
+            args.confirmed();
+        }
+        args.reject_unused(spec.name);
+    }
+    let damaged = args.finish(problems);
+    if op.is_none() && problems.len() == known && !damaged {
+        problems.push(Problem::at(header, format!("This {} is incomplete", spec.name)));
+    }
+    for problem in &mut problems[known..] {
+        problem.hint.get_or_insert_with(|| format!("`FORGE help {}` shows its forms.", spec.name));
+    }
+    op.filter(|_| problems.len() == known).map(|op| (spec, op))
+}
+
+pub(super) fn unknown_op(line: Line, name: &str, registry: &Registry) -> Problem {
+    let names = || registry.specs().iter().map(|spec| spec.name);
+    let is_directive =
+        registry.specs().iter().flat_map(|spec| spec.directives).any(|known| known.name == name);
+    let hint = match nearest(name, names()) {
+        _ if is_directive => format!("A directive needs a colon: `{name}: value`."),
+        Some(near) => format!("Did you mean {near}?"),
+        None => format!("The ops are {}.", names().collect::<Vec<_>>().join(", ")),
+    };
+    Problem::at(line, format!("There is no op {name}")).hint(hint)
+}
+
+fn drop_foreign_parts(raw: &mut RawOp, spec: &Spec, problems: &mut Vec<Problem>) {
+    let op = spec.name;
+    let mut names: Vec<_> = spec.directives.iter().map(|directive| directive.name).collect();
+    if spec.target == Target::Subcommand {
+        names.push("ARGS");
+    }
+    let mut met = Vec::new();
+    raw.directives.retain(|given| {
+        let name = &given.name;
+        if !names.contains(&name.as_str()) && name != CONFIRM {
+            let hint = match nearest(name, names.iter().copied()) {
+                Some(near) => format!("Did you mean {near}?"),
+                None if names.is_empty() => format!("{op} takes none."),
+                None => format!("It takes {}.", names.join(", ")),
+            };
+            problems
+                .push(Problem::at(given.line, format!("{op} has no directive {name}")).hint(hint));
+            raw.damaged = true;
+        } else if met.contains(name) {
+            problems.push(
+                Problem::at(given.line, format!("{name} is given twice"))
+                    .hint("Use one op for each."),
+            );
+        } else {
+            met.push(name.clone());
+            return true;
+        }
+        false
+    });
+    let mut met = Vec::new();
+    raw.blocks.retain(|(line, kind, _)| {
+        if !spec.blocks.contains(kind) {
+            problems.push(Problem::at(*line, format!("{op} takes no {kind} block")));
+        } else if met.contains(kind) {
+            let hint = format!("Each needs a {op} line of its own.");
+            problems.push(
+                Problem::at(*line, format!("This {op} already has a {kind} block")).hint(hint),
+            );
+        } else {
+            met.push(*kind);
+            return true;
+        }
+        false
+    });
+}

@@ -1,0 +1,202 @@
+//! Finding the bundle in what was pasted.
+
+use super::grammar::{Fence, Token, mend, token};
+use super::parse::block_end;
+use super::{Line, Problem};
+use crate::op::Registry;
+use crate::packet::PACKET_START;
+
+/// The lines around the first-boot text's examples, by which it is known if it comes back.
+pub const PRIMER_START: &str = "=== FORGE FIRST BOOT ===";
+pub const PRIMER_END: &str = "=== END OF PRIMER ===";
+
+const BUNDLE_LABELS: [&str; 5] = ["", "forge", "text", "txt", "plaintext"];
+
+pub(crate) enum Extracted<'a> {
+    Bundle(Vec<Line<'a>>),
+    /// A reply that may still hold a patch, without its reasoning, and what to say if it does not.
+    NoBundle(Vec<Line<'a>>, Problem),
+    OwnOutput(&'static str),
+    Invalid(Problem),
+}
+
+pub(crate) fn extract<'a>(
+    lines: &[Line<'a>],
+    registry: &Registry,
+    notes: &mut Vec<String>,
+) -> Extracted<'a> {
+    let mut reply = Reply { registry, notes, bare: None, fence: None, found: Found::default() };
+    match reply.scan(lines) {
+        Ok(()) => reply.finish(),
+        Err(verdict) => verdict,
+    }
+}
+
+struct Reply<'a, 'r> {
+    registry: &'r Registry,
+    notes: &'r mut Vec<String>,
+    /// Whether the text is a bare bundle, once its first line has been met.
+    bare: Option<bool>,
+    fence: Option<Fenced<'a>>,
+    found: Found<'a>,
+}
+
+#[derive(Default)]
+struct Found<'a> {
+    bundle: Vec<Line<'a>>,
+    visible: Vec<Line<'a>>,
+    /// The first line outside a fence that looks like an op, and the first that begins a block.
+    loose_header: Option<Line<'a>>,
+    loose_marker: Option<Line<'a>>,
+    packet: bool,
+}
+
+struct Fenced<'a> {
+    opening: Line<'a>,
+    fence: Fence,
+    lines: Vec<Line<'a>>,
+    has_marker: bool,
+}
+
+impl<'a> Reply<'a, '_> {
+    fn scan(&mut self, mut rest: &[Line<'a>]) -> Result<(), Extracted<'a>> {
+        while let Some(&line) = rest.first() {
+            let (token, mended) = (token(line.text), mend(line.text));
+            let words = mended.trim();
+            let prose = self.fence.is_none() && self.bare != Some(true);
+            let mut taken = 1;
+            if words == PRIMER_START || words == PRIMER_END {
+                return Err(Extracted::OwnOutput("Forge's first-boot text"));
+            } else if words == PACKET_START {
+                self.notes.push(format!(
+                    "Ignored the packet that starts at line {}: Forge did not write it.",
+                    line.number
+                ));
+                self.found.packet = true;
+                self.close_fence();
+                break;
+            } else if prose && words.starts_with("<think>") {
+                let end = rest.iter().position(|line| line.text.contains("</think>"));
+                taken +=
+                    end.ok_or_else(|| Extracted::Invalid(cut_off(line, "This <think> section")))?;
+                self.notes.push("Ignored a <think> section.".into());
+            } else if prose && (words.starts_with("</think>") || words.ends_with("</think>")) {
+                // Some services leave out the opening tag.
+                (self.found, self.bare) = (Found::default(), None);
+                self.notes.push("Ignored everything before </think>.".into());
+            } else {
+                let end = if let Token::Begin(marker) = &token {
+                    block_end(marker, &rest[1..]).map(|end| end + 1)
+                } else {
+                    Some(0)
+                };
+                taken = end.map_or(rest.len(), |end| end + 1);
+                self.take(&rest[..taken], &token);
+                if end.is_none() {
+                    // The parser knows best why a block is not closed.
+                    self.close_fence();
+                }
+            }
+            rest = &rest[taken..];
+        }
+        Ok(())
+    }
+
+    /// Takes one line, or one whole block.
+    fn take(&mut self, lines: &[Line<'a>], token: &Token) {
+        let Some(&line) = lines.first() else { return };
+        let (is_op, begins) = (self.is_op(token), matches!(token, Token::Begin(_)));
+        self.found.visible.extend(lines);
+        if *token != Token::Blank {
+            self.bare.get_or_insert(is_op);
+        }
+        if self.bare == Some(true) {
+            self.found.bundle.extend(lines);
+        } else if self.fence.as_ref().is_some_and(|open| open.fence.is_closed_by(line.text)) {
+            self.close_fence();
+        } else if let Some(open) = &mut self.fence {
+            open.has_marker |= begins;
+            open.lines.extend(lines);
+        } else if let Some(fence) = Fence::parse(line.text) {
+            self.fence =
+                Some(Fenced { opening: line, fence, lines: Vec::new(), has_marker: false });
+        } else if begins {
+            self.found.loose_marker.get_or_insert(line);
+        } else if is_op {
+            self.found.loose_header.get_or_insert(line);
+        }
+    }
+
+    fn is_op(&self, token: &Token) -> bool {
+        matches!(token, Token::Header { name, .. } if self.registry.get(name).is_some())
+    }
+
+    fn starts_like_an_op(&self, fenced: &Fenced) -> bool {
+        let first =
+            fenced.lines.iter().map(|line| token(line.text)).find(|token| *token != Token::Blank);
+        first.is_some_and(|token| self.is_op(&token))
+    }
+
+    fn counts(&self, fenced: &Fenced) -> bool {
+        fenced.has_marker
+            || (BUNDLE_LABELS.contains(&fenced.fence.label.as_str())
+                && self.starts_like_an_op(fenced))
+    }
+
+    fn close_fence(&mut self) {
+        let Some(fenced) = self.fence.take() else { return };
+        // A block that is labelled as ours is parsed whatever it starts with, so that a typo cannot drop it.
+        if self.counts(&fenced) || fenced.fence.label == "forge" {
+            self.found.bundle.extend(fenced.lines);
+        } else if self.starts_like_an_op(&fenced) {
+            let (label, number) = (&fenced.fence.label, fenced.opening.number);
+            self.notes.push(format!(
+                "Ignored the `{label}` block at line {number}. A bundle's label is `forge`."
+            ));
+        }
+    }
+
+    fn finish(self) -> Extracted<'a> {
+        let unclosed = self
+            .fence
+            .as_ref()
+            .map(|open| (self.counts(open), cut_off(open.opening, "This fence")));
+        let Found { bundle, visible, loose_header, loose_marker, packet } = self.found;
+        let unfenced = |line| {
+            Problem::at(line, "This is outside any fence, in a text that does not start with an op")
+                .hint("Put the whole bundle inside one ```forge fence, or send it with nothing before its first op.")
+        };
+        match (unclosed, loose_marker) {
+            (Some((counts, problem)), _) if counts || !bundle.is_empty() => {
+                Extracted::Invalid(problem)
+            }
+            (_, Some(marker)) if !bundle.is_empty() => Extracted::Invalid(unfenced(marker)),
+            _ if !bundle.is_empty() => Extracted::Bundle(bundle),
+            (Some((_, problem)), _) => Extracted::NoBundle(visible, problem),
+            _ if packet && visible.iter().all(|line| !line.text.contains(['@', '<', '*'])) => {
+                Extracted::OwnOutput("a packet")
+            }
+            _ => {
+                let problem = misspelt_start(&visible, self.registry)
+                    .or(loose_header.or(loose_marker).map(unfenced));
+                let none = Problem::new("There is no bundle in this text")
+                    .hint("Send ops inside a ```forge fence. `FORGE ops` lists them.");
+                Extracted::NoBundle(visible, problem.unwrap_or(none))
+            }
+        }
+    }
+}
+
+/// The problem with a text that would be a bare bundle but for its first word.
+fn misspelt_start(lines: &[Line], registry: &Registry) -> Option<Problem> {
+    let first = *lines.iter().find(|line| !line.text.trim().is_empty())?;
+    let word = first.text.split_whitespace().next()?;
+    let shouted = matches!(token(first.text), Token::Header { .. }) && word.len() > 2;
+    (shouted || registry.get(&word.to_uppercase()).is_some())
+        .then(|| super::check::unknown_op(first, word, registry))
+}
+
+pub(super) fn cut_off(line: Line, what: &str) -> Problem {
+    Problem::at(line, format!("{what} is never closed, so the text was probably cut off"))
+        .hint("Nothing ran. Send all of it again; if it is long, as several smaller bundles.")
+}

@@ -1,0 +1,157 @@
+//! The grammar of one line outside a block.
+
+use std::borrow::Cow;
+use std::fmt;
+
+use nom::branch::alt;
+use nom::bytes::complete::{tag, take_till1, take_while, take_while1};
+use nom::character::complete::{char, digit1, one_of, satisfy, space0, space1};
+use nom::combinator::{eof, opt, recognize, rest, value, verify};
+use nom::sequence::{preceded, separated_pair, terminated};
+use nom::{IResult, Parser};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum BlockKind {
+    Body,
+    Old,
+    New,
+}
+
+impl fmt::Display for BlockKind {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(match self {
+            BlockKind::Body => "BODY",
+            BlockKind::Old => "OLD",
+            BlockKind::New => "NEW",
+        })
+    }
+}
+
+/// What a `BEGIN_` line and its `END_` line have in common.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(super) struct Marker {
+    pub margin: String,
+    pub kind: BlockKind,
+    pub tag: Option<String>,
+}
+
+impl fmt::Display for Marker {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{}", self.kind)?;
+        self.tag.iter().try_for_each(|tag| write!(f, " {tag}"))
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(super) enum Token {
+    Blank,
+    Begin(Marker),
+    End(Marker),
+    Directive {
+        name: String,
+        value: String,
+    },
+    /// Has the shape of a header, whether or not there is such an op.
+    Header {
+        name: String,
+        target: String,
+    },
+    Other,
+}
+
+pub(super) const NO_BREAK_SPACES: [char; 3] = ['\u{a0}', '\u{2007}', '\u{202f}'];
+const ZERO_WIDTH: [char; 5] = ['\u{200b}', '\u{200c}', '\u{200d}', '\u{2060}', '\u{feff}'];
+
+/// Undoes what copying from a web page does to a line.
+pub(super) fn mend(line: &str) -> Cow<'_, str> {
+    if line.is_ascii()
+        || !line.contains(|c| NO_BREAK_SPACES.contains(&c) || ZERO_WIDTH.contains(&c))
+    {
+        return line.into();
+    }
+    line.replace(NO_BREAK_SPACES, " ").replace(ZERO_WIDTH, "").into()
+}
+
+pub(super) fn token(line: &str) -> Token {
+    let line = mend(line);
+    let directive =
+        separated_pair(name, (space0, char(':')), rest).map(|(name, value): (&str, &str)| {
+            Token::Directive { name: name.into(), value: value.trim().into() }
+        });
+    let header = (name, alt((eof, preceded(space1, rest)))).map(|(name, target): (&str, &str)| {
+        Token::Header { name: name.into(), target: target.into() }
+    });
+    alt((
+        value(Token::Blank, eof),
+        marker("BEGIN_").map(Token::Begin),
+        marker("END_").map(Token::End),
+        preceded(space0, alt((directive, header))),
+    ))
+    .parse(line.trim_end())
+    .map_or(Token::Other, |(_, token)| token)
+}
+
+/// The token of a line inside a block, where only markers mean anything.
+pub(super) fn marker_token(line: &str) -> Token {
+    if line.contains('_') && (line.contains("BEGIN") || line.contains("END")) {
+        token(line)
+    } else {
+        Token::Other
+    }
+}
+
+fn name(input: &str) -> IResult<&str, &str> {
+    let more = take_while(|c: char| c.is_ascii_uppercase() || c.is_ascii_digit() || c == '_');
+    recognize((satisfy(|c| c.is_ascii_uppercase()), more)).parse(input)
+}
+
+fn marker<'a>(
+    edge: &'static str,
+) -> impl Parser<&'a str, Output = Marker, Error = nom::error::Error<&'a str>> {
+    let kind = alt((
+        value(BlockKind::Body, tag("BODY")),
+        value(BlockKind::Old, tag("OLD")),
+        value(BlockKind::New, tag("NEW")),
+    ));
+    let label = opt(preceded(space1, take_till1(char::is_whitespace)));
+    terminated((space0, preceded(tag(edge), kind), label), eof).map(
+        |(margin, kind, label): (&str, _, Option<&str>)| Marker {
+            margin: margin.into(),
+            kind,
+            tag: label.map(String::from),
+        },
+    )
+}
+
+/// A Markdown fence line.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Fence {
+    /// Its indentation, counting any list marker before it.
+    pub indent: usize,
+    /// The first word after the marks, in lower case.
+    pub label: String,
+    marks: String,
+}
+
+impl Fence {
+    pub fn parse(line: &str) -> Option<Fence> {
+        let line = mend(line);
+        let bullet = (alt((recognize(one_of("-*+")), recognize((digit1, one_of(".)"))))), space1);
+        let marks =
+            verify(alt((take_while1(|c| c == '`'), take_while1(|c| c == '~'))), |marks: &str| {
+                marks.len() >= 3
+            });
+        let parsed: IResult<&str, (&str, &str)> =
+            (recognize((space0, opt(bullet))), marks).parse(&line);
+        let (info, (indent, marks)) = parsed.ok().filter(|(info, _)| !info.contains('`'))?;
+        let label = info.split_whitespace().next().unwrap_or_default().to_lowercase();
+        Some(Fence { indent: indent.len(), label, marks: marks.into() })
+    }
+
+    pub fn is_closed_by(&self, line: &str) -> bool {
+        let closes = |end: Fence| {
+            end.indent == self.indent && end.label.is_empty() && end.marks.starts_with(&self.marks)
+        };
+        Fence::parse(line).is_some_and(closes) && mend(line).trim_start().starts_with(['`', '~'])
+    }
+}

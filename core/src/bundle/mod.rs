@@ -1,0 +1,77 @@
+//! From pasted text to checked ops: decode, extract, parse, check.
+
+mod args;
+mod check;
+mod extract;
+mod grammar;
+mod parse;
+
+use std::borrow::Cow;
+use std::fmt;
+
+pub use args::{Args, Block};
+pub(crate) use check::check;
+pub(crate) use extract::{Extracted, extract};
+pub use extract::{PRIMER_END, PRIMER_START};
+pub use grammar::{BlockKind, Fence};
+pub(crate) use parse::parse;
+
+use crate::limits::Limits;
+
+/// A reason why a text cannot run.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Problem {
+    /// The number and the text of the line at fault.
+    pub line: Option<(usize, String)>,
+    pub message: String,
+    pub hint: Option<String>,
+}
+
+impl Problem {
+    pub fn new(message: impl Into<String>) -> Problem {
+        Problem { line: None, message: message.into(), hint: None }
+    }
+
+    pub(crate) fn at(line: Line, message: impl Into<String>) -> Problem {
+        Problem { line: Some((line.number, line.text.to_owned())), ..Problem::new(message) }
+    }
+
+    pub fn hint(mut self, hint: impl Into<String>) -> Problem {
+        self.hint = Some(hint.into());
+        self
+    }
+}
+
+impl fmt::Display for Problem {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match &self.line {
+            Some((number, _)) => write!(f, "line {number}: {}", self.message),
+            None => f.write_str(&self.message),
+        }
+    }
+}
+
+/// A line of the pasted text, without its line end.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Line<'a> {
+    pub number: usize,
+    pub text: &'a str,
+}
+
+pub(crate) fn lines(text: &str) -> Vec<Line<'_>> {
+    text.split_terminator('\n').zip(1..).map(|(text, number)| Line { number, text }).collect()
+}
+
+/// The pasted text, with LF line ends.
+pub(crate) fn decode(input: &[u8], limits: &Limits) -> Result<String, Problem> {
+    if input.len() as u64 > limits.bundle_bytes {
+        let over = Limits::over("bundle_bytes", limits.bundle_bytes);
+        return Err(Problem::new(format!("The text is {over}")).hint("Send it as several bundles."));
+    }
+    let (text, _, malformed): (Cow<str>, _, _) = encoding_rs::UTF_8.decode(input);
+    if malformed || text.contains('\0') {
+        return Err(Problem::new("The text is neither UTF-8 nor UTF-16 with a byte order mark")
+            .hint("Save it as UTF-8."));
+    }
+    Ok(text.replace("\r\n", "\n"))
+}

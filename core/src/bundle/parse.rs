@@ -1,0 +1,183 @@
+//! Grouping a bundle's lines into ops, with their directives and blocks.
+
+use super::args::Block;
+use super::extract::cut_off;
+use super::grammar::{BlockKind, Fence, Marker, NO_BREAK_SPACES, Token, marker_token, mend, token};
+use super::{Line, Problem};
+
+/// An op as it was written.
+pub(crate) struct RawOp<'a> {
+    pub header: Line<'a>,
+    pub name: String,
+    pub target: String,
+    pub directives: Vec<RawDirective<'a>>,
+    pub blocks: Vec<(Line<'a>, BlockKind, Block)>,
+    /// The number of its last line.
+    pub last_line: usize,
+    /// Whether part of it could not be read, so that what it lacks is no news.
+    pub damaged: bool,
+}
+
+pub(crate) struct RawDirective<'a> {
+    pub line: Line<'a>,
+    pub name: String,
+    pub value: String,
+}
+
+#[derive(Default)]
+pub(crate) struct Parsed<'a> {
+    pub ops: Vec<RawOp<'a>>,
+    pub problems: Vec<Problem>,
+    /// Whether no-break spaces or zero-width characters were mended.
+    pub mended: bool,
+}
+
+/// The index of the line that ends the block which `marker` begins.
+pub(super) fn block_end(marker: &Marker, lines: &[Line]) -> Option<usize> {
+    lines
+        .iter()
+        .position(|line| matches!(marker_token(line.text), Token::End(end) if end == *marker))
+}
+
+/// `plain_spaces` says whether the paste has any; if not, its no-break spaces all stand for them.
+pub(crate) fn parse<'a>(mut rest: &[Line<'a>], plain_spaces: bool) -> Parsed<'a> {
+    let mut parsed = Parsed::default();
+    let mut straying = false;
+    while let Some((&line, after)) = rest.split_first() {
+        rest = after;
+        parsed.mended |= mend(line.text) != line.text;
+        let token = token(line.text);
+        if token == Token::Blank {
+            continue;
+        }
+        let was_straying = std::mem::take(&mut straying);
+        let mut last_line = line.number;
+        let problem = match (token, parsed.ops.last_mut()) {
+            (Token::Header { name, target }, _) => {
+                let (directives, blocks) = (Vec::new(), Vec::new());
+                parsed.ops.push(RawOp {
+                    header: line,
+                    name,
+                    target,
+                    directives,
+                    blocks,
+                    last_line,
+                    damaged: false,
+                });
+                None
+            }
+            (Token::Directive { name, value }, Some(op)) => {
+                op.directives.push(RawDirective { line, name, value });
+                None
+            }
+            (Token::Begin(marker), op) => {
+                let end = block_end(&marker, rest);
+                let block = match end {
+                    Some(end) => {
+                        read_block(line, &marker, &rest[..end], plain_spaces, &mut parsed.mended)
+                    }
+                    None => Err(unclosed(line, &marker, rest)),
+                };
+                last_line = end.map_or(last_line, |end| rest[end].number);
+                rest = end.map_or(&[], |end| &rest[end + 1..]);
+                match (block, op) {
+                    (Ok(block), Some(op)) => {
+                        op.blocks.push((line, marker.kind, block));
+                        None
+                    }
+                    (Ok(_), None) => Some(Problem::at(line, "This block has no op above it")),
+                    (Err(problem), _) => Some(problem),
+                }
+            }
+            (token, _) => {
+                // A run of stray lines is one mistake.
+                straying = true;
+                (!was_straying).then(|| stray(line, &token))
+            }
+        };
+        if let Some(op) = parsed.ops.last_mut() {
+            op.last_line = last_line;
+            op.damaged |= problem.is_some();
+        }
+        parsed.problems.extend(problem);
+    }
+    parsed
+}
+
+fn stray(line: Line, token: &Token) -> Problem {
+    let first_word = line.text.split_whitespace().next().unwrap_or_default();
+    match token {
+        Token::Directive { .. } => Problem::at(line, "This directive has no op above it"),
+        Token::End(marker) => Problem::at(line, format!("This END_{marker} has no BEGIN_{marker}"))
+            .hint(format!("If it is part of the text, tag the block: BEGIN_{0} x … END_{0} x.", marker.kind)),
+        _ if Fence::parse(line.text).is_some() => Problem::at(line, "A fence cannot stand inside a bundle")
+            .hint("Put one fence around the whole bundle, and text between BEGIN_BODY and END_BODY."),
+        _ if first_word.starts_with(['#', '/']) => Problem::at(line, "A bundle has no comments"),
+        _ => Problem::at(line, "This is neither an op nor a directive, and is not inside a block")
+            .hint("Ops and directives are upper case. Text goes between BEGIN_BODY and END_BODY, or OLD and NEW."),
+    }
+}
+
+fn unclosed(begin: Line, marker: &Marker, rest: &[Line]) -> Problem {
+    let near = |line: &&Line| matches!(marker_token(line.text), Token::End(end) if end.kind == marker.kind);
+    match rest.iter().find(near) {
+        Some(end) => {
+            Problem::at(begin, format!("This BEGIN_{marker} is never closed")).hint(format!(
+                "The END_{} at line {} does not count: it must have the same indentation and tag.",
+                marker.kind, end.number
+            ))
+        }
+        None => cut_off(begin, &format!("This BEGIN_{marker}")),
+    }
+}
+
+fn read_block(
+    begin: Line,
+    marker: &Marker,
+    lines: &[Line],
+    plain_spaces: bool,
+    mended: &mut bool,
+) -> Result<Block, Problem> {
+    let nested =
+        |line: &&Line| matches!(marker_token(line.text), Token::Begin(inner) if inner == *marker);
+    if let Some(inner) = lines.iter().find(nested) {
+        let kind = marker.kind;
+        return Err(Problem::at(begin, format!("This block holds another BEGIN_{marker}, at line {}", inner.number))
+            .hint(format!("Add the missing END_{marker}; or, if it is text, tag the outer block: BEGIN_{kind} x … END_{kind} x.")));
+    }
+    let texts: Vec<_> = lines.iter().map(|line| respace(line.text, plain_spaces)).collect();
+    *mended |= texts.iter().zip(lines).any(|(text, line)| text != line.text);
+
+    // Only the markers are indented, if no line shares their margin.
+    let solid = || texts.iter().zip(lines).filter(|(text, _)| !text.trim().is_empty());
+    let margin = if solid().any(|(text, _)| text.starts_with(&marker.margin)) {
+        marker.margin.as_str()
+    } else {
+        ""
+    };
+    if let Some((_, &line)) = solid().find(|(text, _)| !text.starts_with(margin)) {
+        return Err(Problem::at(
+            line,
+            format!("This line is indented less than its BEGIN_{marker}"),
+        )
+        .hint("Put the markers at the start of their lines."));
+    }
+    let mut block = String::new();
+    for text in &texts {
+        block.push_str(text.strip_prefix(margin).unwrap_or_default());
+        block.push('\n');
+    }
+    Ok(Block(block))
+}
+
+fn respace(line: &str, plain_spaces: bool) -> std::borrow::Cow<'_, str> {
+    if line.is_ascii() {
+        return line.into();
+    }
+    let content = if plain_spaces {
+        line.trim_start_matches(|c| c == ' ' || c == '\t' || NO_BREAK_SPACES.contains(&c))
+    } else {
+        ""
+    };
+    (line[..line.len() - content.len()].replace(NO_BREAK_SPACES, " ") + content).into()
+}

@@ -1,0 +1,72 @@
+//! What a running op can reach.
+
+use std::ffi::{OsStr, OsString};
+use std::process::Command;
+
+use crate::environment::{Environment, Event};
+use crate::failure::{Failure, Status};
+use crate::history::{RunKey, StoredRun};
+use crate::workspace::Workspace;
+
+pub struct Context<'w, 'a> {
+    pub workspace: &'w mut Workspace<'a>,
+    pub env: &'a Environment,
+    pub(super) mode: &'a str,
+    pub(super) room: usize,
+    pub(super) reverted: Option<RunKey>,
+}
+
+impl Context<'_, '_> {
+    /// No packet will show more bytes of this op's output, so it need not gather more of what can be fetched again.
+    pub fn room(&self) -> usize {
+        self.room
+    }
+
+    /// The lane of history that this run is in.
+    pub fn lane(&self) -> &'static str {
+        crate::history::lane(self.mode)
+    }
+
+    /// A command that runs in the root, in whatever sandbox the host has.
+    pub fn command(&self, program: &OsStr, args: &[OsString]) -> Result<Command, Failure> {
+        let launcher = self.env.launcher.as_ref().ok_or_else(|| lacks("run commands"))?;
+        let mut command = launcher
+            .command(program, args)
+            .map_err(|error| Failure::io(program.display(), error))?;
+        command.current_dir(&self.env.root);
+        command.envs(
+            self.workspace.turn().map(|turn| (Environment::PARENT_VARIABLE, &turn.lock.holder)),
+        );
+        Ok(command)
+    }
+
+    pub fn require_network(&self) -> Result<(), Failure> {
+        if self.env.network { Ok(()) } else { Err(lacks("use the network")) }
+    }
+
+    /// Tells the host a command's latest line.
+    pub fn progress(&self, line: &str) {
+        if self.env.observer.is_some() {
+            self.env.emit(Event::Output { line: &self.workspace.secrets().mask(line) });
+        }
+    }
+
+    /// This project's finished runs, newest first.
+    pub fn runs(&self) -> Result<Vec<StoredRun>, Failure> {
+        Ok(self.workspace.history()?.finished_runs()?)
+    }
+
+    /// The run with this id; for `latest`, the last that changed files.
+    pub fn find_run(&self, id: &str) -> Result<StoredRun, Failure> {
+        self.workspace.history()?.find_run(id)
+    }
+
+    /// Says that this op undoes `run`, so that undo and redo can find their way.
+    pub fn reverts(&mut self, run: &StoredRun) {
+        self.reverted = Some(run.key);
+    }
+}
+
+fn lacks(capability: &str) -> Failure {
+    Failure::new(Status::Refused, format!("This host does not let ops {capability}"))
+}

@@ -1,0 +1,82 @@
+//! Running a plan.
+
+mod context;
+mod executor;
+mod plan;
+mod session;
+
+pub use context::Context;
+pub use plan::{Plan, PlanError, PlannedOp};
+
+use crate::environment::Environment;
+use crate::failure::{Failure, Status};
+use crate::run::Run;
+use crate::workspace::Change;
+use session::Session;
+
+#[derive(Clone, Debug)]
+pub struct Options {
+    /// Shown in the packet, and picks the lane of history.
+    pub mode: String,
+    /// Without it the undo record is dropped when the run ends.
+    pub store: bool,
+    pub dry_run: bool,
+    /// Whether a failure puts everything back.
+    pub atomic: bool,
+    /// Whether the packet goes to the author of the next bundle. If not, what it shows makes no file fresh.
+    pub delivered: bool,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Options { mode: "dev".into(), store: true, dry_run: false, atomic: false, delivered: true }
+    }
+}
+
+/// A dry run, and the exact changes that it rests on.
+pub struct Preview {
+    pub run: Run,
+    changes: Vec<Change>,
+}
+
+/// The project is no longer as it was when the preview was made.
+#[derive(Debug, thiserror::Error)]
+#[error("the project changed after the preview")]
+pub struct Outdated;
+
+impl Plan {
+    pub fn execute(&self, env: &Environment, options: &Options) -> Run {
+        Session::open(self, env, options, self.changes_something()).run(None).0
+    }
+
+    /// Takes no lock and stores nothing.
+    pub fn preview(&self, env: &Environment, options: &Options) -> Preview {
+        let options = Options { dry_run: true, ..options.clone() };
+        let (run, changes) = Session::open(self, env, &options, false).run(None);
+        Preview { run, changes }
+    }
+
+    /// Runs only if the edits still come out as `approved` showed them.
+    pub fn execute_approved(
+        &self,
+        env: &Environment,
+        options: &Options,
+        approved: &Preview,
+    ) -> Result<Run, Outdated> {
+        let session = Session::open(self, env, options, self.changes_something());
+        if session.can_change() && session.rehearse() != approved.changes {
+            return Err(Outdated);
+        }
+        Ok(session.run(None).0)
+    }
+
+    /// The run in which nothing happens, because the person or the host said no.
+    pub fn refuse(&self, env: &Environment, options: &Options, reason: &str) -> Run {
+        Session::open(self, env, options, false).run(Some(Failure::new(Status::Refused, reason))).0
+    }
+}
+
+/// Finishes any run that died, as the next run would, and says what became of each.
+pub fn recover(env: &Environment) -> Vec<String> {
+    Session::open(&Plan::default(), env, &Options::default(), false).notes
+}

@@ -1,0 +1,179 @@
+//! A pasted text, parsed and checked, before anything runs.
+
+use crate::bundle::{self, Extracted, Line, Problem};
+use crate::environment::Environment;
+use crate::op::{Effect, Op, Target};
+
+/// More than a packet could show.
+const MOST_PROBLEMS: usize = 500;
+
+/// Why a text cannot run.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum PlanError {
+    /// It is a packet, or the first-boot text.
+    OwnOutput,
+    NoBundle,
+    /// It is too large, cut off or wrongly encoded, or its bundle has mistakes.
+    Invalid,
+}
+
+pub struct PlannedOp {
+    /// Counted from 1.
+    pub number: usize,
+    pub name: &'static str,
+    pub target: String,
+    /// The op as it was written.
+    pub source: String,
+    pub(super) takes_subcommand: bool,
+    pub(super) op: Box<dyn Op>,
+}
+
+impl PlannedOp {
+    pub fn effect(&self) -> Effect {
+        self.op.effect()
+    }
+
+    /// The exact command or request, for an op that makes one.
+    pub fn action(&self) -> Option<String> {
+        self.op.action()
+    }
+}
+
+#[derive(Default)]
+pub struct Plan {
+    pub(super) text: String,
+    pub(super) notes: Vec<String>,
+    ops: Vec<PlannedOp>,
+    problems: Vec<Problem>,
+    error: Option<PlanError>,
+    expanded: bool,
+}
+
+type Refusal = (PlanError, Vec<Problem>);
+
+fn invalid(problem: Problem) -> Refusal {
+    (PlanError::Invalid, vec![problem])
+}
+
+impl Plan {
+    /// Never fails: a text that cannot run makes a plan whose run says why.
+    pub fn new(input: &[u8], env: &Environment) -> Plan {
+        let mut plan = Plan::default();
+        let read = bundle::decode(input, &env.limits).map_err(invalid).and_then(|text| {
+            let read = plan.read(&text, env);
+            plan.text = text;
+            read
+        });
+        if let Err((error, problems)) = read {
+            (plan.error, plan.problems, plan.ops) = (Some(error), problems, Vec::new());
+        }
+        plan
+    }
+
+    /// None, if there is an error.
+    pub fn ops(&self) -> &[PlannedOp] {
+        &self.ops
+    }
+
+    pub fn error(&self) -> Option<PlanError> {
+        self.error
+    }
+
+    pub fn problems(&self) -> &[Problem] {
+        &self.problems
+    }
+
+    /// Whether the text was no bundle itself, but an alias or a patch.
+    pub fn is_expanded(&self) -> bool {
+        self.expanded
+    }
+
+    pub fn changes_something(&self) -> bool {
+        self.ops.iter().any(|op| op.effect() != Effect::Reads)
+    }
+
+    fn read(&mut self, text: &str, env: &Environment) -> Result<(), Refusal> {
+        let line = text.trim();
+        let expand = env.registry.expand_alias.filter(|_| !line.contains('\n'));
+        let Some(expansion) =
+            expand.map_or(Ok(None), |expand| expand(line, env)).map_err(invalid)?
+        else {
+            return self.read_reply(text, env);
+        };
+        self.expanded = true;
+        self.read_reply(&expansion, env)
+    }
+
+    fn read_reply(&mut self, text: &str, env: &Environment) -> Result<(), Refusal> {
+        let lines = bundle::lines(text);
+        let plain_spaces = text.contains(' ');
+        match bundle::extract(&lines, &env.registry, &mut self.notes) {
+            Extracted::Bundle(lines) => self.read_bundle(&lines, plain_spaces, env),
+            Extracted::Invalid(problem) => Err(invalid(problem)),
+            Extracted::OwnOutput(what) => {
+                self.notes.clear();
+                let problem = Problem::new(format!("This is {what}, which Forge itself wrote"));
+                Err((
+                    PlanError::OwnOutput,
+                    vec![
+                        problem
+                            .hint("It goes to the chat. Copy the assistant's reply, and run that."),
+                    ],
+                ))
+            }
+            Extracted::NoBundle(lines, problem) => {
+                let reply: String = lines.iter().flat_map(|line| [line.text, "\n"]).collect();
+                let found = env.registry.find_patch.map_or(Ok(None), |find| find(&reply, env));
+                self.expanded |= !matches!(found, Ok(None));
+                let patch = found.map_err(invalid)?.ok_or((PlanError::NoBundle, vec![problem]))?;
+                self.notes.push("The text has a patch and no bundle, so it ran as PATCH.".into());
+                self.read_bundle(&bundle::lines(&patch), plain_spaces, env)
+            }
+        }
+    }
+
+    fn read_bundle(
+        &mut self,
+        lines: &[Line],
+        plain_spaces: bool,
+        env: &Environment,
+    ) -> Result<(), Refusal> {
+        let parsed = bundle::parse(lines, plain_spaces);
+        if parsed.ops.len() > env.limits.bundle_ops {
+            let (ops, most) = (parsed.ops.len(), env.limits.bundle_ops);
+            let problem = Problem::new(format!(
+                "The bundle has {ops} ops, over the limit of {most} (limits.bundle_ops)"
+            ));
+            return Err(invalid(problem.hint("Send it as several bundles.")));
+        }
+        if parsed.mended {
+            self.notes.push(
+                "Mended no-break spaces or zero-width characters, which copying adds.".into(),
+            );
+        }
+        let mut problems = parsed.problems;
+        for (raw, number) in parsed.ops.into_iter().zip(1..) {
+            let first = lines.partition_point(|line| line.number < raw.header.number);
+            let own = lines[first..].iter().take_while(|line| line.number <= raw.last_line);
+            let source = own.flat_map(|line| [line.text, "\n"]).collect();
+            let target = raw.target.clone();
+            if let Some((spec, op)) = bundle::check(raw, &env.registry, &mut problems) {
+                let takes_subcommand = spec.target == Target::Subcommand;
+                self.ops.push(PlannedOp {
+                    number,
+                    name: spec.name,
+                    target,
+                    source,
+                    takes_subcommand,
+                    op,
+                });
+            }
+        }
+        if self.ops.is_empty() && problems.is_empty() {
+            problems.push(Problem::new("The bundle has no ops"));
+        }
+        problems.sort_by_key(|problem| problem.line.as_ref().map(|(number, _)| *number));
+        problems.truncate(MOST_PROBLEMS);
+        if problems.is_empty() { Ok(()) } else { Err((PlanError::Invalid, problems)) }
+    }
+}

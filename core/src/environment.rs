@@ -1,0 +1,148 @@
+//! The world, as the host supplies it.
+
+use std::ffi::{OsStr, OsString};
+use std::io;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use chrono::NaiveDateTime;
+
+use crate::failure::Status;
+use crate::limits::Limits;
+use crate::op::Registry;
+
+/// The local time, which only names runs.
+pub type Clock = Arc<dyn Fn() -> NaiveDateTime + Send + Sync>;
+pub type Observer = Arc<dyn Fn(Event) + Send + Sync>;
+/// A test on a path that is relative to the root.
+pub type PathRule = Arc<dyn Fn(&Path) -> bool + Send + Sync>;
+
+/// Progress, for a host to show. Ops between two commands start and finish again if a guard sends them back.
+#[derive(Clone, Copy, Debug)]
+pub enum Event<'a> {
+    /// Another run has the project.
+    Waiting {
+        holder: &'a str,
+    },
+    OpStarted {
+        number: usize,
+        name: &'a str,
+        target: &'a str,
+    },
+    OpFinished {
+        number: usize,
+        status: Status,
+    },
+    /// A command's latest line, with secrets masked.
+    Output {
+        line: &'a str,
+    },
+    /// Files are being saved so that a command can be undone.
+    Snapshot {
+        done: usize,
+        total: usize,
+    },
+}
+
+/// How commands are started: the place for a sandbox.
+pub trait Launcher: Send + Sync {
+    /// The caller adds the working folder, the pipes and its own variables.
+    fn command(&self, program: &OsStr, args: &[OsString]) -> io::Result<Command>;
+}
+
+/// Starts commands as they are.
+pub struct DirectLauncher;
+
+impl Launcher for DirectLauncher {
+    fn command(&self, program: &OsStr, args: &[OsString]) -> io::Result<Command> {
+        let mut command = Command::new(program);
+        command.args(args);
+        Ok(command)
+    }
+}
+
+/// Everything that a run depends on besides its text.
+#[derive(Clone)]
+pub struct Environment {
+    /// The project's folder: absolute, with no links in it.
+    pub root: PathBuf,
+    /// Forge's own folder, which ops can neither read nor write.
+    pub home: PathBuf,
+    /// The folder that holds each project's history.
+    pub storage: PathBuf,
+    pub aliases: PathBuf,
+    pub registry: Registry,
+    pub clock: Clock,
+    pub limits: Limits,
+    /// The most bytes in a packet.
+    pub budget: usize,
+    pub mask_secrets: bool,
+    /// Values to mask wherever they turn up.
+    pub secret_values: Vec<String>,
+    /// Without one, no op may run a command.
+    pub launcher: Option<Arc<dyn Launcher>>,
+    pub network: bool,
+    /// Paths that ops may not change. What a command does to them is put back.
+    pub protected: Option<PathRule>,
+    pub observer: Option<Observer>,
+    /// Set it to end the running command and skip the remaining ops. The host clears it.
+    pub cancel: Arc<AtomicBool>,
+    /// The value of [`Environment::PARENT_VARIABLE`], if the host was started by a run.
+    pub parent_run: Option<String>,
+}
+
+impl Environment {
+    pub const DEFAULT_BUDGET: usize = 32_000;
+    /// Below this, a packet's own headings would not fit.
+    pub const SMALLEST_BUDGET: usize = 500;
+    /// Commands get this variable, so that a Forge which they start does not wait for the run that waits for it.
+    pub const PARENT_VARIABLE: &str = "FORGE_PARENT_RUN";
+
+    /// An environment that can neither run commands nor use the network. Fails if `root` is not a folder.
+    pub fn new(
+        root: &Path,
+        home: &Path,
+        registry: Registry,
+        clock: Clock,
+    ) -> io::Result<Environment> {
+        let root = root.canonicalize()?;
+        if !root.is_dir() {
+            return Err(io::ErrorKind::NotADirectory.into());
+        }
+        let home = std::path::absolute(home)?;
+        Ok(Environment {
+            root,
+            storage: home.join("artifacts"),
+            aliases: home.join("aliases.json"),
+            home,
+            registry,
+            clock,
+            limits: Limits::default(),
+            budget: Environment::DEFAULT_BUDGET,
+            mask_secrets: true,
+            secret_values: Vec::new(),
+            launcher: None,
+            network: false,
+            protected: None,
+            observer: None,
+            cancel: Arc::default(),
+            parent_run: None,
+        })
+    }
+
+    pub fn project_name(&self) -> String {
+        self.root.file_name().unwrap_or(self.root.as_os_str()).to_string_lossy().into_owned()
+    }
+
+    pub fn is_cancelled(&self) -> bool {
+        self.cancel.load(Ordering::Relaxed)
+    }
+
+    pub(crate) fn emit(&self, event: Event) {
+        if let Some(observer) = &self.observer {
+            observer(event);
+        }
+    }
+}

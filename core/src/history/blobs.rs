@@ -1,0 +1,68 @@
+//! Content by hash. It is stored in parts, so that no file has to fit in memory.
+
+use std::io::{self, Read, Write};
+
+use super::{History, HistoryError, Result};
+use crate::hash::{Hash, Hasher};
+
+pub(super) const PART_BYTES: usize = 1 << 20;
+
+pub(super) fn pack(part: &[u8]) -> Vec<u8> {
+    lz4_flex::block::compress_prepend_size(part)
+}
+
+pub(super) fn unpack(packed: &[u8]) -> Result<Vec<u8>> {
+    let damaged =
+        |error: lz4_flex::block::DecompressError| HistoryError::Damaged(error.to_string());
+    let (size, data) = lz4_flex::block::uncompressed_size(packed).map_err(damaged)?;
+    lz4_flex::block::decompress(data, size.min(2 * PART_BYTES)).map_err(damaged)
+}
+
+impl History {
+    pub(crate) fn blob_size(&self, hash: Hash) -> Result<Option<u64>> {
+        let sizes: Vec<u32> = self.column("SELECT size FROM blobs WHERE hash = ?", [hash])?;
+        Ok((!sizes.is_empty()).then(|| sizes.into_iter().map(u64::from).sum()))
+    }
+
+    /// Stores what `reader` gives, inside a transaction. If that does not have `hash`, or cannot be read, nothing is
+    /// stored and the answer is no.
+    pub(crate) fn put_blob(&self, hash: Hash, mut reader: impl Read) -> Result<bool> {
+        let (mut hasher, mut part) = (Hasher::default(), Vec::new());
+        for number in 0u32.. {
+            part.clear();
+            if reader.by_ref().take(PART_BYTES as u64).read_to_end(&mut part).is_err() {
+                break;
+            }
+            hasher.update(&part);
+            self.execute(
+                "INSERT INTO blobs VALUES (?, ?, ?, ?)",
+                (hash, number, part.len() as u32, pack(&part)),
+            )?;
+            if part.len() < PART_BYTES {
+                break;
+            }
+        }
+        let whole = hasher.finish() == hash;
+        if !whole {
+            self.execute("DELETE FROM blobs WHERE hash = ?", [hash])?;
+        }
+        Ok(whole)
+    }
+
+    /// Fails, after writing, if the content is not what was stored.
+    pub(crate) fn copy_blob(&self, hash: Hash, out: &mut dyn Write) -> io::Result<()> {
+        let mut hasher = Hasher::default();
+        for number in 0u32.. {
+            let packed: Result<Vec<Vec<u8>>> =
+                self.column("SELECT data FROM blobs WHERE hash = ? AND part = ?", (hash, number));
+            let Some(packed) = packed.map_err(io::Error::other)?.pop() else { break };
+            let part = unpack(&packed).map_err(io::Error::other)?;
+            hasher.update(&part);
+            out.write_all(&part)?;
+        }
+        let damaged = || {
+            io::Error::other(HistoryError::Damaged("a stored file does not match its hash".into()))
+        };
+        if hasher.finish() == hash { Ok(()) } else { Err(damaged()) }
+    }
+}

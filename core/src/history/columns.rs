@@ -1,0 +1,93 @@
+//! How values are written in columns.
+
+use rusqlite::Row;
+use rusqlite::types::{Assign, FromSql, FromSqlError, FromSqlResult, ToSql, ValueRef};
+
+use super::runs::State;
+use crate::hash::Hash;
+use crate::workspace::{Kind, Node, ProjectPath, Stamp};
+
+impl ToSql for Hash {
+    fn to_sql(&self, column: Assign) -> rusqlite::Result<()> {
+        self.0.to_sql(column)
+    }
+}
+
+impl FromSql for Hash {
+    fn column_result(value: ValueRef) -> FromSqlResult<Self> {
+        FromSql::column_result(value).map(Hash)
+    }
+}
+
+impl ToSql for ProjectPath {
+    fn to_sql(&self, column: Assign) -> rusqlite::Result<()> {
+        self.as_path().as_os_str().as_encoded_bytes().to_sql(column)
+    }
+}
+
+impl FromSql for ProjectPath {
+    fn column_result(value: ValueRef) -> FromSqlResult<Self> {
+        ProjectPath::from_bytes(value.as_blob()?).ok_or(FromSqlError::InvalidType)
+    }
+}
+
+impl ToSql for Stamp {
+    fn to_sql(&self, column: Assign) -> rusqlite::Result<()> {
+        let fields =
+            [self.size, self.inode, self.modified.cast_unsigned(), self.changed.cast_unsigned()];
+        fields.map(u64::to_le_bytes).concat().to_sql(column)
+    }
+}
+
+impl FromSql for Stamp {
+    fn column_result(value: ValueRef) -> FromSqlResult<Self> {
+        let (&[size, inode, modified, changed], []) = value.as_blob()?.as_chunks() else {
+            return Err(FromSqlError::InvalidType);
+        };
+        let (size, inode) = (u64::from_le_bytes(size), u64::from_le_bytes(inode));
+        Ok(Stamp {
+            size,
+            inode,
+            modified: i64::from_le_bytes(modified),
+            changed: i64::from_le_bytes(changed),
+        })
+    }
+}
+
+/// An enum that is stored as one of these words.
+macro_rules! words {
+    ($type:ident { $($variant:ident = $word:literal),* }) => {
+        impl ToSql for $type {
+            fn to_sql(&self, column: Assign) -> rusqlite::Result<()> {
+                let word = match self { $($type::$variant => $word),* };
+                word.to_sql(column)
+            }
+        }
+
+        impl FromSql for $type {
+            fn column_result(value: ValueRef) -> FromSqlResult<Self> {
+                match value.as_str()? {
+                    $($word => Ok($type::$variant),)*
+                    _ => Err(FromSqlError::InvalidType),
+                }
+            }
+        }
+    };
+}
+
+words!(Kind { File = "file", Link = "link", Folder = "folder", Special = "special" });
+words!(State {
+    Open = "open", Command = "command", Plain = "plain", Stale = "stale", Repeat = "repeat",
+    RolledBack = "rolled-back", Interrupted = "interrupted"
+});
+
+/// A node's kind, mode and hash columns.
+pub(super) fn node_columns(node: Option<Node>) -> (Option<Kind>, Option<u32>, Option<Hash>) {
+    (node.map(|node| node.kind), node.and_then(|node| node.mode), node.and_then(|node| node.hash))
+}
+
+pub(super) fn node_at(row: &Row, first: usize) -> rusqlite::Result<Option<Node>> {
+    let kind: Option<Kind> = row.get(first)?;
+    kind.map(|kind| Ok(Node { kind, mode: row.get(first + 1)?, hash: row.get(first + 2)? }))
+        .transpose()
+}

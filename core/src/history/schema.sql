@@ -1,0 +1,85 @@
+-- Format 1. A change here needs a new format number, a migration, and a fixture of the old format in the tests.
+
+CREATE TABLE runs (
+    key INTEGER PRIMARY KEY AUTOINCREMENT,
+    id TEXT NOT NULL UNIQUE,
+    lane TEXT NOT NULL,
+    -- 'open' or 'command' until it ends; then 'plain', 'stale', 'repeat', 'rolled-back' or 'interrupted'.
+    state TEXT NOT NULL,
+    status TEXT NOT NULL,
+    summary TEXT NOT NULL,
+    text_hash BLOB NOT NULL,
+    -- The run that this one did nothing but revert. It may have been pruned.
+    reverts INTEGER,
+    revertible INTEGER NOT NULL DEFAULT 0,
+    bytes INTEGER NOT NULL DEFAULT 0
+);
+
+-- A run's bundle, packet, JSON and outputs, in LZ4 parts.
+CREATE TABLE documents (
+    run INTEGER NOT NULL REFERENCES runs ON DELETE CASCADE,
+    name TEXT NOT NULL,
+    part INTEGER NOT NULL,
+    data BLOB NOT NULL,
+    PRIMARY KEY (run, name, part)
+);
+
+-- Pending rows are the undo record of a batch that is being written. A null kind means that the path is absent.
+CREATE TABLE changes (
+    run INTEGER NOT NULL REFERENCES runs ON DELETE CASCADE,
+    pending INTEGER NOT NULL,
+    path BLOB NOT NULL,
+    before_kind TEXT, before_mode INTEGER, before_hash BLOB,
+    after_kind TEXT, after_mode INTEGER, after_hash BLOB,
+    PRIMARY KEY (run, pending, path)
+) WITHOUT ROWID;
+CREATE INDEX changes_before ON changes (before_hash);
+CREATE INDEX changes_after ON changes (after_hash);
+
+-- Checkpoints. The one named '' is the tree as the last command found or left it, and serves as the stat cache.
+CREATE TABLE snapshots (name TEXT PRIMARY KEY, created TEXT NOT NULL) WITHOUT ROWID;
+CREATE TABLE snapshot_roots (
+    snapshot TEXT NOT NULL REFERENCES snapshots ON DELETE CASCADE,
+    path BLOB NOT NULL,
+    PRIMARY KEY (snapshot, path)
+) WITHOUT ROWID;
+-- A row with no kind was left out: over a limit if it has a stamp, else skipped.
+CREATE TABLE snapshot_paths (
+    snapshot TEXT NOT NULL REFERENCES snapshots ON DELETE CASCADE,
+    path BLOB NOT NULL,
+    kind TEXT, mode INTEGER, hash BLOB,
+    stamp BLOB,
+    PRIMARY KEY (snapshot, path)
+) WITHOUT ROWID;
+CREATE INDEX snapshot_hashes ON snapshot_paths (hash);
+
+-- Content by SHA-256, in LZ4 parts.
+CREATE TABLE blobs (
+    hash BLOB NOT NULL,
+    part INTEGER NOT NULL,
+    size INTEGER NOT NULL,
+    data BLOB NOT NULL,
+    PRIMARY KEY (hash, part)
+);
+
+-- Blobs that may have no user, so that a sweep costs what changed.
+CREATE TABLE loose (hash BLOB PRIMARY KEY) WITHOUT ROWID;
+CREATE TRIGGER blob_added AFTER INSERT ON blobs BEGIN
+    INSERT OR IGNORE INTO loose VALUES (new.hash);
+END;
+CREATE TRIGGER change_dropped AFTER DELETE ON changes BEGIN
+    INSERT OR IGNORE INTO loose VALUES (old.before_hash), (old.after_hash);
+END;
+CREATE TRIGGER snapshot_path_dropped AFTER DELETE ON snapshot_paths BEGIN
+    INSERT OR IGNORE INTO loose VALUES (old.hash);
+END;
+
+-- Each file's content as the reader of the packets last knew it.
+CREATE TABLE seen (path BLOB PRIMARY KEY, hash BLOB NOT NULL) WITHOUT ROWID;
+
+-- The env files that runs have met, whose secret values later runs mask.
+CREATE TABLE env_files (path BLOB PRIMARY KEY) WITHOUT ROWID;
+
+-- What hosts keep, such as conversations.
+CREATE TABLE records (key INTEGER PRIMARY KEY, topic TEXT NOT NULL, name TEXT NOT NULL, json TEXT NOT NULL);
+CREATE INDEX records_by_name ON records (topic, name);

@@ -1,0 +1,79 @@
+//! Checkpoints, and the working snapshot that commands are compared against.
+
+use super::columns::{node_at, node_columns};
+use super::{History, Result};
+use crate::workspace::{Item, Snapshot};
+
+#[derive(Clone, Debug)]
+pub struct CheckpointInfo {
+    pub name: String,
+    pub created: String,
+    pub files: usize,
+}
+
+impl History {
+    pub(crate) fn checkpoints(&self) -> Result<Vec<CheckpointInfo>> {
+        let sql = "SELECT name, created,
+                       (SELECT count(*) FROM snapshot_paths WHERE snapshot = name AND kind IN ('file', 'link'))
+                   FROM snapshots WHERE name != ''";
+        self.query(sql, [], |row| {
+            Ok(CheckpointInfo {
+                name: row.get(0)?,
+                created: row.get(1)?,
+                files: row.get::<_, u32>(2)? as usize,
+            })
+        })
+    }
+
+    pub(crate) fn snapshot(&self, name: &str) -> Result<Option<Snapshot>> {
+        let Some(created) =
+            self.column("SELECT created FROM snapshots WHERE name = ?", [name])?.pop()
+        else {
+            return Ok(None);
+        };
+        let roots = self.column("SELECT path FROM snapshot_roots WHERE snapshot = ?", [name])?;
+        let items = self.query(
+            "SELECT path, kind, mode, hash, stamp FROM snapshot_paths WHERE snapshot = ?",
+            [name],
+            |row| {
+                let item = match (node_at(row, 1)?, row.get(4)?) {
+                    (Some(node), stamp) => Item::Held(node, stamp),
+                    (None, Some(stamp)) => Item::TooLarge(stamp),
+                    (None, None) => Item::Skipped,
+                };
+                Ok((row.get(0)?, item))
+            },
+        )?;
+        Ok(Some(Snapshot { created, roots, items: items.into_iter().collect() }))
+    }
+
+    pub(crate) fn delete_snapshot(&self, name: &str) -> Result<()> {
+        self.execute("DELETE FROM snapshots WHERE name = ?", [name]).map(drop)
+    }
+
+    /// Writes only what differs from `stored`, which is what the store has under that name.
+    pub(crate) fn put_snapshot(&self, name: &str, stored: &Snapshot, new: &Snapshot) -> Result<()> {
+        self.execute("INSERT OR IGNORE INTO snapshots VALUES (?, ?)", [name, &new.created])?;
+        for root in &new.roots {
+            self.execute("INSERT OR IGNORE INTO snapshot_roots VALUES (?, ?)", (name, root))?;
+        }
+        for (path, _) in
+            stored.items.iter().filter(|(path, item)| new.items.get(*path) != Some(item))
+        {
+            self.execute(
+                "DELETE FROM snapshot_paths WHERE snapshot = ? AND path = ?",
+                (name, path),
+            )?;
+        }
+        for (path, item) in
+            new.items.iter().filter(|(path, item)| stored.items.get(*path) != Some(item))
+        {
+            let (kind, mode, hash) = node_columns(item.node());
+            self.execute(
+                "INSERT INTO snapshot_paths VALUES (?, ?, ?, ?, ?, ?)",
+                (name, path, kind, mode, hash, item.stamp()),
+            )?;
+        }
+        Ok(())
+    }
+}

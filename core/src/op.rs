@@ -1,0 +1,157 @@
+//! What an op is: a spec that is declared once, and the typed value that checking makes of a bundle's text.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use crate::bundle::{Args, BlockKind, Problem};
+use crate::engine::Context;
+use crate::environment::Environment;
+use crate::failure::Failure;
+use crate::lines::LineRange;
+use crate::output::Section;
+
+/// What running an op can do. Approval, dry runs and the skip rule go by it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Effect {
+    Reads,
+    /// Changes aliases or checkpoints.
+    ChangesState,
+    Edits,
+    UsesNetwork,
+    Executes,
+}
+
+impl Effect {
+    /// Whether the op acts on the world at once, so that staged edits must be on disk first. Any other op acts only
+    /// through its [`Context`], and may be run more than once.
+    pub fn is_immediate(self) -> bool {
+        matches!(self, Effect::UsesNetwork | Effect::Executes)
+    }
+}
+
+/// An op whose every value has been checked.
+pub trait Op: Send + Sync {
+    fn effect(&self) -> Effect;
+
+    fn run(&self, cx: &mut Context) -> Result<Outcome, Failure>;
+
+    /// The exact command or request, for whoever approves it.
+    fn action(&self) -> Option<String> {
+        None
+    }
+
+    /// The path and the lines of an edit by line number, so that the author learns if they move while it is skipped.
+    fn numbered_lines(&self) -> Option<(&str, LineRange)> {
+        None
+    }
+}
+
+/// What an op that succeeded has to say.
+#[derive(Debug, Default)]
+pub struct Outcome {
+    pub message: String,
+    pub output: Vec<Section>,
+}
+
+impl Outcome {
+    pub fn new(message: impl Into<String>) -> Outcome {
+        Outcome { message: message.into(), output: Vec::new() }
+    }
+
+    pub fn show(mut self, section: Section) -> Outcome {
+        self.output.push(section);
+        self
+    }
+}
+
+/// What follows an op's name.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Target {
+    /// Must be there. The text says what it is, such as `a path`.
+    Required(&'static str),
+    Optional,
+    /// Words that `ARGS` may give instead.
+    Subcommand,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Directive {
+    pub name: &'static str,
+    /// The form of its value, such as `a-b`.
+    pub value: &'static str,
+    pub help: &'static str,
+}
+
+impl Directive {
+    pub const fn new(name: &'static str, value: &'static str, help: &'static str) -> Directive {
+        Directive { name, value, help }
+    }
+}
+
+/// The one declaration of an op. Checking, help and the language reference all come from it.
+#[derive(Clone, Copy)]
+pub struct Spec {
+    pub name: &'static str,
+    pub summary: &'static str,
+    pub target: Target,
+    pub directives: &'static [Directive],
+    pub blocks: &'static [BlockKind],
+    /// Markdown, with examples in `forge` fences.
+    pub help: &'static str,
+    /// Whether it goes beyond Portable Forge's language.
+    pub extension: bool,
+    /// Makes the typed value, or reports to `Args` why it cannot.
+    pub check: fn(&mut Args) -> Option<Box<dyn Op>>,
+}
+
+/// Turns text that is not a bundle into one, if it can.
+pub type Expander = fn(&str, &Environment) -> Result<Option<String>, Problem>;
+
+/// Finds the first syntax error in a file's content, if it knows the language.
+pub type ContentCheck = fn(&Path, &str) -> Option<SyntaxProblem>;
+
+#[derive(Clone, Debug)]
+pub struct SyntaxProblem {
+    pub line: usize,
+    pub message: String,
+    pub severity: Severity,
+}
+
+/// How far a language's parser is to be trusted.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Severity {
+    /// The packet only mentions the problem.
+    Note,
+    /// An edit may not break a file that parsed.
+    RefuseEdits,
+    /// Nor may a new file have the problem.
+    RefuseAll,
+}
+
+/// The language: its ops, and the seams that they fill.
+#[derive(Clone, Default)]
+pub struct Registry {
+    specs: Arc<Vec<Spec>>,
+    /// Gets a text of one line.
+    pub expand_alias: Option<Expander>,
+    /// Gets a reply that holds no bundle.
+    pub find_patch: Option<Expander>,
+    pub check_content: Option<ContentCheck>,
+}
+
+impl Registry {
+    /// Adds an op, in place of any that has its name.
+    pub fn add(&mut self, spec: Spec) {
+        let specs = Arc::make_mut(&mut self.specs);
+        specs.retain(|other| other.name != spec.name);
+        specs.push(spec);
+    }
+
+    pub fn get(&self, name: &str) -> Option<&Spec> {
+        self.specs.iter().find(|spec| spec.name == name)
+    }
+
+    pub fn specs(&self) -> &[Spec] {
+        &self.specs
+    }
+}

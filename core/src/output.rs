@@ -1,0 +1,147 @@
+//! What an op shows. Ops say what each line is; gutters, escapes and cuts are the packet's business.
+
+use std::fmt::{self, Write};
+
+use crate::lines::LineRange;
+use crate::secrets::View;
+use crate::wording::escape;
+
+/// A longer line goes on in further rows, so that any of it can be paged to.
+const ROW_BYTES: usize = 2000;
+
+/// What stands before a line, so that quoted text cannot pose as the packet's own.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Gutter {
+    /// Forge's own words.
+    Note,
+    Quote,
+    Line(usize),
+    /// A line that is only there for the sake of its neighbour.
+    Context(usize),
+    Added(usize),
+    Removed,
+}
+
+impl Gutter {
+    fn advance(self, by: usize) -> Gutter {
+        match self {
+            Gutter::Line(first) => Gutter::Line(first + by),
+            Gutter::Context(first) => Gutter::Context(first + by),
+            Gutter::Added(first) => Gutter::Added(first + by),
+            unnumbered => unnumbered,
+        }
+    }
+}
+
+/// Which part of a section is kept when it does not fit.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Keep {
+    #[default]
+    Head,
+    /// The head and, above all, the tail.
+    Ends,
+}
+
+/// The op that shows a listing's lines by number, and the last line that was asked for.
+#[derive(Clone, Debug)]
+pub(crate) struct Resume {
+    pub op: String,
+    pub last: usize,
+}
+
+/// Lines that are kept or cut together.
+#[derive(Clone, Debug, Default)]
+pub struct Section {
+    pub(crate) parts: Vec<(Gutter, String)>,
+    pub(crate) keep: Keep,
+    pub(crate) resume: Option<Resume>,
+}
+
+impl Section {
+    pub fn note(mut self, words: impl AsRef<str>) -> Section {
+        self.add_note(words);
+        self
+    }
+
+    pub fn quote(mut self, text: impl Into<String>) -> Section {
+        self.push(Gutter::Quote, text.into());
+        self
+    }
+
+    pub fn lines(mut self, view: &View, lines: LineRange) -> Section {
+        self.push(Gutter::Line(lines.first), view.lines(lines).to_owned());
+        self
+    }
+
+    pub fn keep(mut self, keep: Keep) -> Section {
+        self.keep = keep;
+        self
+    }
+
+    /// `lines` of `view`, or as many as fill `room` bytes. A cut names `op`, which must accept `LINES`.
+    pub fn listing(op: String, view: &View, lines: LineRange, room: usize) -> Section {
+        let wanted = view.lines(lines);
+        let beyond = wanted.as_bytes().get(room..).and_then(|rest| memchr::memchr(b'\n', rest));
+        let mut section =
+            Section { resume: Some(Resume { op, last: lines.last }), ..Section::default() };
+        section.push(
+            Gutter::Line(lines.first),
+            wanted[..beyond.map_or(wanted.len(), |at| room + at + 1)].to_owned(),
+        );
+        section
+    }
+
+    pub fn add_note(&mut self, words: impl AsRef<str>) {
+        self.push(Gutter::Note, words.as_ref().replace('\n', "\\n"));
+    }
+
+    /// Adds the lines of `text`, which must come from a [`View`] if it comes from a file. Numbers count on.
+    pub fn push(&mut self, gutter: Gutter, text: String) {
+        if !text.is_empty() {
+            self.parts.push((gutter, text));
+        }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.parts.is_empty()
+    }
+
+    pub fn rows(&self) -> impl Iterator<Item = Row<'_>> {
+        self.parts.iter().flat_map(|(gutter, text)| {
+            text.split_terminator('\n').enumerate().flat_map(|(index, line)| {
+                let (gutter, mut rest, mut continued) = (gutter.advance(index), Some(line), false);
+                std::iter::from_fn(move || {
+                    let (text, beyond) =
+                        rest.map(|rest| rest.split_at(rest.floor_char_boundary(ROW_BYTES)))?;
+                    rest = Some(beyond).filter(|beyond| !beyond.is_empty());
+                    Some(Row { gutter, text, continued: std::mem::replace(&mut continued, true) })
+                })
+            })
+        })
+    }
+}
+
+/// One row of a section. It displays with its gutter and its control characters escaped.
+#[derive(Clone, Copy, Debug)]
+pub struct Row<'a> {
+    pub gutter: Gutter,
+    pub text: &'a str,
+    /// Whether it carries on the line of the row before.
+    pub continued: bool,
+}
+
+impl fmt::Display for Row<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self.gutter {
+            _ if self.continued => f.write_str("    >")?,
+            Gutter::Note => f.write_char(' ')?,
+            Gutter::Quote => f.write_char('|')?,
+            Gutter::Line(number) => write!(f, "{number:04}:")?,
+            Gutter::Context(number) => write!(f, "{number:04}.")?,
+            Gutter::Added(number) => write!(f, "{number:04}+")?,
+            Gutter::Removed => f.write_str("    -")?,
+        }
+        f.write_char(' ')?;
+        f.write_str(&escape(self.text))
+    }
+}

@@ -1,0 +1,152 @@
+//! The lists at the top of a packet: notes, errors, ops and changed files.
+
+use super::budget::{self, Claim};
+use crate::bundle::Problem;
+use crate::failure::Status;
+use crate::run::{ChangedFile, OpReport, Run};
+use crate::wording::{clip, escape};
+
+const NOTICE_BYTES: usize = 80;
+
+/// One line of the user's text, or of a message that may hold some.
+pub(super) fn line(text: &str, most: usize) -> String {
+    clip(&escape(text), most).into_owned()
+}
+
+struct List {
+    title: &'static str,
+    /// Each with whether it comes first when some must go. Every item ends in a newline.
+    items: Vec<(bool, String)>,
+}
+
+pub(super) struct Lists(Vec<List>);
+
+impl Lists {
+    pub fn new(run: &Run) -> Lists {
+        let list = |title, items: Vec<String>| List {
+            title,
+            items: items.into_iter().map(|item| (false, item)).collect(),
+        };
+        let failures = run.ops.iter().filter(|op| op.status.is_failure()).map(error);
+        let mut ops: Vec<_> = run.ops.iter().map(|op| (op.status.is_failure(), row(op))).collect();
+        if ops.is_empty() {
+            ops.push((true, "- none\n".into()));
+        }
+        let lists = [
+            list(
+                "\nNotes:\n",
+                run.notes.iter().map(|note| format!("- {}\n", line(note, 1000))).collect(),
+            ),
+            list("\nErrors:\n", run.problems.iter().map(problem).chain(failures).collect()),
+            List { title: "\nOps:\n", items: ops },
+            list("\nChanged files:\n", run.changes.iter().map(changed).collect()),
+        ];
+        Lists(lists.into_iter().filter(|list| !list.items.is_empty()).collect())
+    }
+
+    pub fn claims(&self) -> Vec<Claim> {
+        self.0
+            .iter()
+            .map(|list| Claim::new(list.title.len() + NOTICE_BYTES, list.bytes()))
+            .collect()
+    }
+
+    pub fn fit(&self, run: &Run, room: usize) -> String {
+        let mut first_line = 1;
+        let fit = |(list, room): (&List, usize)| {
+            let text = list.fit(run, room, first_line);
+            first_line += list.lines().count();
+            text
+        };
+        self.0.iter().zip(budget::share(&self.claims(), room)).map(fit).collect()
+    }
+}
+
+impl List {
+    fn bytes(&self) -> usize {
+        self.title.len() + self.items.iter().map(|(_, item)| item.len()).sum::<usize>()
+    }
+
+    fn lines(&self) -> impl Iterator<Item = &str> {
+        std::iter::once(self.title.trim())
+            .chain(self.items.iter().flat_map(|(_, item)| item.lines()))
+    }
+
+    fn fit(&self, run: &Run, room: usize, first_line: usize) -> String {
+        if room == 0 {
+            return String::new();
+        }
+        let mut room = if self.bytes() <= room { room } else { room.saturating_sub(NOTICE_BYTES) }
+            .saturating_sub(self.title.len());
+        let mut kept = vec![false; self.items.len()];
+        for urgency in [true, false] {
+            for (index, (_, item)) in
+                self.items.iter().enumerate().filter(|(_, (urgent, _))| *urgent == urgency)
+            {
+                let Some(rest) = room.checked_sub(item.len()) else { break };
+                (room, kept[index]) = (rest, true);
+            }
+        }
+        let shown = self
+            .items
+            .iter()
+            .zip(&kept)
+            .filter(|(_, kept)| **kept)
+            .map(|((_, item), _)| item.as_str());
+        let mut text: String = std::iter::once(self.title).chain(shown).collect();
+        if let Some(first_cut) = kept.iter().position(|kept| !kept) {
+            let first = first_line
+                + 1
+                + self.items[..first_cut]
+                    .iter()
+                    .map(|(_, item)| item.lines().count())
+                    .sum::<usize>();
+            let last = first_line + self.lines().count() - 1;
+            let fetch = if run.stored {
+                format!(": `FORGE output {} 0` with `LINES: {first}-{last}`", run.id)
+            } else {
+                String::new()
+            };
+            text += &format!("[{} more{fetch}]\n", kept.iter().filter(|kept| !**kept).count());
+        }
+        text
+    }
+}
+
+/// The lists uncut, as `FORGE output` has them for op 0.
+pub(crate) fn list_lines(run: &Run) -> impl Iterator<Item = String> {
+    Lists::new(run)
+        .0
+        .into_iter()
+        .flat_map(|list| list.lines().map(str::to_owned).collect::<Vec<_>>())
+}
+
+fn problem(problem: &Problem) -> String {
+    let quote =
+        problem.line.iter().map(|(number, text)| format!("  {number:04}: {}\n", line(text, 200)));
+    let hint = problem.hint.iter().map(|hint| format!("  {}\n", line(hint, 400)));
+    std::iter::once(format!("- {}\n", line(&problem.to_string(), 400)))
+        .chain(quote)
+        .chain(hint)
+        .collect()
+}
+
+fn error(op: &OpReport) -> String {
+    format!("- {} | {} :: op {}: {}\n", op.status, op.name, op.number, line(&op.message, 600))
+}
+
+fn row(op: &OpReport) -> String {
+    let message = match op.status {
+        status if status.is_failure() => "see Errors".into(),
+        Status::RolledBack => "undone".into(),
+        _ => line(&op.message, 400),
+    };
+    let target = if op.target.is_empty() { "?".into() } else { line(&op.target, 200) };
+    format!("- {} | {} | {target} :: {message}\n", op.status, op.name)
+}
+
+fn changed(file: &ChangedFile) -> String {
+    // A name with a bar in it could pass for an op's row.
+    let prefix = if file.path.contains('|') { "./" } else { "" };
+    format!("- {prefix}{} — {}\n", line(&file.path, 400), line(&file.summary(), 300))
+}

@@ -1,0 +1,118 @@
+//! The packet: a run as plain text, within its budget.
+
+mod budget;
+mod cut;
+mod json;
+mod layout;
+mod lists;
+
+pub use json::render_json;
+pub(crate) use lists::list_lines;
+
+use crate::failure::Status;
+use crate::op::Effect;
+use crate::output::{Gutter, Section};
+use crate::run::{OpReport, Run};
+use crate::wording::{clip, count, escape, size};
+use layout::Layout;
+
+pub const PACKET_START: &str = "=== FORGE RUN ===";
+const HINTS: &str = "\n=== HINTS ===\n";
+const PREVIEW: &str = "\n=== PREVIEW ===\n";
+
+pub fn render(run: &Run) -> String {
+    let layout = Layout::new(run, frame_bytes(run));
+    let mut packet = header(run) + &layout.lists;
+    let (failed, others): (Vec<_>, Vec<_>) =
+        run.ops.iter().zip(&layout.ops).partition(|(op, _)| is_hinted(op));
+    let bodies = |ops: Vec<(_, &layout::Body)>| {
+        ops.into_iter().map(|(_, body)| body.text()).collect::<String>()
+    };
+    let diffs: String = layout.diffs.iter().map(layout::Body::text).collect();
+    for (title, text) in
+        [(HINTS, bodies(failed)), (PREVIEW, diffs + &bodies(others) + &layout.left_out)]
+    {
+        if !text.is_empty() {
+            packet.extend([title, &text]);
+        }
+    }
+    let bytes = packet.len() + summary(run, packet.len()).len();
+    packet + &summary(run, bytes)
+}
+
+/// Whether what the op shows is about a failure.
+fn is_hinted(op: &OpReport) -> bool {
+    op.status.is_failure() || op.status == Status::Skipped
+}
+
+/// The most that a packet spends besides its lists and bodies.
+fn frame_bytes(run: &Run) -> usize {
+    header(run).len() + HINTS.len() + PREVIEW.len() + summary(run, 0).len() + "1023.9 KiB".len()
+}
+
+fn header(run: &Run) -> String {
+    let (mode, project) = (escape(&run.mode), escape(&run.project));
+    let (mode, project) = (clip(&mode, 20), clip(&project, 60));
+    format!(
+        "{PACKET_START}\nRun: {}\nMode: {mode}\nProject: {project}\nStatus: {}\n",
+        run.id,
+        run.status.word()
+    )
+}
+
+fn summary(run: &Run, bytes: usize) -> String {
+    let tally = |label: &str, counts: &dyn Fn(Status) -> bool| {
+        let ops = run.ops.iter().filter(|op| counts(op.status)).count();
+        (ops > 0).then(|| format!("{ops} {label}"))
+    };
+    let tallies = [
+        tally("applied", &|status| status == Status::Applied),
+        tally("would apply", &|status| status == Status::WouldApply),
+        tally("rolled back", &|status| status == Status::RolledBack),
+        tally("skipped", &|status| status == Status::Skipped),
+        tally("failed", &Status::is_failure),
+    ];
+    let ops = if run.ops.is_empty() {
+        "none ran".into()
+    } else {
+        tallies.into_iter().flatten().collect::<Vec<_>>().join(" · ")
+    };
+    let is_dry = run.ops.iter().any(|op| op.status == Status::WouldApply);
+    let changed = format!(
+        "{}: {}",
+        if is_dry { "Would change" } else { "Changed" },
+        count(run.changes.len(), "file")
+    );
+    let mut text = format!(
+        "\n=== FORGE SUMMARY ===\nStatus: {}\nOps: {ops}\n{changed}\nPacket: {}\n",
+        run.status.word(),
+        size(bytes as u64)
+    );
+    let errors = run.problems.len() + run.ops.iter().filter(|op| op.status.is_failure()).count();
+    if errors > 0 {
+        text += &format!("Errors: {errors}\n");
+    }
+    text + &left_to_resend(run).filter(|_| !is_dry).unwrap_or_default()
+}
+
+/// Said only when some edits stand and others do not, which is when resending the whole bundle would be wrong.
+fn left_to_resend(run: &Run) -> Option<String> {
+    let changing = || run.ops.iter().filter(|op| op.effect != Effect::Reads);
+    let first = changing().find(|op| op.status != Status::Applied)?;
+    let stands = changing().any(|op| op.status == Status::Applied);
+    let rest =
+        if changing().any(|op| op.number > first.number) { " and the skipped ops" } else { "" };
+    stands.then(|| {
+        format!("Left to resend: op {}{rest}. The changes before it stand.\n", first.number)
+    })
+}
+
+/// All that an op showed, a row to a line, for `FORGE output`. A quote's gutter is left for that op to add.
+pub(crate) fn stored_lines(op: &OpReport) -> impl Iterator<Item: std::fmt::Display> {
+    op.output.iter().flat_map(Section::rows).map(|row| {
+        std::fmt::from_fn(move |f| match row.gutter {
+            Gutter::Quote => f.write_str(&escape(row.text)),
+            _ => write!(f, "{row}"),
+        })
+    })
+}

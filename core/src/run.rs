@@ -1,0 +1,113 @@
+//! A run as data. The packet, the JSON and a host's own view are renderings of it, and its secrets are already masked.
+
+use crate::bundle::Problem;
+use crate::failure::Status;
+use crate::op::Effect;
+use crate::output::Section;
+use crate::secrets::Secrets;
+use crate::workspace::ChangeKind;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum RunStatus {
+    Applied,
+    DryRun,
+    Failed,
+    FailedParse,
+}
+
+impl RunStatus {
+    pub fn word(self) -> &'static str {
+        match self {
+            RunStatus::Applied => "APPLIED",
+            RunStatus::DryRun => "DRY_RUN",
+            RunStatus::Failed => "FAILED",
+            RunStatus::FailedParse => "FAILED_PARSE",
+        }
+    }
+
+    pub fn is_failure(self) -> bool {
+        matches!(self, RunStatus::Failed | RunStatus::FailedParse)
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Run {
+    pub id: String,
+    /// Whether history has it, so that its id can be used.
+    pub stored: bool,
+    pub mode: String,
+    pub project: String,
+    pub status: RunStatus,
+    /// What was tolerated, recovered or left out.
+    pub notes: Vec<String>,
+    /// Why nothing ran.
+    pub problems: Vec<Problem>,
+    pub ops: Vec<OpReport>,
+    pub changes: Vec<ChangedFile>,
+    /// The most bytes in its packet.
+    pub budget: usize,
+}
+
+#[derive(Clone, Debug)]
+pub struct OpReport {
+    /// Counted from 1.
+    pub number: usize,
+    pub name: &'static str,
+    /// `?` for an op that takes a sub-command.
+    pub target: String,
+    pub effect: Effect,
+    pub status: Status,
+    pub message: String,
+    pub hints: Vec<String>,
+    pub output: Vec<Section>,
+}
+
+#[derive(Clone, Debug)]
+pub struct ChangedFile {
+    /// Relative to the root. A folder's ends in `/`.
+    pub path: String,
+    pub kind: ChangeKind,
+    /// Lines added and removed, for text.
+    pub lines: Option<(usize, usize)>,
+    /// What the counts do not say, such as a new mode.
+    pub detail: Option<String>,
+    /// With new line numbers. A run that is not dry leaves out files that were only created or deleted.
+    pub diff: Section,
+}
+
+impl ChangedFile {
+    /// `modified · +2 -1`.
+    pub fn summary(&self) -> String {
+        let lines = self.lines.map(|(added, removed)| format!("+{added} -{removed}"));
+        let parts: Vec<_> = [Some(self.kind.word().to_owned()), lines, self.detail.clone()]
+            .into_iter()
+            .flatten()
+            .collect();
+        parts.join(" · ")
+    }
+}
+
+impl Run {
+    /// Masks every text in the run. No op can show anything without passing through here.
+    pub(crate) fn seal(&mut self, secrets: &Secrets) {
+        let mut texts: Vec<&mut String> = self.notes.iter_mut().collect();
+        let mut sections: Vec<&mut Section> = Vec::new();
+        for problem in &mut self.problems {
+            texts.extend([&mut problem.message].into_iter().chain(&mut problem.hint));
+            texts.extend(problem.line.as_mut().map(|(_, quote)| quote));
+        }
+        for op in &mut self.ops {
+            texts.extend([&mut op.target, &mut op.message].into_iter().chain(&mut op.hints));
+            sections.extend(&mut op.output);
+        }
+        for file in &mut self.changes {
+            texts.extend([&mut file.path].into_iter().chain(&mut file.detail));
+            sections.push(&mut file.diff);
+        }
+        for section in sections {
+            texts.extend(section.parts.iter_mut().map(|(_, text)| text));
+            texts.extend(section.resume.as_mut().map(|resume| &mut resume.op));
+        }
+        texts.into_iter().for_each(|text| secrets.mask_in_place(text));
+    }
+}

@@ -1,0 +1,211 @@
+//! A text file as ops see it: LF line ends, no byte order mark, and a newline after every line. What the file really
+//! has is remembered, so that bytes outside an edit go back as they came.
+
+use std::borrow::Cow;
+use std::ops::Range;
+
+use encoding_rs::{UTF_8, UTF_16BE, UTF_16LE};
+use similar::DiffTag;
+
+use crate::diff::LineDiff;
+use crate::lines::{LineRange, count_newlines, line_span, line_start};
+
+/// The one kind of edit: bytes of [`Text::as_str`], and what takes their place.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Edit {
+    pub span: Range<usize>,
+    pub replacement: String,
+}
+
+impl Edit {
+    pub fn new(span: Range<usize>, replacement: impl Into<String>) -> Edit {
+        Edit { span, replacement: replacement.into() }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Encoding {
+    Utf8,
+    Utf16Le,
+    Utf16Be,
+    /// Unknown. Each byte is held as the character of the same number.
+    Bytewise,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+enum Endings {
+    Lf,
+    CrLf,
+    /// For each line, whether it ends in CRLF.
+    Mixed(Vec<bool>),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Text {
+    body: String,
+    encoding: Encoding,
+    bom: &'static [u8],
+    endings: Endings,
+    final_newline: bool,
+}
+
+impl Default for Text {
+    fn default() -> Text {
+        Text {
+            body: String::new(),
+            encoding: Encoding::Utf8,
+            bom: b"",
+            endings: Endings::Lf,
+            final_newline: true,
+        }
+    }
+}
+
+impl Text {
+    /// Nothing, if the bytes are not text.
+    pub fn decode(mut bytes: Vec<u8>) -> Option<Text> {
+        let marked = encoding_rs::Encoding::for_bom(&bytes).map(|(encoding, _)| encoding);
+        let (bom, wide): (&[u8], _) = match marked {
+            Some(found) if found == UTF_8 => (b"\xEF\xBB\xBF", None),
+            Some(found) if found == UTF_16LE => (b"\xFF\xFE", Some((UTF_16LE, Encoding::Utf16Le))),
+            Some(_) => (b"\xFE\xFF", Some((UTF_16BE, Encoding::Utf16Be))),
+            None => (b"", None),
+        };
+        bytes.drain(..bom.len());
+        let (raw, encoding) = match wide {
+            Some((codec, encoding)) => (
+                codec.decode_without_bom_handling_and_without_replacement(&bytes)?.into_owned(),
+                encoding,
+            ),
+            None => match String::from_utf8(bytes) {
+                Ok(raw) => (raw, Encoding::Utf8),
+                Err(error) => (
+                    encoding_rs::mem::decode_latin1(error.as_bytes()).into_owned(),
+                    Encoding::Bytewise,
+                ),
+            },
+        };
+        if memchr::memchr(0, raw.as_bytes()).is_some() {
+            return None;
+        }
+        let final_newline = raw.is_empty() || raw.ends_with('\n');
+        let endings = Endings::of(&raw);
+        let mut body = if endings == Endings::Lf { raw } else { raw.replace("\r\n", "\n") };
+        if !final_newline {
+            body.push('\n');
+        }
+        Some(Text { body, encoding, bom, endings, final_newline })
+    }
+
+    pub fn encode(&self) -> Cow<'_, [u8]> {
+        let body = if self.final_newline {
+            &self.body
+        } else {
+            self.body.strip_suffix('\n').unwrap_or(&self.body)
+        };
+        let raw: Cow<str> = match &self.endings {
+            Endings::Lf => body.into(),
+            Endings::CrLf => body.replace('\n', "\r\n").into(),
+            Endings::Mixed(crlf) => body
+                .split_inclusive('\n')
+                .zip(crlf)
+                .flat_map(|(line, &crlf)| match line.strip_suffix('\n') {
+                    Some(line) if crlf => [line, "\r\n"],
+                    _ => [line, ""],
+                })
+                .collect(),
+        };
+        let marked =
+            |bytes: &mut dyn Iterator<Item = u8>| self.bom.iter().copied().chain(bytes).collect();
+        match (self.encoding, raw) {
+            (Encoding::Utf8, Cow::Borrowed(raw)) if self.bom.is_empty() => raw.as_bytes().into(),
+            (Encoding::Utf8, raw) => [self.bom, raw.as_bytes()].concat().into(),
+            (Encoding::Utf16Le, raw) => marked(&mut raw.encode_utf16().flat_map(u16::to_le_bytes)),
+            (Encoding::Utf16Be, raw) => marked(&mut raw.encode_utf16().flat_map(u16::to_be_bytes)),
+            (Encoding::Bytewise, raw) => marked(&mut raw.chars().map(|c| c as u8)),
+        }
+    }
+
+    pub fn as_str(&self) -> &str {
+        &self.body
+    }
+
+    pub fn line_count(&self) -> usize {
+        count_newlines(&self.body)
+    }
+
+    /// The number of the line that holds byte `offset`.
+    pub fn line_at(&self, offset: usize) -> usize {
+        count_newlines(&self.body.as_bytes()[..offset.min(self.body.len())]) + 1
+    }
+
+    /// Where `line` starts, or the end of the text if there is no such line.
+    pub fn line_start(&self, line: usize) -> usize {
+        line_start(&self.body, line)
+    }
+
+    /// The bytes of those of `lines` that exist, with their line ends.
+    pub fn span(&self, lines: LineRange) -> Range<usize> {
+        line_span(&self.body, lines)
+    }
+
+    /// Whether the encoding is unknown, so that only ASCII can be added.
+    pub fn is_bytewise(&self) -> bool {
+        self.encoding == Encoding::Bytewise
+    }
+
+    pub fn has_final_newline(&self) -> bool {
+        self.final_newline
+    }
+
+    pub(crate) fn set_final_newline(&mut self, present: bool) {
+        self.final_newline = present;
+    }
+
+    /// Whether each line ends in CRLF.
+    pub fn crlf_lines(&self) -> impl Iterator<Item = bool> {
+        let (listed, rest): (&[bool], _) = match &self.endings {
+            Endings::Mixed(crlf) => (crlf, false),
+            uniform => (&[], *uniform == Endings::CrLf),
+        };
+        listed.iter().copied().chain(std::iter::repeat(rest))
+    }
+
+    /// Replaces the whole lines at `span`, the first of which is number `first`, with other whole lines.
+    pub(crate) fn replace_lines(&mut self, span: Range<usize>, first: usize, lines: &str) {
+        if let Endings::Mixed(crlf) = &mut self.endings {
+            let old = &self.body[span.clone()];
+            let ending_near =
+                |line: usize| crlf.get(first - 1 + line).or(crlf.last()).is_some_and(|&crlf| crlf);
+            let mut endings = Vec::new();
+            for op in LineDiff::new(old, lines).ops {
+                let (tag, was, is) = op.as_tag_tuple();
+                let last = if tag == DiffTag::Insert { was.start } else { was.end - 1 };
+                endings.extend((0..is.len()).map(|n| ending_near(last.min(was.start + n))));
+            }
+            crlf.splice(first - 1..first - 1 + count_newlines(old), endings);
+        }
+        self.body.replace_range(span, lines);
+    }
+}
+
+impl Endings {
+    fn of(raw: &str) -> Endings {
+        let bytes = raw.as_bytes();
+        if memchr::memchr(b'\r', bytes).is_none() {
+            return Endings::Lf;
+        }
+        let mut crlf: Vec<bool> =
+            memchr::memchr_iter(b'\n', bytes).map(|at| bytes[..at].ends_with(b"\r")).collect();
+        match (crlf.contains(&true), crlf.contains(&false)) {
+            (false, _) => Endings::Lf,
+            (true, false) => Endings::CrLf,
+            (true, true) => {
+                if !raw.ends_with('\n') {
+                    crlf.extend(crlf.last().copied());
+                }
+                Endings::Mixed(crlf)
+            }
+        }
+    }
+}

@@ -1,0 +1,136 @@
+//! Telling a change: its counts, and its diff in either form.
+
+use std::sync::Arc;
+
+use rayon::prelude::*;
+
+use super::content::Content;
+use super::{Change, ChangeKind, Kind, Node, Workspace};
+use crate::diff::LineDiff;
+use crate::failure::Failure;
+use crate::output::Section;
+use crate::run::ChangedFile;
+use crate::text::Text;
+use crate::wording::size;
+
+/// When a command rewrites more files than any packet could show, the rest are only named.
+const MOST_DIFFS: usize = 2000;
+
+/// The text before and after. A side that is absent is empty.
+type Sides = (Arc<Text>, Arc<Text>);
+
+impl Workspace<'_> {
+    /// Nothing, unless both sides are text.
+    fn sides(&self, change: &Change) -> Result<Option<Sides>, Failure> {
+        let side =
+            |node: Option<Node>| node.map_or(Ok(Some(Arc::default())), |node| self.text_at(node));
+        Ok(side(change.before)?.zip(side(change.after)?))
+    }
+
+    /// With `whole`, files that were only created or deleted have a diff too.
+    pub fn describe(&self, changes: &[Change], whole: bool) -> Vec<ChangedFile> {
+        let notable: Vec<_> = Change::notable(changes).enumerate().collect();
+        let describe = |&(index, change): &(usize, &Change)| {
+            let slash = if change.is_folder() { "/" } else { "" };
+            let mut file = ChangedFile {
+                path: format!("{}{slash}", change.path),
+                kind: change.kind(),
+                lines: None,
+                detail: Node::mode_change(change.before, change.after)
+                    .map(|(was, is)| format!("mode {was:o} -> {is:o}")),
+                diff: Section::default(),
+            };
+            if (whole || index < MOST_DIFFS)
+                && !change.is_folder()
+                && !Node::same_content(change.before, change.after)
+            {
+                self.describe_content(change, whole, &mut file);
+            }
+            file
+        };
+        if notable.len() > 2 {
+            notable.par_iter().map(describe).collect()
+        } else {
+            notable.iter().map(describe).collect()
+        }
+    }
+
+    fn describe_content(&self, change: &Change, whole: bool, file: &mut ChangedFile) {
+        let latest = change.after.or(change.before);
+        let mut detail = |text: String| {
+            file.detail =
+                Some(file.detail.iter().fold(text, |text, mode| format!("{text} · {mode}")))
+        };
+        let (mut before, after) = match self.sides(change) {
+            Ok(Some(sides)) => sides,
+            Ok(None)
+                if [change.before, change.after]
+                    .iter()
+                    .flatten()
+                    .any(|node| node.kind == Kind::Folder) =>
+            {
+                return detail(
+                    if super::change::is_folder(latest) { "now a folder" } else { "was a folder" }
+                        .into(),
+                );
+            }
+            Ok(None) => {
+                let bytes = latest
+                    .and_then(|node| node.hash)
+                    .map_or(0, |hash| self.size_of(&Content::Stored(hash)));
+                return detail(format!("not shown as text, {}", size(bytes)));
+            }
+            Err(failure) => return detail(failure.message),
+        };
+        if latest.is_some_and(|node| node.kind == Kind::Link) {
+            let target = if change.after.is_some() { &after } else { &before };
+            return detail(format!("link to {}", target.as_str().trim_end()));
+        }
+        let mut diff = LineDiff::of_texts(&before, &after);
+        if diff.counts() == (0, 0) && change.kind() == ChangeKind::Modified {
+            detail("encoding".into());
+        }
+        file.lines = Some(diff.counts());
+        if !whole && change.kind() != ChangeKind::Modified {
+            let trail = self.stage.trails.get(&change.path).filter(|_| change.after.is_some());
+            let Some(first_text) = trail.and_then(|trail| trail.first_text.clone()) else { return };
+            (diff, before) = (LineDiff::of_texts(&first_text, &after), first_text);
+        }
+        let path = change.path.as_path();
+        file.diff = diff.numbered(
+            &self.secrets.view(path, before.as_str()),
+            &self.secrets.view(path, after.as_str()),
+        );
+    }
+
+    /// The lines that differ; nothing, unless both sides are text.
+    pub fn line_diff(&self, change: &Change) -> Result<Option<LineDiff>, Failure> {
+        Ok(self.sides(change)?.map(|(before, after)| LineDiff::of_texts(&before, &after)))
+    }
+
+    /// The change as a unified diff, with its secrets masked.
+    pub fn unified_diff(&self, change: &Change) -> Result<String, Failure> {
+        let path = &change.path;
+        let name = |side, node: Option<Node>| {
+            node.map_or("/dev/null".into(), |_| format!("{side}/{path}"))
+        };
+        let (old, new) = (name("a", change.before), name("b", change.after));
+        let modes = Node::mode_change(change.before, change.after).filter(|_| !change.is_folder());
+        let modes = modes.map(|(was, is)| {
+            format!("diff --git {old} {new}\nold mode 100{was:03o}\nnew mode 100{is:03o}\n")
+        });
+        let content = match self.sides(change)? {
+            _ if change.is_folder() => format!("Folder {path} {}\n", change.kind().word()),
+            _ if Node::same_content(change.before, change.after) => String::new(),
+            None => format!("Binary files {old} and {new} differ\n"),
+            Some((before, after)) => {
+                let views =
+                    [&before, &after].map(|text| self.secrets.view(path.as_path(), text.as_str()));
+                let hunks = LineDiff::of_texts(&before, &after)
+                    .unified((&before, &views[0]), (&after, &views[1]));
+                format!("--- {old}\n+++ {new}\n{hunks}")
+            }
+        };
+        Ok(modes.unwrap_or_default() + &content)
+    }
+}

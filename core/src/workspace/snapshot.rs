@@ -1,0 +1,252 @@
+//! Snapshots of the tree, by which a command's changes are found and can be undone. A file whose stamp is as the last
+//! snapshot has it is not read again.
+
+use std::collections::BTreeMap;
+
+use rayon::prelude::*;
+
+use super::content::Entry;
+use super::disk::Stamp;
+use super::trail::StepKind;
+use super::{Change, Kind, Node, ProjectPath, Workspace};
+use crate::environment::Event;
+use crate::failure::{Failure, Status};
+use crate::history::{Batch, State, Sync};
+
+/// Files are stored in transactions of this many, so that runs which only read are not kept waiting.
+const FILES_AT_ONCE: usize = 256;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Item {
+    /// With a stamp only if an equal one will prove that the file has not changed.
+    Held(Node, Option<Stamp>),
+    /// Over a limit, or unreadable.
+    TooLarge(Stamp),
+    /// Ignored or a tool's, with all that is under it.
+    Skipped,
+}
+
+impl Item {
+    pub fn node(self) -> Option<Node> {
+        if let Item::Held(node, _) = self { Some(node) } else { None }
+    }
+
+    pub fn stamp(self) -> Option<Stamp> {
+        match self {
+            Item::Held(_, stamp) => stamp,
+            Item::TooLarge(stamp) => Some(stamp),
+            Item::Skipped => None,
+        }
+    }
+}
+
+/// Some paths and all under them at one moment, with what was left out.
+#[derive(Debug, Default)]
+pub struct Snapshot {
+    pub(crate) created: String,
+    pub(crate) roots: Vec<ProjectPath>,
+    pub(crate) items: BTreeMap<ProjectPath, Item>,
+}
+
+impl Snapshot {
+    /// The name in history of the snapshot that commands are compared against.
+    pub(super) const WORKING: &str = "";
+
+    pub fn file_count(&self) -> usize {
+        self.items
+            .values()
+            .filter_map(|item| item.node())
+            .filter(|node| node.kind != Kind::Folder)
+            .count()
+    }
+
+    /// The files that were over a limit, or unreadable.
+    pub fn too_large(&self) -> impl Iterator<Item = &ProjectPath> {
+        self.items
+            .iter()
+            .filter(|(_, item)| matches!(item, Item::TooLarge(_)))
+            .map(|(path, _)| path)
+    }
+
+    /// Whether `path` was certainly not there, as against having been left out.
+    pub(super) fn lacks(&self, path: &ProjectPath) -> bool {
+        !self.items.contains_key(path)
+            && !path.folders().iter().any(|folder| self.items.get(folder) == Some(&Item::Skipped))
+    }
+}
+
+impl Workspace<'_> {
+    /// A snapshot of `roots` as they stand, staged or not. Its content is in history, if this run has its turn.
+    pub(super) fn scan(
+        &self,
+        roots: Vec<ProjectPath>,
+        cache: &Snapshot,
+    ) -> Result<Snapshot, Failure> {
+        let now = self.turn.and_then(|turn| turn.lock.file_time().ok()).unwrap_or(0);
+        let (mut found, mut items) = (Vec::new(), Vec::new());
+        for walk in roots.iter().map(|root| self.walk(root)) {
+            found.extend(
+                walk.found
+                    .into_iter()
+                    .filter(|(path, kind)| !path.is_root() && *kind != Kind::Special),
+            );
+            items.extend(walk.skipped.into_iter().map(|(path, _)| (path, Item::Skipped)));
+        }
+        let stamped = |(path, _): (ProjectPath, Kind)| match self.stage.files.get(&path) {
+            Some(staged) => staged.now.clone().map(|entry| (path, entry, None)),
+            None => {
+                let meta = self.disk.meta(&path).ok()??;
+                let entry = self.disk_entry(&path, meta).ok()?;
+                Some((path, entry, Some(meta.stamp).filter(|_| meta.kind != Kind::Folder)))
+            }
+        };
+        let found: Vec<(ProjectPath, Entry, Option<Stamp>)> =
+            found.into_par_iter().filter_map(stamped).collect();
+
+        let limits = &self.env.limits;
+        let (mut files, mut bytes, mut unread) = (0, 0, Vec::new());
+        for (path, entry, stamp) in found {
+            if entry.kind == Kind::Folder {
+                items.push((
+                    path,
+                    Item::Held(Node { kind: entry.kind, mode: entry.mode, hash: None }, None),
+                ));
+                continue;
+            }
+            let size = stamp.map_or_else(
+                || entry.content.as_ref().map_or(0, |content| self.size_of(content)),
+                |stamp| stamp.size,
+            );
+            if size > limits.snapshot_file_bytes
+                || files >= limits.snapshot_files
+                || bytes + size > limits.snapshot_bytes
+            {
+                items.push((path, Item::TooLarge(stamp.unwrap_or_default())));
+                continue;
+            }
+            (files, bytes) = (files + 1, bytes + size);
+            match cache.items.get(&path) {
+                Some(item @ Item::Held(_, known)) if known.is_some() && *known == stamp => {
+                    items.push((path, *item))
+                }
+                _ => unread.push((path, entry, stamp)),
+            }
+        }
+
+        for (index, chunk) in unread.chunks(FILES_AT_ONCE).enumerate() {
+            self.env.emit(Event::Snapshot { done: index * FILES_AT_ONCE, total: unread.len() });
+            let nodes: Vec<_> =
+                chunk.par_iter().map(|(_, entry, _)| self.node_of(entry).ok()).collect();
+            for ((path, _, stamp), node) in chunk.iter().zip(self.keep_all(nodes)?) {
+                let settled = stamp.filter(|stamp| stamp.is_settled(now));
+                items.push((
+                    path.clone(),
+                    node.map_or(Item::TooLarge(stamp.unwrap_or_default()), |node| {
+                        Item::Held(node, settled)
+                    }),
+                ));
+            }
+        }
+        let created = (self.env.clock)().format("%Y-%m-%d %H:%M").to_string();
+        Ok(Snapshot { created, roots, items: items.into_iter().collect() })
+    }
+
+    /// Stores the nodes' content if this run has its turn, and drops those whose content could not be had.
+    fn keep_all(&self, nodes: Vec<Option<Node>>) -> Result<Vec<Option<Node>>, Failure> {
+        if self.turn.is_none() {
+            return Ok(nodes);
+        }
+        let history = self.history()?;
+        let kept = |node| Ok(if self.keep(history, node)? { node } else { None });
+        history.write(Sync::Lazy, || nodes.into_iter().map(kept).collect())
+    }
+
+    /// Makes the tree's present state durable, so that what a command then does can be undone even after a crash.
+    pub(crate) fn before_command(&self) -> Result<Snapshot, Failure> {
+        let (run, history) = (self.own_turn()?.run, self.history()?);
+        let cache = history.snapshot(Snapshot::WORKING)?.unwrap_or_default();
+        let before = self.scan(vec![ProjectPath::root()], &cache)?;
+        self.forget_disk_locations();
+        if self.env.is_cancelled() {
+            return Err(Failure::new(Status::Runtime, "Interrupted before the command started"));
+        }
+        history.write(Sync::Durable, || {
+            history.put_snapshot(Snapshot::WORKING, &cache, &before)?;
+            history.set_state(run, State::Command)
+        })?;
+        self.learn_env_files();
+        Ok(before)
+    }
+
+    /// Records what has changed since `before`. Returns those changes, and the paths whose change cannot be undone.
+    pub(crate) fn after_command(
+        &mut self,
+        before: &Snapshot,
+    ) -> Result<(Vec<Change>, Vec<ProjectPath>), Failure> {
+        let (run, history) = (self.own_turn()?.run, self.history()?);
+        self.learn_env_files();
+        let after = self.scan(vec![ProjectPath::root()], before)?;
+        let (mut changes, mut lost) = (Vec::new(), Vec::new());
+        for (path, &item) in &before.items {
+            match (item, after.items.get(path).and_then(|item| item.node())) {
+                (Item::Held(was, _), Some(is)) if was == is => {}
+                (Item::Held(was, _), is) => match is
+                    .map_or_else(|| self.capture(path), |is| Ok(Some(Some(is))))?
+                {
+                    Some(is) => {
+                        changes.push(Change { path: path.clone(), before: Some(was), after: is })
+                    }
+                    None => lost.push(path.clone()),
+                },
+                (Item::TooLarge(stamp), _)
+                    if self.disk_meta(path).ok().flatten().map(|meta| meta.stamp)
+                        != Some(stamp) =>
+                {
+                    lost.push(path.clone());
+                }
+                _ => {}
+            }
+        }
+        for (path, item) in after.items.iter().filter(|(path, _)| before.lacks(path)) {
+            match item {
+                Item::Held(node, _) => {
+                    changes.push(Change { path: path.clone(), before: None, after: Some(*node) })
+                }
+                Item::TooLarge(_) => lost.push(path.clone()),
+                Item::Skipped => {}
+            }
+        }
+        self.forget_disk_locations();
+
+        let changes = Change::net(&[], &changes);
+        let net = Change::net(&self.committed, &changes);
+        history.write(if changes.is_empty() { Sync::Lazy } else { Sync::Durable }, || {
+            history.put_snapshot(Snapshot::WORKING, before, &after)?;
+            history.set_batch(run, Batch::Done, &net)?;
+            history.set_state(run, State::Open)
+        })?;
+        self.committed = net;
+        for change in changes.iter().filter(|change| !change.is_folder()) {
+            if let Some((before, after)) = change.before.zip(change.after) {
+                let mut trail = self.trail(&change.path)?;
+                self.add_step(&mut trail, StepKind::Swap { before, after });
+                self.stage.trails.insert(change.path.clone(), trail);
+            }
+        }
+        Ok((changes, lost))
+    }
+
+    /// What is now at a path that the walk no longer holds: it is gone, or ignored now, or has grown past the limit.
+    /// Nothing, if that cannot be stored.
+    fn capture(&self, path: &ProjectPath) -> Result<Option<Option<Node>>, Failure> {
+        match self.kind(path) {
+            Ok(None) => Ok(Some(None)),
+            Ok(Some(kind))
+                if kind != Kind::Special && self.size(path)? <= self.env.limits.snapshot_bytes =>
+            {
+                Ok(self.keep_all(vec![self.node(path).ok().flatten()])?.pop().flatten().map(Some))
+            }
+            _ => Ok(None),
+        }
+    }
+}

@@ -1,0 +1,113 @@
+//! Judging edited files with the registry's content check, and finding the edit that broke one.
+
+use rayon::prelude::*;
+
+use super::content::Content;
+use super::trail::StepKind;
+use super::{ProjectPath, Workspace};
+use crate::failure::{Failure, Status};
+use crate::limits::Limits;
+use crate::lines::LineRange;
+use crate::op::{ContentCheck, Severity, SyntaxProblem};
+use crate::output::Section;
+
+enum Verdict {
+    Note(String),
+    Refuse(usize, Failure),
+}
+
+impl Workspace<'_> {
+    /// A mark from which [`Workspace::judge`] can be asked to look.
+    pub(crate) fn next_step(&self) -> usize {
+        self.steps.len()
+    }
+
+    /// Notes on the files edited since `first_step`; or the earliest op after which one of them never parsed again.
+    pub(crate) fn judge(&self, first_step: usize) -> Result<Vec<String>, (usize, Failure)> {
+        let Some(check) = self.env.registry.check_content else { return Ok(Vec::new()) };
+        let edited: Vec<_> = (self.stage.files.iter())
+            .filter(|(path, _)| {
+                self.steps_of(path).next().is_some_and(|(index, _)| index >= first_step)
+            })
+            .filter_map(|(path, staged)| match staged.now.as_ref()?.content.as_ref()? {
+                Content::Text(text) => Some((path, text.as_str())),
+                _ => None,
+            })
+            .collect();
+        let judge =
+            |&(path, text): &(&ProjectPath, &str)| self.judge_file(check, path, text, first_step);
+        let verdicts: Vec<_> = if edited.len() > 2 {
+            edited.par_iter().filter_map(judge).collect()
+        } else {
+            edited.iter().filter_map(judge).collect()
+        };
+        let (mut notes, mut refusals) = (Vec::new(), Vec::new());
+        for verdict in verdicts {
+            match verdict {
+                Verdict::Note(note) => notes.push(note),
+                Verdict::Refuse(op, failure) => refusals.push((op, failure)),
+            }
+        }
+        refusals.into_iter().min_by_key(|(op, _)| *op).map_or(Ok(notes), Err)
+    }
+
+    fn judge_file(
+        &self,
+        check: ContentCheck,
+        path: &ProjectPath,
+        text: &str,
+        first_step: usize,
+    ) -> Option<Verdict> {
+        let limit = self.env.limits.parse_bytes;
+        if text.len() as u64 > limit {
+            // Every language that has a check rejects this.
+            let has_check = check(path.as_path(), ")]}'\"(\n").is_some();
+            return has_check.then(|| {
+                Verdict::Note(format!(
+                    "The syntax of {path} was not checked: it is {}.",
+                    Limits::over("parse_bytes", limit)
+                ))
+            });
+        }
+        let problem = check(path.as_path(), text)?;
+        let note = |how: &str| {
+            Some(Verdict::Note(format!(
+                "{path} {how} at line {}: {}",
+                problem.line, problem.message
+            )))
+        };
+        let (mut version, mut allowed) = (text.to_owned(), false);
+        for (_, step) in self.steps_of(path).take_while(|(index, _)| *index >= first_step) {
+            let (allow_broken, needed) = match &step.kind {
+                StepKind::Swap { .. } => break,
+                StepKind::Create { allow_broken } => (allow_broken, Severity::RefuseAll),
+                StepKind::Edit { start, inserted, removed, allow_broken, .. } => {
+                    version.replace_range(*start..start + inserted, removed);
+                    if check(path.as_path(), &version).is_some() {
+                        allowed |= allow_broken;
+                        continue;
+                    }
+                    (allow_broken, Severity::RefuseEdits)
+                }
+            };
+            return match allowed || *allow_broken || problem.severity < needed {
+                true => note("may have a syntax error"),
+                false => Some(Verdict::Refuse(step.op, self.broken(path, text, &problem))),
+            };
+        }
+        note("did not parse before this edit either, and may have a syntax error")
+    }
+
+    fn broken(&self, path: &ProjectPath, text: &str, problem: &SyntaxProblem) -> Failure {
+        let view = self.secrets.view(path.as_path(), text);
+        let lines = Section::default()
+            .note("As it would have been:")
+            .lines(&view, LineRange::one(problem.line).widen(4));
+        Failure::new(
+            Status::Compile,
+            format!("{path} would not parse, at line {}: {}", problem.line, problem.message),
+        )
+        .hint("Fix the edit. If it is meant to be so, add ALLOW_BROKEN: yes.")
+        .show(lines)
+    }
+}
