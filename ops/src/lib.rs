@@ -1,4 +1,50 @@
-//! The ops of the bundle language.
+//! The ops of Forge's bundle language: a module for each, with its help beside it, and what they share.
 
-#[doc(hidden)]
-pub mod lang;
+mod alias;
+mod branch;
+mod copy;
+mod damage;
+mod delete;
+mod diff;
+mod editing;
+mod forge;
+mod insert;
+mod map;
+mod matching;
+mod process;
+mod project;
+mod read;
+mod replace;
+mod revert;
+mod run;
+mod search;
+mod write;
+
+pub use forge::{BUNDLE_SYNTAX, examples, primer, reference};
+use forge_core::Registry;
+pub use project::test_command;
+
+/// The whole language.
+pub fn registry() -> Registry {
+    let mut registry = Registry::default();
+    let specs = [
+        forge::SPEC,
+        map::SPEC,
+        read::SPEC,
+        search::SPEC,
+        write::SPEC,
+        replace::SPEC,
+        insert::SPEC,
+        delete::SPEC,
+        copy::COPY,
+        copy::MOVE,
+        run::SPEC,
+        diff::SPEC,
+        revert::SPEC,
+        branch::SPEC,
+        alias::SPEC,
+    ];
+    specs.into_iter().for_each(|spec| registry.add(spec));
+    registry.expand_alias = Some(alias::expand);
+    registry
+}

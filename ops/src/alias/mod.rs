@@ -1,0 +1,147 @@
+//! ALIAS: a name for a bundle.
+
+mod expand;
+mod store;
+
+use std::collections::BTreeMap;
+
+pub use expand::expand;
+use forge_core::bundle::{Args, BlockKind};
+use forge_core::output::Section;
+use forge_core::wording::{count, nearest};
+use forge_core::{Context, Directive, Effect, Failure, Op, Outcome, Spec, Status, Target};
+use store::{Alias, Entry, Store};
+
+pub const SPEC: Spec = Spec {
+    name: "ALIAS",
+    summary: "Give a bundle a name, to run it as one line.",
+    target: Target::Subcommand,
+    directives: &[
+        Directive::new("DESCRIPTION", "text", "What it is for."),
+        Directive::new("HINTS", "labels", "What its arguments are."),
+        Directive::new("PATH_HINTS", "yes", "Its arguments are paths. This is only stored."),
+    ],
+    blocks: &[BlockKind::Body],
+    help: include_str!("alias.md"),
+    extension: false,
+    check,
+};
+
+enum Command {
+    Add(String, Box<Alias>),
+    Remove(String),
+    Show(String),
+    List(Option<String>),
+    Tags,
+}
+
+fn check(args: &mut Args) -> Option<Box<dyn Op>> {
+    let header = args.target().to_owned();
+    let (words, tag) = header
+        .split_once(':')
+        .map_or((header.as_str(), None), |(words, tag)| (words, Some(tag.trim().to_owned())));
+    Some(Box::new(match words.split_whitespace().collect::<Vec<_>>()[..] {
+        ["add", name] => {
+            let labels = args.text("HINTS").unwrap_or_default();
+            let alias = Alias {
+                tag,
+                args: labels
+                    .split([' ', ','])
+                    .filter(|label| !label.is_empty())
+                    .map(String::from)
+                    .collect(),
+                description: args.text("DESCRIPTION").unwrap_or_default(),
+                path_hints: args.flag("PATH_HINTS").unwrap_or(false),
+                expansion: args.required_block(BlockKind::Body)?.joined().to_owned(),
+                ..Alias::default()
+            };
+            if alias.expansion.trim().is_empty() {
+                return args.problem("The alias's body is empty");
+            }
+            Command::Add(name.into(), Box::new(alias))
+        }
+        ["remove", name] => Command::Remove(name.into()),
+        ["show", name] => Command::Show(name.into()),
+        [] | ["list"] => Command::List(None),
+        ["list", ref tag @ ..] => Command::List(Some(tag.join(" "))),
+        ["tags"] => Command::Tags,
+        _ => return args.problem("ALIAS takes add NAME, remove NAME, show NAME, list or tags"),
+    }))
+}
+
+impl Op for Command {
+    fn effect(&self) -> Effect {
+        if matches!(self, Command::Add(..) | Command::Remove(_)) {
+            Effect::ChangesState
+        } else {
+            Effect::Reads
+        }
+    }
+
+    fn run(&self, cx: &mut Context) -> Result<Outcome, Failure> {
+        let mut store = Store::load(cx.workspace.home_file(&cx.env.aliases))?;
+        let message = match self {
+            Command::Add(name, _) if cx.env.registry.get(&name.to_uppercase()).is_some() => {
+                return Err(Failure::new(Status::Parse, format!("{name} is the name of an op")));
+            }
+            Command::Add(name, alias) => {
+                match store.0.insert(name.clone(), Entry::Full((**alias).clone())) {
+                    Some(_) => format!("replaced alias {name}"),
+                    None => format!("added alias {name}"),
+                }
+            }
+            Command::Remove(name) if store.0.remove(name).is_some() => {
+                format!("removed alias {name}")
+            }
+            Command::Remove(name) => {
+                find(&store, name)?;
+                return Err(Failure::new(Status::Refused, format!("{name} is built in"))
+                    .hint("An alias of your own can take its name."));
+            }
+            Command::Show(name) => return find(&store, name).map(|alias| show(name, &alias)),
+            Command::List(tag) => return Ok(list(&store, tag.as_deref())),
+            Command::Tags => return Ok(tags(&store)),
+        };
+        cx.workspace.put_home_file(&cx.env.aliases, store.bytes()?);
+        Ok(Outcome::new(message))
+    }
+}
+
+fn find(store: &Store, name: &str) -> Result<Alias, Failure> {
+    let mut all = store.all();
+    all.remove(name).ok_or_else(|| {
+        let hint = nearest(name, all.into_keys())
+            .map_or("`ALIAS list` shows them.".into(), |near| format!("Did you mean {near}?"));
+        Failure::new(Status::NotFound, format!("There is no alias {name}")).hint(hint)
+    })
+}
+
+fn row(name: &str, alias: &Alias) -> String {
+    let labels: String = alias.args.iter().map(|label| format!(" <{label}>")).collect();
+    format!("{name}{labels} [{}] {}", alias.tag(), alias.description).trim_end().to_owned()
+}
+
+fn show(name: &str, alias: &Alias) -> Outcome {
+    Outcome::new(format!("alias {name}"))
+        .show(Section::default().note(row(name, alias)).quote(&alias.expansion))
+}
+
+fn list(store: &Store, tag: Option<&str>) -> Outcome {
+    let all = store.all();
+    let rows: Vec<_> = all
+        .iter()
+        .filter(|(_, alias)| tag.is_none_or(|tag| alias.tag() == tag))
+        .map(|(name, alias)| row(name, alias))
+        .collect();
+    Outcome::new(count(rows.len(), "alias")).show(Section::default().quote(rows.join("\n")))
+}
+
+fn tags(store: &Store) -> Outcome {
+    let mut tags: BTreeMap<String, usize> = BTreeMap::new();
+    store.all().values().for_each(|alias| *tags.entry(alias.tag().into()).or_default() += 1);
+    let rows: String = tags
+        .iter()
+        .map(|(tag, aliases)| format!("{tag}: {}\n", count(*aliases, "alias")))
+        .collect();
+    Outcome::new(count(tags.len(), "tag")).show(Section::default().quote(rows))
+}

@@ -1,0 +1,148 @@
+//! BRANCH: named checkpoints.
+
+use std::sync::Arc;
+
+use forge_core::bundle::{Args, BlockKind};
+use forge_core::output::Section;
+use forge_core::wording::{count, some_of};
+use forge_core::workspace::{Change, Snapshot};
+use forge_core::{Context, Directive, Effect, Failure, Op, Outcome, Spec, Status, Target};
+
+pub const SPEC: Spec = Spec {
+    name: "BRANCH",
+    summary: "Save a checkpoint, and come back to it. It has nothing to do with git.",
+    target: Target::Subcommand,
+    directives: &[Directive::new("CONFIRM", "yes", "Replace a checkpoint that has this name.")],
+    blocks: &[BlockKind::Body],
+    help: include_str!("branch.md"),
+    extension: false,
+    check,
+};
+
+enum Branch {
+    List,
+    Create { name: String, paths: Vec<String>, confirmed: bool },
+    Restore(String),
+    Delete(String),
+}
+
+fn check(args: &mut Args) -> Option<Box<dyn Op>> {
+    let header = args.target().to_owned();
+    let (command, name) = header.split_once(' ').unwrap_or((&header, ""));
+    let name = name.trim().replace(|c: char| !c.is_alphanumeric() && !"_-.".contains(c), "_");
+    Some(Box::new(match (command.to_lowercase().as_str(), name.is_empty()) {
+        ("list" | "", true) => {
+            args.confirmed();
+            Branch::List
+        }
+        ("create", false) => {
+            let body = args.block(BlockKind::Body).unwrap_or_default();
+            let mut paths: Vec<_> = body
+                .0
+                .lines()
+                .map(str::trim)
+                .filter(|path| !path.is_empty())
+                .map(String::from)
+                .collect();
+            if paths.is_empty() {
+                paths.push(".".into());
+            }
+            Branch::Create { name, paths, confirmed: args.confirmed() }
+        }
+        ("restore", false) => Branch::Restore(name),
+        ("delete", false) => Branch::Delete(name),
+        _ => return args.problem("BRANCH takes create NAME, restore NAME, delete NAME or list"),
+    }))
+}
+
+impl Op for Branch {
+    fn effect(&self) -> Effect {
+        match self {
+            Branch::List => Effect::Reads,
+            Branch::Create { .. } | Branch::Delete(_) => Effect::ChangesState,
+            Branch::Restore(_) => Effect::Edits,
+        }
+    }
+
+    fn run(&self, cx: &mut Context) -> Result<Outcome, Failure> {
+        match self {
+            Branch::List => {
+                let all = cx.workspace.checkpoints()?;
+                let rows = all.iter().map(|info| {
+                    format!("{}  {}  {}\n", info.name, info.created, count(info.files, "file"))
+                });
+                Ok(Outcome::new(count(all.len(), "checkpoint"))
+                    .show(Section::default().quote(rows.collect::<String>())))
+            }
+            Branch::Create { name, paths, confirmed } => {
+                if !confirmed && cx.workspace.checkpoint(name)?.is_some() {
+                    return Err(Failure::new(
+                        Status::Confirm,
+                        format!("There is already a checkpoint {name}"),
+                    )
+                    .hint("Add CONFIRM: yes to replace it."));
+                }
+                let roots: Vec<_> = paths
+                    .iter()
+                    .map(|path| cx.workspace.resolve(path))
+                    .collect::<Result<_, _>>()?;
+                roots
+                    .iter()
+                    .filter(|root| root.as_path().iter().any(|part| part == ".git"))
+                    .try_for_each(|root| cx.workspace.check_writable(root))?;
+                let saved = cx.workspace.create_checkpoint(name, roots)?;
+                let left = aside(
+                    "left out, being unreadable or over the snapshot limits:",
+                    saved.too_large(),
+                );
+                Ok(Outcome::new(format!(
+                    "saved checkpoint {name}, of {}{left}",
+                    count(saved.file_count(), "file")
+                )))
+            }
+            Branch::Restore(name) => {
+                let since = cx.workspace.changes_since(&*find(cx, name)?)?;
+                let targets: Vec<_> = since
+                    .changes
+                    .iter()
+                    .map(|change| (change.path.clone(), change.before))
+                    .collect();
+                let kept = cx.workspace.restore(&targets)?;
+                let files = count(
+                    Change::notable(&since.changes)
+                        .filter(|change| !kept.contains(&change.path))
+                        .count(),
+                    "file",
+                );
+                let left =
+                    aside("left as they are, being over the snapshot limits:", since.left.iter());
+                Ok(Outcome::new(format!("restored checkpoint {name}, changing {files}{left}")))
+            }
+            Branch::Delete(name) => {
+                find(cx, name)?;
+                cx.workspace.delete_checkpoint(name);
+                Ok(Outcome::new(format!("deleted checkpoint {name}")))
+            }
+        }
+    }
+}
+
+fn aside(what: &str, paths: impl Iterator<Item: ToString>) -> String {
+    Some(some_of(paths, 5))
+        .filter(|paths| !paths.is_empty())
+        .map(|paths| format!("; {what} {paths}"))
+        .unwrap_or_default()
+}
+
+fn find(cx: &Context, name: &str) -> Result<Arc<Snapshot>, Failure> {
+    if let Some(checkpoint) = cx.workspace.checkpoint(name)? {
+        return Ok(checkpoint);
+    }
+    let names: Vec<_> = cx.workspace.checkpoints()?.into_iter().map(|info| info.name).collect();
+    let hint = if names.is_empty() {
+        "There are none.".into()
+    } else {
+        format!("There are {}.", some_of(names, 20))
+    };
+    Err(Failure::new(Status::NotFound, format!("There is no checkpoint {name}")).hint(hint))
+}

@@ -1,0 +1,100 @@
+//! DELETE: a file, a folder, or part of a file.
+
+use forge_core::bundle::{Args, Block, BlockKind};
+use forge_core::wording::count;
+use forge_core::workspace::Kind;
+use forge_core::{
+    Context, Directive, Effect, Failure, LineRange, Op, Outcome, Spec, Status, Target,
+};
+
+use crate::editing::{self, ALLOW_BROKEN, Guards};
+use crate::matching::{ALL, OCCURRENCE, Pick, Substitution};
+use crate::replace::Replacement;
+
+pub const SPEC: Spec = Spec {
+    name: "DELETE",
+    summary: "Remove a file, a folder, or part of a file.",
+    target: Target::Required("a path"),
+    directives: &[
+        Directive::new("LINES", "a-b", "Remove only these lines."),
+        OCCURRENCE,
+        ALL,
+        Directive::new("CONFIRM", "yes", "Needed for a folder, and with ALL."),
+        ALLOW_BROKEN,
+    ],
+    blocks: &[BlockKind::Old],
+    help: include_str!("delete.md"),
+    extension: false,
+    check,
+};
+
+struct Delete {
+    path: String,
+    form: Form,
+    guards: Guards,
+}
+
+enum Form {
+    Whole {
+        confirmed: bool,
+    },
+    /// A replacement by nothing.
+    Part(Replacement),
+}
+
+fn check(args: &mut Args) -> Option<Box<dyn Op>> {
+    let (path, confirmed, guards) =
+        (args.target().to_owned(), args.confirmed(), Guards::check(args));
+    let form = if let Some(old) = args.block(BlockKind::Old) {
+        let substitution = Substitution::check(args, old, Block::default())?;
+        if substitution.pick == Pick::All && !confirmed {
+            return args.problem_in("ALL", "Removing every match needs CONFIRM: yes");
+        }
+        Form::Part(Replacement::Text(substitution))
+    } else if args.has("LINES") {
+        Form::Part(Replacement::Lines(args.parsed("LINES")?, Block::default()))
+    } else {
+        Form::Whole { confirmed }
+    };
+    Some(Box::new(Delete { path, form, guards }))
+}
+
+impl Op for Delete {
+    fn effect(&self) -> Effect {
+        Effect::Edits
+    }
+
+    fn run(&self, cx: &mut Context) -> Result<Outcome, Failure> {
+        let part = match &self.form {
+            Form::Whole { confirmed } => return delete_whole(cx, &self.path, *confirmed),
+            Form::Part(part) => part,
+        };
+        let file = editing::open(cx, &self.path)?;
+        let (edits, place) = part.find(cx, &file)?;
+        self.guards.apply(cx, file, &edits, format!("removed {place}"))
+    }
+
+    fn numbered_lines(&self) -> Option<(&str, LineRange)> {
+        if let Form::Part(Replacement::Lines(lines, _)) = self.form {
+            Some((&self.path, lines))
+        } else {
+            None
+        }
+    }
+}
+
+fn delete_whole(cx: &mut Context, path: &str, confirmed: bool) -> Result<Outcome, Failure> {
+    let path = cx.workspace.resolve_link(path)?;
+    cx.workspace.check_writable(&path)?;
+    let kind = cx.workspace.existing(&path)?;
+    let files = count(cx.workspace.remove(&path)?, "file");
+    match kind {
+        Kind::Folder if !confirmed => {
+            Err(Failure::new(Status::Confirm, format!("{path} is a folder with {files}"))
+                .hint("Add CONFIRM: yes to remove it all."))
+        }
+        Kind::Folder => Ok(Outcome::new(format!("removed the folder, with {files}"))),
+        Kind::Link => Ok(Outcome::new("removed the link")),
+        _ => Ok(Outcome::new("removed the file")),
+    }
+}

@@ -1,0 +1,145 @@
+//! FORGE: about Forge itself, and about earlier runs.
+
+mod help;
+mod runs;
+
+use forge_core::bundle::{Args, PRIMER_END, PRIMER_START};
+use forge_core::history::Document;
+use forge_core::output::Section;
+use forge_core::wording::{count, nearest};
+use forge_core::{
+    Context, Directive, Effect, Failure, LineRange, Op, Outcome, Plan, Spec, Status, Target,
+};
+use help::Depth;
+pub use help::{examples, reference};
+
+pub const SPEC: Spec = Spec {
+    name: "FORGE",
+    summary: "Get help, or look at earlier runs and their output.",
+    target: Target::Subcommand,
+    directives: &[
+        Directive::new("LINES", "a-b", "Which lines of stored output."),
+        Directive::new("LIMIT", "n", "How many runs to list; 10 by default."),
+        Directive::new("MODE", "any", "Accepted, as in Portable Forge, and has no effect."),
+    ],
+    blocks: &[],
+    help: include_str!("forge.md"),
+    extension: false,
+    check,
+};
+
+/// The grammar, in Markdown.
+pub const BUNDLE_SYNTAX: &str = include_str!("syntax.md");
+
+/// What a model must know to write bundles.
+pub fn primer() -> String {
+    format!("{PRIMER_START}\n{}{PRIMER_END}\n", include_str!("primer.md"))
+}
+
+enum Command {
+    Ops,
+    Boot,
+    Bundle,
+    Audit,
+    Config,
+    Help(String, Depth),
+    Runs {
+        limit: usize,
+    },
+    /// Without an id, the last run.
+    Stored {
+        run: Option<String>,
+        document: Document,
+        lines: Option<LineRange>,
+    },
+}
+
+fn check(args: &mut Args) -> Option<Box<dyn Op>> {
+    args.text("MODE");
+    let header = args.target().to_lowercase();
+    let mut stored = |run: Option<&str>, document| Command::Stored {
+        run: run.map(String::from),
+        document,
+        lines: args.parsed("LINES"),
+    };
+    Some(Box::new(match header.split_whitespace().collect::<Vec<_>>()[..] {
+        [] | ["help"] => Command::Help("FORGE".into(), Depth::Full),
+        ["ops"] | ["ops", "all"] => Command::Ops,
+        ["boot"] => Command::Boot,
+        ["bundle"] => Command::Bundle,
+        ["audit"] => Command::Audit,
+        ["config"] => Command::Config,
+        ["help", op] | ["help", op, "quick" | "full"] => Command::Help(op.to_uppercase(), Depth::Full),
+        ["help", op, "contract"] => Command::Help(op.to_uppercase(), Depth::Contract),
+        ["runs", "latest"] => stored(None, Document::Packet),
+        ["runs", "show", run] | ["runs", "show", run, "packet" | "surface"] => stored(Some(run), Document::Packet),
+        ["runs", "show", run, "bundle"] => stored(Some(run), Document::Bundle),
+        ["runs", "show", run, "json" | "run"] => stored(Some(run), Document::Json),
+        ["output", run, op] if op.parse::<usize>().is_ok() => stored(Some(run), Document::Output(op.parse().ok()?)),
+        ["runs"] | ["runs", "list"] => Command::Runs { limit: args.number("LIMIT", 1..=usize::MAX).unwrap_or(10) },
+        _ => return args.problem("FORGE takes ops, help OP, bundle, boot, runs, runs show ID, output ID OP_NUMBER, config or audit"),
+    }))
+}
+
+impl Op for Command {
+    fn effect(&self) -> Effect {
+        Effect::Reads
+    }
+
+    fn run(&self, cx: &mut Context) -> Result<Outcome, Failure> {
+        let registry = &cx.env.registry;
+        let (message, text) = match self {
+            Command::Ops => (
+                format!("{}; `FORGE help OP` explains one", count(registry.specs().len(), "op")),
+                help::catalogue(registry),
+            ),
+            Command::Boot => ("the primer".into(), primer()),
+            Command::Bundle => ("the grammar".into(), BUNDLE_SYNTAX.into()),
+            Command::Audit => (audit(cx)?, String::new()),
+            Command::Config => ("the settings in force".into(), config(cx)),
+            Command::Help(name, depth) => {
+                let spec = registry.get(name).ok_or_else(|| {
+                    let near = nearest(name, registry.specs().iter().map(|spec| spec.name));
+                    let hint = near.map_or("`FORGE ops` lists them.".into(), |near| {
+                        format!("Did you mean {near}?")
+                    });
+                    Failure::new(Status::NotFound, format!("There is no op {name}")).hint(hint)
+                })?;
+                (format!("help on {name}"), help::help(spec, *depth))
+            }
+            Command::Runs { limit } => return runs::list(cx, *limit),
+            Command::Stored { run, document, lines } => {
+                return runs::show(cx, run.as_deref(), *document, *lines);
+            }
+        };
+        Ok(Outcome::new(message).show(Section::default().quote(text)))
+    }
+}
+
+/// Checks that every op's examples parse, and that history is sound.
+fn audit(cx: &Context) -> Result<String, Failure> {
+    let specs = cx.env.registry.specs();
+    for (spec, example) in specs
+        .iter()
+        .flat_map(|spec| examples(spec.help).into_iter().map(move |example| (spec, example)))
+    {
+        if let Some(problem) = Plan::new(example.as_bytes(), cx.env).problems().first() {
+            return Err(Failure::new(
+                Status::Parse,
+                format!("An example in the help on {} does not parse: {problem}", spec.name),
+            ));
+        }
+    }
+    cx.workspace.history()?.verify()?;
+    Ok(format!("audit clean: the help on {}, and this project's history", count(specs.len(), "op")))
+}
+
+fn config(cx: &Context) -> String {
+    let env = cx.env;
+    let config = serde_json::json!({
+        "version": env!("CARGO_PKG_VERSION"), "project": env.project_name(), "budget": env.budget,
+        "may_run_commands": env.launcher.is_some(), "may_use_network": env.network, "masks_secrets": env.mask_secrets,
+        "limits": env.limits,
+    });
+    format!("{config:#}")
+}

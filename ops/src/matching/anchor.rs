@@ -1,0 +1,43 @@
+//! Finding lines by a piece of their text.
+
+use forge_core::bundle::Args;
+use forge_core::workspace::TextFile;
+use forge_core::{Context, Failure, LineRange};
+
+use super::miss;
+use super::tolerant::gist;
+
+pub struct Anchor {
+    text: String,
+    fuzzy: bool,
+}
+
+impl Anchor {
+    /// From `ANCHOR` and `MATCH`.
+    pub fn check(args: &mut Args) -> Option<Anchor> {
+        let fuzzy = args.choice("MATCH", &[("exact", false), ("fuzzy", true)]).unwrap_or(false);
+        let text = args.text("ANCHOR")?;
+        Some(Anchor { text: if fuzzy { gist(&text) } else { text }, fuzzy })
+    }
+
+    /// The numbers of the lines that hold it. There is at least one.
+    pub fn lines(
+        &self,
+        cx: &mut Context,
+        file: &TextFile,
+        within: LineRange,
+    ) -> Result<Vec<usize>, Failure> {
+        let holds = |line: &str| {
+            if self.fuzzy { gist(line).contains(&self.text) } else { line.contains(&self.text) }
+        };
+        let lines =
+            file.text.as_str()[file.text.span(within)].split_terminator('\n').zip(within.first..);
+        let found: Vec<_> =
+            lines.filter(|(line, _)| holds(line)).map(|(_, number)| number).collect();
+        if found.is_empty() {
+            Err(miss(cx, file, "The anchor", &[&self.text], ""))
+        } else {
+            Ok(found)
+        }
+    }
+}

@@ -1,0 +1,55 @@
+//! Exact matches, overlapping ones too, in linear time however repetitive the text.
+
+use memchr::memmem;
+
+/// Where `needle` starts in `haystack`, by Knuth, Morris and Pratt.
+pub fn occurrences<T: PartialEq>(haystack: &[T], needle: &[T]) -> Vec<usize> {
+    if needle.is_empty() {
+        return Vec::new();
+    }
+    let advance = |borders: &[usize], mut matched: usize, next: &T| {
+        while matched > 0 && needle.get(matched) != Some(next) {
+            matched = borders[matched - 1];
+        }
+        matched + usize::from(needle.get(matched) == Some(next))
+    };
+    let mut borders = vec![0];
+    for next in &needle[1..] {
+        borders.push(advance(&borders, borders[borders.len() - 1], next));
+    }
+    let (mut matched, mut starts) = (0, Vec::new());
+    for (index, next) in haystack.iter().enumerate() {
+        matched = advance(&borders, matched, next);
+        if matched == needle.len() {
+            starts.push(index + 1 - matched);
+        }
+    }
+    starts
+}
+
+/// Where `needle` starts in `text`.
+pub fn substrings(text: &str, needle: &str) -> Vec<usize> {
+    let (text, finder) = (text.as_bytes(), memmem::Finder::new(needle));
+    // The usual case, one match or none, never reaches the slower search.
+    match finder.find(text) {
+        Some(first) if text.get(first + 1..).and_then(|rest| finder.find(rest)).is_some() => {
+            occurrences(&text[first..], needle.as_bytes())
+                .into_iter()
+                .map(|start| first + start)
+                .collect()
+        }
+        first => first.into_iter().collect(),
+    }
+}
+
+/// The substrings that neither start nor end inside a word.
+pub fn matches(text: &str, needle: &str) -> Vec<usize> {
+    let is_word = |at: Option<usize>| {
+        at.and_then(|at| text.as_bytes().get(at))
+            .is_some_and(|&byte| byte.is_ascii_alphanumeric() || byte == b'_')
+    };
+    let splits_word = |at: usize| is_word(at.checked_sub(1)) && is_word(Some(at));
+    let mut starts = substrings(text, needle);
+    starts.retain(|&start| !splits_word(start) && !splits_word(start + needle.len()));
+    starts
+}

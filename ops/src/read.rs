@@ -1,0 +1,110 @@
+//! READ: a file's lines, numbered.
+
+use forge_core::bundle::Args;
+use forge_core::output::Section;
+use forge_core::wording::{count, size, some_of};
+use forge_core::workspace::{Kind, TextFile};
+use forge_core::{
+    Context, Directive, Effect, Failure, LineRange, Op, Outcome, Spec, Status, Target,
+};
+
+use crate::map;
+use crate::matching::Anchor;
+
+pub const SPEC: Spec = Spec {
+    name: "READ",
+    summary: "Show a file, some of its lines, or a symbol.",
+    target: Target::Required("a path"),
+    directives: &[
+        Directive::new("LINES", "a-b", "Only these lines."),
+        Directive::new("ANCHOR", "text", "The lines around the first that holds this."),
+        Directive::new("CONTEXT", "n", "How many on each side of the anchor; 10 by default."),
+        Directive::new("MATCH", "exact|fuzzy", "`fuzzy` forgives the anchor's spacing."),
+    ],
+    blocks: &[],
+    help: include_str!("read.md"),
+    extension: false,
+    check,
+};
+
+struct Read {
+    path: String,
+    part: Part,
+}
+
+enum Part {
+    Whole,
+    Lines(LineRange),
+    Around(Anchor, usize),
+}
+
+fn check(args: &mut Args) -> Option<Box<dyn Op>> {
+    let part = if args.has("ANCHOR") {
+        let context = args.number("CONTEXT", 0..=usize::MAX).unwrap_or(10);
+        Part::Around(Anchor::check(args)?, context)
+    } else {
+        args.parsed("LINES").map_or(Part::Whole, Part::Lines)
+    };
+    Some(Box::new(Read { path: args.target().to_owned(), part }))
+}
+
+impl Op for Read {
+    fn effect(&self) -> Effect {
+        Effect::Reads
+    }
+
+    fn run(&self, cx: &mut Context) -> Result<Outcome, Failure> {
+        let path = cx.workspace.resolve(&self.path)?;
+        if matches!(self.part, Part::Whole) && cx.workspace.kind(&path)? == Some(Kind::Folder) {
+            return map::tree(cx, &path, map::Extent::default());
+        }
+        let file = cx.workspace.open_text(&path)?;
+        let all = LineRange::new(1, usize::MAX);
+        match &self.part {
+            Part::Whole => show(cx, &file, all),
+            Part::Lines(lines) => show(cx, &file, *lines),
+            Part::Around(anchor, context) => {
+                let lines = anchor.lines(cx, &file, all)?;
+                let mut outcome = show(cx, &file, LineRange::one(lines[0]).widen(*context))?;
+                if lines.len() > 1 {
+                    outcome.message +=
+                        &format!("; the anchor is also at line {}", some_of(&lines[1..], 8));
+                }
+                Ok(outcome)
+            }
+        }
+    }
+}
+
+/// Those of `lines` that the file has.
+pub fn show(cx: &mut Context, file: &TextFile, lines: LineRange) -> Result<Outcome, Failure> {
+    let total = file.text.line_count();
+    if lines.first > total.max(1) {
+        let message = format!(
+            "{} has {}, so there is no line {}",
+            file.path,
+            count(total, "line"),
+            lines.first
+        );
+        return Err(Failure::new(Status::Parse, message));
+    }
+    cx.workspace.shown(file);
+    if total == 0 {
+        return Ok(Outcome::new(format!("empty, {}", size(0))));
+    }
+    let (lines, view) =
+        (LineRange::new(lines.first, lines.last.min(total)), cx.workspace.view(file));
+    let mut message = format!("{} of {total}", lines.phrase());
+    if file.text.is_bytewise() {
+        message += "; not UTF-8, shown as Latin-1";
+    }
+    if view.lines(lines) != &file.text.as_str()[file.text.span(lines)] {
+        message += "; secrets masked";
+    }
+    Ok(Outcome::new(message).show(Section::listing(
+        format!("READ {}", file.path),
+        &view,
+        lines,
+        cx.room(),
+    )))
+}

@@ -1,0 +1,83 @@
+//! REPLACE: part of a file.
+
+use forge_core::bundle::{Args, Block, BlockKind};
+use forge_core::workspace::TextFile;
+use forge_core::{Context, Directive, Edit, Effect, Failure, LineRange, Op, Outcome, Spec, Target};
+
+use crate::editing::{self, ALLOW_BROKEN, Guards};
+use crate::matching::{ALL, OCCURRENCE, Substitution};
+
+pub const SPEC: Spec = Spec {
+    name: "REPLACE",
+    summary: "Change part of a file: quoted text, a range of lines, or a symbol.",
+    target: Target::Required("a path"),
+    directives: &[
+        Directive::new("LINES", "a-b", "The lines that BODY replaces."),
+        OCCURRENCE,
+        ALL,
+        ALLOW_BROKEN,
+    ],
+    blocks: &[BlockKind::Old, BlockKind::New, BlockKind::Body],
+    help: include_str!("replace.md"),
+    extension: false,
+    check,
+};
+
+struct Replace {
+    path: String,
+    form: Replacement,
+    guards: Guards,
+}
+
+pub enum Replacement {
+    Lines(LineRange, Block),
+    Text(Substitution),
+}
+
+impl Replacement {
+    /// The edits, and a phrase for where they are.
+    pub fn find(&self, cx: &mut Context, file: &TextFile) -> Result<(Vec<Edit>, String), Failure> {
+        match self {
+            Replacement::Lines(lines, body) => Ok((
+                vec![Edit::new(editing::numbered_span(cx, file, *lines)?, &body.0)],
+                lines.phrase(),
+            )),
+            Replacement::Text(substitution) => {
+                substitution.find(cx, file).map(|found| (found.edits, found.place))
+            }
+        }
+    }
+}
+
+fn check(args: &mut Args) -> Option<Box<dyn Op>> {
+    let (path, guards) = (args.target().to_owned(), Guards::check(args));
+    let form = if args.has_block(BlockKind::Old) || args.has_block(BlockKind::New) {
+        let (old, new) = (args.required_block(BlockKind::Old), args.required_block(BlockKind::New));
+        Replacement::Text(Substitution::check(args, old?, new?)?)
+    } else if args.has("LINES") {
+        let (lines, body) = (args.parsed("LINES"), args.required_block(BlockKind::Body));
+        if body.as_ref().is_some_and(|body| body.0.is_empty()) {
+            return args.problem("The body is empty. To remove lines, use DELETE");
+        }
+        Replacement::Lines(lines?, body?)
+    } else {
+        return args.lacks("OLD and NEW blocks; or LINES, or a path::symbol, with a BODY block");
+    };
+    Some(Box::new(Replace { path, form, guards }))
+}
+
+impl Op for Replace {
+    fn effect(&self) -> Effect {
+        Effect::Edits
+    }
+
+    fn run(&self, cx: &mut Context) -> Result<Outcome, Failure> {
+        let file = editing::open(cx, &self.path)?;
+        let (edits, place) = self.form.find(cx, &file)?;
+        self.guards.apply(cx, file, &edits, format!("replaced {place}"))
+    }
+
+    fn numbered_lines(&self) -> Option<(&str, LineRange)> {
+        if let Replacement::Lines(lines, _) = self.form { Some((&self.path, lines)) } else { None }
+    }
+}
