@@ -76,11 +76,14 @@ impl Screen {
 
     /// Prints text for the person to select: the terminal wraps it, so its lines stay whole.
     pub fn print_unwrapped(self, text: &str) {
-        let clean = |line: &str| {
-            let cells = line.split('\t').map(|cell| Line::new(Tone::Plain, cell).render(false));
-            cells.collect::<Vec<_>>().join("\t") + self.newline()
-        };
+        let clean = |line| self.paint(Tone::Plain, line) + self.newline();
         self.write(&text.lines().map(clean).collect::<String>());
+    }
+
+    /// `line` in a tone, neither wrapped nor with its tabs expanded, for output that may be piped.
+    pub fn paint(self, tone: Tone, line: &str) -> String {
+        let cells = line.split('\t').map(|cell| self.render(&Line::new(tone, cell)));
+        cells.collect::<Vec<_>>().join("\t")
     }
 
     /// Asks the terminal to put `text` on its clipboard (OSC 52). It never says whether it did.

@@ -1,0 +1,70 @@
+//! `forge.json`, in Forge's home. Portable Forge's keys keep their meaning. Nothing is ever read from a project.
+
+use std::collections::BTreeMap;
+use std::io;
+use std::path::{Path, PathBuf};
+
+use forge_core::{Environment, Limits, Text};
+use serde::Deserialize;
+
+const VERSION: u32 = 1;
+
+#[derive(Debug, thiserror::Error)]
+pub enum SettingsError {
+    #[error("{0}")]
+    Unreadable(#[from] io::Error),
+    #[error("it is not text")]
+    NotText,
+    #[error("{0}")]
+    Invalid(#[from] serde_json::Error),
+    #[error("its config_version is {0}, and this Forge reads version {VERSION}")]
+    Version(u32),
+    #[error("its budget is under {} bytes", Environment::SMALLEST_BUDGET)]
+    Budget,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Settings {
+    config_version: Option<u32>,
+    pub storage: Storage,
+    /// Portable Forge's switches, none of which Forge has a use for.
+    #[serde(rename = "features")]
+    _features: BTreeMap<String, bool>,
+    pub paths: Paths,
+    pub budget: Option<usize>,
+    pub limits: Limits,
+    pub show_secrets: bool,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Storage {
+    pub max_runs: Option<usize>,
+}
+
+/// Relative to the home.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Paths {
+    #[serde(rename = "default_project_root")]
+    _default_project_root: Option<PathBuf>,
+    pub storage_root: Option<PathBuf>,
+    pub aliases_path: Option<PathBuf>,
+}
+
+impl Settings {
+    pub fn load(file: &Path) -> Result<Settings, SettingsError> {
+        let text = Text::decode(std::fs::read(file)?).ok_or(SettingsError::NotText)?;
+        let settings: Settings = serde_json::from_str(text.as_str())?;
+        match settings {
+            Settings { config_version: Some(version), .. } if version != VERSION => {
+                Err(SettingsError::Version(version))
+            }
+            Settings { budget: Some(budget), .. } if budget < Environment::SMALLEST_BUDGET => {
+                Err(SettingsError::Budget)
+            }
+            _ => Ok(settings),
+        }
+    }
+}
