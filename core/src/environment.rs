@@ -35,9 +35,9 @@ pub enum Event<'a> {
         number: usize,
         status: Status,
     },
-    /// A command's latest line, with secrets masked.
+    /// The last lines of a command's output so far, with secrets masked.
     Output {
-        line: &'a str,
+        tail: &'a str,
     },
     /// Files are being saved so that a command can be undone.
     Snapshot {

@@ -7,7 +7,7 @@ use std::process::ExitCode;
 use forge_core::Run;
 
 use super::{Cli, CliError, write_out};
-use crate::terminal::signals;
+use crate::terminal::{signals, with_progress};
 
 pub(super) fn run(cli: &Cli) -> Result<ExitCode, CliError> {
     let mut env = cli.setup()?.env;
@@ -33,7 +33,7 @@ pub(super) fn run(cli: &Cli) -> Result<ExitCode, CliError> {
         return Err(CliError::Usage("the input is empty. See forge --help".into()));
     }
     env.cancel = signals::cancel_flag();
-    deliver(&crate::run_text(text, &env, &cli.options()), cli.json)
+    deliver(&with_progress(&env, |env| crate::run_text(text, env, &cli.options())), cli.json)
 }
 
 pub(super) fn deliver(run: &Run, json: bool) -> Result<ExitCode, CliError> {

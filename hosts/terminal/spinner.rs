@@ -5,18 +5,21 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
+use forge_core::wording::clip;
+use forge_core::{Environment, Event};
+
 use super::keyboard::next_event;
 use super::{Input, Line, Screen, Tone, signals};
 
 const FRAMES: [char; 10] = ['⠋', '⠙', '⠹', '⠸', '⠼', '⠴', '⠦', '⠧', '⠇', '⠏'];
 const FRAME: Duration = Duration::from_millis(100);
 const TAIL_LINES: usize = 4;
-const TAIL_BYTES: usize = 8192;
+const LINE_BYTES: usize = 1000;
 
 struct State {
     label: String,
     since: Instant,
-    tail: Vec<u8>,
+    tail: String,
     done: bool,
 }
 
@@ -36,10 +39,24 @@ impl Progress {
         state.tail.clear();
     }
 
-    pub fn output(&self, bytes: &[u8]) {
-        let tail = &mut self.state().tail;
-        tail.extend_from_slice(bytes);
-        tail.drain(..tail.len().saturating_sub(TAIL_BYTES));
+    /// Shows the last few lines of `text` under the label, in place of those before.
+    pub fn output(&self, text: &str) {
+        text.clone_into(&mut self.state().tail);
+    }
+
+    fn observe(&self, event: Event) {
+        match event {
+            Event::Waiting { holder } => self.begin(format!("Waiting for {holder}")),
+            Event::OpStarted { name, target, .. } => {
+                self.begin(format!("{name} {}", clip(target, LINE_BYTES)));
+            }
+            Event::Output { tail } => self.output(tail),
+            Event::Snapshot { done, total } => {
+                let saving = format!("saving files for undo: {done}/{total}");
+                self.output(if done < total { &saving } else { "" });
+            }
+            Event::OpFinished { .. } => {}
+        }
     }
 }
 
@@ -53,7 +70,7 @@ pub struct Spinner {
 impl Spinner {
     pub fn start(screen: Screen, label: impl Into<String>) -> Self {
         let state =
-            State { label: label.into(), since: Instant::now(), tail: Vec::new(), done: false };
+            State { label: label.into(), since: Instant::now(), tail: String::new(), done: false };
         let progress = Progress(Arc::new(Mutex::new(state)));
         let shared = progress.clone();
         let painter = screen.is_terminal().then(|| thread::spawn(move || paint(screen, &shared)));
@@ -101,25 +118,25 @@ fn paint(screen: Screen, progress: &Progress) {
 }
 
 fn rows(state: &State, frame: char, most: usize) -> Vec<Line> {
-    let output = String::from_utf8_lossy(&state.tail);
-    // A progress bar redraws its line after a carriage return.
-    let lines = output.lines().filter_map(|line| line.rsplit('\r').find(|part| !part.is_empty()));
-    let mut rows: Vec<_> = (lines.rev().take(most))
-        .map(|line| Line::new(Tone::Dim, format!("  │ {}", without_escapes(line))))
-        .collect();
-    rows.push(
-        Line::new(Tone::Accent, format!("{frame} "))
-            .push(Tone::Dim, format!("{}s ", state.since.elapsed().as_secs()))
-            .push(Tone::Plain, &state.label),
-    );
-    rows.reverse();
-    rows
+    let title = Line::new(Tone::Accent, format!("{frame} "))
+        .push(Tone::Dim, format!("{}s ", state.since.elapsed().as_secs()))
+        .push(Tone::Plain, &state.label);
+    let lines: Vec<_> = state.tail.lines().filter(|line| !line.trim().is_empty()).collect();
+    let tail = lines.iter().skip(lines.len().saturating_sub(most));
+    let tail = tail.map(|line| Line::new(Tone::Dim, format!("  │ {}", clip(line, LINE_BYTES))));
+    std::iter::once(title).chain(tail).collect()
 }
 
-/// Drops colour and cursor sequences, which [`Line`] would spell out.
-fn without_escapes(line: &str) -> String {
-    let mut parts = line.split("\x1b[");
-    let first = parts.next().unwrap_or_default();
-    let rest = parts.filter_map(|part| Some(part.split_once(|c| ('@'..='~').contains(&c))?.1));
-    std::iter::once(first).chain(rest).collect()
+/// Does `work` in an environment that shows its progress on standard error, if that is a terminal.
+pub fn with_progress<T>(env: &Environment, work: impl FnOnce(&Environment) -> T) -> T {
+    let screen = Screen::stderr();
+    if !screen.is_terminal() {
+        return work(env);
+    }
+    let spinner = Spinner::start(screen, "Working");
+    let progress = spinner.progress();
+    work(&Environment {
+        observer: Some(Arc::new(move |event| progress.observe(event))),
+        ..env.clone()
+    })
 }

@@ -44,10 +44,10 @@ impl Context<'_, '_> {
         if self.env.network { Ok(()) } else { Err(lacks("use the network")) }
     }
 
-    /// Tells the host a command's latest line.
-    pub fn progress(&self, line: &str) {
+    /// Tells the host how a command's output ends so far.
+    pub fn progress(&self, tail: &str) {
         if self.env.observer.is_some() {
-            self.env.emit(Event::Output { line: &self.workspace.secrets().mask(line) });
+            self.env.emit(Event::Output { tail: &self.workspace.secrets().mask(tail) });
         }
     }
 

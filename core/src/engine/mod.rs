@@ -10,7 +10,8 @@ pub use plan::{Plan, PlanError, PlannedOp};
 
 use crate::environment::Environment;
 use crate::failure::{Failure, Status};
-use crate::run::Run;
+use crate::op::Effect;
+use crate::run::{OpReport, Run};
 use crate::workspace::Change;
 use session::Session;
 
@@ -64,16 +65,43 @@ impl Plan {
         approved: &Preview,
     ) -> Result<Run, Outdated> {
         let session = Session::open(self, env, options, self.changes_something());
-        if session.can_change() && session.rehearse() != approved.changes {
-            return Err(Outdated);
+        if session.can_change() {
+            // An op that no longer fails lets later ones run, even if it changes no file itself.
+            let (changes, stops_at) = session.rehearse();
+            if changes != approved.changes || stops_at != stopping_op(&approved.run.ops) {
+                return Err(Outdated);
+            }
         }
         Ok(session.run(None).0)
     }
 
     /// The run in which nothing happens, because the person or the host said no.
     pub fn refuse(&self, env: &Environment, options: &Options, reason: &str) -> Run {
-        Session::open(self, env, options, false).run(Some(Failure::new(Status::Refused, reason))).0
+        Session::open(self, env, options, false).run(Some(Refusal::new(reason, false))).0
     }
+
+    /// The run in which only inspection happens, because no one can approve the rest.
+    pub fn only_inspect(&self, env: &Environment, options: &Options, reason: &str) -> Run {
+        let refusal = self.changes_something().then(|| Refusal::new(reason, true));
+        Session::open(self, env, options, false).run(refusal).0
+    }
+}
+
+/// Why the first op that could change something must fail.
+struct Refusal {
+    failure: Failure,
+    inspection_goes_on: bool,
+}
+
+impl Refusal {
+    fn new(reason: &str, inspection_goes_on: bool) -> Refusal {
+        Refusal { failure: Failure::new(Status::Refused, reason), inspection_goes_on }
+    }
+}
+
+/// The number of the op whose failure skips later changes.
+fn stopping_op(ops: &[OpReport]) -> Option<usize> {
+    ops.iter().find(|op| op.status.is_failure() && op.effect != Effect::Reads).map(|op| op.number)
 }
 
 /// Finishes any run that died, as the next run would, and says what became of each.

@@ -1,5 +1,7 @@
 //! A pasted text, parsed and checked, before anything runs.
 
+use std::sync::Arc;
+
 use crate::bundle::{self, Extracted, Line, Problem};
 use crate::environment::Environment;
 use crate::op::{Effect, Op, Target};
@@ -17,6 +19,7 @@ pub enum PlanError {
     Invalid,
 }
 
+#[derive(Clone)]
 pub struct PlannedOp {
     /// Counted from 1.
     pub number: usize,
@@ -25,7 +28,7 @@ pub struct PlannedOp {
     /// The op as it was written.
     pub source: String,
     pub(super) takes_subcommand: bool,
-    pub(super) op: Box<dyn Op>,
+    pub(super) op: Arc<dyn Op>,
 }
 
 impl PlannedOp {
@@ -39,7 +42,7 @@ impl PlannedOp {
     }
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Plan {
     pub(super) text: String,
     pub(super) notes: Vec<String>,
@@ -90,6 +93,13 @@ impl Plan {
 
     pub fn changes_something(&self) -> bool {
         self.ops.iter().any(|op| op.effect() != Effect::Reads)
+    }
+
+    /// The ops before the first command or request: those whose result a preview can know.
+    pub fn foreseeable(&self) -> Plan {
+        let mut plan = self.clone();
+        plan.ops.truncate(self.ops.iter().take_while(|op| !op.effect().is_immediate()).count());
+        plan
     }
 
     fn read(&mut self, text: &str, env: &Environment) -> Result<(), Refusal> {
@@ -165,7 +175,7 @@ impl Plan {
                     target,
                     source,
                     takes_subcommand,
-                    op,
+                    op: op.into(),
                 });
             }
         }

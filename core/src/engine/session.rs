@@ -1,7 +1,7 @@
 //! All that surrounds a run's ops: its turn, recovery, the repeat rule, and storing it.
 
 use super::executor::{Executor, first_changing};
-use super::{Options, Plan};
+use super::{Options, Plan, Refusal, stopping_op};
 use crate::bundle::Problem;
 use crate::environment::Environment;
 use crate::failure::{Failure, Status};
@@ -87,18 +87,24 @@ impl<'a> Session<'a> {
         Ok(())
     }
 
-    /// What the edits would change, found by a dry run that no one sees.
-    pub fn rehearse(&self) -> Vec<Change> {
-        if self.is_repeat() { Vec::new() } else { self.dry_changes() }
+    /// What the edits would change and where they would stop, found by a dry run that no one sees.
+    pub fn rehearse(&self) -> (Vec<Change>, Option<usize>) {
+        if self.is_repeat() {
+            (Vec::new(), Some(first_changing(self.plan.ops())))
+        } else {
+            self.dry_run()
+        }
     }
 
-    fn dry_changes(&self) -> Vec<Change> {
+    fn dry_run(&self) -> (Vec<Change>, Option<usize>) {
         let env = Environment { observer: None, ..self.env.clone() };
         let options = Options { dry_run: true, ..self.options.clone() };
-        let Ok(workspace) = Workspace::open(&env, self.history()) else { return Vec::new() };
+        let Ok(workspace) = Workspace::open(&env, self.history()) else {
+            return (Vec::new(), None);
+        };
         let mut executor = Executor::new(&env, &options, workspace);
         executor.run(self.plan.ops());
-        executor.workspace.changes().unwrap_or_default()
+        (executor.workspace.changes().unwrap_or_default(), stopping_op(&executor.reports))
     }
 
     /// Whether this is the last run's text again, and would change files again.
@@ -118,11 +124,11 @@ impl<'a> Session<'a> {
                 && history.changes(last.key)?.iter().all(as_left))
         };
         let edits = self.plan.ops().iter().any(|op| op.effect() == Effect::Edits);
-        edits && stands().unwrap_or(false) && !self.dry_changes().is_empty()
+        edits && stands().unwrap_or(false) && !self.dry_run().0.is_empty()
     }
 
-    /// With a refusal, no op runs. Also returns the changes that the run made, or would make.
-    pub fn run(&self, refusal: Option<Failure>) -> (Run, Vec<Change>) {
+    /// With a refusal, nothing changes. Also returns the changes that the run made, or would make.
+    pub fn run(&self, refusal: Option<Refusal>) -> (Run, Vec<Change>) {
         let secrets = Secrets::new(self.env.mask_secrets, &self.env.secret_values);
         let mut run = Run {
             id: self.new_run("").unstored_id(),
@@ -145,12 +151,13 @@ impl<'a> Session<'a> {
         (run, changes)
     }
 
-    fn run_ops(&self, run: &mut Run, refusal: Option<Failure>) -> Result<Vec<Change>, Failure> {
+    fn run_ops(&self, run: &mut Run, refusal: Option<Refusal>) -> Result<Vec<Change>, Failure> {
         let (ops, dry) = (self.plan.ops(), self.options.dry_run);
         let mut workspace = Workspace::open(self.env, self.history())?;
         let summary = summarize(self.plan, workspace.secrets());
-        let halted = refusal.is_some();
-        let mut obstacle = refusal.or_else(|| self.is_repeat().then(repeat));
+        let halted = refusal.as_ref().is_some_and(|refusal| !refusal.inspection_goes_on);
+        let mut obstacle =
+            refusal.map(|refusal| refusal.failure).or_else(|| self.is_repeat().then(repeat));
         let mut begun = None;
         match &self.lock {
             Some(Ok(lock)) if obstacle.is_none() => match self.begin(&summary) {

@@ -134,7 +134,6 @@ impl Workspace<'_> {
         }
 
         for (index, chunk) in unread.chunks(FILES_AT_ONCE).enumerate() {
-            self.env.emit(Event::Snapshot { done: index * FILES_AT_ONCE, total: unread.len() });
             let nodes: Vec<_> =
                 chunk.par_iter().map(|(_, entry, _)| self.node_of(entry).ok()).collect();
             for ((path, _, stamp), node) in chunk.iter().zip(self.keep_all(nodes)?) {
@@ -146,6 +145,8 @@ impl Workspace<'_> {
                     }),
                 ));
             }
+            let done = index * FILES_AT_ONCE + chunk.len();
+            self.env.emit(Event::Snapshot { done, total: unread.len() });
         }
         let created = (self.env.clock)().format("%Y-%m-%d %H:%M").to_string();
         Ok(Snapshot { created, roots, items: items.into_iter().collect() })

@@ -15,6 +15,7 @@ use capture::Capture;
 
 const POLL: Duration = Duration::from_millis(20);
 const PROGRESS_PAUSE: Duration = Duration::from_millis(50);
+const PROGRESS_BYTES: usize = 4096;
 /// A daemon that left the group may hold the pipes open for ever.
 const LAST_WORDS: Duration = Duration::from_millis(500);
 
@@ -46,23 +47,16 @@ pub fn run(cx: &Context, mut command: Command, timeout: Duration) -> io::Result<
     let mut capture =
         Capture::new(usize::try_from(cx.env.limits.output_bytes).unwrap_or(usize::MAX));
     let started = Instant::now();
-    let (mut told, mut pause) = (None::<Instant>, Duration::from_micros(50));
+    let (mut recent, mut has_news, mut told) = (Vec::new(), false, started);
+    let mut pause = Duration::from_micros(50);
     let ending = draining.and_then(|()| {
         loop {
             match chunks.recv_timeout(POLL) {
                 Ok((stream, chunk)) => {
-                    if cx.env.observer.is_some()
-                        && told.is_none_or(|told| told.elapsed() >= PROGRESS_PAUSE)
-                    {
-                        screen::render([chunk.clone()])
-                            .lines()
-                            .rev()
-                            .take(5)
-                            .collect::<Vec<_>>()
-                            .iter()
-                            .rev()
-                            .for_each(|line| cx.progress(line));
-                        told = Some(Instant::now());
+                    if cx.env.observer.is_some() {
+                        recent.extend(&chunk);
+                        recent.drain(..recent.len().saturating_sub(PROGRESS_BYTES));
+                        has_news = true;
                     }
                     capture.add(stream, chunk);
                 }
@@ -72,6 +66,10 @@ pub fn run(cx: &Context, mut command: Command, timeout: Duration) -> io::Result<
                     std::thread::sleep(pause);
                     pause = (pause * 2).min(POLL);
                 }
+            }
+            if has_news && told.elapsed() >= PROGRESS_PAUSE {
+                cx.progress(&screen::render([recent.clone()]));
+                (has_news, told) = (false, Instant::now());
             }
             match child.try_wait()? {
                 Some(status) => break Ok(Ending::Exited(status)),
