@@ -5,7 +5,7 @@ use std::ops::Range;
 use forge_core::bundle::Args;
 use forge_core::output::Section;
 use forge_core::wording::count;
-use forge_core::workspace::TextFile;
+use forge_core::workspace::{ProjectPath, TextFile};
 use forge_core::{Context, Directive, Edit, Failure, LineRange, Outcome, Status};
 
 use crate::damage;
@@ -27,6 +27,16 @@ impl Guards {
         Guards { allow_broken: args.flag("ALLOW_BROKEN").unwrap_or(false) }
     }
 
+    /// Fails if putting `new` in the place of `old` looks like damage done by pasting.
+    pub fn check_damage(self, path: &ProjectPath, old: &str, new: &str) -> Result<(), Failure> {
+        if self.allow_broken { Ok(()) } else { damage::check(path, old, new) }
+    }
+
+    pub fn create(self, cx: &mut Context, path: &ProjectPath, lines: &str) -> Result<(), Failure> {
+        self.check_damage(path, "", lines)?;
+        cx.workspace.create(path, lines, self.allow_broken)
+    }
+
     /// Stages `edits`, which are in order and do not overlap, and reports `what` they do.
     pub fn apply(
         self,
@@ -35,12 +45,10 @@ impl Guards {
         edits: &[Edit],
         what: String,
     ) -> Result<Outcome, Failure> {
-        if !self.allow_broken {
-            let old = |edit: &Edit| file.text.as_str().get(edit.span.clone()).unwrap_or_default();
-            edits
-                .iter()
-                .try_for_each(|edit| damage::check(&file.path, old(edit), &edit.replacement))?;
-        }
+        let old = |edit: &Edit| file.text.as_str().get(edit.span.clone()).unwrap_or_default();
+        edits
+            .iter()
+            .try_for_each(|edit| self.check_damage(&file.path, old(edit), &edit.replacement))?;
         let changed = cx.workspace.edit(file, edits, self.allow_broken)?;
         Ok(Outcome::new(if changed { what } else { "no change: the file already reads so".into() }))
     }

@@ -11,6 +11,7 @@ mod forge;
 mod insert;
 mod map;
 mod matching;
+mod patch;
 mod process;
 mod project;
 mod read;
@@ -18,6 +19,8 @@ mod replace;
 mod revert;
 mod run;
 mod search;
+#[cfg(feature = "net")]
+mod url;
 mod write;
 
 pub use forge::{BUNDLE_SYNTAX, examples, primer, reference};
@@ -36,15 +39,19 @@ pub fn registry() -> Registry {
         replace::SPEC,
         insert::SPEC,
         delete::SPEC,
+        patch::SPEC,
         copy::COPY,
         copy::MOVE,
         run::SPEC,
         diff::SPEC,
         revert::SPEC,
         branch::SPEC,
+        #[cfg(feature = "net")]
+        url::SPEC,
         alias::SPEC,
     ];
     specs.into_iter().for_each(|spec| registry.add(spec));
     registry.expand_alias = Some(alias::expand);
+    registry.find_patch = Some(patch::find);
     registry
 }

@@ -6,7 +6,6 @@ use forge_core::{
     Context, Directive, Effect, Failure, Op, Outcome, Spec, Status, Target, count_newlines,
 };
 
-use crate::damage;
 use crate::editing::{ALLOW_BROKEN, Guards};
 
 pub const SPEC: Spec = Spec {
@@ -45,14 +44,11 @@ impl Op for Write {
     }
 
     fn run(&self, cx: &mut Context) -> Result<Outcome, Failure> {
-        let (path, body, Guards { allow_broken }) =
-            (cx.workspace.resolve(&self.path)?, &self.body.0, self.guards);
+        let (path, body) = (cx.workspace.resolve(&self.path)?, &self.body.0);
         cx.workspace.check_writable(&path)?;
-        let guard = |old: &str| if allow_broken { Ok(()) } else { damage::check(&path, old, body) };
         let lines = count(count_newlines(body), "line");
         if cx.workspace.kind(&path)?.is_none() {
-            guard("")?;
-            cx.workspace.create(&path, body, allow_broken)?;
+            self.guards.create(cx, &path, body)?;
             return Ok(Outcome::new(format!("created, {lines}")));
         }
 
@@ -69,9 +65,9 @@ impl Op for Write {
                 .hint("Add CONFIRM: overwrite, or change part of it with REPLACE."));
         }
         cx.workspace.check_fresh(&file, None)?;
-        guard(file.text.as_str())?;
+        self.guards.check_damage(&path, file.text.as_str(), body)?;
         let had_final_newline = file.text.has_final_newline();
-        cx.workspace.overwrite(file, body, allow_broken)?;
+        cx.workspace.overwrite(file, body, self.guards.allow_broken)?;
         if !had_final_newline {
             cx.workspace.set_final_newline(cx.workspace.open_text(&path)?, true)?;
         }

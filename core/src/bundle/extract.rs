@@ -1,5 +1,8 @@
 //! Finding the bundle in what was pasted.
 
+use std::borrow::Cow;
+use std::ops::Range;
+
 use super::grammar::{Fence, Token, mend, token};
 use super::parse::block_end;
 use super::{Line, Problem};
@@ -13,7 +16,7 @@ pub const PRIMER_END: &str = "=== END OF PRIMER ===";
 const BUNDLE_LABELS: [&str; 5] = ["", "forge", "text", "txt", "plaintext"];
 
 pub(crate) enum Extracted<'a> {
-    Bundle(Vec<Line<'a>>),
+    Bundle(Cow<'a, [Line<'a>]>),
     /// A reply that may still hold a patch, without its reasoning, and what to say if it does not.
     NoBundle(Vec<Line<'a>>, Problem),
     OwnOutput(&'static str),
@@ -21,12 +24,13 @@ pub(crate) enum Extracted<'a> {
 }
 
 pub(crate) fn extract<'a>(
-    lines: &[Line<'a>],
+    lines: &'a [Line<'a>],
     registry: &Registry,
     notes: &mut Vec<String>,
 ) -> Extracted<'a> {
     let mut reply = Reply { registry, notes, bare: None, fence: None, found: Found::default() };
     match reply.scan(lines) {
+        Ok(()) if reply.bare == Some(true) => Extracted::Bundle(lines[reply.found.bare].into()),
         Ok(()) => reply.finish(),
         Err(verdict) => verdict,
     }
@@ -43,6 +47,8 @@ struct Reply<'a, 'r> {
 
 #[derive(Default)]
 struct Found<'a> {
+    /// The indices of a bare bundle's lines.
+    bare: Range<usize>,
     bundle: Vec<Line<'a>>,
     visible: Vec<Line<'a>>,
     /// The first line outside a fence that looks like an op, and the first that begins a block.
@@ -106,13 +112,15 @@ impl<'a> Reply<'a, '_> {
     fn take(&mut self, lines: &[Line<'a>], token: &Token) {
         let Some(&line) = lines.first() else { return };
         let (is_op, begins) = (self.is_op(token), matches!(token, Token::Begin(_)));
-        self.found.visible.extend(lines);
-        if *token != Token::Blank {
-            self.bare.get_or_insert(is_op);
+        if *token != Token::Blank && self.bare.is_none() {
+            (self.bare, self.found.bare.start) = (Some(is_op), line.number - 1);
         }
-        if self.bare == Some(true) {
-            self.found.bundle.extend(lines);
-        } else if self.fence.as_ref().is_some_and(|open| open.fence.is_closed_by(line.text)) {
+        if self.bare != Some(false) {
+            self.found.bare.end = line.number - 1 + lines.len();
+            return;
+        }
+        self.found.visible.extend(lines);
+        if self.fence.as_ref().is_some_and(|open| open.fence.is_closed_by(line.text)) {
             self.close_fence();
         } else if let Some(open) = &mut self.fence {
             open.has_marker |= begins;
@@ -161,7 +169,7 @@ impl<'a> Reply<'a, '_> {
             .fence
             .as_ref()
             .map(|open| (self.counts(open), cut_off(open.opening, "This fence")));
-        let Found { bundle, visible, loose_header, loose_marker, packet } = self.found;
+        let Found { bundle, visible, loose_header, loose_marker, packet, .. } = self.found;
         let unfenced = |line| {
             Problem::at(line, "This is outside any fence, in a text that does not start with an op")
                 .hint("Put the whole bundle inside one ```forge fence, or send it with nothing before its first op.")
@@ -171,7 +179,7 @@ impl<'a> Reply<'a, '_> {
                 Extracted::Invalid(problem)
             }
             (_, Some(marker)) if !bundle.is_empty() => Extracted::Invalid(unfenced(marker)),
-            _ if !bundle.is_empty() => Extracted::Bundle(bundle),
+            _ if !bundle.is_empty() => Extracted::Bundle(bundle.into()),
             (Some((_, problem)), _) => Extracted::NoBundle(visible, problem),
             _ if packet && visible.iter().all(|line| !line.text.contains(['@', '<', '*'])) => {
                 Extracted::OwnOutput("a packet")

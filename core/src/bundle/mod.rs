@@ -59,7 +59,9 @@ pub(crate) struct Line<'a> {
 }
 
 pub(crate) fn lines(text: &str) -> Vec<Line<'_>> {
-    text.split_terminator('\n').zip(1..).map(|(text, number)| Line { number, text }).collect()
+    let mut lines = Vec::with_capacity(crate::count_newlines(text) + 1);
+    lines.extend(text.split_terminator('\n').zip(1..).map(|(text, number)| Line { number, text }));
+    lines
 }
 
 /// The pasted text, with LF line ends.

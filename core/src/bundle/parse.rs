@@ -40,10 +40,13 @@ pub(super) fn block_end(marker: &Marker, lines: &[Line]) -> Option<usize> {
 }
 
 /// `plain_spaces` says whether the paste has any; if not, its no-break spaces all stand for them.
-pub(crate) fn parse<'a>(mut rest: &[Line<'a>], plain_spaces: bool) -> Parsed<'a> {
+/// It stops once it has more than `most` ops or problems.
+pub(crate) fn parse<'a>(mut rest: &[Line<'a>], plain_spaces: bool, most: usize) -> Parsed<'a> {
     let mut parsed = Parsed::default();
     let mut straying = false;
-    while let Some((&line, after)) = rest.split_first() {
+    while let Some((&line, after)) =
+        rest.split_first().filter(|_| parsed.ops.len().max(parsed.problems.len()) <= most)
+    {
         rest = after;
         parsed.mended |= mend(line.text) != line.text;
         let token = token(line.text);
@@ -65,6 +68,9 @@ pub(crate) fn parse<'a>(mut rest: &[Line<'a>], plain_spaces: bool) -> Parsed<'a>
                     damaged: false,
                 });
                 None
+            }
+            (Token::Directive { .. }, Some(op)) if op.directives.len() > most.max(100) => {
+                Some(Problem::at(line, "This op has too many directives"))
             }
             (Token::Directive { name, value }, Some(op)) => {
                 op.directives.push(RawDirective { line, name, value });

@@ -148,11 +148,11 @@ impl Plan {
         plain_spaces: bool,
         env: &Environment,
     ) -> Result<(), Refusal> {
-        let parsed = bundle::parse(lines, plain_spaces);
+        let parsed = bundle::parse(lines, plain_spaces, env.limits.bundle_ops);
         if parsed.ops.len() > env.limits.bundle_ops {
-            let (ops, most) = (parsed.ops.len(), env.limits.bundle_ops);
+            let most = env.limits.bundle_ops;
             let problem = Problem::new(format!(
-                "The bundle has {ops} ops, over the limit of {most} (limits.bundle_ops)"
+                "The bundle has more ops than the limit of {most} (limits.bundle_ops)"
             ));
             return Err(invalid(problem.hint("Send it as several bundles.")));
         }

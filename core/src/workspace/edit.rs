@@ -62,6 +62,18 @@ impl Workspace<'_> {
         self.set_text(file, trail)
     }
 
+    /// Fails if this many more bytes would take the file over the limit for text.
+    pub fn check_growth(&self, file: &TextFile, bytes: usize) -> Result<(), Failure> {
+        let limit = self.env.limits.file_bytes;
+        if file.text.as_str().len().saturating_add(bytes) as u64 <= limit {
+            return Ok(());
+        }
+        Err(Failure::new(
+            Status::Refused,
+            format!("The edit would take {} {}", file.path, Limits::over("file_bytes", limit)),
+        ))
+    }
+
     fn splice(
         &mut self,
         mut file: TextFile,
@@ -83,6 +95,10 @@ impl Workspace<'_> {
         let end = last.span.end
             + body.get(last.span.end..).ok_or_else(misplaced)?.find('\n').map_or(0, |at| at + 1);
         let first_line = file.text.line_at(start);
+        let (added, removed) = edits
+            .iter()
+            .fold((0, 0), |sum, edit| (sum.0 + edit.replacement.len(), sum.1 + edit.span.len()));
+        self.check_growth(&file, added.saturating_sub(removed))?;
 
         let (mut lines, mut shifts, mut copied, mut line) =
             (String::new(), Vec::new(), start, first_line);
@@ -100,13 +116,6 @@ impl Workspace<'_> {
             line += count_newlines(old);
             lines.extend([kept, replacement]);
             copied = span.end;
-            if (body.len() - (copied - start) + lines.len()) as u64 > self.env.limits.file_bytes {
-                let over = Limits::over("file_bytes", self.env.limits.file_bytes);
-                return Err(Failure::new(
-                    Status::Refused,
-                    format!("The edit would take {} {over}", file.path),
-                ));
-            }
         }
         lines.push_str(&body[copied..end]);
         if !lines.is_empty() && !lines.ends_with('\n') {

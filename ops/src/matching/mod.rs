@@ -13,13 +13,14 @@ use forge_core::{Context, Directive, Edit, Failure, LineRange, Status};
 
 pub use anchor::Anchor;
 pub use miss::miss;
-pub use tolerant::{Fit, Lines};
+pub use tolerant::{Fit, Lines, gist};
 
 use crate::editing::{excerpt, indentation};
 
 pub const OCCURRENCE: Directive = Directive::new("OCCURRENCE", "n", "Which match, counted from 1.");
 pub const ALL: Directive = Directive::new("ALL", "yes", "Every match.");
 
+const OLD: &str = "OLD";
 const MOST_MATCHES_SHOWN: usize = 12;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -31,6 +32,8 @@ pub enum Pick {
 
 /// OLD and NEW, and which match is meant.
 pub struct Substitution {
+    /// What the author calls the old text.
+    name: &'static str,
     pub old: Block,
     pub new: Block,
     pub pick: Pick,
@@ -41,6 +44,7 @@ pub struct Found {
     pub edits: Vec<Edit>,
     /// `line 4`, or `3 matches`, with whatever was forgiven.
     pub place: String,
+    pub is_exact: bool,
 }
 
 impl Substitution {
@@ -56,7 +60,11 @@ impl Substitution {
         if old.joined().is_empty() {
             return args.problem("OLD is empty, so it names no place");
         }
-        Some(Substitution { old, new, pick })
+        Some(Substitution { name: OLD, old, new, pick })
+    }
+
+    pub fn search_block(old: Block, new: Block) -> Substitution {
+        Substitution { name: "The SEARCH text", old, new, pick: Pick::Only }
     }
 
     pub fn find(&self, cx: &mut Context, file: &TextFile) -> Result<Found, Failure> {
@@ -70,12 +78,15 @@ impl Substitution {
             (pick, _) => {
                 let hint = match pick {
                     Pick::Nth(number) => format!("There is no OCCURRENCE {number}."),
-                    _ => "Quote more lines in OLD, or add OCCURRENCE: n or ALL: yes.".into(),
+                    _ if self.name == OLD => {
+                        "Quote more lines, or add OCCURRENCE: n or ALL: yes.".into()
+                    }
+                    _ => "Quote more lines.".into(),
                 };
                 return Err(several(
                     cx,
                     file,
-                    "OLD",
+                    self.name,
                     starts.iter().map(|&start| file.text.line_at(start)),
                 )
                 .hint(hint));
@@ -88,6 +99,10 @@ impl Substitution {
             }
             _ => count(starts.len(), "match"),
         };
+        cx.workspace.check_growth(
+            file,
+            starts.len().saturating_mul(self.new.0.len().saturating_sub(self.old.0.len())),
+        )?;
         let mut edits = Vec::with_capacity(starts.len());
         for start in starts {
             match self.edit_at(text, start) {
@@ -99,7 +114,7 @@ impl Substitution {
         for index in 1..edits.len() {
             edits[index].span.start = edits[index].span.start.max(edits[index - 1].span.end);
         }
-        Ok(Found { edits, place })
+        Ok(Found { edits, place, is_exact: true })
     }
 
     /// Nothing, if NEW was written as though OLD's line had no indentation.
@@ -131,17 +146,23 @@ impl Substitution {
         );
         let fits = lines.fits(&old, &new);
         match (&fits[..], self.pick) {
-            ([], _) | ([_], Pick::Nth(2..)) => Err(miss(cx, file, "OLD", &old, self.new.joined())),
+            ([], _) | ([_], Pick::Nth(2..)) => {
+                Err(miss(cx, file, self.name, &old, self.new.joined()))
+            }
             ([fit], _) => {
                 let changes = LineDiff::new(&self.old.0, &self.new.0);
                 let edits = lines
                     .edits(fit, changes.changes().map(|(was, is)| (was, &new[is])))
                     .map_err(|failure| failure.show(excerpt(cx, file, &[fit.range()])))?;
-                Ok(Found { edits, place: format!("{}{}", fit.range().phrase(), fit.forgiven()) })
+                Ok(Found {
+                    edits,
+                    place: format!("{}{}", fit.range().phrase(), fit.forgiven()),
+                    is_exact: false,
+                })
             }
             _ => {
                 let mut failure =
-                    several(cx, file, "OLD", fits.iter().map(|fit| fit.range().first));
+                    several(cx, file, self.name, fits.iter().map(|fit| fit.range().first));
                 failure.message += ", but none exactly";
                 Err(failure.hint("Copy the lines exactly, with their indentation."))
             }

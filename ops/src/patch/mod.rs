@@ -1,0 +1,189 @@
+//! PATCH: the patch formats that models already write, turned into the same edits as every other op's.
+
+mod apply;
+mod envelope;
+mod place;
+mod reply;
+mod search_replace;
+mod unified;
+
+use forge_core::bundle::{Args, Block, BlockKind};
+use forge_core::{Context, Effect, Failure, Op, Outcome, Spec, Target};
+pub use reply::find;
+
+use crate::editing::{ALLOW_BROKEN, Guards};
+
+pub const SPEC: Spec = Spec {
+    name: "PATCH",
+    summary: "Apply a unified diff, a `*** Begin Patch` patch, or SEARCH/REPLACE blocks.",
+    target: Target::Optional,
+    directives: &[ALLOW_BROKEN],
+    blocks: &[BlockKind::Body],
+    help: include_str!("patch.md"),
+    extension: true,
+    check,
+};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Format {
+    Unified,
+    Envelope,
+    SearchReplace,
+}
+
+impl Format {
+    /// The format that starts at the first of `lines`, if one does.
+    fn starting(lines: &[&str]) -> Option<Format> {
+        match *lines.first()? {
+            line if envelope::is_begin(line) => Some(Format::Envelope),
+            line if search_replace::is_begin(line) => Some(Format::SearchReplace),
+            _ => unified::is_begin(lines).then_some(Format::Unified),
+        }
+    }
+
+    fn of(lines: &[&str]) -> Option<Format> {
+        (0..lines.len()).find_map(|start| Format::starting(&lines[start..]))
+    }
+}
+
+/// What a patch does to one file.
+#[derive(Debug)]
+enum Action {
+    Create {
+        path: String,
+        lines: String,
+        final_newline: bool,
+        executable: bool,
+    },
+    /// With the content that it is meant to have, if the format shows that.
+    Delete {
+        path: String,
+        shown: Option<Vec<String>>,
+    },
+    Update(Update),
+    Substitute {
+        path: String,
+        old: Block,
+        new: Block,
+    },
+}
+
+#[derive(Debug, Default)]
+struct Update {
+    path: String,
+    destination: Option<Destination>,
+    executable: Option<bool>,
+    hunks: Vec<Hunk>,
+}
+
+#[derive(Debug)]
+enum Destination {
+    Move(String),
+    Copy(String),
+    /// A plain diff's second name, as `a.txt` in a diff against `a.txt.orig`. It is the file meant, if it exists.
+    OtherName(String),
+}
+
+#[derive(Debug, Default)]
+struct Hunk {
+    lines: Vec<(Sign, String)>,
+    /// Where its header says that it starts, counted from 0.
+    start: Option<usize>,
+    /// Lines that come before it, each narrowing the search.
+    anchors: Vec<String>,
+    at_end: bool,
+    final_newline: Option<bool>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Sign {
+    Context,
+    Removed,
+    Added,
+}
+
+impl Hunk {
+    /// A line with no sign is context that lost its space; matching will show whether it is.
+    fn push(&mut self, line: &str) {
+        let (sign, text) = match line.split_at_checked(1) {
+            Some(("-", text)) => (Sign::Removed, text),
+            Some(("+", text)) => (Sign::Added, text),
+            Some((" " | "\u{a0}", text)) => (Sign::Context, text),
+            _ => (Sign::Context, line),
+        };
+        self.lines.push((sign, text.into()));
+    }
+
+    fn drop_empty_end(&mut self) {
+        while self.lines.pop_if(|(sign, text)| *sign == Sign::Context && text.is_empty()).is_some()
+        {
+        }
+    }
+
+    fn without(&self, sign: Sign) -> Vec<&str> {
+        self.lines.iter().filter(|(own, _)| *own != sign).map(|(_, text)| text.as_str()).collect()
+    }
+}
+
+#[derive(Debug, thiserror::Error)]
+enum PatchError {
+    #[error("The body is not a unified diff, a `*** Begin Patch` patch or SEARCH/REPLACE blocks")]
+    Unknown,
+    #[error("The patch has no {0}, so it was probably cut off")]
+    CutOff(&'static str),
+    #[error("The patch {what}, at `{line}`")]
+    At { what: &'static str, line: String },
+}
+
+impl PatchError {
+    fn at(what: &'static str, line: &str) -> PatchError {
+        PatchError::At { what, line: line.into() }
+    }
+}
+
+fn parse(text: &str) -> Result<Vec<Action>, PatchError> {
+    let lines: Vec<_> = text.split_terminator('\n').collect();
+    let actions = match Format::of(&lines).ok_or(PatchError::Unknown)? {
+        Format::Unified => unified::parse(&lines)?,
+        Format::Envelope => envelope::parse(&lines)?,
+        Format::SearchReplace => search_replace::parse(&lines)?,
+    };
+    if actions.is_empty() { Err(PatchError::at("names no file", lines[0])) } else { Ok(actions) }
+}
+
+struct Patch {
+    actions: Vec<Action>,
+    guards: Guards,
+}
+
+fn check(args: &mut Args) -> Option<Box<dyn Op>> {
+    let (guards, body) = (Guards::check(args), args.required_block(BlockKind::Body)?);
+    let actions = parse(&body.0).map_or_else(|error| args.problem(error.to_string()), Some)?;
+    if !args.target().is_empty()
+        && actions.iter().any(|action| action.path() != args.target().trim_start_matches("./"))
+    {
+        return args.problem("PATCH takes no target: its body names the files");
+    }
+    Some(Box::new(Patch { actions, guards }))
+}
+
+impl Action {
+    fn path(&self) -> &str {
+        match self {
+            Action::Create { path, .. }
+            | Action::Delete { path, .. }
+            | Action::Substitute { path, .. } => path,
+            Action::Update(update) => &update.path,
+        }
+    }
+}
+
+impl Op for Patch {
+    fn effect(&self) -> Effect {
+        Effect::Edits
+    }
+
+    fn run(&self, cx: &mut Context) -> Result<Outcome, Failure> {
+        apply::apply(cx, &self.actions, self.guards)
+    }
+}

@@ -1,0 +1,65 @@
+//! An answer's body as text to show.
+
+use forge_core::Text;
+use htmd::HtmlToMarkdown;
+use htmd::element_handler::Handlers;
+use htmd::options::{NestingDepthLimit, Options};
+use ureq::http::header::CONTENT_TYPE;
+
+use super::request::Answer;
+
+/// Converting takes many times a page's size in memory, so a larger one is shown as it came.
+const LARGEST_PAGE: usize = 4 << 20;
+/// It recurses, so a page that is nested deeper is too.
+const DEEPEST: usize = 200;
+const UNSEEN: [&str; 6] = ["script", "style", "noscript", "template", "svg", "iframe"];
+const INLINE: [&str; 7] = ["a", "b", "strong", "i", "em", "code", "img"];
+const BLOCKS: [&str; 7] = ["h1", "h2", "h3", "h4", "h5", "h6", "pre"];
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Strip {
+    Markdown,
+    Plain,
+    No,
+}
+
+/// Nothing, if it is not text.
+pub fn text(answer: &Answer) -> Option<String> {
+    let content_type = answer.header(CONTENT_TYPE).to_ascii_lowercase();
+    let label = content_type.split("charset=").nth(1).and_then(|rest| rest.split(';').next());
+    match label.and_then(|label| {
+        encoding_rs::Encoding::for_label(label.trim_matches(['"', ' ']).as_bytes())
+    }) {
+        Some(encoding) => Some(encoding.decode(&answer.body).0.replace("\r\n", "\n")),
+        None => Text::decode(answer.body.clone()).map(|text| text.as_str().to_owned()),
+    }
+}
+
+/// The text without its markup, if the answer is HTML and that is asked for.
+pub fn stripped(answer: &Answer, strip: Strip) -> Option<String> {
+    if strip == Strip::No
+        || answer.body.len() > LARGEST_PAGE
+        || !answer.header(CONTENT_TYPE).to_ascii_lowercase().contains("html")
+    {
+        return None;
+    }
+    let options =
+        Options { nesting_depth_limit: NestingDepthLimit::Error(DEEPEST), ..Options::default() };
+    let mut converter = HtmlToMarkdown::builder().options(options).skip_tags(UNSEEN.into());
+    if strip == Strip::Plain {
+        let bare = |gap: &'static str| {
+            move |handlers: &dyn Handlers, element: &htmd::Element| {
+                Some(
+                    format!(
+                        "{gap}{}{gap}",
+                        handlers.walk_children(element.node, element.context).content
+                    )
+                    .into(),
+                )
+            }
+        };
+        converter =
+            converter.add_handler(INLINE.into(), bare("")).add_handler(BLOCKS.into(), bare("\n\n"));
+    }
+    converter.build().convert(text(answer)?.as_str()).ok()
+}
