@@ -1,0 +1,198 @@
+//! Flags, exit statuses, signals, and the commands for the person at the shell.
+
+use rustix::process::{Pid, Signal, kill_process};
+
+use crate::cases::encode;
+use crate::project::{Output, Project, replace};
+
+#[test]
+fn usage_errors_exit_with_two_and_others_with_one() {
+    let project = Project::new(&[]);
+    project.forge(&[], " \n").expect(2, &["empty"]);
+    project.forge(&["--frobnicate"], "MAP").expect(2, &["--frobnicate"]);
+    project.forge(&["--budget", "10"], "MAP").expect(2, &["500 or more"]);
+    project.forge(&["absent.forge"], "").expect(1, &["cannot read absent.forge"]);
+    project.forge(&["--project", "absent"], "MAP").expect(1, &["cannot use absent as the project"]);
+    project.forge(&["--config", "absent.json"], "MAP").expect(1, &["absent.json"]);
+    project.shell("echo MAP | HOME=$PWD $FORGE").expect(1, &["too broad"]);
+    project.shell("echo MAP | HOME=$PWD $FORGE --project .").expect(0, &["Status: APPLIED"]);
+}
+
+#[test]
+fn bad_settings_are_named_and_saved_ones_work() {
+    let project = Project::new(&[]);
+    for (settings, message) in [
+        ("{", "line 2"),
+        (r#"{"bugdet": 1}"#, "unknown field `bugdet`"),
+        (r#"{"config_version": 2}"#, "version 1"),
+    ] {
+        project.settings(settings);
+        project.forge(&[], "MAP").expect(1, &["forge.json", message]);
+    }
+    project.settings("\u{feff}{\r\n\"budget\": 4321}\r\n");
+    project.forge(&[], "FORGE config").expect(0, &["4321"]);
+}
+
+#[test]
+fn a_closed_pipe_is_told_and_the_run_stands() {
+    let project = Project::new(&[]);
+    let mut child = project.start(&[], "RUN while [ ! -e go ]; do sleep 0.02; done");
+    drop(child.stdout.take());
+    project.write("go", "");
+    Output::of(child).expect(1, &["cannot write the packet", "the bundle ran"]);
+}
+
+#[test]
+fn a_bundle_file_works_however_it_was_saved() {
+    let clean = replace("a.txt", "one", "ünö") + "\nREAD a.txt\n";
+    let windows = format!("\u{feff}{}", clean.replace('\n', "\r\n"));
+    let saved = [
+        clean.trim_end().into(),
+        format!("\n{clean}  \n\n\n").into_bytes(),
+        windows.clone().into(),
+        encode(&windows, Some("utf-16-le")),
+        encode(&windows, Some("utf-16-be")),
+    ];
+    for bundle in saved {
+        let project = Project::new(&[("a.txt", "one\n")]);
+        std::fs::write(project.base.join("job"), bundle).unwrap();
+        project.forge(&["../job"], "").expect(0, &["0001: ünö\n"]);
+        assert_eq!(project.read("a.txt"), "ünö\n");
+    }
+}
+
+#[test]
+fn first_boot_is_a_short_primer_and_a_first_look_that_never_runs() {
+    let files = [
+        ("AGENTS.md", "Use tabs.\n"),
+        ("Cargo.toml", ""),
+        ("src/main.rs", "fn main() {}\n"),
+        (".git/HEAD", "ref: refs/heads/trunk\n"),
+    ];
+    let project = Project::new(&files);
+    let boot = project
+        .forge(&["--first-boot"], "")
+        .expect(0, &["main.rs", "trunk", "cargo test", "Use tabs."])
+        .stdout;
+    let (primer, packet) = boot.split_at(boot.find("=== FORGE RUN ===").unwrap());
+    assert!(primer.chars().count() <= 4500);
+    let before = project.tree();
+    for pasted in [boot.as_str(), &boot[200..], packet] {
+        project.forge(&[], pasted).expect(1, &["FAILED_PARSE", "Forge itself wrote"]);
+    }
+    assert_eq!(project.tree(), before);
+}
+
+#[test]
+fn ctrl_c_ends_the_command_and_leaves_a_run_that_reverts() {
+    let project = Project::new(&[("a.txt", "one\n")]);
+    let before = project.tree();
+    let child = project.start(
+        &[],
+        replace("a.txt", "one", "two")
+            + "RUN echo so far; touch started; sleep 600\nDELETE a.txt\n",
+    );
+    project.wait_for("started");
+    kill_process(Pid::from_child(&child), Signal::INT).unwrap();
+    Output::of(child).expect(1, &["Interrupted", "so far", "SKIPPED", "started — created"]);
+    project.forge(&["undo"], "").expect(0, &[]);
+    assert_eq!(project.tree(), before);
+}
+
+#[test]
+fn a_command_that_forge_died_under_can_be_undone() {
+    let project = Project::new(&[("a.txt", "only copy\n"), (".gitignore", "*.sign\n")]);
+    let mut child = project.start(
+        &[],
+        "RUN rm a.txt; touch started.sign; while [ -e started.sign ]; do sleep 0.02; done",
+    );
+    project.wait_for("started.sign");
+    child.kill().unwrap();
+    child.wait().unwrap();
+    project.shell("rm started.sign; $FORGE undo").expect(0, &["was interrupted"]);
+    assert_eq!(project.read("a.txt"), "only copy\n");
+}
+
+#[test]
+fn a_run_waits_its_turn_but_reading_does_not() {
+    let project = Project::new(&[("a.txt", "one\n")]);
+    project.settings(r#"{"limits": {"lock_seconds": 1}}"#);
+    let holder = project.start(&[], "RUN touch started; while [ ! -e go ]; do sleep 0.02; done");
+    project.wait_for("started");
+    project.forge(&[], "READ a.txt").expect(0, &["0001: one"]);
+    project
+        .forge(&[], "DELETE a.txt")
+        .expect(1, &["limits.lock_seconds", &format!("process {} (RUN)", holder.id())]);
+    project.write("go", "");
+    Output::of(holder).expect(0, &[]);
+    assert_eq!(project.read("a.txt"), "one\n");
+}
+
+#[test]
+fn forge_inside_a_run_reads_but_does_not_wait_to_edit() {
+    let project = Project::new(&[("a.txt", "one\n")]);
+    project
+        .forge(&[], "RUN echo READ a.txt | $FORGE && echo DELETE a.txt | $FORGE")
+        .expect(1, &["0001: one", "started by a RUN"]);
+    assert_eq!(project.read("a.txt"), "one\n");
+}
+
+#[test]
+fn undo_walks_back_and_redo_walks_forward() {
+    let project = Project::new(&[("a.txt", "v0\n")]);
+    for version in 0..3 {
+        project
+            .forge(&[], replace("a.txt", &format!("v{version}"), &format!("v{}", version + 1)))
+            .expect(0, &[]);
+    }
+    for (command, now) in [
+        ("undo", 2),
+        ("undo", 1),
+        ("redo", 2),
+        ("undo", 1),
+        ("undo", 0),
+        ("redo", 1),
+        ("redo", 2),
+        ("redo", 3),
+    ] {
+        project.forge(&[], "READ a.txt").expect(0, &[]);
+        project.forge(&[command], "").expect(0, &[]);
+        assert_eq!(project.read("a.txt"), format!("v{now}\n"));
+    }
+    project.forge(&["redo"], "").expect(1, &["nothing to redo"]);
+    // The assistant has not seen what the person undid.
+    project.forge(&[], "DELETE a.txt\nLINES: 1\n").expect(1, &["FAILED_STALE"]);
+}
+
+#[test]
+fn log_and_show_tell_what_each_run_changed() {
+    let project = Project::new(&[("a.txt", "one\n")]);
+    let run = project.forge(&[], replace("a.txt", "one", "two\u{1b}[2J"));
+    project
+        .forge(&["log"], "")
+        .expect(0, &[run.run_id(), "APPLIED  REPLACE a.txt", "modified a.txt"]);
+    let shown = project
+        .forge(&["show", run.run_id()], "")
+        .expect(0, &[&run.stdout, "@@ -1 +1 @@\n-one\n+two"]);
+    assert!(!shown.stdout.contains('\u{1b}'));
+}
+
+#[test]
+fn secrets_stay_out_of_json_and_history_unless_the_settings_say_so() {
+    let project = Project::new(&[(".env", "PIN=1234\n")]);
+    let script = "printf 'READ .env\\nRUN echo $SHOP_TOKEN; echo PIN=$((5670+8)) > .env' | SHOP_TOKEN=open-sesame $FORGE --json; $FORGE show";
+    let masked = project.shell(script).expect(0, &["PIN="]).stdout;
+    assert!(
+        !masked.contains("open-sesame") && !masked.contains("=1234") && !masked.contains("=5678"),
+        "{masked}"
+    );
+    project.settings(r#"{"show_secrets": true}"#);
+    project.shell(script).expect(0, &["open-sesame", "0001: PIN=5678"]);
+}
+
+#[test]
+fn completions_and_the_manual_page_name_the_commands() {
+    let project = Project::new(&[]);
+    project.forge(&["completions", "bash"], "").expect(0, &["undo", "--dry-run"]);
+    project.forge(&["man"], "").expect(0, &[".TH forge", "undo"]);
+}

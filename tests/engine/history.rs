@@ -1,0 +1,136 @@
+//! The store: its format, its limits, and what happens when it cannot be used.
+
+use std::fs;
+use std::os::unix::fs::PermissionsExt;
+use std::path::PathBuf;
+
+use forge::engine::history::History;
+use forge::{Options, RunStatus};
+
+use crate::project::{Project, replace};
+
+/// Written by format 1, in a project of `notes.txt` ("first", CRLF), `logo.bin` and `old/go.sh`, by three runs: `BRANCH
+/// create start`; a REPLACE of first by second with `DELETE old`; and a RUN that removed the logo and made `made.txt`.
+/// It is never rewritten: every later version must open it.
+const FORMAT_1: &[u8] = include_bytes!("../fixtures/history-format-1.db");
+
+fn store(project: &Project, bytes: &[u8]) -> PathBuf {
+    let file = History::file(&project.env());
+    fs::create_dir_all(file.parent().unwrap()).unwrap();
+    fs::write(&file, bytes).unwrap();
+    file
+}
+
+fn as_the_fixture_left_it() -> Project {
+    Project::new(&[("notes.txt", "second\r\n"), ("made.txt", "made\n")])
+}
+
+#[test]
+fn a_store_of_format_1_opens_and_reverts() {
+    for way_back in ["REVERT latest\nREVERT 20260102_030405_02\n", "BRANCH restore start\n"] {
+        let project = as_the_fixture_left_it();
+        store(&project, FORMAT_1);
+        project
+            .forge(&[], "FORGE output 20260102_030405_03 1\nFORGE audit")
+            .expect(0, &["0001: tidied"]);
+        project.forge(&[], way_back).expect(0, &[]);
+        assert_eq!(
+            (project.read("notes.txt"), project.read("logo.bin")),
+            ("first\r\n".into(), "\0\u{1}".into())
+        );
+        assert_eq!(
+            project.root.join("old/go.sh").metadata().unwrap().permissions().mode() & 0o777,
+            0o755
+        );
+        assert!(!project.root.join("made.txt").exists());
+    }
+}
+
+#[test]
+fn a_newer_or_damaged_store_is_refused_and_left_untouched() {
+    let mut newer = FORMAT_1.to_vec();
+    newer[60..64].copy_from_slice(&99u32.to_be_bytes());
+    let mut scrambled = FORMAT_1.to_vec();
+    scrambled[4096..].fill(0xA5);
+    for (bytes, message) in [
+        (newer, "newer Forge"),
+        (scrambled, "damaged"),
+        (b"not a database".repeat(99), "damaged"),
+        (FORMAT_1[..5000].to_vec(), "damaged"),
+    ] {
+        let project = as_the_fixture_left_it();
+        let (file, before) = (store(&project, &bytes), project.tree());
+        project.forge(&[], "DELETE notes.txt").expect(1, &[message]);
+        project.forge(&[], "READ notes.txt").expect(0, &[message, "0001: second"]);
+        assert!(project.tree() == before && fs::read(file).unwrap() == bytes, "{message}");
+    }
+}
+
+#[test]
+fn history_is_the_users_alone() {
+    let project = Project::new(&[("a", "")]);
+    project.forge(&[], "DELETE a").expect(0, &[]);
+    let file = History::file(&project.env());
+    for path in [&file, file.parent().unwrap(), &project.home] {
+        assert_eq!(path.metadata().unwrap().permissions().mode() & 0o077, 0, "{path:?}");
+    }
+}
+
+#[test]
+fn reading_never_pushes_out_a_run_that_can_be_reverted() {
+    let project = Project::new(&[("a", "v0\n")]);
+    let mut env = project.env();
+    env.limits.history_runs = 3;
+    let run = |bundle: &str| forge::run_text(bundle, &env, &Options::default());
+    let ids: Vec<_> = (0..5)
+        .map(|version| run(&replace("a", &format!("v{version}"), &format!("v{}", version + 1))).id)
+        .collect();
+    (0..9).for_each(|_| drop(run("READ a")));
+    let kept: Vec<_> =
+        ids.iter().map(|id| run(&format!("DIFF {id}")).status == RunStatus::Applied).collect();
+    assert_eq!(kept, [false, false, true, true, true]);
+    assert_eq!(History::peek(&env).unwrap().runs().unwrap().len(), 6);
+}
+
+#[test]
+fn pruning_frees_the_space_but_keeps_checkpoints() {
+    let project = Project::new(&[("kept", "precious\n")]);
+    let mut env = project.env();
+    env.limits.history_bytes = 2 << 20;
+    let run = |bundle: &str| {
+        assert_eq!(forge::run_text(bundle, &env, &Options::default()).status, RunStatus::Applied)
+    };
+    run("BRANCH create start\nDELETE kept");
+    for _ in 0..12 {
+        project.shell("head -c 1000000 /dev/urandom > noise").expect(0, &[]);
+        run("DELETE noise");
+    }
+    let bytes: u64 = History::file(&env)
+        .parent()
+        .unwrap()
+        .read_dir()
+        .unwrap()
+        .map(|entry| entry.unwrap().metadata().unwrap().len())
+        .sum();
+    assert!(bytes < 5 << 20, "{bytes} bytes");
+    run("REVERT latest\nBRANCH restore start");
+    assert_eq!(project.read("kept"), "precious\n");
+}
+
+#[test]
+fn a_write_that_the_system_cuts_short_changes_nothing() {
+    let project = Project::new(&[
+        ("a.txt", "one\n"),
+        ("big.txt", &format!("one\n{}", "the same line\n".repeat(300_000))),
+    ]);
+    let before = project.tree();
+    fs::write(
+        project.base.join("job"),
+        replace("a.txt", "one", "two") + &replace("big.txt", "one", "two"),
+    )
+    .unwrap();
+    project
+        .shell("ulimit -f 2000; $FORGE ../job")
+        .expect(1, &["big.txt could not be written", "Changed: 0 files"]);
+    assert!(project.tree() == before);
+}

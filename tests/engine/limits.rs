@@ -1,0 +1,65 @@
+//! Past a limit the answer names it, within a bounded amount of memory.
+
+use crate::project::{Output, Project};
+
+/// Runs what `input` prints with 700 MB of address space, which is less than any of these inputs would need.
+fn bounded(project: &Project, input: &str) -> Output {
+    let limit = if cfg!(target_os = "linux") { "ulimit -v 700000;" } else { "" };
+    project.shell(&format!("{input} | ({limit} MALLOC_ARENA_MAX=2 RAYON_NUM_THREADS=2 $FORGE)"))
+}
+
+#[test]
+fn an_endless_bundle() {
+    bounded(&Project::new(&[]), "yes MAP")
+        .expect(1, &["FAILED_PARSE", "16 MiB limit (limits.bundle_bytes)"]);
+}
+
+#[test]
+fn too_many_ops() {
+    bounded(&Project::new(&[]), "yes MAP | head -n 4000000")
+        .expect(1, &["FAILED_PARSE", "20000 (limits.bundle_ops)"]);
+}
+
+#[test]
+fn a_huge_file() {
+    let project = Project::new(&[("small.txt", "needle\n")]);
+    std::fs::File::create(project.root.join("huge.txt")).unwrap().set_len(8 << 30).unwrap();
+    let bundle = "printf 'READ huge.txt\\nSEARCH needle\\nMAP\\nBRANCH create b\\nRUN echo x >> huge.txt\\nDELETE huge.txt\\nLINES: 1'";
+    let named = [
+        "64 MiB limit (limits.file_bytes)",
+        "1 hit",
+        "huge.txt (8 GiB)",
+        "snapshot limits: huge.txt",
+        "Not restorable",
+    ];
+    bounded(&project, bundle).expect(1, &named);
+}
+
+#[test]
+fn an_edit_that_would_make_a_file_huge() {
+    let project = Project::new(&[("a.txt", &"x\n".repeat(100_000))]);
+    let bundle = "printf 'REPLACE a.txt\\nALL: yes\\nBEGIN_OLD\\nx\\nEND_OLD\\nBEGIN_NEW\\n%0100000d\\nEND_NEW' 1";
+    bounded(&project, bundle).expect(1, &["limits.file_bytes"]);
+}
+
+#[test]
+fn a_flood_of_output() {
+    let project = Project::new(&[]);
+    project.settings(r#"{"limits": {"output_bytes": 20000}}"#);
+    let bundle = "echo 'RUN echo first; yes | head -c 800000000; echo last'";
+    let run = bounded(&project, bundle).expect(0, &["| first", "| last"]);
+    project
+        .forge(&[], format!("FORGE output {} 1", run.run_id()))
+        .expect(0, &["limits.output_bytes"]);
+}
+
+#[test]
+fn too_many_files_for_a_snapshot() {
+    let project = Project::new(&[("a", "1"), ("b", "2"), ("c", "3")]);
+    project.settings(r#"{"limits": {"snapshot_files": 2}}"#);
+    project
+        .forge(&[], "RUN echo x > a; echo x > c")
+        .expect(0, &["over the snapshot limits, and changed by op 1: c."]);
+    project.forge(&["undo"], "").expect(0, &[]);
+    assert_eq!((project.read("a"), project.read("c")), ("1".into(), "x\n".into()));
+}

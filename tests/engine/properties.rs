@@ -1,0 +1,161 @@
+//! What holds for any input. The seed is fixed, so a failure comes again.
+
+use std::os::unix::fs::PermissionsExt;
+
+use forge::{Options, Plan, RunStatus};
+use proptest::collection::vec;
+use proptest::prelude::*;
+use proptest::sample::{Index, select};
+use proptest::test_runner::RngSeed;
+
+use crate::cases::encode;
+use crate::project::{Project, replace};
+
+fn seeded(cases: u32) -> ProptestConfig {
+    ProptestConfig {
+        cases,
+        rng_seed: RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..ProptestConfig::default()
+    }
+}
+
+/// Lines of bundles, replies and patches, in any order.
+fn paste() -> impl Strategy<Value = String> {
+    let known = "READ a.txt|REPLACE a.txt|INSERT a.txt|DELETE a.txt|WRITE b.txt|PATCH|SEARCH é|MAP|DIFF current|COPY a.txt|TO: c/é|\
+        LINES: 1-2|LINE: 18446744073709551615|ANCHOR: é|ALL: yes|CONFIRM: yes|BEGIN_BODY|END_BODY|BEGIN_OLD|END_OLD|BEGIN_NEW|END_NEW|\
+        ```|```forge|~~~|<think>|</think>|=== FORGE RUN ===|--- a/a.txt|+++ b/a.txt|@@ -1,2 +1 @@|@@|-one|+é|one|\\ No newline|\
+        *** Begin Patch|*** Update File: a.txt|*** End Patch|a.txt|<<<<<<< SEARCH|=======|>>>>>>> REPLACE|";
+    let line = prop_oneof![9 => select(known.split('|').collect::<Vec<_>>()).prop_map(String::from), 1 => any::<String>()];
+    let margin = select(&["", "", "", "", " ", "\u{a0}"][..]);
+    vec((margin, line), 0..14)
+        .prop_map(|lines| lines.iter().map(|(margin, line)| format!("{margin}{line}\n")).collect())
+}
+
+/// A file's lines, each with its own line end, and how it is encoded.
+#[derive(Clone, Debug)]
+struct File {
+    lines: Vec<String>,
+    encoding: &'static str,
+    bom: bool,
+}
+
+impl File {
+    fn encode(&self, lines: &[String], is_start: bool) -> Vec<u8> {
+        let has_bom =
+            is_start && self.encoding != "latin-1" && (self.bom || self.encoding != "utf-8");
+        encode(
+            &(if has_bom { "\u{feff}" } else { "" }.to_owned() + &lines.concat()),
+            Some(self.encoding),
+        )
+    }
+}
+
+fn file() -> impl Strategy<Value = File> {
+    let line = ("[a-c é\t\x0c]{0,6}", select(&["\n", "\r\n", "\rx\n"][..]));
+    (
+        vec(line, 1..9),
+        any::<bool>(),
+        select(&["utf-8", "latin-1", "utf-16-le", "utf-16-be"][..]),
+        any::<bool>(),
+    )
+        .prop_map(|(lines, is_open, encoding, bom)| {
+            let mut lines: Vec<_> = lines
+                .into_iter()
+                .enumerate()
+                .map(|(index, (text, end))| format!("<{index}>{text}{end}"))
+                .collect();
+            lines.extend(is_open.then(|| "<last>".into()));
+            File { lines, encoding, bom }
+        })
+}
+
+/// One op on a few names, so that ops often meet.
+fn op() -> impl Strategy<Value = String> {
+    let name = || select(&["a", "b", "d", "d/a", "d/e", "d/e/b", "x y"][..]);
+    (0..13, name(), name(), "[a-z]{1,5}").prop_map(|(kind, one, other, word)| match kind {
+        0 => format!("WRITE {one}\nCONFIRM: yes\nBEGIN_BODY\n{word}\nEND_BODY\n"),
+        1 => format!("INSERT {one}\nPOSITION: end\nBEGIN_BODY\n{word}\nEND_BODY\n"),
+        2 => format!("DELETE {one}\nLINES: 1\n"),
+        3 => format!("DELETE {one}\nCONFIRM: yes\n"),
+        4 => format!("MOVE {one}\nTO: {other}\nOVERWRITE: yes\n"),
+        5 => format!("COPY {one}\nTO: {other}\nOVERWRITE: yes\n"),
+        6 => format!("RUN echo {word} >> '{one}'\n"),
+        7 => format!("RUN rm -rf '{one}'; mkdir -p '{one}'\n"),
+        8 => format!("RUN chmod 7{}0 '{one}'\n", word.len()),
+        9 => format!("RUN mv '{one}' '{other}'\n"),
+        10 => format!("RUN rm -rf '{one}'; ln -s '{other}' '{one}'\n"),
+        11 => "BRANCH restore start\n".into(),
+        _ => "REVERT latest\n".into(),
+    })
+}
+
+proptest! {
+    #![proptest_config(seeded(4000))]
+
+    #[test]
+    fn no_input_panics_the_parser(text in paste(), bytes in vec(any::<u8>(), 0..40)) {
+        thread_local!(static PROJECT: Project = Project::new(&[]));
+        let env = PROJECT.with(Project::env);
+        for input in [text.as_bytes(), &bytes] {
+            let plan = Plan::new(input, &env);
+            prop_assert_eq!(plan.error().is_some(), plan.ops().is_empty());
+            prop_assert_eq!(plan.error().is_some(), !plan.problems().is_empty());
+        }
+    }
+}
+
+proptest! {
+    #![proptest_config(seeded(150))]
+
+    #[test]
+    fn a_packet_keeps_to_its_budget(budget in 500..9000usize, ops in vec(select(&["READ long", "READ wide", "READ gone", "SEARCH x", "DELETE long\nLINES: 1-99", "RUN cat wide long"][..]), 1..30)) {
+        let project = Project::new(&[("long", &"x é\n".repeat(3000)), ("wide", &"x\u{1}".repeat(9000))]);
+        let mut env = project.env();
+        env.budget = budget;
+        let packet = forge::render_standard(&forge::run_text(ops.join("\n"), &env, &Options::default()));
+        prop_assert!(packet.len() <= budget, "{} bytes", packet.len());
+        prop_assert!(packet.contains("\n=== FORGE SUMMARY ===\n") && packet.contains("\nOps:\n"), "{}", packet);
+    }
+
+    #[test]
+    fn an_edit_changes_nothing_outside_its_span_and_reverts_exactly(file in file(), at: Index, form in 0..4, new in "[x-z]{1,3}(\n[x-z]{1,3})?") {
+        let project = Project::new(&[]);
+        let before = file.encode(&file.lines, true);
+        project.write("f", &before);
+        let (line, last) = (at.index(file.lines.len()), file.lines.len() - 1);
+        let mark = file.lines[line].split_inclusive('>').next().unwrap();
+        let (bundle, kept_before) = match form {
+            0 => (replace("f", mark, &new), line),
+            1 => (format!("REPLACE f\nLINES: {}\nBEGIN_BODY\n{new}\nEND_BODY\n", line + 1), line),
+            2 => (format!("INSERT f\nANCHOR: {mark}\nPOSITION: before\nBEGIN_BODY\n{new}\nEND_BODY\n"), line),
+            // The line before a last line with no line end loses its own.
+            _ => (format!("DELETE f\nLINES: {}\n", line + 1), if line == last { line.saturating_sub(1) } else { line }),
+        };
+        let packet = project.packet(&bundle);
+        prop_assert!(packet.contains("Status: APPLIED"), "{}", packet);
+        let after = std::fs::read(project.root.join("f")).unwrap();
+        prop_assert!(after != before && after.starts_with(&file.encode(&file.lines[..kept_before], true)));
+        prop_assert!(after.ends_with(&file.encode(&file.lines[line + usize::from(form != 2)..], false)));
+        project.packet("REVERT latest");
+        prop_assert_eq!(std::fs::read(project.root.join("f")).unwrap(), before);
+    }
+
+    #[test]
+    fn undoing_runs_in_reverse_gives_the_first_tree(runs in vec(vec(op(), 1..4), 1..7)) {
+        let project = Project::new(&[("a", "one\r\ntwo"), ("b", "\0binary"), ("d/a", "inner\n")]);
+        std::fs::set_permissions(project.root.join("b"), PermissionsExt::from_mode(0o751)).unwrap();
+        let (env, options) = (project.env(), Options::default());
+        forge::run_text("BRANCH create start", &env, &options);
+        let mut done = Vec::new();
+        for ops in &runs {
+            let before = project.tree();
+            done.push((forge::run_text(ops.concat(), &env, &options).id, before));
+        }
+        for (id, before) in done.into_iter().rev() {
+            let run = forge::run_text(format!("REVERT {id}"), &env, &options);
+            prop_assert_eq!(run.status, RunStatus::Applied, "{}", forge::render_standard(&run));
+            prop_assert_eq!(project.tree(), before);
+        }
+    }
+}
