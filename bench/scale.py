@@ -1,0 +1,116 @@
+#!/usr/bin/env python3
+"""Run each job at one size and at ten times that size, and print how time and memory grow.
+
+    bench/scale.py --forge target/release/forge
+
+It needs GNU time. Exit status 1: a job grows faster than its size, or a flood of output takes 64 MB.
+"""
+
+import argparse
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+# Timing is noisy, and a sort is not quite linear.
+MOST_GROWTH = 12
+MOST_MEGABYTES = 64
+ROUNDS = 3
+
+
+@dataclass
+class Cost:
+    milliseconds: float
+    megabytes: float
+
+
+@dataclass
+class Project:
+    forge: str
+    root: Path
+
+    @staticmethod
+    def make(forge: str, scratch: str) -> "Project":
+        Path(scratch, "project").mkdir()
+        return Project(forge, Path(scratch, "project"))
+
+    def fill(self, files: int, functions: int) -> None:
+        for number in range(files):
+            path = self.root / f"p{number // 50}" / f"m{number}.py"
+            path.parent.mkdir(exist_ok=True)
+            body = (f"def f{n}(x):\n    return x + {n}  # m{number}\n\n\n" for n in range(functions))
+            path.write_text("".join(body))
+
+    def run(self, bundle: str) -> Cost:
+        home = str(self.root.parent / "home")
+        command = ["time", "-f", "%M", self.forge, "--project", str(self.root), "--home", home]
+        start = time.perf_counter()
+        done = subprocess.run(command, input=bundle, text=True, capture_output=True, check=False)
+        if done.returncode:
+            sys.exit(f"a job failed:\n{done.stdout[:2000]}{done.stderr}")
+        return Cost((time.perf_counter() - start) * 1000, int(done.stderr) / 1000)
+
+
+def rename(file: int, function: int, turn: int) -> str:
+    """Each turn undoes the one before, so that a job can be repeated."""
+    old, new = ("f", "g") if turn % 2 == 0 else ("g", "f")
+    blocks = f"BEGIN_OLD\ndef {old}{function}(\nEND_OLD\nBEGIN_NEW\ndef {new}{function}(\nEND_NEW\n"
+    return f"REPLACE p{file // 50}/m{file}.py\n{blocks}"
+
+
+def history(project: Project, size: int) -> None:
+    project.fill(1, 100)
+    for turn in range(10 * size):
+        project.run(rename(0, 1, turn) + "READ p0/m0.py")
+
+
+# Name, how to set up a size, and the bundle for a size and a turn.
+JOBS: list[tuple[str, Callable[[Project, int], None], Callable[[int, int], str]]] = [
+    ("search 2,000 files", lambda p, k: p.fill(2000 * k, 20), lambda k, t: "SEARCH m77"),
+    ("map 2,000 files", lambda p, k: p.fill(2000 * k, 20), lambda k, t: "MAP ."),
+    ("run among 2,000 files", lambda p, k: p.fill(2000 * k, 20), lambda k, t: "RUN true"),
+    ("edit 100 files", lambda p, k: p.fill(100 * k, 100), lambda k, t: "".join(rename(n, 1, t) for n in range(100 * k))),
+    ("100 edits to a file", lambda p, k: p.fill(1, 2000), lambda k, t: "".join(rename(0, n, t) for n in range(100 * k))),
+    ("edit a 300 kB file", lambda p, k: p.fill(1, 7000 * k), lambda k, t: rename(0, 1, t)),
+    ("read a 3 MB file", lambda p, k: p.fill(1, 70000 * k), lambda k, t: "READ p0/m0.py"),
+    ("edit after 10 runs", history, lambda k, t: rename(0, 1, t)),
+]
+
+
+def measure(forge: str, prepare: Callable[[Project, int], None], bundle: Callable[[int, int], str], size: int) -> Cost:
+    with tempfile.TemporaryDirectory() as scratch:
+        project = Project.make(forge, scratch)
+        prepare(project, size)
+        os.sync()
+        costs = [project.run(bundle(size, turn)) for turn in range(ROUNDS + 1)][1:]
+    return Cost(statistics.median(c.milliseconds for c in costs), max(c.megabytes for c in costs))
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("--forge", required=True)
+    forge = os.path.abspath(parser.parse_args().forge)
+    missed = []
+    print(f"{'job':24}{'ms':>8}{'MB':>6}{'x10 ms':>9}{'x10 MB':>8}")
+    for name, prepare, bundle in JOBS:
+        small, large = (measure(forge, prepare, bundle, size) for size in (1, 10))
+        print(f"{name:24}{small.milliseconds:8.0f}{small.megabytes:6.0f}{large.milliseconds:9.0f}{large.megabytes:8.0f}")
+        if max(large.milliseconds / small.milliseconds, large.megabytes / small.megabytes) > MOST_GROWTH:
+            missed.append(name)
+    for name, source in ("print 1 GB of lines", "seq 999999999"), ("print 1 GB of noise", "cat /dev/urandom"):
+        with tempfile.TemporaryDirectory() as scratch:
+            cost = Project.make(forge, scratch).run(f"RUN {source} | head -c 1000000000")
+        print(f"{name:24}{cost.milliseconds:8.0f}{cost.megabytes:6.0f}")
+        if cost.megabytes >= MOST_MEGABYTES:
+            missed.append(name)
+    print("missed: " + (", ".join(missed) or "none"))
+    return bool(missed)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
