@@ -100,8 +100,7 @@ impl Outline<'_> {
         let gap = self.gap(symbol.parent, start, only_values);
         let room = self.room(symbol);
         // In a list, such as an object's methods, each entry but the last needs its comma.
-        let in_list = self.siblings(symbol.parent).any(|it| it.separator == Some(','))
-            || self.is_entry(symbol);
+        let in_list = symbol.in_list;
         if in_list && !code.ends_with(',') && (place == Place::Before || symbol.separator.is_some())
         {
             code.push(',');
@@ -128,12 +127,6 @@ impl Outline<'_> {
             edit.text = format!(",{}{}", slice(text, edit.range.clone()), edit.text);
         }
         Ok(edit)
-    }
-
-    /// Whether it is the member of an object that a variable holds.
-    fn is_entry(&self, symbol: &Symbol) -> bool {
-        self.language.has_object_literals()
-            && self.parent(symbol).is_some_and(|parent| parent.kind == Kind::Value)
     }
 
     fn siblings(&self, parent: Option<usize>) -> impl Iterator<Item = &Symbol> {

@@ -80,6 +80,8 @@ pub struct Symbol {
     pub(super) remark: Option<Range<usize>>,
     pub(super) body: Option<Body>,
     pub(super) docstring: Option<Range<usize>>,
+    /// It is an entry of an object literal, so commas part it from its siblings.
+    pub(super) in_list: bool,
     /// A prototype or an overload signature.
     pub(super) prototype: bool,
     /// A prototype whose definition is in the same text; it is not listed.

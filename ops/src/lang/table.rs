@@ -323,10 +323,6 @@ impl Language {
         self.imports == Imports::Namespaces
     }
 
-    pub(super) fn has_object_literals(&self) -> bool {
-        self.family == "JavaScript"
-    }
-
     pub(super) fn is_file_comment(&self, comment: &str) -> bool {
         FILE_COMMENTS.iter().any(|start| comment.starts_with(start))
     }

@@ -291,6 +291,7 @@ impl<'t, 'n> Walk<'_, 't, 'n> {
             signature_end,
             body,
             prototype: found.prototype,
+            in_list: self.parent().is_some_and(|parent| parent.kind() == "object"),
             ..Symbol::default()
         });
     }
