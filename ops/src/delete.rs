@@ -10,10 +10,11 @@ use forge_core::{
 use crate::editing::{self, ALLOW_BROKEN, Guards};
 use crate::matching::{ALL, OCCURRENCE, Pick, Substitution};
 use crate::replace::Replacement;
+use crate::symbols;
 
 pub const SPEC: Spec = Spec {
     name: "DELETE",
-    summary: "Remove a file, a folder, or part of a file.",
+    summary: "Remove a file, a folder, a symbol, or part of a file.",
     target: Target::Required("a path"),
     directives: &[
         Directive::new("LINES", "a-b", "Remove only these lines."),
@@ -43,9 +44,11 @@ enum Form {
 }
 
 fn check(args: &mut Args) -> Option<Box<dyn Op>> {
-    let (path, confirmed, guards) =
-        (args.target().to_owned(), args.confirmed(), Guards::check(args));
-    let form = if let Some(old) = args.block(BlockKind::Old) {
+    let (confirmed, guards) = (args.confirmed(), Guards::check(args));
+    let (path, symbol) = symbols::split_target(args)?;
+    let form = if let Some(name) = symbol {
+        Form::Part(Replacement::Symbol(name, None))
+    } else if let Some(old) = args.block(BlockKind::Old) {
         let substitution = Substitution::check(args, old, Block::default())?;
         if substitution.pick == Pick::All && !confirmed {
             return args.problem_in("ALL", "Removing every match needs CONFIRM: yes");

@@ -1,5 +1,7 @@
 //! INSERT: new lines, beside a line or at either end.
 
+use std::ops::Range;
+
 use forge_core::bundle::{Args, Block, BlockKind};
 use forge_core::wording::count;
 use forge_core::workspace::TextFile;
@@ -9,7 +11,9 @@ use forge_core::{
 };
 
 use crate::editing::{self, ALLOW_BROKEN, Guards};
+use crate::lang::Place as Position;
 use crate::matching::{self, OCCURRENCE};
+use crate::symbols;
 
 pub const SPEC: Spec = Spec {
     name: "INSERT",
@@ -22,6 +26,11 @@ pub const SPEC: Spec = Spec {
         OCCURRENCE,
         Directive::new("EXPECT", "n", "How many lines must hold the anchor; 0 for any number."),
         Directive::new("MATCH", "exact|fuzzy", "`fuzzy` forgives the anchor's spacing."),
+        Directive::new(
+            "INDENT",
+            "auto|same|child",
+            "In a symbol: level with the anchor, or one level in.",
+        ),
         ALLOW_BROKEN,
     ],
     blocks: &[BlockKind::Body],
@@ -29,14 +38,6 @@ pub const SPEC: Spec = Spec {
     extension: false,
     check,
 };
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Position {
-    After,
-    Before,
-    Start,
-    End,
-}
 
 const POSITIONS: [(&str, Position); 8] = [
     ("after", Position::After),
@@ -61,6 +62,16 @@ enum Place {
     File,
     Line(usize),
     Anchor(Choice),
+    Symbol(String),
+    AnchorInSymbol(String, Choice, Indent),
+}
+
+#[derive(Clone, Copy)]
+enum Indent {
+    /// As a child after a line that opens a block, and otherwise the same.
+    Auto,
+    Same,
+    Child,
 }
 
 /// An anchor, and which of its lines is meant.
@@ -71,24 +82,32 @@ struct Choice {
 }
 
 fn check(args: &mut Args) -> Option<Box<dyn Op>> {
-    let (path, guards) = (args.target().to_owned(), Guards::check(args));
+    let guards = Guards::check(args);
+    let (path, symbol) = symbols::split_target(args)?;
     let position = if args.has("POSITION") {
         args.choice("POSITION", &POSITIONS)
     } else {
         Some(Position::After)
     };
     let body = args.required_block(BlockKind::Body);
-    if body.as_ref().is_some_and(|body| body.0.is_empty()) {
+    if body
+        .as_ref()
+        .is_some_and(|body| body.0.is_empty() || symbol.is_some() && body.0.trim().is_empty())
+    {
         return args.problem("The body is empty");
     }
-    let place = match position {
-        Some(Position::Start | Position::End) => Place::File,
-        _ if args.has("LINE") => Place::Line(args.number("LINE", 1..=usize::MAX)?),
-        _ if args.has("ANCHOR") => {
-            let (occurrence, expect) =
-                (args.number("OCCURRENCE", 1..=usize::MAX), args.number("EXPECT", 0..=usize::MAX));
-            Place::Anchor(Choice { anchor: matching::Anchor::check(args)?, occurrence, expect })
+    let is_beside = !matches!(position, Some(Position::Start | Position::End));
+    let place = match symbol {
+        Some(name) if is_beside && args.has("ANCHOR") => {
+            let indents =
+                [("auto", Indent::Auto), ("same", Indent::Same), ("child", Indent::Child)];
+            let indent = args.choice("INDENT", &indents).unwrap_or(Indent::Auto);
+            Place::AnchorInSymbol(name, Choice::check(args)?, indent)
         }
+        Some(name) => Place::Symbol(name),
+        _ if !is_beside => Place::File,
+        _ if args.has("LINE") => Place::Line(args.number("LINE", 1..=usize::MAX)?),
+        _ if args.has("ANCHOR") => Place::Anchor(Choice::check(args)?),
         _ => position.and_then(|_| {
             args.lacks("a place: LINE, ANCHOR, POSITION: start or end, or a path::symbol")
         })?,
@@ -104,17 +123,29 @@ impl Op for Insert {
     fn run(&self, cx: &mut Context) -> Result<Outcome, Failure> {
         let file = editing::open(cx, &self.path)?;
         let whole = 0..file.text.as_str().len();
+        let mut body = self.body.0.clone();
         let beside = match &self.place {
             Place::File => whole,
             Place::Line(1) if whole.is_empty() => {
                 cx.workspace.check_fresh(&file, Some(LineRange::one(1))).map(|()| whole)?
             }
             Place::Line(line) => editing::numbered_span(cx, &file, LineRange::one(*line))?,
-            Place::Anchor(choice) => file.text.span(LineRange::one(choice.line(
-                cx,
-                &file,
-                LineRange::new(1, usize::MAX),
-            )?)),
+            Place::Anchor(choice) => choice.span(cx, &file, LineRange::new(1, usize::MAX))?,
+            Place::Symbol(name) => return self.insert_at_symbol(cx, file, name),
+            Place::AnchorInSymbol(name, choice, indent) => {
+                let outline = symbols::language(cx, &file)?.outline(file.text.as_str());
+                let symbol = symbols::find(cx, &file, &outline, name)?;
+                let line = choice.span(cx, &file, symbols::lines_of(&file, symbol))?;
+                let as_child = match indent {
+                    Indent::Auto => {
+                        self.position == Position::After && outline.opens_block(line.start)
+                    }
+                    Indent::Same => false,
+                    Indent::Child => true,
+                };
+                body = outline.indented(&body, line.start, as_child);
+                line
+            }
         };
         let at = if matches!(self.position, Position::Before | Position::Start) {
             beside.start
@@ -122,11 +153,11 @@ impl Op for Insert {
             beside.end
         };
         let first = file.text.line_at(at);
-        let lines = LineRange::new(first, first + count_newlines(&self.body.0) - 1);
+        let lines = LineRange::new(first, first + count_newlines(&body) - 1);
         self.guards.apply(
             cx,
             file,
-            &[Edit::new(at..at, &self.body.0)],
+            &[Edit::new(at..at, body)],
             format!("inserted as {}", lines.phrase()),
         )
     }
@@ -140,8 +171,40 @@ impl Op for Insert {
     }
 }
 
+impl Insert {
+    fn insert_at_symbol(
+        &self,
+        cx: &mut Context,
+        file: TextFile,
+        name: &str,
+    ) -> Result<Outcome, Failure> {
+        let (edits, symbol) = symbols::edit(cx, &file, name, |outline, symbol| {
+            outline.insert(symbol, self.position, &self.body.0)
+        })?;
+        let place = match self.position {
+            Position::Before => "before",
+            Position::After => "after",
+            Position::Start => "at the start of",
+            Position::End => "at the end of",
+        };
+        self.guards.apply(cx, file, &edits, format!("inserted {place} {symbol}"))
+    }
+}
+
 impl Choice {
-    fn line(&self, cx: &mut Context, file: &TextFile, within: LineRange) -> Result<usize, Failure> {
+    fn check(args: &mut Args) -> Option<Choice> {
+        let (occurrence, expect) =
+            (args.number("OCCURRENCE", 1..=usize::MAX), args.number("EXPECT", 0..=usize::MAX));
+        Some(Choice { anchor: matching::Anchor::check(args)?, occurrence, expect })
+    }
+
+    /// The bytes of the chosen line.
+    fn span(
+        &self,
+        cx: &mut Context,
+        file: &TextFile,
+        within: LineRange,
+    ) -> Result<Range<usize>, Failure> {
         let lines = self.anchor.lines(cx, file, within)?;
         let expected = self
             .expect
@@ -154,7 +217,7 @@ impl Choice {
             (_, Some(expected)) if expected != lines.len() => {
                 "Use a longer anchor, or add OCCURRENCE: n.".into()
             }
-            (Some(&line), _) => return Ok(line),
+            (Some(&line), _) => return Ok(file.text.span(LineRange::one(line))),
             (None, _) => "There is no such OCCURRENCE.".into(),
         };
         Err(Failure {

@@ -9,6 +9,8 @@ mod diff;
 mod editing;
 mod forge;
 mod insert;
+#[doc(hidden)]
+pub mod lang;
 mod map;
 mod matching;
 mod patch;
@@ -19,6 +21,7 @@ mod replace;
 mod revert;
 mod run;
 mod search;
+mod symbols;
 #[cfg(feature = "net")]
 mod url;
 mod write;
@@ -53,5 +56,6 @@ pub fn registry() -> Registry {
     specs.into_iter().for_each(|spec| registry.add(spec));
     registry.expand_alias = Some(alias::expand);
     registry.find_patch = Some(patch::find);
+    registry.check_content = Some(symbols::check_syntax);
     registry
 }

@@ -8,8 +8,8 @@ use forge_core::{
     Context, Directive, Effect, Failure, LineRange, Op, Outcome, Spec, Status, Target,
 };
 
-use crate::map;
 use crate::matching::Anchor;
+use crate::{map, symbols};
 
 pub const SPEC: Spec = Spec {
     name: "READ",
@@ -20,6 +20,8 @@ pub const SPEC: Spec = Spec {
         Directive::new("ANCHOR", "text", "The lines around the first that holds this."),
         Directive::new("CONTEXT", "n", "How many on each side of the anchor; 10 by default."),
         Directive::new("MATCH", "exact|fuzzy", "`fuzzy` forgives the anchor's spacing."),
+        Directive::new("TARGETS", "yes", "List the symbols' names and lines instead of the text."),
+        map::DOCS,
     ],
     blocks: &[],
     help: include_str!("read.md"),
@@ -36,16 +38,23 @@ enum Part {
     Whole,
     Lines(LineRange),
     Around(Anchor, usize),
+    Symbol(String),
+    Targets { within: Option<String>, docs: bool },
 }
 
 fn check(args: &mut Args) -> Option<Box<dyn Op>> {
-    let part = if args.has("ANCHOR") {
+    let (path, symbol) = symbols::split_target(args)?;
+    let part = if args.flag("TARGETS").unwrap_or(false) {
+        Part::Targets { within: symbol, docs: args.flag("DOCS").unwrap_or(true) }
+    } else if let Some(name) = symbol {
+        Part::Symbol(name)
+    } else if args.has("ANCHOR") {
         let context = args.number("CONTEXT", 0..=usize::MAX).unwrap_or(10);
         Part::Around(Anchor::check(args)?, context)
     } else {
         args.parsed("LINES").map_or(Part::Whole, Part::Lines)
     };
-    Some(Box::new(Read { path: args.target().to_owned(), part }))
+    Some(Box::new(Read { path, part }))
 }
 
 impl Op for Read {
@@ -63,6 +72,8 @@ impl Op for Read {
         match &self.part {
             Part::Whole => show(cx, &file, all),
             Part::Lines(lines) => show(cx, &file, *lines),
+            Part::Symbol(name) => show_symbol(cx, &file, name),
+            Part::Targets { within, docs } => map::targets(cx, &file, within.as_deref(), *docs),
             Part::Around(anchor, context) => {
                 let lines = anchor.lines(cx, &file, all)?;
                 let mut outcome = show(cx, &file, LineRange::one(lines[0]).widen(*context))?;
@@ -74,6 +85,22 @@ impl Op for Read {
             }
         }
     }
+}
+
+fn show_symbol(cx: &mut Context, file: &TextFile, name: &str) -> Result<Outcome, Failure> {
+    let outline = symbols::language(cx, file)?.outline(file.text.as_str());
+    let symbol = symbols::find(cx, file, &outline, name)?;
+    let mut outcome = show(cx, file, symbols::lines_of(file, symbol))?;
+    if symbol.label != name {
+        outcome.message = format!("{}, {}", symbol.label, outcome.message);
+    }
+    if let Some(first) = outline.signatures_above(symbol).first() {
+        outcome.message += &format!(
+            "; its overload signatures start at line {}",
+            symbols::lines_of(file, first).first
+        );
+    }
+    Ok(outcome)
 }
 
 /// Those of `lines` that the file has.

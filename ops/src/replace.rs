@@ -6,6 +6,7 @@ use forge_core::{Context, Directive, Edit, Effect, Failure, LineRange, Op, Outco
 
 use crate::editing::{self, ALLOW_BROKEN, Guards};
 use crate::matching::{ALL, OCCURRENCE, Substitution};
+use crate::symbols;
 
 pub const SPEC: Spec = Spec {
     name: "REPLACE",
@@ -32,6 +33,8 @@ struct Replace {
 pub enum Replacement {
     Lines(LineRange, Block),
     Text(Substitution),
+    /// Without a body, the symbol is removed.
+    Symbol(String, Option<Block>),
 }
 
 impl Replacement {
@@ -42,6 +45,12 @@ impl Replacement {
                 vec![Edit::new(editing::numbered_span(cx, file, *lines)?, &body.0)],
                 lines.phrase(),
             )),
+            Replacement::Symbol(name, body) => {
+                symbols::edit(cx, file, name, |outline, symbol| match body {
+                    Some(body) => outline.replace(symbol, &body.0),
+                    None => outline.delete(symbol),
+                })
+            }
             Replacement::Text(substitution) => {
                 substitution.find(cx, file).map(|found| (found.edits, found.place))
             }
@@ -50,8 +59,19 @@ impl Replacement {
 }
 
 fn check(args: &mut Args) -> Option<Box<dyn Op>> {
-    let (path, guards) = (args.target().to_owned(), Guards::check(args));
-    let form = if args.has_block(BlockKind::Old) || args.has_block(BlockKind::New) {
+    let guards = Guards::check(args);
+    let (path, symbol) = symbols::split_target(args)?;
+    let form = if let Some(name) = symbol {
+        if args.has_block(BlockKind::Old) {
+            return args
+                .problem("OLD and NEW work on a whole file: leave out the `::` and the name");
+        }
+        let body = args.required_block(BlockKind::Body)?;
+        if body.0.trim().is_empty() {
+            return args.problem("The body is empty. To remove a symbol, use DELETE");
+        }
+        Replacement::Symbol(name, Some(body))
+    } else if args.has_block(BlockKind::Old) || args.has_block(BlockKind::New) {
         let (old, new) = (args.required_block(BlockKind::Old), args.required_block(BlockKind::New));
         Replacement::Text(Substitution::check(args, old?, new?)?)
     } else if args.has("LINES") {

@@ -5,7 +5,9 @@
 use tree_sitter::Node;
 
 use super::layout::is_word;
+use super::names::split;
 use super::outline::{Kind, Outline, Reference, Role};
+use super::table::Language;
 use super::tree::{Walk, children};
 
 /// Files that are imported by their folder's name.
@@ -93,10 +95,6 @@ pub(super) fn record(walk: &mut Walk, statement: Node, names: Vec<(String, usize
     }));
 }
 
-fn split(name: &str) -> Vec<&str> {
-    name.split(['/', '.', ':', '\\']).filter(|part| !part.is_empty()).collect()
-}
-
 /// A file's path without its extension, or its folder's if that is what imports name.
 fn module_path(path: &str, by_folder: bool) -> Vec<&str> {
     let mut parts: Vec<&str> = path.split('/').collect();
@@ -107,25 +105,8 @@ fn module_path(path: &str, by_folder: bool) -> Vec<&str> {
     parts
 }
 
-impl Reference {
-    /// Whether this is a use of `name`: the end of a dotted name, or any run of an import's parts.
-    pub fn is_to(&self, name: &str, exact_case: bool) -> bool {
-        let (own, wanted) = (split(&self.name), split(name));
-        let from =
-            if self.role == Role::Import { 0 } else { own.len().saturating_sub(wanted.len()) };
-        let same =
-            |(a, b): (&&str, &&str)| a == b || !exact_case && a.to_lowercase() == b.to_lowercase();
-        !wanted.is_empty()
-            && own.windows(wanted.len()).skip(from).any(|run| run.iter().zip(&wanted).all(same))
-    }
-
-    /// The last part of the name.
-    pub fn last_name(&self) -> &str {
-        self.name.rsplit(['.', '/']).next().unwrap_or_default()
-    }
-}
-
 /// How other files name one file when they import it.
+#[derive(Clone)]
 pub struct Module {
     path: Vec<String>,
     namespaces: Vec<String>,
@@ -137,17 +118,21 @@ impl Outline<'_> {
         let namespaces = self
             .symbols()
             .filter(|it| it.kind == Kind::Module && self.language.imports_namespaces());
-        Module {
-            path: module_path(path, self.language.imports_folders())
-                .into_iter()
-                .map(str::to_owned)
-                .collect(),
-            namespaces: namespaces.map(|namespace| namespace.path().replace('.', "/")).collect(),
-        }
+        let namespaces = namespaces.map(|namespace| namespace.path().replace('.', "/")).collect();
+        Module { namespaces, ..Module::of_file(path) }
     }
 }
 
 impl Module {
+    /// As far as its path tells.
+    pub fn of_file(path: &str) -> Module {
+        let by_folder = Language::of(path, "").is_some_and(Language::imports_folders);
+        Module {
+            path: module_path(path, by_folder).into_iter().map(str::to_owned).collect(),
+            namespaces: Vec::new(),
+        }
+    }
+
     /// Words of which an importing file is likely to hold one.
     pub fn words(&self) -> impl Iterator<Item = &str> {
         let namespaces =

@@ -28,6 +28,7 @@ pub use imports::Module;
 pub use insert::Place;
 pub use layout::LineIndex;
 pub use lookup::LookupError;
+pub use names::Sought;
 pub use outline::{Kind, Outline, Reference, Role, Symbol};
 pub use syntax::{Problem, Syntax};
 pub use table::Language;

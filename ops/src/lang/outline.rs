@@ -89,6 +89,14 @@ pub struct Symbol {
 }
 
 impl Symbol {
+    /// Whether `other` is this symbol, lies inside it, or is a member of it that is defined elsewhere.
+    pub fn has(&self, other: &Symbol) -> bool {
+        let is_inside = other.depth > self.depth && self.span.contains(&other.span.start);
+        let is_member =
+            self.kind == Kind::Type && other.scope.split_last() == Some((&self.name, &self.scope));
+        std::ptr::eq(self, other) || is_inside || is_member
+    }
+
     /// The scope and the name, joined by dots.
     pub fn path(&self) -> String {
         self.scope.iter().flat_map(|name| [name, "."]).chain([self.name.as_str()]).collect()
@@ -174,6 +182,21 @@ impl<'t> Outline<'t> {
     /// The symbols that can be named, in file order.
     pub fn symbols(&self) -> impl DoubleEndedIterator<Item = &Symbol> {
         self.symbols.iter().filter(|symbol| !symbol.shadowed)
+    }
+
+    /// The functions and types that code elsewhere could use.
+    pub fn interface(&self) -> impl Iterator<Item = &Symbol> {
+        let is_local = |symbol: &Symbol| {
+            std::iter::successors(self.parent(symbol), |outer| self.parent(outer))
+                .any(|outer| outer.kind == Kind::Function)
+        };
+        self.symbols().filter(move |symbol| {
+            matches!(symbol.kind, Kind::Function | Kind::Type) && !is_local(symbol)
+        })
+    }
+
+    pub fn text(&self) -> &'t str {
+        self.text
     }
 
     pub fn references(&self, role: Role) -> impl Iterator<Item = &Reference> {

@@ -15,13 +15,20 @@ use super::syntax::Problem;
 
 /// The deepest expression that is parsed. Python itself gives up long before.
 const MAX_DEPTH: usize = 20_000;
-/// Enough to drop a tree of that depth, which ruff does by recursion.
-const STACK_BYTES: usize = 32 << 20;
+const UNMEASURED_BYTES: usize = 256 << 10;
+/// Enough to drop the deepest tree that is let through, which ruff does by recursion. Unused pages cost nothing.
+const STACK_BYTES: usize = 64 << 20;
 const RED_ZONE_BYTES: usize = 128 << 10;
 
 fn with_module<T>(text: &str, work: impl FnOnce(&Parsed<ModModule>) -> T) -> Option<T> {
-    let parsable =
-        text.len() <= MAX_DEPTH || u32::try_from(text.len()).is_ok() && !nests_too_deeply(text);
+    // Measuring costs a pass of the lexer, which a short text with few openers is spared.
+    let openers = || {
+        text.bytes()
+            .filter(|byte| matches!(byte, b'(' | b'[' | b'{' | b'-' | b'+' | b'~' | b'*'))
+            .count()
+    };
+    let is_harmless = text.len() <= UNMEASURED_BYTES && openers() <= MAX_DEPTH;
+    let parsable = is_harmless || u32::try_from(text.len()).is_ok() && !nests_too_deeply(text);
     parsable.then(|| {
         stacker::grow(STACK_BYTES, || work(&parse_unchecked_source(text, PySourceType::Python)))
     })

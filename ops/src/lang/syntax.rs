@@ -40,27 +40,18 @@ pub enum Syntax {
 }
 
 impl Syntax {
-    /// The syntax of the file at `path`. `known` is its text before the edit, or its first text.
-    pub fn of(path: &str, known: &str) -> Option<Self> {
+    /// The syntax of the file at `path`. Its text matters only for a `#!` line.
+    pub fn of(path: &str, text: &str) -> Option<Self> {
         match extension(path).as_str() {
             "jsonc" => Some(Self::JsonWithComments),
-            "json" => {
-                let relaxed = RELAXED_JSON.iter().any(|name| path.contains(name))
-                    || json(known).is_some() && json(&strict_json(known)).is_none();
-                Some(if relaxed { Self::JsonWithComments } else { Self::Json })
+            "json" if RELAXED_JSON.iter().any(|name| path.contains(name)) => {
+                Some(Self::JsonWithComments)
             }
+            "json" => Some(Self::Json),
             "toml" => Some(Self::Toml),
-            _ => Language::of(path, known)
+            _ => Language::of(path, text)
                 .filter(|it| !matches!(it.reader, Reader::Markdown))
                 .map(Self::Code),
-        }
-    }
-
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Code(language) => language.name,
-            Self::Json | Self::JsonWithComments => "JSON",
-            Self::Toml => "TOML",
         }
     }
 

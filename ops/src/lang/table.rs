@@ -311,6 +311,11 @@ impl Language {
         self.family == other.family
     }
 
+    /// The time that reading `text` takes, as the bytes that tree-sitter parses in that time.
+    pub fn parse_cost(&self, text: &str) -> usize {
+        if matches!(self.reader, Reader::Tree(_)) { text.len() } else { text.len() / 6 }
+    }
+
     pub fn is_prose(&self) -> bool {
         matches!(self.reader, Reader::Markdown)
     }

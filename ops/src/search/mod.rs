@@ -1,5 +1,7 @@
 //! SEARCH: lines that match, in path order.
 
+mod code;
+mod report;
 mod scope;
 mod text;
 
@@ -7,6 +9,7 @@ use forge_core::bundle::Args;
 use forge_core::{Context, Directive, Effect, Failure, Op, Outcome, Spec, Target};
 
 use crate::project;
+use code::Criteria;
 use scope::Scope;
 use text::{Pattern, Style};
 
@@ -16,7 +19,15 @@ pub const SPEC: Spec = Spec {
     target: Target::Optional,
     directives: &[
         Directive::new("QUERY", "text", "What to find, when the header is only a path."),
-        Directive::new("MATCH", "exact|fuzzy|regex", "`fuzzy` wants all the words, in any order."),
+        Directive::new(
+            "MATCH",
+            "exact|fuzzy|regex|ast",
+            "`fuzzy` wants all the words, in any order; `ast` searches syntax.",
+        ),
+        Directive::new("DEFINES", "name", "Where it is defined."),
+        Directive::new("CALLS", "name", "Where it is called."),
+        Directive::new("IMPORTS", "name", "Where this module or name is imported."),
+        Directive::new("ASSIGNS", "name", "Where it is assigned to."),
         Directive::new("CASE", "yes", "Tell upper from lower case."),
         Directive::new("CONTEXT", "0-20", "Lines to show on each side of a hit."),
         Directive::new("LIMIT", "n", "The most hits; 80 by default."),
@@ -42,9 +53,14 @@ pub const SPEC: Spec = Spec {
 
 struct Search {
     path: String,
-    pattern: Pattern,
+    query: Query,
     scope: Scope,
     extent: Extent,
+}
+
+enum Query {
+    Text(Pattern),
+    Code(Criteria),
 }
 
 #[derive(Clone, Copy)]
@@ -54,35 +70,47 @@ struct Extent {
 }
 
 fn check(args: &mut Args) -> Option<Box<dyn Op>> {
-    let styles = [("exact", Style::Exact), ("fuzzy", Style::Fuzzy), ("regex", Style::Regex)];
+    // A search of syntax has no style.
+    let styles = [
+        ("exact", Some(Style::Exact)),
+        ("fuzzy", Some(Style::Fuzzy)),
+        ("regex", Some(Style::Regex)),
+        ("ast", None),
+    ];
+    let usual = if Criteria::are_given(args) { None } else { Some(Style::Exact) };
     let (style, case) =
-        (args.choice("MATCH", &styles).unwrap_or(Style::Exact), args.flag("CASE").unwrap_or(false));
+        (args.choice("MATCH", &styles).unwrap_or(usual), args.flag("CASE").unwrap_or(false));
     let context = args.number("CONTEXT", 0..=usize::MAX).unwrap_or(0).min(20);
     let extent = Extent { context, limit: args.number("LIMIT", 1..=usize::MAX).unwrap_or(80) };
     let scope = Scope::check(args);
 
     let header = args.target().to_owned();
-    let (path, query) =
-        if args.has("QUERY") { (header.as_str(), args.text("QUERY")?) } else { split(&header) };
-    let query = unquote(query.trim());
-    if query.is_empty() {
-        return args.lacks("something to find: `SEARCH words`, or `SEARCH path FOR words`");
-    }
-    let pattern =
-        Pattern::new(query, style, case).map_or_else(|why| args.problem_in("QUERY", why), Some)?;
-    Some(Box::new(Search { path: path.trim().to_owned(), pattern, scope, extent }))
+    let (path, query) = match split(&header) {
+        _ if args.has("QUERY") => (header.as_str(), args.text("QUERY")?),
+        Some((path, query)) => (path, query.to_owned()),
+        None if style.is_none() => (header.as_str(), String::new()),
+        None => (".", header.clone()),
+    };
+    let query = match (style, unquote(query.trim())) {
+        (None, name) => Query::Code(Criteria::check(args, name, case)?),
+        (Some(_), "") => {
+            return args.lacks("something to find: `SEARCH words`, or `SEARCH path FOR words`");
+        }
+        (Some(style), words) => Query::Text(
+            Pattern::new(words, style, case)
+                .map_or_else(|why| args.problem_in("QUERY", why), Some)?,
+        ),
+    };
+    Some(Box::new(Search { path: path.trim().to_owned(), query, scope, extent }))
 }
 
-/// The path and the query of a header.
-fn split(header: &str) -> (&str, String) {
+/// The path and the query of a header that has a keyword between them.
+fn split(header: &str) -> Option<(&str, &str)> {
     let is_one_quote = unquote(header) != header && !unquote(header).contains(&header[..1]);
     let by_keyword = header
         .split_once(" FOR ")
         .or_else(|| header.rsplit_once(" IN ").map(|(query, path)| (path, query)));
-    let (path, query) = by_keyword
-        .filter(|_| !is_one_quote)
-        .unwrap_or((".", header.strip_prefix("FOR ").unwrap_or(header)));
-    (path, query.to_owned())
+    by_keyword.filter(|_| !is_one_quote).or_else(|| Some((".", header.strip_prefix("FOR ")?)))
 }
 
 fn unquote(text: &str) -> &str {
@@ -102,7 +130,10 @@ impl Op for Search {
         cx.workspace.existing(&start)?;
         let walk = cx.workspace.walk(&start);
         let files: Vec<_> = walk.files().filter(|path| self.scope.admits(path)).collect();
-        let (message, mut section) = text::search(cx, &self.pattern, &files, self.extent);
+        let (message, mut section) = match &self.query {
+            Query::Text(pattern) => text::search(cx, pattern, &files, self.extent),
+            Query::Code(criteria) => code::search(cx, criteria, &files, self.extent),
+        };
         project::skipped(&walk).into_iter().for_each(|note| section.add_note(note));
         Ok(Outcome::new(message).show(section))
     }

@@ -2,18 +2,16 @@
 //! order, and looks at what may be shown of them, so that a secret is not found by its value.
 
 use forge_core::Context;
-use forge_core::output::{Gutter, Section};
+use forge_core::output::Section;
 use forge_core::wording::{count, some_of};
-use forge_core::workspace::{ProjectPath, TextFile, Workspace};
+use forge_core::workspace::{ProjectPath, Workspace};
 use grep_matcher::Matcher;
 use grep_regex::{RegexMatcher, RegexMatcherBuilder};
-use grep_searcher::{BinaryDetection, Searcher, SearcherBuilder, sinks};
+use grep_searcher::{BinaryDetection, Searcher, SearcherBuilder, SinkMatch};
 use rayon::prelude::*;
 
 use super::Extent;
-
-/// The most of a line that a hit shows.
-const WINDOW_BYTES: usize = 240;
+use super::report::{Hit, Report};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Style {
@@ -63,42 +61,35 @@ impl Pattern {
         path: &ProjectPath,
     ) -> Option<usize> {
         let mut hits = 0;
-        let sink = Count(|line: &[u8]| hits += usize::from(self.others_match(line)));
+        let sink = Each(|found: &SinkMatch| hits += usize::from(self.others_match(found.bytes())));
         searcher.search_reader(&self.first, workspace.reader(path).ok()?, sink).ok().map(|()| hits)
     }
 
-    /// The numbers of the lines that match.
-    fn lines_in(&self, text: &str) -> Vec<usize> {
-        let mut lines = Vec::new();
-        let sink = sinks::Bytes(|number, line: &[u8]| {
-            lines.extend(self.others_match(line).then_some(number as usize));
-            Ok(true)
+    fn hits_in(&self, text: &str) -> Vec<Hit> {
+        let mut hits = Vec::new();
+        let sink = Each(|found: &SinkMatch| {
+            let column =
+                self.first.find(found.bytes()).ok().flatten().map_or(0, |found| found.start());
+            let (line, at) = (
+                found.line_number().unwrap_or(0) as usize,
+                found.absolute_byte_offset() as usize + column,
+            );
+            hits.extend(self.others_match(found.bytes()).then_some(Hit { line, at, symbol: None }));
         });
         // Searching memory cannot fail.
         let _ = Searcher::new().search_slice(&self.first, text.as_bytes(), sink);
-        lines
-    }
-
-    fn window(&self, line: &str) -> String {
-        if line.len() <= WINDOW_BYTES {
-            return format!("{line}\n");
-        }
-        let at = self.first.find(line.as_bytes()).ok().flatten().map_or(0, |found| found.start());
-        let start = line.floor_char_boundary(at.saturating_sub(WINDOW_BYTES / 3));
-        let end = line.floor_char_boundary(start + WINDOW_BYTES);
-        let mark = |is_cut| if is_cut { "…" } else { "" };
-        format!("{}{}{}\n", mark(start > 0), &line[start..end], mark(end < line.len()))
+        hits
     }
 }
 
 /// A sink that needs no line numbers, which are costly to keep count of.
-struct Count<F>(F);
+struct Each<F>(F);
 
-impl<F: FnMut(&[u8])> grep_searcher::Sink for Count<F> {
+impl<F: FnMut(&SinkMatch)> grep_searcher::Sink for Each<F> {
     type Error = std::io::Error;
 
-    fn matched(&mut self, _: &Searcher, found: &grep_searcher::SinkMatch) -> std::io::Result<bool> {
-        self.0(found.bytes());
+    fn matched(&mut self, _: &Searcher, found: &SinkMatch) -> std::io::Result<bool> {
+        self.0(found);
         Ok(true)
     }
 }
@@ -124,75 +115,29 @@ pub fn search(
         .map_init(searcher, |searcher, path| pattern.count_in(searcher, workspace, path))
         .collect();
 
-    let (mut section, mut shown, mut total, mut files_hit) = (Section::default(), 0, 0, 0);
-    let (mut unshown, mut unread) = (Vec::new(), Vec::new());
+    let (mut report, mut unread) = (Report::new(extent), Vec::new());
     for (&path, counted) in files.iter().zip(counts).filter(|(_, counted)| *counted != Some(0)) {
-        let room = extent.limit - shown;
-        let file = counted.filter(|_| room > 0).and_then(|_| cx.workspace.open_text(path).ok());
-        let hits = match (file, counted) {
+        let file =
+            counted.filter(|_| report.room() > 0).and_then(|_| cx.workspace.open_text(path).ok());
+        match (file, counted) {
             (Some(file), _) => {
-                show(cx, pattern, &file, Extent { limit: room, ..extent }, &mut section)
+                let view = cx.workspace.view(&file);
+                let hits = pattern.hits_in(view.as_str());
+                if !hits.is_empty() {
+                    report.add_unnamed(path, view.as_str(), hits, cx.env.limits.parse_bytes);
+                    cx.workspace.glimpsed(&file);
+                }
             }
-            (None, Some(counted)) if room == 0 => counted,
-            (None, _) => {
-                unread.push(path);
-                continue;
-            }
-        };
-        if hits > room {
-            unshown.push(format!("{path} ({})", hits - room));
+            (None, Some(counted)) if report.room() == 0 => report.count(path, counted),
+            (None, _) => unread.push(path),
         }
-        (shown, total, files_hit) =
-            (shown + hits.min(room), total + hits, files_hit + usize::from(hits > 0));
     }
-    if !unshown.is_empty() {
-        section.add_note(format!(
-            "Raise LIMIT or narrow the search for the other hits, in {}.",
-            some_of(unshown, 12)
-        ));
-    }
+    let (message, mut section) = report.finish(&count(files.len(), "file"));
     if !unread.is_empty() {
         section.add_note(format!(
             "May have hits, but are binary, unreadable or over limits.file_bytes: {}.",
             some_of(unread, 5)
         ));
     }
-    let message = match total {
-        0 => format!("no hits in {}", count(files.len(), "file")),
-        _ if shown < total => format!(
-            "{} in {}, the first {shown} shown",
-            count(total, "hit"),
-            count(files_hit, "file")
-        ),
-        _ => format!("{} in {}", count(total, "hit"), count(files_hit, "file")),
-    };
     (message, section)
-}
-
-/// Adds a file's first hits to `section`, and returns how many it has in all.
-fn show(
-    cx: &mut Context,
-    pattern: &Pattern,
-    file: &TextFile,
-    extent: Extent,
-    section: &mut Section,
-) -> usize {
-    let view = cx.workspace.view(file);
-    let all = pattern.lines_in(view.as_str());
-    let hits = &all[..all.len().min(extent.limit)];
-    let Some(last) = hits.last() else { return 0 };
-    section.add_note(file.path.to_string());
-    for (line, number) in view.as_str().split_terminator('\n').zip(1..=last + extent.context) {
-        let near = hits.get(hits.partition_point(|hit| hit + extent.context < number));
-        if near.is_some_and(|hit| hit.abs_diff(number) <= extent.context) {
-            let gutter = if all.binary_search(&number).is_ok() {
-                Gutter::Line(number)
-            } else {
-                Gutter::Context(number)
-            };
-            section.push(gutter, pattern.window(line));
-        }
-    }
-    cx.workspace.glimpsed(file);
-    all.len()
 }

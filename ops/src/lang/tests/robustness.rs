@@ -18,9 +18,14 @@ fn deep_nesting_overflows_no_stack() {
         nested("-", ""),
         nested("a(", ")"),
     ];
-    for text in shapes.into_iter().chain([nested("lambda a, b: ", ""), nested("", ".a")]) {
+    for text in shapes.into_iter().chain([nested("lambda a, b: (", "")]) {
         assert!(problem("a.py", &text).is_some());
         assert_eq!(outline("a.py", &text).symbols().count(), 0);
+    }
+    for chain in [".a", "|1", " if 1 else 1"] {
+        let longest_unmeasured = format!("x = a{}\n", chain.repeat(262_000 / chain.len()));
+        assert_eq!(outline("a.py", &longest_unmeasured).symbols().count(), 1);
+        assert!(problem("a.py", &format!("x = a{}\n", chain.repeat(200_000))).is_some());
     }
     let just_allowed = format!("x = {}1{}\n", "(-".repeat(9_000), ")".repeat(9_000));
     assert_eq!(outline("a.py", &just_allowed).symbols().count(), 1);
@@ -59,9 +64,7 @@ fn json_may_have_comments_where_its_readers_allow_them() {
     let relaxed = "{\n  // é\n  \"a\": \"//,]\", /* b */\n}\n";
     assert_eq!(Syntax::of("tsconfig.app.json", "{}").unwrap().check(relaxed), None);
     assert!(Syntax::of("package.json", "{}").unwrap().check(relaxed).is_some());
-    let by_content = Syntax::of("any.json", relaxed).unwrap();
-    assert_eq!(by_content.check(relaxed), None);
-    assert!(by_content.check("{ // a\n \"a\": 1 \"b\": 2 }").is_some());
+    assert!(problem("a.jsonc", "{ // a\n \"a\": 1 \"b\": 2 }").is_some());
 }
 
 #[test]

@@ -1,38 +1,18 @@
-//! MAP: what is in a folder or a file.
+//! A folder's tree.
 
 use std::collections::{BTreeMap, HashMap};
 
-use forge_core::bundle::Args;
 use forge_core::output::Section;
 use forge_core::wording::{count, escape, size, some_of};
 use forge_core::workspace::{Kind, ProjectPath, Walk, Workspace};
-use forge_core::{Context, Directive, Effect, Failure, LineRange, Op, Outcome, Spec, Target};
+use forge_core::{Context, Failure, Outcome};
 use rayon::prelude::*;
 
+use crate::lang::Language;
 use crate::project;
-
-pub const SPEC: Spec = Spec {
-    name: "MAP",
-    summary: "Show a folder's tree, or what a file defines.",
-    target: Target::Optional,
-    directives: &[
-        Directive::new("DEPTH", "0-5", "How many folders deep to list; 1 by default."),
-        Directive::new("LIMIT", "n", "The most rows; 80 by default."),
-        Directive::new("MODE", "auto", "What to show."),
-    ],
-    blocks: &[],
-    help: include_str!("map.md"),
-    extension: false,
-    check,
-};
 
 /// A larger file is listed by its size, which is the more useful figure and costs no reading.
 const LARGEST_COUNTED: u64 = 4 << 20;
-
-struct Map {
-    path: String,
-    extent: Extent,
-}
 
 #[derive(Clone, Copy)]
 pub struct Extent {
@@ -43,33 +23,6 @@ pub struct Extent {
 impl Default for Extent {
     fn default() -> Extent {
         Extent { depth: 1, limit: 80 }
-    }
-}
-
-fn check(args: &mut Args) -> Option<Box<dyn Op>> {
-    let usual = Extent::default();
-    let depth = args.number("DEPTH", 0..=usize::MAX).unwrap_or(usual.depth);
-    let limit = args.number("LIMIT", 1..=usize::MAX).unwrap_or(usual.limit);
-    args.choice("MODE", &[("auto", ())]);
-    Some(Box::new(Map { path: args.target().to_owned(), extent: Extent { depth, limit } }))
-}
-
-impl Op for Map {
-    fn effect(&self) -> Effect {
-        Effect::Reads
-    }
-
-    fn run(&self, cx: &mut Context) -> Result<Outcome, Failure> {
-        let path = cx.workspace.resolve(&self.path)?;
-        if cx.workspace.existing(&path)? == Kind::Folder {
-            return tree(cx, &path, self.extent);
-        }
-        let bytes = size(cx.workspace.size(&path)?);
-        Ok(match cx.workspace.open_text(&path) {
-            Ok(file) => Outcome::new(format!("{}, {bytes}", count(file.text.line_count(), "line")))
-                .show(Section::default().lines(&cx.workspace.view(&file), LineRange::one(1))),
-            Err(_) => Outcome::new(format!("not text, {bytes}")),
-        })
     }
 }
 
@@ -144,8 +97,8 @@ fn describe(workspace: &Workspace, walk: &Walk, index: usize) -> String {
 
 fn facts(cx: &Context, walk: &Walk) -> Section {
     let mut kinds: BTreeMap<_, usize> = BTreeMap::new();
-    for extension in walk.files().filter_map(|path| path.as_path().extension()) {
-        *kinds.entry(extension.to_string_lossy()).or_default() += 1;
+    for language in walk.files().filter_map(|path| Language::of(&path.name(), "")) {
+        *kinds.entry(language.name).or_default() += 1;
     }
     let mut kinds: Vec<_> = kinds.into_iter().collect();
     kinds.sort_by_key(|(_, files)| std::cmp::Reverse(*files));

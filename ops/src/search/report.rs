@@ -1,0 +1,198 @@
+//! Hits as the packet shows them: by file, and under the name of the symbol that they are in.
+
+use forge_core::output::{Gutter, Section};
+use forge_core::wording::{count, some_of};
+use forge_core::workspace::ProjectPath;
+use rayon::prelude::*;
+
+use super::Extent;
+use crate::lang::Language;
+
+/// The most of a line that a hit shows.
+const WINDOW_BYTES: usize = 240;
+/// How much is parsed just to name the symbols of text hits, in [`Language::parse_cost`]'s unit.
+const NAMING_BUDGET: usize = 1 << 20;
+
+/// A line that matches.
+pub struct Hit {
+    pub line: usize,
+    /// Where in the text.
+    pub at: usize,
+    pub symbol: Option<String>,
+}
+
+/// One file's rows.
+pub struct Excerpt {
+    path: String,
+    hits: Vec<Hit>,
+    /// Each with the index of the hit that it is shown for.
+    rows: Vec<(usize, Gutter, String)>,
+    /// The text, while the hits' symbols are still to be found.
+    unnamed: Option<(&'static Language, String)>,
+}
+
+impl Excerpt {
+    /// The first `extent.limit` of `hits`, which are in order and one to a line.
+    pub fn new(path: &ProjectPath, text: &str, mut hits: Vec<Hit>, extent: Extent) -> Excerpt {
+        let hidden = hits.split_off(hits.len().min(extent.limit));
+        let end = hits.last().map_or(0, |last| last.line + extent.context);
+        let (mut rows, mut start, mut passed) = (Vec::new(), 0, 0);
+        for (line, number) in text.split_terminator('\n').zip(1..=end) {
+            let next = hits.get(passed).filter(|hit| hit.line <= number + extent.context);
+            let follows =
+                passed.checked_sub(1).filter(|last| hits[*last].line + extent.context >= number);
+            if let Some(hit) = next.filter(|hit| hit.line == number) {
+                rows.push((
+                    passed,
+                    Gutter::Line(number),
+                    window(line, hit.at.saturating_sub(start)),
+                ));
+                passed += 1;
+            } else if let Some(owner) = follows.or(next.map(|_| passed)) {
+                let is_hit = hidden.binary_search_by_key(&number, |hit| hit.line).is_ok();
+                rows.push((
+                    owner,
+                    if is_hit { Gutter::Line(number) } else { Gutter::Context(number) },
+                    window(line, 0),
+                ));
+            }
+            start += line.len() + 1;
+        }
+        Excerpt { path: path.to_string(), hits, rows, unnamed: None }
+    }
+
+    fn name_symbols(&mut self) {
+        if let Some((language, text)) = self.unnamed.take() {
+            let outline = language.outline(&text);
+            for hit in &mut self.hits {
+                hit.symbol = outline.enclosing(hit.at).map(|symbol| symbol.label.clone());
+            }
+        }
+    }
+}
+
+fn window(line: &str, at: usize) -> String {
+    if line.len() <= WINDOW_BYTES {
+        return format!("{line}\n");
+    }
+    let start = line.floor_char_boundary(at.saturating_sub(WINDOW_BYTES / 3));
+    let end = line.floor_char_boundary(start + WINDOW_BYTES);
+    let mark = |is_cut| if is_cut { "…" } else { "" };
+    format!("{}{}{}\n", mark(start > 0), &line[start..end], mark(end < line.len()))
+}
+
+/// The hits so far. Files are added in path order.
+pub struct Report {
+    extent: Extent,
+    excerpts: Vec<Excerpt>,
+    shown: usize,
+    total: usize,
+    files_hit: usize,
+    unshown: Vec<String>,
+    naming_cost: usize,
+    too_costly: Vec<String>,
+}
+
+impl Report {
+    pub fn new(extent: Extent) -> Report {
+        let (excerpts, unshown, too_costly) = Default::default();
+        Report {
+            extent,
+            excerpts,
+            shown: 0,
+            total: 0,
+            files_hit: 0,
+            unshown,
+            naming_cost: 0,
+            too_costly,
+        }
+    }
+
+    /// How many more hits may be shown.
+    pub fn room(&self) -> usize {
+        self.extent.limit - self.shown
+    }
+
+    /// Counts hits, as many of which as there is room for are shown.
+    pub fn count(&mut self, path: &ProjectPath, hits: usize) {
+        let room = self.room();
+        if hits > room {
+            self.unshown.push(format!("{path} ({})", hits - room));
+        }
+        self.shown += hits.min(room);
+        self.total += hits;
+        self.files_hit += usize::from(hits > 0);
+    }
+
+    pub fn add(&mut self, path: &ProjectPath, text: &str, hits: Vec<Hit>) {
+        let found = hits.len();
+        self.excerpts.push(Excerpt::new(
+            path,
+            text,
+            hits,
+            Extent { limit: self.room(), ..self.extent },
+        ));
+        self.count(path, found);
+    }
+
+    /// As [`Self::add`], for hits whose symbols are not known yet.
+    pub fn add_unnamed(
+        &mut self,
+        path: &ProjectPath,
+        text: &str,
+        hits: Vec<Hit>,
+        parse_bytes: u64,
+    ) {
+        self.add(path, text, hits);
+        let Some(excerpt) = self.excerpts.last_mut().filter(|excerpt| !excerpt.hits.is_empty())
+        else {
+            return;
+        };
+        let Some(language) = Language::of(&excerpt.path, text).filter(|it| !it.is_prose()) else {
+            return;
+        };
+        let cost = self.naming_cost + language.parse_cost(text);
+        if cost <= NAMING_BUDGET && text.len() as u64 <= parse_bytes {
+            (self.naming_cost, excerpt.unnamed) = (cost, Some((language, text.to_owned())));
+        } else {
+            self.too_costly.push(excerpt.path.clone());
+        }
+    }
+
+    /// The op's message and its hits. `searched` says what was looked at.
+    pub fn finish(mut self, searched: &str) -> (String, Section) {
+        self.excerpts.par_iter_mut().with_max_len(1).for_each(Excerpt::name_symbols);
+        let mut section = Section::default();
+        for Excerpt { path, hits, rows, .. } in self.excerpts {
+            let mut heading = None;
+            for (hit, gutter, text) in rows {
+                let symbol = hits[hit].symbol.as_ref();
+                if heading.replace(symbol) != Some(symbol) {
+                    section.add_note(
+                        symbol.map_or(path.clone(), |symbol| format!("{path}::{symbol}")),
+                    );
+                }
+                section.push(gutter, text);
+            }
+        }
+        if !self.unshown.is_empty() {
+            let files = some_of(self.unshown, 12);
+            section.add_note(format!(
+                "Raise LIMIT or narrow the search for the other hits, in {files}."
+            ));
+        }
+        if !self.too_costly.is_empty() {
+            section.add_note(format!(
+                "To save time, no symbols are named in {}.",
+                some_of(self.too_costly, 5)
+            ));
+        }
+        let found = format!("{} in {}", count(self.total, "hit"), count(self.files_hit, "file"));
+        let message = match self.total {
+            0 => format!("no hits in {searched}"),
+            total if self.shown < total => format!("{found}, the first {} shown", self.shown),
+            _ => found,
+        };
+        (message, section)
+    }
+}

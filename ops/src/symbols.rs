@@ -1,0 +1,213 @@
+//! `file::name` for the ops: from a target to a symbol, and from what `lang` finds to what a packet says.
+
+use std::io::Read;
+use std::path::Path;
+
+use forge_core::bundle::Args;
+use forge_core::output::Section;
+use forge_core::wording::{count, size, some_of};
+use forge_core::workspace::{ProjectPath, TextFile};
+use forge_core::{
+    Context, Edit, Failure, Limits, LineRange, Severity, Status, SyntaxProblem, Text,
+    count_newlines,
+};
+use rayon::prelude::*;
+use regex::Regex;
+
+use crate::editing;
+use crate::lang::{self, EditError, Language, LineIndex, LookupError, Outline, Symbol, Syntax};
+
+const MOST_NAMESAKES_SHOWN: usize = 20;
+const MOST_NAMES_OFFERED: usize = 30;
+
+/// An op's target as a path and, after `::`, a symbol's name.
+pub fn split_target(args: &mut Args) -> Option<(String, Option<String>)> {
+    match args.target().split_once("::").map(|(path, name)| (path.trim(), name.trim())) {
+        None => Some((args.target().to_owned(), None)),
+        Some(("", _) | (_, "")) => args.problem("A symbol is written as path::name"),
+        Some((path, name)) => Some((path.to_owned(), Some(name.to_owned()))),
+    }
+}
+
+/// The syntax guard's check.
+pub fn check_syntax(path: &Path, text: &str) -> Option<SyntaxProblem> {
+    let syntax = Syntax::of(&path.to_string_lossy(), text)?;
+    let lang::Problem { at, message } = syntax.check(text)?;
+    let severity = match (syntax.refuses_new_files(), syntax.refuses_edits()) {
+        (true, _) => Severity::RefuseAll,
+        (_, true) => Severity::RefuseEdits,
+        _ => Severity::Note,
+    };
+    // An error at the very end belongs to the last line.
+    let line = count_newlines(text.as_bytes().get(..at.min(text.len().saturating_sub(1)))?) + 1;
+    Some(SyntaxProblem { line, message, severity })
+}
+
+/// The language of a file whose symbols can be read.
+pub fn language(cx: &Context, file: &TextFile) -> Result<&'static Language, Failure> {
+    let (path, text, limit) = (&file.path, file.text.as_str(), cx.env.limits.parse_bytes);
+    let by_text = "Name the place by its text instead: ANCHOR for READ and INSERT, OLD for REPLACE and DELETE.";
+    let Some(language) = Language::of(&path.to_string(), text) else {
+        let known = some_of(Language::all().map(|language| language.name), usize::MAX);
+        let message = format!("{path} is in no language whose symbols Forge knows");
+        return Err(Failure::new(Status::InvalidTarget, message)
+            .hint(by_text)
+            .hint(format!("Known: {known}.")));
+    };
+    if text.len() as u64 > limit {
+        let message = format!(
+            "{path} is {}, {}",
+            size(text.len() as u64),
+            Limits::over("parse_bytes", limit)
+        );
+        return Err(Failure::new(Status::Refused, message).hint(by_text));
+    }
+    Ok(language)
+}
+
+pub fn lines_of(file: &TextFile, symbol: &Symbol) -> LineRange {
+    LineRange::new(file.text.line_at(symbol.span.start), file.text.line_at(symbol.span.end))
+}
+
+/// The one symbol that `name` means, or a failure that holds the names to try instead.
+pub fn find<'o>(
+    cx: &mut Context,
+    file: &TextFile,
+    outline: &'o Outline,
+    name: &str,
+) -> Result<&'o Symbol, Failure> {
+    let path = &file.path;
+    let labels = |symbols: &mut dyn Iterator<Item = &Symbol>| {
+        some_of(symbols.map(|it| &it.label), MOST_NAMES_OFFERED)
+    };
+    let (status, message, namesakes) = match outline.find(name) {
+        Ok(symbol) => return Ok(symbol),
+        Err(LookupError::Missing(nearest)) => {
+            let mut all: Vec<&Symbol> = outline.symbols().collect();
+            all.sort_by_key(|symbol| symbol.depth);
+            let mut failure =
+                Failure::new(Status::NotFound, format!("{path} has no symbol {name}"));
+            if outline.has_errors() {
+                failure = failure
+                    .hint("Part of the file does not parse, which may hide it: try ANCHOR or OLD.");
+            }
+            return Err(match (nearest.is_empty(), all.is_empty()) {
+                (false, _) => {
+                    failure.hint(format!("Nearest: {}.", labels(&mut nearest.into_iter())))
+                }
+                (_, false) => failure.hint(format!("It has: {}.", labels(&mut all.into_iter()))),
+                _ => failure.hint("It defines nothing."),
+            });
+        }
+        Err(LookupError::Ambiguous(all)) => (
+            Status::Ambiguous,
+            format!("{name} names {} in {path}", count(all.len(), "symbol")),
+            all,
+        ),
+        Err(LookupError::NoSuchNumber(all)) => (
+            Status::NotFound,
+            format!("{path} has no {name}, only {} of that name", all.len()),
+            all,
+        ),
+    };
+    let bare =
+        name.rsplit_once('#').filter(|_| status == Status::NotFound).map_or(name, |(bare, _)| bare);
+    let (mut list, index) = (Section::default(), LineIndex::new(outline.text()));
+    for (symbol, number) in namesakes.iter().zip(1..).take(MOST_NAMESAKES_SHOWN) {
+        let (first, last) = index.lines(&symbol.span);
+        let numbered = format!("{bare}#{number}");
+        let also =
+            if symbol.label == numbered { String::new() } else { format!(" or {}", symbol.label) };
+        list.add_note(format!("{numbered}{also}, {}", LineRange::new(first, last).phrase()));
+    }
+    let line = |symbol: &&Symbol| LineRange::one(index.line(symbol.name_at));
+    let lines: Vec<_> = namesakes.iter().take(MOST_NAMESAKES_SHOWN).map(line).collect();
+    let definitions = editing::excerpt(cx, file, &lines);
+    Err(Failure::new(status, message)
+        .hint("Name one of these after the `::`.")
+        .show(list)
+        .show(definitions))
+}
+
+/// The edit that `make` gives for a symbol, and a phrase for the symbol with what must be said of the edit.
+pub fn edit(
+    cx: &mut Context,
+    file: &TextFile,
+    name: &str,
+    make: impl FnOnce(&Outline, &Symbol) -> Result<lang::Edit, EditError>,
+) -> Result<(Vec<Edit>, String), Failure> {
+    let outline = language(cx, file)?.outline(file.text.as_str());
+    let symbol = find(cx, file, &outline, name)?;
+    let lang::Edit { range, text, notes } = make(&outline, symbol).map_err(|why| {
+        let lines = lines_of(file, symbol);
+        Failure::new(
+            Status::InvalidTarget,
+            format!("{} cannot be edited so by name: {why}", symbol.label),
+        )
+        .hint("Use OLD and NEW.")
+        .show(editing::excerpt(cx, file, &[lines.widen(1)]))
+    })?;
+    Ok((vec![Edit::new(range, text)], [vec![symbol.label.clone()], notes].concat().join("; ")))
+}
+
+/// A file of code that a scan has parsed. Its secrets are masked.
+pub struct Source<'a> {
+    pub path: &'a ProjectPath,
+    pub text: &'a str,
+    pub outline: &'a Outline<'a>,
+}
+
+/// What a scan found, in path order.
+pub struct Scan<T> {
+    pub found: Vec<T>,
+    /// How many files are code.
+    pub files: usize,
+    /// What was left out, to be said in the packet.
+    pub note: Option<String>,
+}
+
+/// A pattern for text that holds one of these words.
+pub fn any_of<'w>(words: impl IntoIterator<Item = &'w str>, exact_case: bool) -> Option<Regex> {
+    let words: Vec<String> = words.into_iter().map(regex::escape).collect();
+    regex::RegexBuilder::new(&words.join("|")).case_insensitive(!exact_case).build().ok()
+}
+
+/// Parses, in parallel, those files of code whose text matches `mention`, and keeps what `look` makes of each.
+pub fn scan<T: Send>(
+    cx: &Context,
+    files: &[&ProjectPath],
+    mention: Option<&Regex>,
+    look: impl Fn(&Source) -> Option<T> + Sync,
+) -> Scan<T> {
+    let (workspace, limit) = (&*cx.workspace, cx.env.limits.parse_bytes);
+    // Nothing, for a file that is not code; an error, for one that cannot be parsed.
+    let visit = |path: &&ProjectPath| -> Option<Result<Option<T>, String>> {
+        let name = path.to_string();
+        if !Language::may_cover(&name) {
+            return None;
+        }
+        let mut bytes = Vec::with_capacity(64 << 10);
+        let read = workspace
+            .reader(path)
+            .and_then(|reader| reader.take(limit.saturating_add(1)).read_to_end(&mut bytes));
+        let text = read.ok().filter(|len| *len as u64 <= limit).and_then(|_| Text::decode(bytes));
+        let language = Language::of(&name, text.as_ref().map_or("", Text::as_str))
+            .filter(|it| !it.is_prose())?;
+        let Some(text) = text else { return Some(Err(name)) };
+        if mention.is_some_and(|mention| !mention.is_match(text.as_str())) {
+            return Some(Ok(None));
+        }
+        let view = workspace.secrets().view(path.as_path(), text.as_str());
+        let outline = language.outline_with_uses(view.as_str());
+        Some(Ok(look(&Source { path, text: view.as_str(), outline: &outline })))
+    };
+    let results: Vec<_> = files.par_iter().filter_map(visit).collect();
+    let unread = some_of(results.iter().filter_map(|result| result.as_ref().err()), 5);
+    let note =
+        format!("Not parsed, being binary, unreadable or over limits.parse_bytes: {unread}.");
+    Scan {
+        files: results.len(),
+        note: (!unread.is_empty()).then_some(note),
+        found: results.into_iter().flatten().flatten().collect(),
+    }
+}
