@@ -6,7 +6,7 @@ use forge_core::{Context, Directive, Edit, Effect, Failure, LineRange, Op, Outco
 
 use crate::editing::{self, ALLOW_BROKEN, Guards};
 use crate::matching::{ALL, OCCURRENCE, Substitution};
-use crate::symbols;
+use crate::{damage, symbols};
 
 pub const SPEC: Spec = Spec {
     name: "REPLACE",
@@ -93,6 +93,11 @@ impl Op for Replace {
 
     fn run(&self, cx: &mut Context) -> Result<Outcome, Failure> {
         let file = editing::open(cx, &self.path)?;
+        // Once a kept comment stands above it, a fence no longer surrounds the whole edit.
+        if let (Replacement::Symbol(_, Some(body)), false) = (&self.form, self.guards.allow_broken)
+        {
+            damage::check(&file.path, "", &body.0)?;
+        }
         let (edits, place) = self.form.find(cx, &file)?;
         self.guards.apply(cx, file, &edits, format!("replaced {place}"))
     }

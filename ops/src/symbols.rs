@@ -153,7 +153,7 @@ pub fn edit(
 /// A file of code that a scan has parsed. Its secrets are masked.
 pub struct Source<'a> {
     pub path: &'a ProjectPath,
-    pub text: &'a str,
+    pub language: &'static Language,
     pub outline: &'a Outline<'a>,
 }
 
@@ -199,7 +199,7 @@ pub fn scan<T: Send>(
         }
         let view = workspace.secrets().view(path.as_path(), text.as_str());
         let outline = language.outline_with_uses(view.as_str());
-        Some(Ok(look(&Source { path, text: view.as_str(), outline: &outline })))
+        Some(Ok(look(&Source { path, language, outline: &outline })))
     };
     let results: Vec<_> = files.par_iter().filter_map(visit).collect();
     let unread = some_of(results.iter().filter_map(|result| result.as_ref().err()), 5);

@@ -245,7 +245,13 @@ impl<'t> Outline<'t> {
             .filter(|it| it.core > symbol.name_at && it.span.end <= symbol.span.end);
         let mut inside = inside.filter(|it| it.body.is_some() && starts_line(text, it.core));
         let swallows = symbol.kind != Kind::Module && inside.any(|it| depth(it.core) <= own);
-        if cut_short || wrong_closer || swallows { Err(EditError::UnclearExtent) } else { Ok(()) }
+        let starts_early =
+            symbol.kind == Kind::Function && slice(text, symbol.core..symbol.name_at).contains(';');
+        if starts_early || cut_short || wrong_closer || swallows {
+            Err(EditError::UnclearExtent)
+        } else {
+            Ok(())
+        }
     }
 }
 

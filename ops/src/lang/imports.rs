@@ -166,8 +166,27 @@ impl Module {
         let own = self.path.get(below_root.map_or(0, |root| root + 1)..).unwrap_or_default();
         let mut parts = split(&import.name);
         parts.retain(|part| !["crate", "super", "@", "~"].contains(part));
+        // One word, such as `json`, means a file in a subfolder only to its neighbours, or as a file's name.
+        let folder = self.path.split_last().map_or(&[][..], |(_, folder)| folder);
+        let is_neighbour = importer.split('/').count() == folder.len() + 1
+            && importer.split('/').zip(folder).all(|(a, b)| a == b);
+        let shortest =
+            if own.len() == 1 || is_neighbour || import.name.contains('.') { 1 } else { 2 };
+        // What follows the module is a member, or a member's member.
+        let mut lengths = parts.len().saturating_sub(2).max(shortest)..=parts.len();
+        let is_member = |len: usize| {
+            len + 2 > parts.len()
+                || parts.get(len).is_some_and(|it| it.starts_with(char::is_uppercase))
+        };
         !own.is_empty()
-            && (1..=parts.len())
-                .any(|len| parts.iter().take(len).rev().zip(own.iter().rev()).all(|(a, b)| a == b))
+            && lengths.any(|len| {
+                is_member(len)
+                    && parts.iter().take(len).rev().zip(own.iter().rev()).all(|(a, b)| a == b)
+            })
+    }
+
+    /// Whether it, or a folder that could re-export it, has this name.
+    pub fn is_under(&self, name: &str) -> bool {
+        self.path.iter().any(|part| part == name)
     }
 }

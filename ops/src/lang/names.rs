@@ -57,7 +57,7 @@ pub(super) fn block_name(header: &str) -> String {
 }
 
 /// The name that an expression ends in, with dots for separators, and the offset of its last part:
-/// `cart.total` for `shop().cart?.total`.
+/// `.cart.total` for `shop().cart?.total`, where the first dot stands for what is not a name.
 pub(super) fn dotted_tail(expression: &str) -> Option<(String, usize)> {
     let mut rest = expression;
     let mut names = Vec::new();
@@ -68,6 +68,7 @@ pub(super) fn dotted_tail(expression: &str) -> Option<(String, usize)> {
         let unmarked = rest.strip_suffix(['?', '!']).unwrap_or(rest);
         let start = unmarked.trim_end_matches(is_word).len();
         if start == unmarked.len() {
+            names.push("");
             break;
         }
         names.push(
@@ -81,6 +82,10 @@ pub(super) fn dotted_tail(expression: &str) -> Option<(String, usize)> {
             break;
         };
         rest = qualifier;
+        // A leading `::` or `\` only says that the name is global.
+        if rest.is_empty() {
+            break;
+        }
     }
     names.reverse();
     Some((names.join("."), last_at?))

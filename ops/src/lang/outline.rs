@@ -1,5 +1,6 @@
 //! The symbols and references of one text, in a form that is the same for every language.
 
+use std::collections::HashSet;
 use std::ops::Range;
 
 use super::layout::{
@@ -119,6 +120,14 @@ pub struct Reference {
     pub at: usize,
 }
 
+impl Reference {
+    /// The last part of a dotted name, and the one before it, which is empty if that is no name.
+    pub fn name_and_qualifier(&self) -> (&str, Option<&str>) {
+        let mut parts = self.name.rsplit('.');
+        (parts.next().unwrap_or_default(), parts.next())
+    }
+}
+
 pub struct Outline<'t> {
     pub(super) language: &'static Language,
     pub(super) text: &'t str,
@@ -208,6 +217,11 @@ impl<'t> Outline<'t> {
         self.imports.iter().map(|range| (range.start, self.on_one_line(range.clone())))
     }
 
+    /// The names by which the code refers to what it imports.
+    pub fn imported_names(&self) -> HashSet<&str> {
+        self.references(Role::Import).filter_map(|import| import.name.rsplit('/').next()).collect()
+    }
+
     pub fn has_errors(&self) -> bool {
         self.has_errors
     }
@@ -217,6 +231,14 @@ impl<'t> Outline<'t> {
         let last = self.symbols.partition_point(|symbol| symbol.span.start <= at).checked_sub(1)?;
         std::iter::successors(self.symbols.get(last), |symbol| self.parent(symbol))
             .find(|symbol| symbol.span.contains(&at) && !symbol.shadowed)
+    }
+
+    /// The symbol to read for more of what is around this offset. A value of one line has no more to show.
+    pub fn context_of(&self, at: usize) -> Option<&Symbol> {
+        let symbol = self.enclosing(at)?;
+        let is_one_line = symbol.kind == Kind::Value
+            && !slice(self.text, symbol.core..symbol.span.end).contains('\n');
+        if is_one_line { self.parent(symbol) } else { Some(symbol) }
     }
 
     pub fn parent(&self, symbol: &Symbol) -> Option<&Symbol> {

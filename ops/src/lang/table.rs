@@ -13,7 +13,7 @@ pub struct Language {
     /// The programs that a `#!` line names.
     interpreters: &'static str,
     /// Languages of one family call into each other.
-    family: &'static str,
+    pub family: &'static str,
     pub(super) reader: Reader,
     /// One level of indentation, for a file that shows none.
     pub(super) indent: &'static str,
@@ -175,7 +175,7 @@ static LANGUAGES: &[Language] = &[
             Reader::Tree(Grammar {
                 often_wrong: true,
                 unknown_syntax: Some(
-                    r"(?:class|struct) ([A-Z][A-Z\d_]+(?:\(.*?\))?) +\w+\s*(?:final|[:{])",
+                    r"(?:class|struct) ([A-Z][A-Z\d_]+(?:\(.*?\))?) +\w+( [A-Z_]+)?\s*(?:final|[:{])",
                 ),
                 ..grammar(|| tree_sitter_cpp::LANGUAGE.into(), &[C, CPP])
             }),
@@ -304,11 +304,6 @@ impl Language {
     /// Whether the file's name alone leaves it possible that it is in one of the languages.
     pub fn may_cover(path: &str) -> bool {
         extension(path).is_empty() || Self::of(path, "").is_some()
-    }
-
-    /// Whether code in one can call code in the other.
-    pub fn is_akin_to(&self, other: &Language) -> bool {
-        self.family == other.family
     }
 
     /// The time that reading `text` takes, as the bytes that tree-sitter parses in that time.

@@ -3,17 +3,17 @@
 use std::collections::{HashMap, HashSet};
 
 use forge_core::output::Section;
-use forge_core::wording::{count, escape};
+use forge_core::wording::{count, escape, some_of};
 use forge_core::workspace::ProjectPath;
 use forge_core::{Context, Outcome};
 
 use super::Map;
-use crate::lang::{Kind, Role, Symbol};
+use crate::lang::{Kind, Reference, Role, Symbol};
 use crate::project;
 use crate::symbols::{self, Source};
 
 /// What the rest of the packet is left, of the op's room.
-const RESERVED_BYTES: usize = 900;
+const RESERVED_BYTES: usize = 1000;
 
 struct FileOutline {
     path: String,
@@ -34,22 +34,22 @@ fn read(source: &Source) -> FileOutline {
             symbol.scope.last().filter(|_| is_member(symbol)).map(|owner| format!("{owner}: "));
         format!("  {}{}\n", owner.unwrap_or_default(), outline.signature(symbol))
     };
-    let mut mentions = HashSet::new();
-    for reference in outline.references(Role::Call).chain(outline.references(Role::Import)) {
-        let mut parts = reference.name.rsplit(['.', '/']);
-        let is_qualified = reference.role == Role::Call && reference.name.contains('.');
-        mentions.extend(parts.next().map(|last| (last.to_owned(), is_qualified)));
+    // Languages that cannot call each other share no names.
+    let key = |name: &str| format!("{} {name}", source.language.family);
+    let imported = outline.imported_names();
+    let mut mentions: HashSet<(String, bool)> =
+        imported.iter().map(|name| (key(name), false)).collect();
+    for (name, qualifier) in outline.references(Role::Call).map(Reference::name_and_qualifier) {
+        mentions.insert((key(name), qualifier.is_some_and(|it| !imported.contains(it))));
         mentions.extend(
-            parts
-                .filter(|part| part.starts_with(char::is_uppercase))
-                .map(|part| (part.to_owned(), false)),
+            qualifier.filter(|it| it.starts_with(char::is_uppercase)).map(|it| (key(it), false)),
         );
     }
     FileOutline {
         path: source.path.to_string(),
         definitions: outline
             .interface()
-            .map(|it| (it.name.clone(), is_member(it), row(it)))
+            .map(|it| (key(&it.name), is_member(it), row(it)))
             .collect(),
         mentions,
     }
@@ -61,6 +61,8 @@ pub(super) fn show(cx: &Context, folder: &ProjectPath, map: &Map) -> Outcome {
         map.depth.is_none_or(|depth| path.depth() - folder.depth() - 1 <= depth)
     };
     let files: Vec<&ProjectPath> = walk.files().filter(in_reach).collect();
+    let (minified, files): (Vec<_>, Vec<_>) =
+        files.into_iter().partition(|path| path.name().ends_with(".min.js"));
     let scan = symbols::scan(cx, &files, None, |source| Some(read(source)));
 
     let (mut mentions, mut namesakes) =
@@ -74,8 +76,8 @@ pub(super) fn show(cx: &Context, folder: &ProjectPath, map: &Map) -> Outcome {
     // Namesakes share their mentions. `x.get()` may as well call a library, and `get()` is seldom a member.
     let score = |name: &str, is_member: bool| {
         let files = |qualified| f64::from(mentions.get(&(name, qualified)).copied().unwrap_or(0));
-        let weight = if is_member { 0.1 } else { 1.0 };
-        (files(false) * weight + files(true) * 0.25)
+        let (direct, by_value) = if is_member { (0.1, 0.2) } else { (1.0, 0.02) };
+        (files(false) * direct + files(true) * by_value)
             / f64::from(namesakes.get(name).copied().unwrap_or(1))
     };
     let mut ranked: Vec<(f64, usize, &FileOutline, &str)> = Vec::new();
@@ -112,6 +114,9 @@ pub(super) fn show(cx: &Context, folder: &ProjectPath, map: &Map) -> Outcome {
     if listed < ranked.len() {
         let unlisted = count(ranked.len() - listed, "less referenced signature");
         section.add_note(format!("{unlisted} not listed: MAP a smaller folder, or a file."));
+    }
+    if !minified.is_empty() {
+        section.add_note(format!("Left out as minified: {}.", some_of(minified, 3)));
     }
     scan.note.into_iter().chain(project::skipped(&walk)).for_each(|note| section.add_note(note));
     let message = format!(

@@ -59,11 +59,6 @@ impl Callee {
     }
 }
 
-fn name_and_qualifier(call: &Reference) -> (&str, Option<&str>) {
-    let mut parts = call.name.rsplit('.');
-    (parts.next().unwrap_or_default(), parts.next())
-}
-
 /// One file's uses of the subjects.
 struct User {
     path: ProjectPath,
@@ -85,8 +80,9 @@ struct Caller {
 fn users_in(source: &Source, subjects: &[Subject]) -> Option<User> {
     let (outline, path) = (source.outline, source.path.to_string());
     let own: HashSet<&str> = outline.symbols().map(|symbol| symbol.name.as_str()).collect();
+    let imported = outline.imported_names();
     let (mut imports_file, mut is_close) = (false, false);
-    let mut sought = HashMap::<&str, Vec<(&Callee, bool)>>::new();
+    let mut sought = HashMap::<&str, Vec<(&Callee, &Subject)>>::new();
     for subject in
         subjects.iter().filter(|subject| !(subject.is_whole_file && subject.path == *source.path))
     {
@@ -102,21 +98,28 @@ fn users_in(source: &Source, subjects: &[Subject]) -> Option<User> {
         for callee in
             subject.callees.iter().filter(|callee| callee.owner.is_none() || seeks_members)
         {
-            sought.entry(&callee.name).or_default().push((callee, subject.path == *source.path));
+            sought.entry(&callee.name).or_default().push((callee, subject));
         }
     }
     let (lines, mut callers, mut places) =
-        (LineIndex::new(source.text), Vec::<Caller>::new(), HashMap::new());
+        (LineIndex::new(outline.text()), Vec::<Caller>::new(), HashMap::new());
     for call in outline.references(Role::Call) {
-        let (name, qualifier) = name_and_qualifier(call);
+        let (name, qualifier) = call.name_and_qualifier();
         let means_its_own = own.contains(name) && qualifier.is_none_or(|it| OWN.contains(&it));
         let mut candidates =
             [Some(name), qualifier].into_iter().filter_map(|it| sought.get(it?)).flatten();
-        let called = candidates.find(|(callee, is_here)| {
-            callee.may_be(name, qualifier) && (*is_here || !means_its_own)
+        let called = candidates.find(|(callee, subject)| {
+            // Neither `json.dumps()` nor `codec().dumps()` calls this module's function `dumps`.
+            let names_other =
+                |it| imported.contains(it) && it != callee.name && !subject.module.is_under(it);
+            let is_foreign = callee.owner.is_none()
+                && qualifier.is_some_and(|it| it.is_empty() || names_other(it));
+            callee.may_be(name, qualifier)
+                && !is_foreign
+                && (subject.path == *source.path || !means_its_own)
         });
         let Some((callee, _)) = called else { continue };
-        let enclosing = outline.enclosing(call.at);
+        let enclosing = outline.context_of(call.at);
         let place = *places.entry(enclosing.map(|symbol| &symbol.label)).or_insert_with(|| {
             callers.push(Caller {
                 target: enclosing
@@ -180,7 +183,7 @@ pub(super) fn show(
     let symbol = name.map(|name| symbols::find(cx, &file, &outline, name)).transpose()?;
     let walk = cx.workspace.walk(&ProjectPath::root());
     let is_akin = |path: &&ProjectPath| {
-        Language::of(&path.to_string(), "").is_none_or(|other| other.is_akin_to(language))
+        Language::of(&path.to_string(), "").is_none_or(|other| other.family == language.family)
     };
     let files: Vec<&ProjectPath> = walk.files().filter(is_akin).collect();
 
@@ -291,7 +294,7 @@ fn list_callees(
     let calls = outline
         .references(Role::Call)
         .filter(|call| symbol.is_none_or(|symbol| symbol.span.contains(&call.at)));
-    let calls: BTreeSet<(&str, Option<&str>)> = calls.map(name_and_qualifier).collect();
+    let calls: BTreeSet<(&str, Option<&str>)> = calls.map(Reference::name_and_qualifier).collect();
     let is_imported = |other: &ProjectPath| {
         let module = Module::of_file(&other.to_string());
         outline.references(Role::Import).any(|import| module.is_named_by(import, &own_path))
@@ -315,6 +318,7 @@ fn list_callees(
             calls
                 .iter()
                 .any(|(name, qualifier)| *name == it.name && callee.may_be(name, *qualifier))
+                && callee.owner.is_none_or(|owner| outline.text().contains(&owner))
         });
         Some(
             called

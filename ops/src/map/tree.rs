@@ -96,14 +96,23 @@ fn describe(workspace: &Workspace, walk: &Walk, index: usize) -> String {
 }
 
 fn facts(cx: &Context, walk: &Walk) -> Section {
+    // Other files are counted by their extension, after the languages.
     let mut kinds: BTreeMap<_, usize> = BTreeMap::new();
-    for language in walk.files().filter_map(|path| Language::of(&path.name(), "")) {
-        *kinds.entry(language.name).or_default() += 1;
+    for extension in walk.files().filter_map(|path| path.as_path().extension()) {
+        *kinds.entry(extension).or_default() += 1;
     }
-    let mut kinds: Vec<_> = kinds.into_iter().collect();
-    kinds.sort_by_key(|(_, files)| std::cmp::Reverse(*files));
-    let languages = Some(some_of(kinds.iter().map(|(kind, files)| format!("{kind} {files}")), 6))
-        .filter(|list| !list.is_empty());
+    let mut named: BTreeMap<_, usize> = BTreeMap::new();
+    for (extension, files) in kinds {
+        let extension = format!(".{}", extension.display());
+        let language =
+            Language::of(&format!("file{extension}"), "").map(|language| language.name.to_owned());
+        *named.entry((language.is_none(), language.unwrap_or(extension))).or_default() += files;
+    }
+    let mut kinds: Vec<_> = named.into_iter().collect();
+    kinds.sort_by_key(|((is_other, _), files)| (*is_other, std::cmp::Reverse(*files)));
+    let languages =
+        Some(some_of(kinds.iter().map(|((_, kind), files)| format!("{kind} {files}")), 6))
+            .filter(|list| !list.is_empty());
     let root = &cx.env.root;
     let facts = [
         ("Languages", languages),

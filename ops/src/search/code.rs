@@ -52,7 +52,7 @@ impl Criteria {
     }
 
     fn hits(&self, source: &Source) -> Vec<Hit> {
-        let (outline, lines) = (source.outline, LineIndex::new(source.text));
+        let (outline, lines) = (source.outline, LineIndex::new(source.outline.text()));
         let mut places = Vec::new();
         for (role, sought) in &self.wanted {
             match *role {
@@ -61,7 +61,7 @@ impl Criteria {
                 ),
                 Some(role) => {
                     let uses = outline.references(role).filter(|it| sought.is_used_by(it));
-                    places.extend(uses.map(|it| (it.at, outline.enclosing(it.at))));
+                    places.extend(uses.map(|it| (it.at, outline.context_of(it.at))));
                 }
             }
         }

@@ -65,7 +65,7 @@ impl Excerpt {
         if let Some((language, text)) = self.unnamed.take() {
             let outline = language.outline(&text);
             for hit in &mut self.hits {
-                hit.symbol = outline.enclosing(hit.at).map(|symbol| symbol.label.clone());
+                hit.symbol = outline.context_of(hit.at).map(|symbol| symbol.label.clone());
             }
         }
     }
