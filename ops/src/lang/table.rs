@@ -41,6 +41,8 @@ enum Imports {
 pub(super) struct Grammar {
     pub load: fn() -> tree_sitter::Language,
     rules: &'static [Rules],
+    /// Whether the text is free of what would crash the grammar's scanner.
+    pub can_take: fn(&str) -> bool,
     /// It flags over 2% of real files, so the guard only notes what it finds.
     pub often_wrong: bool,
     /// A pattern whose groups match valid words that the grammar does not know and can do without.
@@ -62,6 +64,7 @@ const fn grammar(load: fn() -> tree_sitter::Language, rules: &'static [Rules]) -
     Grammar {
         load,
         rules,
+        can_take: |_| true,
         often_wrong: false,
         unknown_syntax: None,
         sigil: &[],
@@ -202,6 +205,7 @@ static LANGUAGES: &[Language] = &[
             "Ruby",
             "rb rake gemspec",
             Reader::Tree(Grammar {
+                can_take: hooks::ruby_scanner_can_take,
                 tail: Some(hooks::ruby_tail),
                 ..grammar(|| tree_sitter_ruby::LANGUAGE.into(), &[RUBY])
             }),

@@ -4,6 +4,7 @@
 
 use std::collections::HashSet;
 use std::ops::{ControlFlow, Range};
+use std::time::{Duration, Instant};
 
 use regex::Regex;
 use tree_sitter::{Node, ParseOptions, ParseState, Parser, Tree};
@@ -59,6 +60,9 @@ pub(super) struct Walk<'o, 't, 'n> {
 
 /// Parses the text, and if that fails, tries again with blanks over the valid syntax that the grammar lacks.
 fn parse(grammar: &Grammar, text: &str) -> Option<Tree> {
+    if !(grammar.can_take)(text) {
+        return None;
+    }
     let tree = parse_as_is(grammar, text)?;
     let Some(unknown) = grammar.unknown_syntax.filter(|_| tree.root_node().has_error()) else {
         return Some(tree);
@@ -75,11 +79,10 @@ fn parse(grammar: &Grammar, text: &str) -> Option<Tree> {
 fn parse_as_is(grammar: &Grammar, text: &str) -> Option<Tree> {
     let mut parser = Parser::new();
     parser.set_language(&(grammar.load)()).ok()?;
-    // Error recovery can take quadratic time. Counting steps, not seconds, keeps the result repeatable.
-    let mut steps_left = 2_000 + text.len() / 4;
+    // Nonsense can take quadratic time, in error recovery or in a scanner. Code needs a twentieth of this.
+    let deadline = Instant::now() + Duration::from_micros(2_000_000 + 4 * text.len() as u64);
     let mut progress = |_: &ParseState| {
-        steps_left = steps_left.saturating_sub(1);
-        if steps_left == 0 { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+        if Instant::now() < deadline { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
     };
     // Some grammars need the last line to be ended.
     let mut chunk = |at: usize, _| match text.as_bytes().get(at..) {

@@ -40,6 +40,15 @@ fn deep_nesting_overflows_no_stack() {
 }
 
 #[test]
+fn unclosed_here_documents_do_not_abort_rubys_scanner() {
+    let many: String = (0..3000).map(|n| format!("cat <<EOF{n} ")).collect();
+    for text in [many, format!("x = <<'{}\n", "a\n".repeat(200))] {
+        assert!(problem("a.rb", &text).is_some());
+    }
+    assert_eq!(problem("a.rb", &"x = <<~TEXT\n  #{a}\nTEXT\n".repeat(500)), None);
+}
+
+#[test]
 fn a_long_flat_table_is_not_deep() {
     assert_eq!(problem("a.py", &format!("x = [{}]\n", "(1, -2),\n".repeat(30_000))), None);
 }

@@ -1,0 +1,96 @@
+//! Hooks for JavaScript and TypeScript.
+
+use super::*;
+
+fn is_js_function(value: Node) -> bool {
+    matches!(value.kind(), "arrow_function" | "function_expression" | "generator_function")
+}
+
+/// A binding is a function or a class if its value is one.
+fn js_binding<'n>(
+    walk: &Walk<'_, '_, 'n>,
+    name: Node,
+    node: Node<'n>,
+    value: Option<Node<'n>>,
+) -> Found<'n> {
+    let kind = match value {
+        Some(value) if is_js_function(value) => Kind::Function,
+        Some(value) if value.kind() == "class" => Kind::Type,
+        _ => Kind::Value,
+    };
+    walk.found(kind, name, value.unwrap_or(node))
+}
+
+fn js_required<'t>(walk: &Walk<'_, 't, '_>, call: Node) -> Option<&'t str> {
+    let loads = call.kind() == "call_expression"
+        && matches!(text_of(walk, call, "function"), "require" | "import");
+    let source = select(select(call, "arguments").filter(|_| loads)?, "string")?;
+    Some(unquoted(walk.text(source)))
+}
+
+pub fn js_variable<'n>(walk: &mut Walk<'_, '_, 'n>, node: Node<'n>) {
+    let value = node.child_by_field_name("value");
+    let name = select(node, "name").or_else(|| select(node, "property"));
+    let is_import = value.is_some_and(|value| js_required(walk, value).is_some());
+    if let Some(name) = name.filter(|name| !name.kind().ends_with("pattern") && !is_import) {
+        walk.define(node, js_binding(walk, name, node, value));
+    }
+}
+
+pub fn js_pair<'n>(walk: &mut Walk<'_, '_, 'n>, node: Node<'n>) {
+    if let (Some(key), Some(value)) = (select(node, "key"), select(node, "value"))
+        && is_js_function(value)
+    {
+        walk.define(node, walk.found(Kind::Function, key, value));
+    }
+}
+
+/// `exports.x = …` is `x`, and `Type.prototype.x = function …` is `Type.x`.
+pub fn js_assignment<'n>(walk: &mut Walk<'_, '_, 'n>, node: Node<'n>) {
+    let (Some(target), Some(value)) = (select(node, "left"), select(node, "right")) else { return };
+    let written = walk.text(target);
+    if !parent_is(walk, &["expression_statement"])
+        || !written.chars().all(|c| is_word(c) || c == '.')
+    {
+        return;
+    }
+    let mut found = js_binding(walk, target, node, Some(value));
+    let exported = written.strip_prefix("module.").unwrap_or(written).strip_prefix("exports.");
+    if written == "module.exports" {
+        // Its members go by their own names, so that a list of exports adds no namesakes.
+        let own_name = value.child_by_field_name("name").filter(|_| found.kind != Kind::Value);
+        found.name = own_name.map_or("default", |name| walk.text(name)).to_owned();
+    } else if exported.is_some_and(|name| name != walk.text(value)) || found.kind != Kind::Value {
+        found.owners = parts(exported.unwrap_or(written));
+        found.owners.retain(|part| part != "prototype" && part != "this");
+        found.name = found.owners.pop().unwrap_or_default();
+    } else {
+        return;
+    }
+    walk.define(node, found);
+}
+
+/// An anonymous default export, or an export that imports.
+pub fn js_export<'n>(walk: &mut Walk<'_, '_, 'n>, node: Node<'n>) {
+    if node.child_by_field_name("source").is_some() {
+        imports::statement(walk, node);
+    } else if let Some(value) = node.child_by_field_name("value") {
+        let found = js_binding(walk, value, node, Some(value));
+        walk.define(node, Found { name: "default".to_owned(), owners: Vec::new(), ..found });
+    }
+}
+
+pub fn js_require<'n>(walk: &mut Walk<'_, '_, 'n>, node: Node<'n>) {
+    let Some(module) = js_required(walk, node) else { return };
+    let declarator = walk.parent().filter(|parent| parent.kind() == "variable_declarator");
+    match declarator {
+        Some(declarator) => imports::statement(walk, declarator),
+        None => imports::record(walk, node, vec![(module.to_owned(), node.start_byte())]),
+    }
+}
+
+pub fn ts_signature<'n>(walk: &mut Walk<'_, '_, 'n>, node: Node<'n>) {
+    if let Some(name) = select(node, "name") {
+        walk.define(node, Found { prototype: true, ..walk.found(Kind::Function, name, node) });
+    }
+}
