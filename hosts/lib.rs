@@ -15,8 +15,13 @@
 
 #[doc(hidden)]
 pub mod cli;
+mod hooks;
+mod keys;
+mod memory;
+mod sandbox;
 mod settings;
 mod setup;
+mod skills;
 #[allow(dead_code, unused_imports)]
 mod terminal;
 
@@ -39,9 +44,13 @@ pub fn render_standard(run: &Run) -> String {
 
 /// The one paste that starts a chat: the primer, and then a packet with a first look at the project.
 pub fn first_boot_text(env: &Environment) -> String {
-    let primer = forge_ops::primer();
-    let notes = if env.root.join("AGENTS.md").is_file() { "READ AGENTS.md\n" } else { "" };
-    let env = Environment { budget: env.budget.saturating_sub(primer.len() + 1), ..env.clone() };
+    let primer = forge_ops::primer() + &memory::briefing(env);
+    let notes = memory::file_in(&env.root).map(|name| format!("READ {name}\n")).unwrap_or_default();
+    let env = Environment {
+        budget: env.budget.saturating_sub(primer.len() + 1),
+        hooks: None,
+        ..env.clone()
+    };
     let look = run_text(format!("MAP .\nDEPTH: 2\nLIMIT: 120\n{notes}"), &env, &Options::default());
     format!("{primer}\n{}", render_standard(&look))
 }

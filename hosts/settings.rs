@@ -7,6 +7,9 @@ use std::path::{Path, PathBuf};
 use forge_core::{Environment, Limits, Text};
 use serde::Deserialize;
 
+use crate::hooks::HookSettings;
+use crate::sandbox::SandboxSettings;
+
 const VERSION: u32 = 1;
 
 #[derive(Debug, thiserror::Error)]
@@ -35,6 +38,8 @@ pub struct Settings {
     pub budget: Option<usize>,
     pub limits: Limits,
     pub show_secrets: bool,
+    pub sandbox: SandboxSettings,
+    pub hooks: HookSettings,
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]

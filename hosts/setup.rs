@@ -60,7 +60,6 @@ pub fn standard_environment(locations: &Locations) -> Result<Environment, SetupE
 /// The standard environment, with the settings that it came from.
 pub(crate) struct Setup {
     pub env: Environment,
-    #[allow(dead_code)]
     pub settings: Settings,
 }
 
@@ -108,6 +107,9 @@ impl Setup {
         env.secret_values = secret.filter_map(|(_, value)| value.into_string().ok()).collect();
         env.launcher = Some(Arc::new(DirectLauncher));
         env.network = true;
+        env.hooks = Some(Arc::new(settings.hooks.clone()));
+        env.load_skill = Some(crate::skills::load);
+        env.registry.expand_alias = Some(crate::skills::expand);
         env.parent_run = std::env::var(Environment::PARENT_VARIABLE).ok();
         Ok(Setup { env, settings })
     }

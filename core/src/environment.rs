@@ -9,15 +9,19 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use chrono::NaiveDateTime;
 
-use crate::failure::Status;
+use crate::engine::Plan;
+use crate::failure::{Failure, Status};
 use crate::limits::Limits;
 use crate::op::Registry;
+use crate::run::Run;
 
 /// The local time, which only names runs.
 pub type Clock = Arc<dyn Fn() -> NaiveDateTime + Send + Sync>;
 pub type Observer = Arc<dyn Fn(Event) + Send + Sync>;
 /// A test on a path that is relative to the root.
 pub type PathRule = Arc<dyn Fn(&Path) -> bool + Send + Sync>;
+/// Gives the text of the skill with this name.
+pub type SkillLoader = fn(&Environment, &str) -> Result<String, Failure>;
 
 /// Progress, for a host to show. Ops between two commands start and finish again if a guard sends them back.
 #[derive(Clone, Copy, Debug)]
@@ -50,6 +54,20 @@ pub enum Event<'a> {
 pub trait Launcher: Send + Sync {
     /// The caller adds the working folder, the pipes and its own variables.
     fn command(&self, program: &OsStr, args: &[OsString]) -> io::Result<Command>;
+
+    /// Called once an op's command has ended. An error fails the op, and says what the command should not have done.
+    fn after_command(&self) -> Result<(), String> {
+        Ok(())
+    }
+}
+
+/// What a host does around each run that has ops and is delivered. The project is not locked meanwhile.
+pub trait Hooks: Send + Sync {
+    /// An error refuses the run, and says why.
+    fn before_run(&self, plan: &Plan, env: &Environment) -> Result<(), String>;
+
+    /// Returns notes for the packet, with their secrets masked.
+    fn after_run(&self, run: &Run, env: &Environment) -> Vec<String>;
 }
 
 /// Starts commands as they are.
@@ -87,6 +105,8 @@ pub struct Environment {
     /// Paths that ops may not change. What a command does to them is put back.
     pub protected: Option<PathRule>,
     pub observer: Option<Observer>,
+    pub hooks: Option<Arc<dyn Hooks>>,
+    pub load_skill: Option<SkillLoader>,
     /// Set it to end the running command and skip the remaining ops. The host clears it.
     pub cancel: Arc<AtomicBool>,
     /// The value of [`Environment::PARENT_VARIABLE`], if the host was started by a run.
@@ -127,6 +147,8 @@ impl Environment {
             network: false,
             protected: None,
             observer: None,
+            hooks: None,
+            load_skill: None,
             cancel: Arc::default(),
             parent_run: None,
         })

@@ -28,7 +28,9 @@ pub mod wording;
 pub mod workspace;
 
 pub use engine::{Context, Options, Outdated, Plan, PlanError, PlannedOp, Preview, recover};
-pub use environment::{Clock, DirectLauncher, Environment, Event, Launcher, Observer, PathRule};
+pub use environment::{
+    Clock, DirectLauncher, Environment, Event, Hooks, Launcher, Observer, PathRule, SkillLoader,
+};
 pub use failure::{Failure, Status};
 pub use hash::Hash;
 pub use limits::Limits;

@@ -6,11 +6,13 @@ mod history;
 use std::io::{self, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
+use std::sync::Arc;
 
 use clap::{CommandFactory, Parser, Subcommand};
 use forge_core::wording::escape;
 use forge_core::{Environment, Options};
 
+use crate::sandbox::{Sandbox, SandboxError};
 use crate::setup::{Locations, Setup, SetupError};
 
 /// Runs a bundle that an assistant wrote, and prints the packet that says what happened.
@@ -37,6 +39,9 @@ struct Cli {
     /// If an edit or a command fails, put everything back
     #[arg(long, global = true)]
     atomic: bool,
+    /// Confine commands: no network, and no writing outside the project
+    #[arg(long, global = true)]
+    sandbox: bool,
     /// The most bytes in a packet [default: 32000]
     #[arg(long, global = true, value_name = "BYTES", value_parser = budget)]
     budget: Option<usize>,
@@ -98,6 +103,8 @@ pub(crate) enum CliError {
     Usage(String),
     #[error(transparent)]
     Setup(#[from] SetupError),
+    #[error(transparent)]
+    Sandbox(#[from] SandboxError),
     #[error("cannot read {name}: {source}")]
     Input { name: String, source: io::Error },
     #[error("cannot write the output: {0}")]
@@ -151,6 +158,9 @@ impl Cli {
     fn setup(&self) -> Result<Setup, CliError> {
         let mut setup = Setup::load(&self.locations)?;
         setup.env.budget = self.budget.unwrap_or(setup.env.budget);
+        if self.sandbox {
+            setup.env.launcher = Some(Arc::new(Sandbox::new(&setup.env, &setup.settings.sandbox)?));
+        }
         Ok(setup)
     }
 

@@ -143,11 +143,13 @@ fn socket_filter(allow_unix_sockets: bool) -> Result<BpfProgram, Box<dyn Error>>
     let refused = [(libc::SYS_socket, sockets), (libc::SYS_io_uring_setup, vec![])];
     let mut rules = BTreeMap::new();
     for (call, conditions) in refused {
+        #[allow(clippy::useless_conversion, reason = "a call's number is narrower on 32-bit systems")]
+        let call = i64::from(call);
         if cfg!(target_arch = "x86_64") {
             const X32_CALL: i64 = 0x4000_0000;
-            rules.insert(call as i64 | X32_CALL, vec![]);
+            rules.insert(call | X32_CALL, vec![]);
         }
-        rules.insert(call as i64, conditions);
+        rules.insert(call, conditions);
     }
     let denied = SeccompAction::Errno(libc::EACCES.try_into()?);
     Ok(SeccompFilter::new(rules, SeccompAction::Allow, denied, std::env::consts::ARCH.try_into()?)?

@@ -5,16 +5,21 @@
 
 #[cfg(target_os = "linux")]
 mod bubblewrap;
+mod git_guard;
 #[cfg(target_os = "linux")]
 mod landlock;
 mod policy;
 
-use std::ffi::OsStr;
-use std::path::{Path, PathBuf};
+use std::ffi::{OsStr, OsString};
+use std::io;
+use std::path::PathBuf;
 use std::process::Command;
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
+use forge_core::{Environment, Launcher};
 use serde::Deserialize;
 
+use git_guard::GitGuard;
 use policy::Policy;
 
 /// The `sandbox` section of the user's settings.
@@ -41,7 +46,7 @@ pub enum SandboxError {
     #[error("no sandbox works here: {0}")]
     Unavailable(String),
     #[error("cannot prepare the sandbox: {0}")]
-    Io(#[from] std::io::Error),
+    Io(#[from] io::Error),
 }
 
 trait Backend: Send + Sync {
@@ -54,28 +59,40 @@ trait Backend: Send + Sync {
 pub struct Sandbox {
     backend: Box<dyn Backend>,
     policy: Policy,
+    /// Held while a command runs.
+    git_guard: Mutex<Option<GitGuard>>,
 }
 
 impl Sandbox {
-    pub fn new(
-        root: &Path,
-        forge_home: &Path,
-        settings: &SandboxSettings,
-    ) -> Result<Self, SandboxError> {
-        let policy = Policy::new(root, forge_home, settings)?;
+    pub fn new(env: &Environment, settings: &SandboxSettings) -> Result<Self, SandboxError> {
+        let policy = Policy::new(env, settings)?;
         let backend = find_backend(&policy, settings.backend).map_err(SandboxError::Unavailable)?;
-        Ok(Self { backend, policy })
+        Ok(Self { backend, policy, git_guard: Mutex::default() })
     }
 
+    #[allow(dead_code)]
     pub fn name(&self) -> &'static str {
         self.backend.name()
     }
 
-    /// A command that starts `program` inside the sandbox. Arguments added to it go to `program`.
-    pub fn command(&self, program: &OsStr) -> Command {
+    fn git_guard(&self) -> MutexGuard<'_, Option<GitGuard>> {
+        self.git_guard.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl Launcher for Sandbox {
+    fn command(&self, program: &OsStr, args: &[OsString]) -> io::Result<Command> {
+        if !self.backend.keeps_git_read_only() {
+            *self.git_guard() = Some(GitGuard::save(&self.policy.root)?);
+        }
         let mut command = self.backend.command(&self.policy, program);
-        command.env_remove("SSH_AUTH_SOCK").env_remove("DBUS_SESSION_BUS_ADDRESS");
-        command
+        command.args(args).env_remove("SSH_AUTH_SOCK").env_remove("DBUS_SESSION_BUS_ADDRESS");
+        crate::keys::withhold(&mut command);
+        Ok(command)
+    }
+
+    fn after_command(&self) -> Result<(), String> {
+        self.git_guard().take().map_or(Ok(()), |guard| guard.restore())
     }
 }
 

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::{env, fs, io};
 
+use forge_core::Environment;
 use tempfile::TempDir;
 
 use super::SandboxSettings;
@@ -67,7 +68,8 @@ pub(super) struct Policy {
 }
 
 impl Policy {
-    pub fn new(root: &Path, forge_home: &Path, settings: &SandboxSettings) -> io::Result<Self> {
+    pub fn new(forge: &Environment, settings: &SandboxSettings) -> io::Result<Self> {
+        let root = &forge.root;
         let home = env::home_dir().unwrap_or_else(|| PathBuf::from("/"));
         let folder = |cache: &Cache| {
             env::var_os(cache.variable).map_or(home.join(cache.default), PathBuf::from)
@@ -83,10 +85,10 @@ impl Policy {
             .iter()
             .map(|name| home.join(name))
             .chain(["credentials", "credentials.toml"].map(|name| folder(&CARGO).join(name)))
-            .chain([forge_home.to_owned()])
+            .chain([forge.home.clone(), forge.storage.clone()])
             .chain(settings.hidden.iter().map(from_home));
         Ok(Self {
-            root: root.canonicalize()?,
+            root: root.clone(),
             temp: tempfile::Builder::new().prefix("forge-sandbox-").tempdir()?,
             caches: existing(caches),
             hidden: hidden.collect(),

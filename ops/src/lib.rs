@@ -26,6 +26,7 @@ mod symbols;
 mod url;
 mod write;
 
+pub use alias::expand as expand_alias;
 pub use forge::{BUNDLE_SYNTAX, examples, primer, reference};
 use forge_core::Registry;
 pub use project::test_command;

@@ -216,7 +216,12 @@ impl<'a> Executor<'a> {
     /// Runs a command between two snapshots.
     fn call_tracked(&mut self, planned: &PlannedOp) -> Result<Outcome, Failure> {
         let before = self.workspace.before_command()?;
-        let result = self.call(planned);
+        let mut result = self.call(planned);
+        if let Some(Err(message)) =
+            self.env.launcher.as_ref().map(|launcher| launcher.after_command())
+        {
+            result = Err(overruled(result, Failure::new(Status::Refused, message)));
+        }
         let objection = match self.workspace.after_command(&before) {
             Err(failure) => Failure {
                 message: format!("What the command changed could not be recorded: {failure}"),
@@ -233,10 +238,7 @@ impl<'a> Executor<'a> {
                 }
             }
         };
-        Err(match result {
-            Ok(outcome) => Failure { evidence: outcome.output, ..objection },
-            Err(failure) => Failure { message: format!("{failure}. {objection}"), ..failure },
-        })
+        Err(overruled(result, objection))
     }
 
     fn put_back_protected(&mut self, changes: &[Change]) -> Result<(), Failure> {
@@ -305,6 +307,14 @@ impl<'a> Executor<'a> {
 /// The number of the first op that could change something, or else of the first op.
 pub(super) fn first_changing(ops: &[PlannedOp]) -> usize {
     ops.iter().find(|op| op.effect() != Effect::Reads).or(ops.first()).map_or(0, |op| op.number)
+}
+
+/// A command's result, failed by something that was found after it.
+fn overruled(result: Result<Outcome, Failure>, objection: Failure) -> Failure {
+    match result {
+        Ok(outcome) => Failure { evidence: outcome.output, ..objection },
+        Err(failure) => Failure { message: format!("{failure}. {objection}"), ..failure },
+    }
 }
 
 fn with_file_count(mut outcome: Outcome, changes: &[Change]) -> Outcome {

@@ -8,6 +8,8 @@ mod session;
 pub use context::Context;
 pub use plan::{Plan, PlanError, PlannedOp};
 
+use std::convert::Infallible;
+
 use crate::environment::Environment;
 use crate::failure::{Failure, Status};
 use crate::op::Effect;
@@ -47,7 +49,13 @@ pub struct Outdated;
 
 impl Plan {
     pub fn execute(&self, env: &Environment, options: &Options) -> Run {
-        Session::open(self, env, options, self.changes_something()).run(None).0
+        let run = || {
+            Ok::<_, Infallible>(
+                Session::open(self, env, options, self.changes_something()).run(None).0,
+            )
+        };
+        let Ok(run) = self.between_hooks(env, options, run);
+        run
     }
 
     /// Takes no lock and stores nothing.
@@ -64,15 +72,33 @@ impl Plan {
         options: &Options,
         approved: &Preview,
     ) -> Result<Run, Outdated> {
-        let session = Session::open(self, env, options, self.changes_something());
-        if session.can_change() {
-            // An op that no longer fails lets later ones run, even if it changes no file itself.
-            let (changes, stops_at) = session.rehearse();
-            if changes != approved.changes || stops_at != stopping_op(&approved.run.ops) {
-                return Err(Outdated);
+        self.between_hooks(env, options, || {
+            let session = Session::open(self, env, options, self.changes_something());
+            if session.can_change() {
+                // An op that no longer fails lets later ones run, even if it changes no file itself.
+                let (changes, stops_at) = session.rehearse();
+                if changes != approved.changes || stops_at != stopping_op(&approved.run.ops) {
+                    return Err(Outdated);
+                }
             }
+            Ok(session.run(None).0)
+        })
+    }
+
+    fn between_hooks<E>(
+        &self,
+        env: &Environment,
+        options: &Options,
+        run: impl FnOnce() -> Result<Run, E>,
+    ) -> Result<Run, E> {
+        let applies = options.delivered && !options.dry_run && !self.ops().is_empty();
+        let Some(hooks) = env.hooks.as_ref().filter(|_| applies) else { return run() };
+        if let Err(reason) = hooks.before_run(self, env) {
+            return Ok(self.refuse(env, options, &reason));
         }
-        Ok(session.run(None).0)
+        let mut run = run()?;
+        run.notes.extend(hooks.after_run(&run, env));
+        Ok(run)
     }
 
     /// The run in which nothing happens, because the person or the host said no.
@@ -83,7 +109,9 @@ impl Plan {
     /// The run in which only inspection happens, because no one can approve the rest.
     pub fn only_inspect(&self, env: &Environment, options: &Options, reason: &str) -> Run {
         let refusal = self.changes_something().then(|| Refusal::new(reason, true));
-        Session::open(self, env, options, false).run(refusal).0
+        let run = || Ok::<_, Infallible>(Session::open(self, env, options, false).run(refusal).0);
+        let Ok(run) = self.between_hooks(env, options, run);
+        run
     }
 }
 

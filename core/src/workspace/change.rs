@@ -96,7 +96,7 @@ impl Change {
     }
 
     /// The net effect of `earlier` and then `later`, in path order.
-    pub(crate) fn net(earlier: &[Change], later: &[Change]) -> Vec<Change> {
+    pub fn net(earlier: &[Change], later: &[Change]) -> Vec<Change> {
         let mut net: BTreeMap<&ProjectPath, Change> = BTreeMap::new();
         for change in earlier.iter().chain(later) {
             net.entry(&change.path)

@@ -9,6 +9,7 @@ mod disk;
 mod edit;
 mod env_files;
 mod path;
+mod protected;
 mod report;
 mod snapshot;
 mod stage;

@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use super::content::Entry;
 use super::disk::Stamp;
 use super::trail::StepKind;
-use super::{Change, Kind, Node, ProjectPath, Workspace};
+use super::{Change, Kind, Node, ProjectPath, Walk, Workspace};
 use crate::environment::Event;
 use crate::failure::{Failure, Status};
 use crate::history::{Batch, State, Sync};
@@ -82,9 +82,28 @@ impl Workspace<'_> {
         roots: Vec<ProjectPath>,
         cache: &Snapshot,
     ) -> Result<Snapshot, Failure> {
+        let walks = roots.iter().map(|root| self.walk(root)).collect();
+        self.scan_walks(roots, walks, cache)
+    }
+
+    /// The whole project, as a command finds or leaves it.
+    fn scan_for_command(&self, cache: &Snapshot) -> Result<Snapshot, Failure> {
+        let mut walk = self.walk(&ProjectPath::root());
+        if self.env.protected.is_some() {
+            self.add_protected(&mut walk, cache);
+        }
+        self.scan_walks(vec![ProjectPath::root()], vec![walk], cache)
+    }
+
+    fn scan_walks(
+        &self,
+        roots: Vec<ProjectPath>,
+        walks: Vec<Walk>,
+        cache: &Snapshot,
+    ) -> Result<Snapshot, Failure> {
         let now = self.turn.and_then(|turn| turn.lock.file_time().ok()).unwrap_or(0);
         let (mut found, mut items) = (Vec::new(), Vec::new());
-        for walk in roots.iter().map(|root| self.walk(root)) {
+        for walk in walks {
             found.extend(
                 walk.found
                     .into_iter()
@@ -166,7 +185,7 @@ impl Workspace<'_> {
     pub(crate) fn before_command(&self) -> Result<Snapshot, Failure> {
         let (run, history) = (self.own_turn()?.run, self.history()?);
         let cache = history.snapshot(Snapshot::WORKING)?.unwrap_or_default();
-        let before = self.scan(vec![ProjectPath::root()], &cache)?;
+        let before = self.scan_for_command(&cache)?;
         self.forget_disk_locations();
         if self.env.is_cancelled() {
             return Err(Failure::new(Status::Runtime, "Interrupted before the command started"));
@@ -186,7 +205,7 @@ impl Workspace<'_> {
     ) -> Result<(Vec<Change>, Vec<ProjectPath>), Failure> {
         let (run, history) = (self.own_turn()?.run, self.history()?);
         self.learn_env_files();
-        let after = self.scan(vec![ProjectPath::root()], before)?;
+        let after = self.scan_for_command(before)?;
         let (mut changes, mut lost) = (Vec::new(), Vec::new());
         for (path, &item) in &before.items {
             match (item, after.items.get(path).and_then(|item| item.node())) {

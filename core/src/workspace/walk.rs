@@ -24,7 +24,7 @@ const TOOL_FOLDERS: [&str; 11] = [
     ".cache",
 ];
 /// A folder that holds one of these is a virtual environment or a cache.
-const TOOL_MARKS: [&str; 3] = ["pyvenv.cfg", "conda-meta", "CACHEDIR.TAG"];
+pub(super) const TOOL_MARKS: [&str; 3] = ["pyvenv.cfg", "conda-meta", "CACHEDIR.TAG"];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Skip {

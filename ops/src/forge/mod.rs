@@ -18,7 +18,7 @@ pub const SPEC: Spec = Spec {
     summary: "Get help, or look at earlier runs and their output.",
     target: Target::Subcommand,
     directives: &[
-        Directive::new("LINES", "a-b", "Which lines of stored output."),
+        Directive::new("LINES", "a-b", "Which lines of stored output, or of a skill."),
         Directive::new("LIMIT", "n", "How many runs to list; 10 by default."),
         Directive::new("MODE", "any", "Accepted, as in Portable Forge, and has no effect."),
     ],
@@ -43,6 +43,7 @@ enum Command {
     Audit,
     Config,
     Help(String, Depth),
+    Skill(String, Option<LineRange>),
     Runs {
         limit: usize,
     },
@@ -69,6 +70,10 @@ fn check(args: &mut Args) -> Option<Box<dyn Op>> {
         ["bundle"] => Command::Bundle,
         ["audit"] => Command::Audit,
         ["config"] => Command::Config,
+        ["skill", _, ..] => {
+            let name = args.target().split_once(char::is_whitespace)?.1.trim().to_owned();
+            Command::Skill(name, args.parsed("LINES"))
+        }
         ["help", op] | ["help", op, "quick" | "full"] => Command::Help(op.to_uppercase(), Depth::Full),
         ["help", op, "contract"] => Command::Help(op.to_uppercase(), Depth::Contract),
         ["runs", "latest"] => stored(None, Document::Packet),
@@ -77,7 +82,7 @@ fn check(args: &mut Args) -> Option<Box<dyn Op>> {
         ["runs", "show", run, "json" | "run"] => stored(Some(run), Document::Json),
         ["output", run, op] if op.parse::<usize>().is_ok() => stored(Some(run), Document::Output(op.parse().ok()?)),
         ["runs"] | ["runs", "list"] => Command::Runs { limit: args.number("LIMIT", 1..=usize::MAX).unwrap_or(10) },
-        _ => return args.problem("FORGE takes ops, help OP, bundle, boot, runs, runs show ID, output ID OP_NUMBER, config or audit"),
+        _ => return args.problem("FORGE takes ops, help OP, skill NAME, bundle, boot, runs, runs show ID, output ID OP_NUMBER, config or audit"),
     }))
 }
 
@@ -107,6 +112,7 @@ impl Op for Command {
                 })?;
                 (format!("help on {name}"), help::help(spec, *depth))
             }
+            Command::Skill(name, lines) => return skill(cx, name, *lines),
             Command::Runs { limit } => return runs::list(cx, *limit),
             Command::Stored { run, document, lines } => {
                 return runs::show(cx, run.as_deref(), *document, *lines);
@@ -114,6 +120,20 @@ impl Op for Command {
         };
         Ok(Outcome::new(message).show(Section::default().quote(text)))
     }
+}
+
+fn skill(cx: &Context, name: &str, lines: Option<LineRange>) -> Result<Outcome, Failure> {
+    let load = cx
+        .env
+        .load_skill
+        .ok_or_else(|| Failure::new(Status::NotFound, "This host has no skills"))?;
+    let text = load(cx.env, name)?;
+    let view = cx.workspace.secrets().view_text(&text);
+    let last = text.lines().count();
+    let lines = lines
+        .map_or(LineRange::new(1, last), |lines| LineRange::new(lines.first, lines.last.min(last)));
+    let listing = Section::listing(format!("FORGE skill {name}"), &view, lines, cx.room());
+    Ok(Outcome::new(format!("skill {name}, {}", count(last, "line"))).show(listing))
 }
 
 /// Checks that every op's examples parse, and that history is sound.

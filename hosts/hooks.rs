@@ -1,0 +1,148 @@
+//! The user's own commands, run before and after each of the assistant's bundles and at the end of a task.
+
+use std::io::{self, Read, Seek, Write};
+use std::process::{Command, ExitStatus};
+use std::time::{Duration, Instant};
+
+use forge_core::{Effect, Environment, Hooks, Plan, PlannedOp, Run};
+use process_wrap::std::CommandWrap;
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use crate::keys;
+
+/// Set for a hook, so that a Forge which it starts does not start the hook again.
+const EVENT_VARIABLE: &str = "FORGE_HOOK";
+const MOST_OUTPUT: u64 = 64 << 10;
+const POLL: Duration = Duration::from_millis(2);
+
+/// The `hooks` section of the user's settings: shell commands, each of which gets JSON on its standard input.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct HookSettings {
+    before_run: Vec<String>,
+    after_run: Vec<String>,
+    #[allow(dead_code)]
+    end: Vec<String>,
+    timeout_seconds: u64,
+}
+
+impl Default for HookSettings {
+    fn default() -> Self {
+        Self { before_run: Vec::new(), after_run: Vec::new(), end: Vec::new(), timeout_seconds: 60 }
+    }
+}
+
+impl Hooks for HookSettings {
+    fn before_run(&self, plan: &Plan, env: &Environment) -> Result<(), String> {
+        if self.before_run.is_empty() {
+            return Ok(());
+        }
+        let ops: Vec<_> = keys::with_secrets(env, |secrets| {
+            let describe = |op: &PlannedOp| {
+                json!({
+                    "number": op.number, "op": op.name, "target": secrets.mask(&op.target),
+                    "effect": effect_name(op.effect()), "source": secrets.mask(&op.source),
+                    "action": op.action().map(|action| secrets.mask(&action).into_owned()),
+                })
+            };
+            plan.ops().iter().map(describe).collect()
+        });
+        let input = json!({ "project": env.project_name(), "ops": ops });
+        let refusal = self.failures("before_run", &self.before_run, input, env).next();
+        refusal.map_or(Ok(()), |why| Err(format!("A hook refused this bundle: {why}")))
+    }
+
+    fn after_run(&self, run: &Run, env: &Environment) -> Vec<String> {
+        if self.after_run.is_empty() {
+            return Vec::new();
+        }
+        let input = serde_json::from_str(&crate::render_json(run)).unwrap_or_default();
+        let failures = self.failures("after_run", &self.after_run, input, env);
+        failures.map(|why| format!("A hook failed after this run: {why}")).collect()
+    }
+}
+
+impl HookSettings {
+    /// Returns what each hook that failed had to say.
+    #[allow(dead_code)]
+    pub fn end(&self, report: Value, env: &Environment) -> Vec<String> {
+        self.failures("end", &self.end, report, env).collect()
+    }
+
+    /// Each hook runs only when the next failure is asked for.
+    fn failures(
+        &self,
+        event: &'static str,
+        hooks: &[String],
+        mut input: Value,
+        env: &Environment,
+    ) -> impl Iterator<Item = String> {
+        input["event"] = event.into();
+        let hooks = if std::env::var_os(EVENT_VARIABLE).is_some() { &[] } else { hooks };
+        hooks.iter().filter_map(move |hook| match self.call(event, hook, &input, env) {
+            Ok((status, _)) if status.success() => None,
+            Ok((status, output)) if output.trim().is_empty() => Some(status.to_string()),
+            Ok((_, output)) => Some(keys::mask(env, &output).trim().replace('\n', " / ")),
+            Err(error) => Some(error.to_string()),
+        })
+    }
+
+    /// Input and output are files, so that neither side can block on a pipe.
+    fn call(
+        &self,
+        event: &str,
+        hook: &str,
+        input: &Value,
+        env: &Environment,
+    ) -> io::Result<(ExitStatus, String)> {
+        let (mut stdin, mut output) = (tempfile::tempfile()?, tempfile::tempfile()?);
+        stdin.write_all(format!("{input}\n").as_bytes())?;
+        stdin.rewind()?;
+        let (shell, flag) = if cfg!(windows) { ("cmd", "/C") } else { ("sh", "-c") };
+        let mut command = Command::new(shell);
+        command.args([flag, hook]).current_dir(&env.root).env(EVENT_VARIABLE, event);
+        keys::withhold(
+            command.stdin(stdin).stdout(output.try_clone()?).stderr(output.try_clone()?),
+        );
+        let mut command = CommandWrap::from(command);
+        #[cfg(unix)]
+        command.wrap(process_wrap::std::ProcessSession);
+        #[cfg(windows)]
+        command.wrap(process_wrap::std::JobObject);
+
+        let (mut child, started, cancelled_before) =
+            (command.spawn()?, Instant::now(), env.is_cancelled());
+        let status = loop {
+            if let Some(status) = child.try_wait()? {
+                break status;
+            }
+            let is_late = started.elapsed().as_secs() >= self.timeout_seconds;
+            if is_late || (env.is_cancelled() && !cancelled_before) {
+                child.kill()?;
+                let late =
+                    format!("it took over {} s (hooks.timeout_seconds)", self.timeout_seconds);
+                return Err(io::Error::other(if is_late {
+                    late
+                } else {
+                    "it was interrupted".into()
+                }));
+            }
+            std::thread::sleep(POLL);
+        };
+        let mut bytes = Vec::new();
+        output.rewind()?;
+        output.take(MOST_OUTPUT).read_to_end(&mut bytes)?;
+        Ok((status, String::from_utf8_lossy(&bytes).into_owned()))
+    }
+}
+
+fn effect_name(effect: Effect) -> &'static str {
+    match effect {
+        Effect::Reads => "reads",
+        Effect::ChangesState => "changes_state",
+        Effect::Edits => "edits",
+        Effect::UsesNetwork => "uses_network",
+        Effect::Executes => "executes",
+    }
+}

@@ -1,0 +1,26 @@
+//! Keeping secrets out of what hosts themselves pass on.
+
+use std::process::Command;
+
+use forge_core::Environment;
+use forge_core::history::History;
+use forge_core::secrets::Secrets;
+use forge_core::workspace::Workspace;
+
+/// `text` as a packet would show it.
+pub fn mask(env: &Environment, text: &str) -> String {
+    with_secrets(env, |secrets| secrets.mask(text).into_owned())
+}
+
+pub fn with_secrets<T>(env: &Environment, work: impl FnOnce(&Secrets) -> T) -> T {
+    let history = History::peek(env).map_err(Into::into);
+    match Workspace::open(env, history.as_ref().map_err(Clone::clone)) {
+        Ok(workspace) => work(workspace.secrets()),
+        Err(_) => work(&Secrets::new(env.mask_secrets, &env.secret_values)),
+    }
+}
+
+/// Takes the keys of model services out of a child's variables.
+pub fn withhold(command: &mut Command) {
+    command.env_remove("FORGE_API_KEY");
+}

@@ -1,0 +1,107 @@
+//! Where `.git` cannot be made read-only, the parts of it that make git run a program are put back after a command.
+
+use std::collections::BTreeMap;
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::{fs, io};
+
+const GUARDED: [&str; 4] = ["config", "config.worktree", "commondir", "hooks"];
+
+/// What is at a path. No link is followed, since a command could aim one outside the project.
+#[derive(PartialEq)]
+enum Saved {
+    Absent,
+    File(Vec<u8>, fs::Permissions),
+    Link(PathBuf),
+    Folder(BTreeMap<OsString, Saved>),
+    Special,
+}
+
+pub(super) struct GitGuard {
+    dot_git: PathBuf,
+    was_folder: bool,
+    saved: Vec<(PathBuf, Saved)>,
+}
+
+impl GitGuard {
+    pub fn save(root: &Path) -> io::Result<Self> {
+        let dot_git = root.join(".git");
+        let paths = match dot_git.symlink_metadata() {
+            Ok(found) if found.is_dir() => GUARDED.map(|name| dot_git.join(name)).into(),
+            Ok(_) => vec![dot_git.clone()],
+            Err(_) => Vec::new(),
+        };
+        let saved = paths
+            .into_iter()
+            .map(|path| Ok((path.clone(), read(&path)?)))
+            .collect::<io::Result<_>>()?;
+        Ok(Self { was_folder: is_folder(&dot_git), dot_git, saved })
+    }
+
+    /// An error says what the command had changed.
+    pub fn restore(&self) -> Result<(), String> {
+        if self.was_folder && !is_folder(&self.dot_git) {
+            remove(&self.dot_git).map_err(|error| format!("The command replaced .git: {error}"))?;
+            return Err("The command removed or moved .git, which Forge cannot put back".into());
+        }
+        let mut names = Vec::new();
+        for (path, saved) in
+            self.saved.iter().filter(|(path, saved)| read(path).ok().as_ref() != Some(saved))
+        {
+            let name =
+                path.strip_prefix(self.dot_git.parent().unwrap_or(path)).unwrap_or(path).display();
+            remove(path).and_then(|()| write(path, saved)).map_err(|error| {
+                format!("The command changed {name}, which could not be put back: {error}")
+            })?;
+            names.push(name.to_string());
+        }
+        if names.is_empty() {
+            return Ok(());
+        }
+        Err(format!(
+            "The command changed protected files, which were put back: {}",
+            names.join(", ")
+        ))
+    }
+}
+
+fn is_folder(path: &Path) -> bool {
+    path.symlink_metadata().is_ok_and(|found| found.is_dir())
+}
+
+fn read(path: &Path) -> io::Result<Saved> {
+    Ok(match path.symlink_metadata() {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Saved::Absent,
+        Err(error) => return Err(error),
+        Ok(found) if found.is_file() => Saved::File(fs::read(path)?, found.permissions()),
+        Ok(found) if found.is_symlink() => Saved::Link(fs::read_link(path)?),
+        Ok(found) if found.is_dir() => {
+            let entries = fs::read_dir(path)?
+                .map(|entry| entry.and_then(|e| Ok((e.file_name(), read(&e.path())?))));
+            Saved::Folder(entries.collect::<io::Result<_>>()?)
+        }
+        Ok(_) => Saved::Special,
+    })
+}
+
+fn remove(path: &Path) -> io::Result<()> {
+    match if is_folder(path) { fs::remove_dir_all(path) } else { fs::remove_file(path) } {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
+        removed => removed,
+    }
+}
+
+fn write(path: &Path, saved: &Saved) -> io::Result<()> {
+    match saved {
+        Saved::File(bytes, permissions) => {
+            fs::write(path, bytes).and_then(|()| fs::set_permissions(path, permissions.clone()))
+        }
+        #[cfg(unix)]
+        Saved::Link(target) => std::os::unix::fs::symlink(target, path),
+        Saved::Folder(entries) => {
+            fs::create_dir(path)?;
+            entries.iter().try_for_each(|(name, saved)| write(&path.join(name), saved))
+        }
+        _ => Ok(()),
+    }
+}
