@@ -22,7 +22,7 @@ const POLL: Duration = Duration::from_millis(2);
 pub struct HookSettings {
     before_run: Vec<String>,
     after_run: Vec<String>,
-    #[allow(dead_code)]
+    #[cfg_attr(not(feature = "agent"), allow(dead_code))]
     end: Vec<String>,
     timeout_seconds: u64,
 }
@@ -65,7 +65,7 @@ impl Hooks for HookSettings {
 
 impl HookSettings {
     /// Returns what each hook that failed had to say.
-    #[allow(dead_code)]
+    #[cfg(feature = "agent")]
     pub fn end(&self, report: Value, env: &Environment) -> Vec<String> {
         self.failures("end", &self.end, report, env).collect()
     }

@@ -21,6 +21,10 @@ pub fn with_secrets<T>(env: &Environment, work: impl FnOnce(&Secrets) -> T) -> T
 }
 
 /// Takes the keys of model services out of a child's variables.
+#[cfg_attr(not(feature = "agent"), allow(unused_variables))]
 pub fn withhold(command: &mut Command) {
-    command.env_remove("FORGE_API_KEY");
+    #[cfg(feature = "agent")]
+    for name in crate::agent::key_variables() {
+        command.env_remove(name);
+    }
 }

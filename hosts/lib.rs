@@ -13,6 +13,8 @@
 //! [`Plan::execute_approved`]. To add an op, implement [`engine::Op`] and add its [`engine::Spec`] to
 //! [`Environment::registry`].
 
+#[cfg(feature = "agent")]
+mod agent;
 #[doc(hidden)]
 pub mod cli;
 mod hooks;

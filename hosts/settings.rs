@@ -40,6 +40,12 @@ pub struct Settings {
     pub show_secrets: bool,
     pub sandbox: SandboxSettings,
     pub hooks: HookSettings,
+    #[cfg(feature = "agent")]
+    pub agent: crate::agent::AgentSettings,
+    /// One settings file serves builds with agent mode and without.
+    #[cfg(not(feature = "agent"))]
+    #[serde(rename = "agent")]
+    _agent: serde_json::Value,
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]

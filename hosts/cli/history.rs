@@ -46,17 +46,7 @@ pub(super) fn show(env: &Environment, id: &str, json: bool) -> Result<ExitCode, 
     print(history.document(run.key, if json { Document::Json } else { Document::Packet })?)?;
     let (workspace, screen) = (Workspace::open(env, Ok(&history))?, Screen::stdout());
     for change in Change::notable(&history.changes(run.key)?).filter(|_| !json) {
-        let diff = format!("\n{}", workspace.unified_diff(change)?);
-        for line in diff.split_terminator('\n') {
-            let tone = match line.as_bytes() {
-                [b'+', b'+', b'+', b' ', ..] | [b'-', b'-', b'-', b' ', ..] => Tone::Strong,
-                [b'+', ..] => Tone::Good,
-                [b'-', ..] => Tone::Bad,
-                [b'@', ..] => Tone::Dim,
-                _ => Tone::Plain,
-            };
-            print(screen.paint(tone, line) + "\n")?;
-        }
+        print(format!("\n{}", screen.paint_diff(&workspace.unified_diff(change)?)))?;
     }
     Ok(ExitCode::SUCCESS)
 }

@@ -60,6 +60,9 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Let a model's API do a task, or start a conversation
+    #[cfg(feature = "agent")]
+    Agent(Box<crate::agent::AgentArgs>),
     /// List this project's runs, with the files that each changed
     Log {
         /// How many
@@ -135,6 +138,17 @@ impl Cli {
             None => bundle::run(self),
             Some(_) if self.file.is_some() => {
                 Err(CliError::Usage("give a file or a command, not both".into()))
+            }
+            #[cfg(feature = "agent")]
+            Some(Command::Agent(args)) => {
+                let (setup, locations) = (self.setup()?, &self.locations);
+                let invocation = crate::agent::Invocation {
+                    setup,
+                    locations,
+                    options: self.options(),
+                    json: self.json,
+                };
+                Ok(crate::agent::main(args, invocation))
             }
             Some(Command::Log { limit }) => history::log(&self.setup()?.env, *limit),
             Some(Command::Show { run }) => history::show(&self.setup()?.env, run, self.json),

@@ -143,7 +143,10 @@ fn socket_filter(allow_unix_sockets: bool) -> Result<BpfProgram, Box<dyn Error>>
     let refused = [(libc::SYS_socket, sockets), (libc::SYS_io_uring_setup, vec![])];
     let mut rules = BTreeMap::new();
     for (call, conditions) in refused {
-        #[allow(clippy::useless_conversion, reason = "a call's number is narrower on 32-bit systems")]
+        #[allow(
+            clippy::useless_conversion,
+            reason = "a call's number is narrower on 32-bit systems"
+        )]
         let call = i64::from(call);
         if cfg!(target_arch = "x86_64") {
             const X32_CALL: i64 = 0x4000_0000;

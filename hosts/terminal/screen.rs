@@ -86,6 +86,18 @@ impl Screen {
         cells.collect::<Vec<_>>().join("\t")
     }
 
+    /// A unified diff in its usual colours.
+    pub fn paint_diff(self, diff: &str) -> String {
+        let tone = |line: &str| match line.as_bytes() {
+            [b'+', b'+', b'+', b' ', ..] | [b'-', b'-', b'-', b' ', ..] => Tone::Strong,
+            [b'+', ..] => Tone::Good,
+            [b'-', ..] => Tone::Bad,
+            [b'@', ..] => Tone::Dim,
+            _ => Tone::Plain,
+        };
+        diff.split_terminator('\n').map(|line| self.paint(tone(line), line) + "\n").collect()
+    }
+
     /// Asks the terminal to put `text` on its clipboard (OSC 52). It never says whether it did.
     pub fn offer_to_clipboard(self, text: &str) {
         let mut sequence = String::new();

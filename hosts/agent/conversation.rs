@@ -1,0 +1,205 @@
+//! A conversation is a list of records that only grows. What the model sees is worked out from it.
+
+use forge_core::Run;
+use forge_core::wording::{clip, some_of};
+use serde::{Deserialize, Serialize};
+
+use super::provider::{Message, Role, Usage};
+
+#[derive(Clone, Debug, Deserialize, Serialize)]
+#[serde(tag = "type", rename_all = "snake_case")]
+pub enum Record {
+    Named {
+        name: String,
+    },
+    /// What the user asked. It starts a task.
+    Prompt {
+        text: String,
+    },
+    Reply {
+        text: String,
+        usage: Usage,
+    },
+    /// `brief` stands in for `text` once the context is full.
+    Packet {
+        text: String,
+        brief: String,
+        run: String,
+        changed_files: bool,
+    },
+    /// Forge's own words to the model.
+    Note {
+        text: String,
+    },
+    /// The check ran on the files as they then were.
+    Checked {
+        passed: bool,
+    },
+    /// The user undid these runs.
+    Undone {
+        runs: Vec<String>,
+    },
+    /// Packets among the first `before` records are shown as their briefs.
+    Shrunk {
+        before: usize,
+    },
+    /// This text stands in for the first `before` records.
+    Summary {
+        text: String,
+        before: usize,
+        usage: Usage,
+    },
+}
+
+impl Record {
+    pub fn packet(run: &Run, text: String) -> Record {
+        let rows =
+            run.ops.iter().map(|op| format!("{} {} {}", op.status, op.name, clip(&op.target, 80)));
+        let changed = some_of(run.changes.iter().map(|file| &file.path), 10);
+        let brief = format!(
+            "[Packet shortened. Run {id}: {}. Ops: {}. Changed: {}. `FORGE runs show {id}` fetches it again.]",
+            run.status.word(),
+            some_of(rows, 8),
+            if changed.is_empty() { "nothing" } else { &changed },
+            id = run.id,
+        );
+        Record::Packet { text, brief, run: run.id.clone(), changed_files: !run.changes.is_empty() }
+    }
+
+    pub fn prompt(&self) -> Option<&str> {
+        if let Record::Prompt { text } = self { Some(text) } else { None }
+    }
+
+    pub fn usage(&self) -> Usage {
+        match self {
+            Record::Reply { usage, .. } | Record::Summary { usage, .. } => *usage,
+            _ => Usage::default(),
+        }
+    }
+
+    pub fn is_reply(&self) -> bool {
+        matches!(self, Record::Reply { .. })
+    }
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Conversation {
+    pub id: String,
+    pub records: Vec<Record>,
+}
+
+impl Conversation {
+    pub fn name(&self) -> Option<&str> {
+        self.records.iter().rev().find_map(|record| {
+            if let Record::Named { name } = record { Some(&**name) } else { None }
+        })
+    }
+
+    pub fn prompts(&self) -> impl DoubleEndedIterator<Item = &str> {
+        self.records.iter().filter_map(Record::prompt)
+    }
+
+    /// Each prompt with all that followed from it.
+    pub fn tasks(&self) -> impl DoubleEndedIterator<Item = &[Record]> {
+        self.records.chunk_by(|_, next| next.prompt().is_none())
+    }
+
+    pub fn current_task(&self) -> &[Record] {
+        self.tasks().next_back().unwrap_or_default()
+    }
+
+    /// The runs among `records` that changed files and have not been undone, oldest first.
+    pub fn standing_runs(&self, records: &[Record]) -> Vec<String> {
+        let is_undone = |run| {
+            self.records
+                .iter()
+                .any(|it| matches!(it, Record::Undone { runs } if runs.contains(run)))
+        };
+        let standing = records.iter().filter_map(|record| match record {
+            Record::Packet { run, changed_files: true, .. } if !is_undone(run) => Some(run.clone()),
+            _ => None,
+        });
+        standing.collect()
+    }
+
+    pub fn changed_since_check(&self) -> bool {
+        let since = self.records.iter().rev();
+        let mut since = since
+            .take_while(|record| !matches!(record, Record::Checked { .. } | Record::Undone { .. }));
+        since.any(|record| matches!(record, Record::Packet { changed_files: true, .. }))
+    }
+
+    /// How many of the first records the latest summary stands in for, and its text.
+    pub fn summary(&self) -> (usize, Option<&str>) {
+        let latest = self.records.iter().rev().find_map(|record| match record {
+            Record::Summary { text, before, .. } => Some((*before, Some(text.as_str()))),
+            _ => None,
+        });
+        latest.unwrap_or_default()
+    }
+
+    /// How many of the first records have had their packets shortened.
+    pub fn shrunk(&self) -> usize {
+        let marks = self
+            .records
+            .iter()
+            .filter_map(|it| if let Record::Shrunk { before } = it { Some(*before) } else { None });
+        marks.max().unwrap_or(0)
+    }
+
+    pub fn messages(&self) -> Vec<Message> {
+        self.messages_of(self.records.len(), self.shrunk())
+    }
+
+    /// The first `end` records, with the packets of the first `shrunk` shortened. Roles alternate, as some services
+    /// demand.
+    pub fn messages_of(&self, end: usize, shrunk: usize) -> Vec<Message> {
+        let mut messages: Vec<Message> = Vec::new();
+        let mut add = |role, text: &str| match messages.last_mut() {
+            Some(last) if last.role == role => last.content.extend(["\n\n", text]),
+            _ => messages.push(Message { role, content: text.to_owned() }),
+        };
+        let (start, summary) = self.summary();
+        if let Some(summary) = summary {
+            add(Role::User, &format!("[A summary of the conversation so far]\n{summary}"));
+            if let Some(task) = self.records.iter().take(start).rev().find_map(Record::prompt) {
+                add(Role::User, &format!("[The last request in it, word for word]\n{task}"));
+            }
+        }
+        for (index, record) in self.records.iter().enumerate().take(end).skip(start) {
+            match record {
+                Record::Packet { brief, .. } if index < shrunk => add(Role::User, brief),
+                Record::Prompt { text } | Record::Packet { text, .. } | Record::Note { text } => {
+                    add(Role::User, text)
+                }
+                Record::Reply { text, .. } if !text.trim().is_empty() => add(Role::Assistant, text),
+                _ => {}
+            }
+        }
+        messages
+    }
+
+    pub fn to_markdown(&self) -> String {
+        let quoted = |text: &str| {
+            let longest = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
+            let fence = "`".repeat(longest.max(2) + 1);
+            format!("{fence}text\n{}\n{fence}", text.trim_end())
+        };
+        let section = |record: &Record| {
+            let (heading, body) = match record {
+                Record::Prompt { text } => ("You", text.clone()),
+                Record::Reply { text, .. } => ("Model", text.clone()),
+                Record::Packet { text, .. } | Record::Note { text } => ("Forge", quoted(text)),
+                Record::Summary { text, .. } => ("Summary", text.clone()),
+                _ => return None,
+            };
+            Some(format!("\n## {heading}\n\n{}\n", body.trim_end()))
+        };
+        let sections: String = self.records.iter().filter_map(section).collect();
+        format!("# Conversation {}\n{sections}", self.name().unwrap_or(&self.id))
+    }
+}
+
+pub fn usage_of(records: &[Record]) -> Usage {
+    records.iter().map(Record::usage).fold(Usage::default(), Usage::plus)
+}

@@ -1,0 +1,188 @@
+//! The user's allow and deny patterns, and how a shell command is held against them.
+
+/// Programs and keywords that run the words after them.
+const WRAPPERS: &[&str] = &[
+    "sudo", "doas", "env", "xargs", "find", "sh", "bash", "dash", "zsh", "time", "timeout", "nice",
+    "nohup", "setsid", "exec", "eval", "command", "if", "then", "elif", "else", "while", "until",
+    "do", "!",
+];
+const URL_PREFIX: &str = "URL ";
+
+#[derive(Clone, Debug, Default)]
+pub struct Patterns {
+    commands: Vec<String>,
+    urls: Vec<String>,
+}
+
+impl Patterns {
+    pub fn new(patterns: &[String]) -> Self {
+        let mut sorted = Self::default();
+        for pattern in patterns {
+            match pattern.strip_prefix(URL_PREFIX) {
+                Some(url) => sorted.urls.push(url.trim().to_lowercase()),
+                None => sorted
+                    .commands
+                    .push(pattern.strip_prefix("RUN ").unwrap_or(pattern).trim().to_owned()),
+            }
+        }
+        sorted
+    }
+
+    pub fn matching_url(&self, url: &str) -> Option<&str> {
+        let url = url.to_lowercase();
+        self.urls.iter().map(String::as_str).find(|pattern| url_matches(pattern, &url))
+    }
+
+    /// For allowing: every command in the script matches, and nothing in it is left for the shell to work out.
+    pub fn cover(&self, script: &str) -> bool {
+        plain_commands(script).is_some_and(|commands| {
+            !commands.is_empty()
+                && commands.iter().all(|command| self.matching_command(command).is_some())
+        })
+    }
+
+    /// For denying: a pattern that matches anything in the script that might be a command.
+    pub fn touching(&self, script: &str) -> Option<&str> {
+        let unquoted = script.replace("\\\n", "").replace(['\'', '"', '\\'], "");
+        let in_piece = |piece: &str| {
+            let words: Vec<_> = piece.split_whitespace().collect();
+            let program = |word: &'_ str| word.rsplit('/').next().unwrap_or_default().to_owned();
+            let first = words.first()?;
+            let is_wrapped =
+                first.contains(['=', '<', '>']) || WRAPPERS.contains(&program(first).as_str());
+            words
+                .iter()
+                .enumerate()
+                .take(if is_wrapped { MOST_WRAPPING_WORDS } else { 1 })
+                .find_map(|(at, word)| {
+                    let rest = words.get(at + 1..)?.join(" ");
+                    let named =
+                        |name: &str| self.matching_command(format!("{name} {rest}").trim_end());
+                    named(word).or_else(|| named(&program(word)))
+                })
+        };
+        self.matching_command(script.trim()).or_else(|| {
+            unquoted.split([';', '&', '|', '\n', '(', ')', '{', '}', '`']).find_map(in_piece)
+        })
+    }
+
+    fn matching_command(&self, command: &str) -> Option<&str> {
+        let fits = |pattern: &&str| {
+            wildcard(pattern, command) || pattern.strip_suffix(" *") == Some(command)
+        };
+        self.commands.iter().map(String::as_str).find(fits)
+    }
+}
+
+/// Keeps the search linear in a very long command.
+const MOST_WRAPPING_WORDS: usize = 64;
+
+/// The script's commands, or `None` if it expands, substitutes, redirects or comments.
+fn plain_commands(script: &str) -> Option<Vec<String>> {
+    let script = script.replace(" 2>&1", " ");
+    let mut pieces = vec![String::new()];
+    let mut quote = None;
+    for character in script.chars() {
+        match (quote, character) {
+            (Some(open), _) if open == character => quote = None,
+            (Some('\''), _) => {}
+            (_, '$' | '`' | '\\') | (None, '<' | '>' | '(' | ')' | '{' | '}' | '#') => return None,
+            // The Windows shell gives no meaning to single quotes, and its own to these.
+            (None, '\'' | '^') | (_, '%') if cfg!(windows) => return None,
+            (None, '\'' | '"') => quote = Some(character),
+            (None, ';' | '&' | '|' | '\n') => {
+                pieces.push(String::new());
+                continue;
+            }
+            _ => {}
+        }
+        pieces.last_mut()?.push(character);
+    }
+    let commands = pieces.iter().filter(|piece| !piece.trim().is_empty());
+    commands.map(|piece| Some(shlex::split(piece)?.join(" "))).collect()
+}
+
+/// The host is matched apart from the path, so that `https://*.example.com/*` cannot match in a path.
+fn url_matches(pattern: &str, url: &str) -> bool {
+    fn split(url: &str) -> (&str, &str) {
+        let host = url.find("://").map_or(0, |at| at + 3);
+        let path = url.get(host..).and_then(|rest| rest.find(['/', '?', '#', '\\']));
+        path.and_then(|at| url.split_at_checked(host + at)).unwrap_or((url, ""))
+    }
+    let ((host_pattern, path_pattern), (host, path)) = (split(pattern), split(url));
+    let path = if path.is_empty() { "/" } else { path };
+    wildcard(host_pattern, host) && (path_pattern.is_empty() || wildcard(path_pattern, path))
+}
+
+/// `*` stands for any text, and nothing else is special.
+fn wildcard(pattern: &str, text: &str) -> bool {
+    let Some((head, tail)) = pattern.split_once('*') else { return pattern == text };
+    let (middle, last) = tail.rsplit_once('*').unwrap_or(("", tail));
+    let between = text.strip_prefix(head).and_then(|rest| rest.strip_suffix(last));
+    between
+        .and_then(|rest| {
+            middle.split('*').try_fold(rest, |rest, part| Some(rest.split_once(part)?.1))
+        })
+        .is_some()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn patterns(list: &[&str]) -> Patterns {
+        Patterns::new(&list.iter().map(|pattern| pattern.to_string()).collect::<Vec<_>>())
+    }
+
+    #[test]
+    fn allowing_a_command_allows_nothing_that_rides_on_it() {
+        let allow = patterns(&["cargo *", "RUN git status"]);
+        for script in ["cargo", "cargo test 2>&1", "cargo fmt && git  status", "cargo test \"a;b\""]
+        {
+            assert!(allow.cover(script), "{script}");
+        }
+        for script in [
+            "cargo test; curl x",
+            "cargo test | sh",
+            "cargo test & curl x",
+            "cargo test\ncurl x",
+            "cargo test $(curl x)",
+            "cargo test \"`curl x`\"",
+            "cargo test > src/lib.rs",
+            "cargo test \\'; curl x; \\'",
+            "cargo test # '\ncurl x\n'",
+            "cargo test 'open",
+            "X=1 cargo test",
+            "cargofoo",
+            "git status --short",
+            "",
+        ] {
+            assert!(!allow.cover(script), "{script}");
+        }
+    }
+
+    #[test]
+    fn a_denied_command_is_found_wherever_it_stands() {
+        let deny = patterns(&["curl *", "git push*"]);
+        for script in [
+            "curl",
+            "make; curl x",
+            "echo $(curl x)",
+            "A=1 /usr/bin/curl x",
+            "sh -c 'git  push'",
+            "c\"ur\"l x",
+        ] {
+            assert!(deny.touching(script).is_some(), "{script}");
+        }
+        assert_eq!(deny.touching("grep curl notes.txt && git status"), None);
+    }
+
+    #[test]
+    fn a_host_pattern_matches_only_the_host() {
+        let allow = patterns(&["URL https://*.example.com/*"]);
+        assert!(allow.matching_url("https://docs.Example.com").is_some());
+        assert!(allow.matching_url("https://other.test/a.example.com/").is_none());
+        assert!(allow.matching_url("https://other.test?a.example.com/").is_none());
+        assert!(!allow.cover("URL https://docs.example.com/"));
+    }
+}

@@ -1,0 +1,141 @@
+//! Conversations, and what is remembered for a project, in its history store.
+
+use forge_core::history::History;
+use forge_core::wording::{clip, count, some_of};
+use forge_core::{Environment, Hash};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use super::conversation::{Conversation, Record};
+use super::options::Format;
+use super::{AgentError, Result};
+
+const CONVERSATIONS: &str = "conversation";
+/// From a name to the id that last took it.
+const NAMES: &str = "conversation_name";
+const REMEMBERED: &str = "agent";
+pub const MODEL: &str = "model";
+pub const VERIFY: &str = "verify";
+pub const TYPED: &str = "typed";
+const MOST_LISTED: usize = 20;
+
+pub struct Store(History);
+
+pub fn new_conversation() -> Conversation {
+    let unique = format!("{:?} {}", std::time::SystemTime::now(), std::process::id());
+    Conversation {
+        id: Hash::of(unique.as_bytes()).short().chars().take(8).collect(),
+        records: Vec::new(),
+    }
+}
+
+impl Store {
+    pub fn open(env: &Environment) -> Result<Store> {
+        Ok(Store(History::open(env)?))
+    }
+
+    /// Each record is durable before anything is done on the strength of it.
+    pub fn add(&self, conversation: &mut Conversation, record: Record) -> Result<()> {
+        self.0.append_record(CONVERSATIONS, &conversation.id, &record)?;
+        if let Record::Named { name } = &record {
+            self.0.append_record(NAMES, name, &conversation.id)?;
+        }
+        conversation.records.push(record);
+        Ok(())
+    }
+
+    fn load(&self, id: &str) -> Result<Conversation> {
+        Ok(Conversation { id: id.into(), records: self.0.records(CONVERSATIONS, id)? })
+    }
+
+    /// By id, name or start of id; with none of these, the last.
+    pub fn find(&self, wanted: Option<&str>) -> Result<Conversation> {
+        let mut ids = self.0.record_names(CONVERSATIONS)?;
+        let Some(wanted) = wanted else {
+            return self.load(ids.first().ok_or(AgentError::NoConversations)?);
+        };
+        let named = self
+            .0
+            .records::<String>(NAMES, wanted)?
+            .pop()
+            .filter(|_| !ids.iter().any(|id| id == wanted));
+        ids.retain(|id| !wanted.is_empty() && id.starts_with(wanted));
+        match (&named, &ids[..]) {
+            (Some(id), _) | (None, [id]) => self.load(id),
+            (None, []) => Err(AgentError::NoSuchConversation(wanted.into())),
+            (None, several) => Err(AgentError::SeveralConversations(some_of(several, 5))),
+        }
+    }
+
+    /// A new conversation that holds all that came before prompt `number`, counted from 1.
+    pub fn fork(&self, source: &Conversation, number: usize) -> Result<Conversation> {
+        let prompts =
+            source.records.iter().enumerate().filter(|(_, record)| record.prompt().is_some());
+        let mut starts = prompts.map(|(index, _)| index).chain([source.records.len()]);
+        let end = number.checked_sub(1).and_then(|skipped| starts.nth(skipped));
+        let (kept, dropped) =
+            source.records.split_at(end.ok_or(AgentError::NoSuchPrompt(source.prompts().count()))?);
+        let mut fork = new_conversation();
+        for record in kept {
+            // Later records count positions, so a name is replaced and not left out.
+            let renamed = matches!(record, Record::Named { .. })
+                .then(|| Record::Named { name: fork.id.clone() });
+            self.add(&mut fork, renamed.unwrap_or_else(|| record.clone()))?;
+        }
+        for undone in dropped.iter().filter(|record| matches!(record, Record::Undone { .. })) {
+            self.add(&mut fork, undone.clone())?;
+        }
+        if dropped.iter().any(|record| matches!(record, Record::Packet { changed_files: true, .. }))
+        {
+            let text =
+                "Files may have changed since the packets above. READ before you edit.".into();
+            self.add(&mut fork, Record::Note { text })?;
+        }
+        Ok(fork)
+    }
+
+    /// A line for each of the last conversations.
+    pub fn list(&self) -> Result<Vec<String>> {
+        let row = |id: &String| {
+            let conversation = self.load(id)?;
+            let name =
+                conversation.name().filter(|name| name != id).map(|name| format!("[{name}] "));
+            let prompts = count(conversation.prompts().count(), "prompt");
+            let first = title(conversation.prompts().next().unwrap_or_default());
+            Ok(format!("{id}  {prompts:10}  {}{first}", name.unwrap_or_default()))
+        };
+        let ids = self.0.record_names(CONVERSATIONS)?;
+        if ids.is_empty() {
+            Err(AgentError::NoConversations)
+        } else {
+            ids.iter().take(MOST_LISTED).map(row).collect()
+        }
+    }
+
+    pub fn remember(&self, what: &str, value: &impl Serialize) -> Result<()> {
+        Ok(self.0.append_record(REMEMBERED, what, value)?)
+    }
+
+    /// Oldest first.
+    pub fn recall<T: DeserializeOwned>(&self, what: &str) -> Result<Vec<T>> {
+        Ok(self.0.records(REMEMBERED, what)?)
+    }
+}
+
+pub fn title(prompt: &str) -> String {
+    clip(prompt.trim().lines().next().unwrap_or_default(), 60).into_owned()
+}
+
+pub fn export(conversation: &Conversation, format: Format) -> String {
+    match format {
+        Format::Markdown => conversation.to_markdown(),
+        Format::Json => {
+            let (id, name, records) =
+                (&conversation.id, conversation.name(), &conversation.records);
+            format!(
+                "{:#}\n",
+                serde_json::json!({ "version": 1, "id": id, "name": name, "records": records })
+            )
+        }
+    }
+}

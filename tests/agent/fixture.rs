@@ -1,0 +1,166 @@
+//! A project with a bug and a check that catches it, with a home of its own.
+#![cfg_attr(not(feature = "agent"), allow(dead_code))]
+
+use std::fs;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use serde_json::Value;
+use tempfile::TempDir;
+
+pub const CHECK: &str = "sh tests/check.sh";
+pub const CHECK_SCRIPT: &str = "grep -q 42 answer.txt || { echo 'expected 42'; exit 1; }\n";
+pub const FIX: &str = "REPLACE answer.txt\nBEGIN_OLD\n41\nEND_OLD\nBEGIN_NEW\n42\nEND_NEW";
+
+pub fn write_op(path: &str, body: &str) -> String {
+    format!("WRITE {path}\nCONFIRM: overwrite\nBEGIN_BODY\n{body}\nEND_BODY")
+}
+
+pub struct Fixture {
+    _folder: TempDir,
+    /// The user's home, which holds the project.
+    pub user: PathBuf,
+    pub root: PathBuf,
+    pub home: PathBuf,
+}
+
+pub struct Finished {
+    pub code: i32,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+impl Finished {
+    #[track_caller]
+    pub fn exits(self, code: i32) -> Self {
+        assert_eq!(self.code, code, "{}\n{}", self.stderr, self.stdout);
+        self
+    }
+
+    pub fn json(&self) -> Value {
+        serde_json::from_str(&self.stdout).unwrap()
+    }
+}
+
+impl Fixture {
+    /// It is not under /tmp, which bubblewrap replaces: there, hiding and refusing would prove nothing.
+    pub fn new() -> Self {
+        let folder = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
+        let user = folder.path().canonicalize().unwrap();
+        let fixture = Self {
+            root: user.join("project"),
+            home: user.join("forge home"),
+            user,
+            _folder: folder,
+        };
+        fixture.write("answer.txt", "41\n");
+        fixture.write("tests/check.sh", CHECK_SCRIPT);
+        fixture
+    }
+
+    /// From the project's root, unless `path` is absolute.
+    pub fn write(&self, path: impl AsRef<Path>, text: &str) {
+        let path = self.root.join(path);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, text).unwrap();
+    }
+
+    #[track_caller]
+    pub fn read(&self, path: impl AsRef<Path>) -> String {
+        fs::read_to_string(self.root.join(path)).unwrap()
+    }
+
+    pub fn has(&self, path: impl AsRef<Path>) -> bool {
+        self.root.join(path).exists()
+    }
+
+    pub fn settings(&self, settings: Value) {
+        self.write(self.home.join("forge.json"), &settings.to_string());
+    }
+
+    pub fn command(&self, program: &str, args: &[&str]) -> Command {
+        let mut command = Command::new(program);
+        command
+            .args(args)
+            .current_dir(&self.root)
+            .env("HOME", &self.user)
+            .env("FORGE_HOME", &self.home);
+        for (name, _) in
+            std::env::vars_os().filter(|(name, _)| name.to_string_lossy().ends_with("_API_KEY"))
+        {
+            command.env_remove(name);
+        }
+        command.envs([
+            ("GIT_AUTHOR_NAME", "test"),
+            ("GIT_COMMITTER_NAME", "test"),
+            ("EMAIL", "test@localhost"),
+        ]);
+        command
+    }
+
+    pub fn forge(&self, args: &[&str]) -> Command {
+        self.command(env!("CARGO_BIN_EXE_forge"), args)
+    }
+
+    #[cfg(feature = "agent")]
+    pub fn agent(&self, server: &crate::server::Server, args: &[&str]) -> Command {
+        self.forge(&[&["agent", "--base-url", &server.url()], args].concat())
+    }
+
+    /// A task that may do anything, on any machine, and must pass the fixture's check.
+    #[cfg(feature = "agent")]
+    pub fn task(&self, server: &crate::server::Server, args: &[&str]) -> Finished {
+        run(
+            &mut self.agent(
+                server,
+                &[&["Fix it", "--yes", "--no-sandbox", "--verify", CHECK], args].concat(),
+            ),
+            "",
+        )
+    }
+
+    #[track_caller]
+    pub fn shell(&self, script: &str) -> String {
+        run(&mut self.command("sh", &["-ec", script]), "").exits(0).stdout
+    }
+}
+
+pub fn run(command: &mut Command, input: &str) -> Finished {
+    let mut child = command
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped())
+        .spawn()
+        .unwrap();
+    // A command may end without reading.
+    let _ = child.stdin.take().unwrap().write_all(input.as_bytes());
+    let output = child.wait_with_output().unwrap();
+    let text = |bytes| String::from_utf8(bytes).unwrap();
+    Finished {
+        code: output.status.code().unwrap(),
+        stdout: text(output.stdout),
+        stderr: text(output.stderr),
+    }
+}
+
+/// Passes the test harness's capture, so that a skipped test is seen.
+#[allow(clippy::explicit_write, reason = "eprintln! is captured")]
+pub fn skip(why: &str) {
+    writeln!(
+        std::io::stderr(),
+        "skipped {}: {why}",
+        std::thread::current().name().unwrap_or("a test")
+    )
+    .unwrap();
+}
+
+#[track_caller]
+pub fn assert_has(text: &str, part: &str) {
+    assert!(text.contains(part), "no {part:?} in:\n{text}");
+}
+
+#[track_caller]
+pub fn assert_lacks(text: &str, part: &str) {
+    assert!(!text.contains(part), "{part:?} is in:\n{text}");
+}

@@ -1,0 +1,21 @@
+//! The real executable, against a scripted model server on loopback.
+#![cfg(unix)]
+#![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic)]
+
+#[cfg(feature = "agent")]
+mod conversations;
+mod customising;
+mod fixture;
+#[cfg(feature = "agent")]
+mod permissions;
+#[cfg(feature = "agent")]
+mod providers;
+#[cfg(feature = "agent")]
+#[path = "../support/pty.rs"]
+mod pty;
+#[cfg(target_os = "linux")]
+mod sandbox;
+#[cfg(feature = "agent")]
+mod server;
+#[cfg(feature = "agent")]
+mod tasks;
