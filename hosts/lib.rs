@@ -17,6 +17,7 @@
 mod agent;
 #[doc(hidden)]
 pub mod cli;
+mod clip;
 mod hooks;
 mod keys;
 mod memory;
@@ -24,7 +25,6 @@ mod sandbox;
 mod settings;
 mod setup;
 mod skills;
-#[allow(dead_code, unused_imports)]
 mod terminal;
 
 /// What an op is made of.

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use forge_core::{Environment, Limits, Text};
 use serde::Deserialize;
 
+use crate::clip::clipboard::ClipboardSettings;
 use crate::hooks::HookSettings;
 use crate::sandbox::SandboxSettings;
 
@@ -36,6 +37,7 @@ pub struct Settings {
     _features: BTreeMap<String, bool>,
     pub paths: Paths,
     pub budget: Option<usize>,
+    pub clipboard: ClipboardSettings,
     pub limits: Limits,
     pub show_secrets: bool,
     pub sandbox: SandboxSettings,

@@ -10,6 +10,11 @@ use super::{Cli, CliError, write_out};
 use crate::terminal::{signals, with_progress};
 
 pub(super) fn run(cli: &Cli) -> Result<ExitCode, CliError> {
+    let is_interactive =
+        || io::stdin().is_terminal() && io::stdout().is_terminal() && io::stderr().is_terminal();
+    if cli.file.is_none() && !cli.json && is_interactive() {
+        return crate::clip::paste_loop(cli.setup()?, cli.options());
+    }
     let mut env = cli.setup()?.env;
     let file = cli.file.as_ref().filter(|file| file.as_os_str() != "-");
     if file.is_none() && io::stdin().is_terminal() {

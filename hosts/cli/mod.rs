@@ -63,6 +63,8 @@ enum Command {
     /// Let a model's API do a task, or start a conversation
     #[cfg(feature = "agent")]
     Agent(Box<crate::agent::AgentArgs>),
+    /// Watch the clipboard: copy a reply, press one key, paste the packet
+    Clip(crate::clip::ClipArgs),
     /// List this project's runs, with the files that each changed
     Log {
         /// How many
@@ -114,6 +116,8 @@ pub(crate) enum CliError {
     Output(io::Error),
     #[error("cannot write the packet ({source}), but the bundle ran, as run {run}")]
     Packet { run: String, source: io::Error },
+    #[error("cannot use the clipboard: {0}. See forge doctor")]
+    Clipboard(#[from] crate::clip::clipboard::ClipboardError),
     #[error(transparent)]
     History(#[from] forge_core::history::HistoryError),
     #[error(transparent)]
@@ -150,6 +154,10 @@ impl Cli {
                 };
                 Ok(crate::agent::main(args, invocation))
             }
+            Some(Command::Clip(_)) if self.json => {
+                Err(CliError::Usage("forge clip has no JSON; see forge show --json".into()))
+            }
+            Some(Command::Clip(args)) => args.run(|| self.setup(), self.options()),
             Some(Command::Log { limit }) => history::log(&self.setup()?.env, *limit),
             Some(Command::Show { run }) => history::show(&self.setup()?.env, run, self.json),
             Some(Command::Undo { run, force }) => history::undo(self, run.as_deref(), *force),

@@ -62,7 +62,7 @@ impl Proposal {
         for op in unsure.iter().filter(|op| op.effect() != Effect::Reads) {
             let mut block = match op.effect() {
                 Effect::Executes | Effect::UsesNetwork => action_block(op, env, failed.is_some()),
-                _ => as_written(op, "as written, since it follows a command"),
+                _ => as_written(op, "as written, after a command"),
             };
             if let Some(report) = reports.get(op.number - 1).filter(|op| is_stopping(op)) {
                 let doubt = format!("as things are now, this fails: {}", report.message);
@@ -160,8 +160,7 @@ fn file_block(file: &ChangedFile) -> Block {
 }
 
 fn as_written(op: &PlannedOp, why: &str) -> Block {
-    let head = Line::code(Tone::Strong, format!("{} ", op.name))
-        .push(Tone::Strong, &op.target)
+    let head = Line::new(Tone::Strong, format!("{} {}", op.name, op.target))
         .push(Tone::Dim, format!("  {why}"));
     let body = op.source.split_terminator('\n').skip(1);
     let body = body.map(|line| Line::code(Tone::Dim, "  │ ").push(Tone::Plain, line));

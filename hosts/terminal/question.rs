@@ -31,9 +31,8 @@ pub fn ask_and_run(
             Answer::Apply => options.clone(),
             Answer::SendBack => Options { atomic: true, ..options.clone() },
             Answer::Reject { reason } => {
-                let colon = if reason.is_empty() { "" } else { ": " };
-                let reason =
-                    format!("The user rejected this bundle, so nothing ran{colon}{reason}");
+                let lead = if reason.is_empty() { "" } else { ". Their reason: " };
+                let reason = format!("The user rejected this bundle, so nothing ran{lead}{reason}");
                 return Some(plan.refuse(env, options, &reason));
             }
             Answer::Dismiss => return None,
@@ -52,7 +51,12 @@ pub fn ask_and_run(
 fn ask(keyboard: &Keyboard, proposal: &Proposal) -> Answer {
     let screen = keyboard.screen();
     let (width, height) = screen.size();
-    screen.print_all(&proposal.brief(width, height));
+    let brief = proposal.brief(width, height);
+    screen.print_all(&brief);
+    // Blank lines in a command must not be a way to push its start out of sight.
+    if brief.iter().map(|line| line.wrap(width).len()).sum::<usize>() + 3 > height {
+        screen.say(Tone::Warn, "The start is off the screen: [d]");
+    }
 
     let Proposal { fails, changes_first, tally, .. } = proposal;
     let (question, apply) = match fails {

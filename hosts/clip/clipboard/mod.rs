@@ -5,17 +5,18 @@ mod commands;
 pub mod desktop;
 
 use std::env;
-use std::path::Path;
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use std::time::{Duration, Instant};
 
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 
+use crate::setup::Setup;
 use commands::Commands;
 
 /// The `clipboard` table of the user's settings.
-#[derive(Clone, Debug, Default, Deserialize, Serialize)]
+#[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct ClipboardSettings {
     /// A command that puts its standard input on the clipboard, as a list of words.
@@ -67,15 +68,21 @@ pub fn on_termux() -> bool {
     is_set("TERMUX_VERSION")
 }
 
-fn on_path(program: &str) -> bool {
-    env::var_os("PATH").is_some_and(|path| {
-        env::split_paths(&path).any(|folder| Path::new(&folder).join(program).is_file())
-    })
+pub fn find_program(name: &str) -> Option<PathBuf> {
+    let names = [name.to_owned(), format!("{name}.exe"), format!("{name}.cmd")];
+    let names = names.iter().take(if cfg!(windows) { 3 } else { 1 });
+    let path = env::var_os("PATH")?;
+    let folders = env::split_paths(&path).filter(|folder| folder.is_absolute());
+    folders
+        .flat_map(|folder| names.clone().map(move |name| folder.join(name)))
+        .find(|it| it.is_file())
 }
 
 impl Clipboard {
     /// The settings' commands, else Termux's or WSL's, else the desktop's clipboard.
-    pub fn find(settings: &ClipboardSettings, most_bytes: usize) -> Result<Self, ClipboardError> {
+    pub fn find(setup: &Setup) -> Result<Self, ClipboardError> {
+        let settings = &setup.settings.clipboard;
+        let most_bytes = usize::try_from(setup.env.limits.bundle_bytes).unwrap_or(usize::MAX);
         let (backend, name) = Self::backend(settings)?;
         let timeout = Duration::from_secs(settings.timeout_seconds.unwrap_or(5).max(1).into());
         Ok(Self { backend, name, timeout, most_bytes })
@@ -96,12 +103,12 @@ impl Clipboard {
             return missing("this is an SSH session");
         }
         if on_termux() {
-            if !on_path("termux-clipboard-get") {
+            if find_program("termux-clipboard-get").is_none() {
                 return missing("Termux needs the Termux:API app and `pkg install termux-api`");
             }
             return Ok((Backend::Commands(Commands::termux()), "Termux"));
         }
-        if is_set("WSL_DISTRO_NAME") && on_path("powershell.exe") {
+        if is_set("WSL_DISTRO_NAME") && find_program("powershell.exe").is_some() {
             return Ok((Backend::Commands(Commands::wsl()), "Windows, through PowerShell"));
         }
         let name = match (uses_display, is_set("WAYLAND_DISPLAY"), is_set("DISPLAY")) {
@@ -134,13 +141,20 @@ impl Clipboard {
         self.read_unless(Arc::default())
     }
 
+    /// `None` if it holds no text that can be read.
+    pub fn content(&self) -> Option<Fingerprint> {
+        Fingerprint::of_content(&self.read().ok()?)
+    }
+
     /// As [`Self::read`], but gives up as soon as `abandoned` is set.
     pub fn read_unless(&self, abandoned: Arc<AtomicBool>) -> Result<String, ClipboardError> {
         let patience = Patience::new(self.timeout, abandoned);
         let bytes = match &self.backend {
             #[cfg(all(feature = "clipboard", not(target_os = "android")))]
             Backend::Desktop(desktop) => desktop.read(&patience)?,
-            Backend::Commands(commands) => commands.read(self.most_bytes + 1, &patience)?,
+            Backend::Commands(commands) => {
+                commands.read(self.most_bytes.saturating_add(1), &patience)?
+            }
         };
         if bytes.len() > self.most_bytes {
             return Ok(String::from_utf8_lossy(&bytes).into_owned());
@@ -175,6 +189,10 @@ impl Clipboard {
 pub struct Fingerprint(u64);
 
 impl Fingerprint {
+    pub fn of_content(text: &str) -> Option<Self> {
+        (!text.trim().is_empty()).then(|| Self::of(text))
+    }
+
     pub fn of(text: &str) -> Self {
         use std::hash::{DefaultHasher, Hash, Hasher};
         let mut hasher = DefaultHasher::new();

@@ -1,0 +1,179 @@
+//! The text on its way to the chat: whole or in parts, by the clipboard or through the terminal.
+
+use std::sync::Arc;
+
+use forge_core::wording::size;
+
+use super::clipboard::{Clipboard, Fingerprint, on_termux};
+use super::parts;
+use crate::terminal::{Line, Screen, Spinner, Tone};
+
+/// Many terminals drop a sequence of over 100,000 bytes, which is this much before base64.
+const OSC_52_BYTES: usize = 74_000;
+/// Termux drops one of over 8,192.
+const TERMUX_OSC_52_BYTES: usize = 6_000;
+
+/// What a write may replace, besides Forge's own last text.
+#[derive(Clone, Copy)]
+pub enum Replacing {
+    Anything,
+    /// What the clipboard held when the person asked for this; `None` for no text.
+    Only(Option<Fingerprint>),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Delivery {
+    Copied,
+    /// Sent to the terminal, which does not answer.
+    Offered,
+    /// Kept back, because the person has copied something else.
+    Held,
+    Failed,
+}
+
+pub struct Outbox {
+    clipboard: Option<Arc<Clipboard>>,
+    part_bytes: usize,
+    what: &'static str,
+    text: String,
+    parts: Vec<String>,
+    current: usize,
+    delivery: Option<Delivery>,
+    written: Option<Fingerprint>,
+    /// Whether `written` is newer than the last call of [`Self::take_write`].
+    has_written: bool,
+}
+
+impl Outbox {
+    pub fn new(clipboard: Option<Arc<Clipboard>>, part_bytes: Option<usize>) -> Self {
+        let channel = match clipboard {
+            Some(_) => usize::MAX,
+            None if on_termux() => TERMUX_OSC_52_BYTES,
+            None => OSC_52_BYTES,
+        };
+        Self {
+            clipboard,
+            part_bytes: part_bytes.unwrap_or(channel),
+            what: "",
+            text: String::new(),
+            parts: Vec::new(),
+            current: 0,
+            delivery: None,
+            written: None,
+            has_written: false,
+        }
+    }
+
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+
+    pub fn delivery(&self) -> Option<Delivery> {
+        self.delivery
+    }
+
+    pub fn parts(&self) -> &[String] {
+        &self.parts
+    }
+
+    pub fn has_next_part(&self) -> bool {
+        self.current + 1 < self.parts.len()
+    }
+
+    /// What was put on the clipboard since the last call.
+    pub fn take_write(&mut self) -> Option<Fingerprint> {
+        self.written.filter(|_| std::mem::take(&mut self.has_written))
+    }
+
+    /// A packet that was held back goes first, since the assistant has yet to see it.
+    pub fn send_packet(&mut self, packet: String, replacing: Replacing) {
+        match self.delivery {
+            Some(Delivery::Held) => {
+                self.send("the packets", format!("{}\n{packet}", self.text), replacing)
+            }
+            _ => self.send("the packet", packet, replacing),
+        }
+    }
+
+    pub fn send(&mut self, what: &'static str, text: String, replacing: Replacing) {
+        (self.what, self.parts, self.current) = (what, parts::split(&text, self.part_bytes), 0);
+        self.text = text;
+        self.copy(replacing);
+    }
+
+    /// Goes on with parts that an earlier process began to send.
+    pub fn resume(&mut self, parts: Vec<String>, current: usize) {
+        (self.what, self.current) = ("the text", current);
+        self.text = parts.get(current).cloned().unwrap_or_default();
+        self.parts = parts;
+        self.copy(Replacing::Anything);
+    }
+
+    pub fn next_part(&mut self) {
+        // A part that never left is not skipped.
+        self.current += usize::from(self.delivery != Some(Delivery::Held));
+        self.copy(Replacing::Anything);
+    }
+
+    /// Starts again with parts of half the size, as will later packets.
+    pub fn halve(&mut self) {
+        let largest = self.parts.iter().map(String::len).max().unwrap_or(0);
+        // The slack holds the frames, so that one part becomes two and not three.
+        self.part_bytes = (largest / 2 + parts::SMALLEST / 2).max(parts::SMALLEST);
+        self.send(self.what, self.text.clone(), Replacing::Anything);
+    }
+
+    pub fn print(&mut self) {
+        Screen::stderr().print_unwrapped(&self.text);
+        self.delivery = self.delivery.filter(|delivery| *delivery != Delivery::Held);
+    }
+
+    pub fn copy(&mut self, replacing: Replacing) {
+        let Some(part) = self.parts.get(self.current) else { return };
+        let (screen, bytes) = (Screen::stderr(), size(part.len() as u64));
+        let name = match self.parts.len() {
+            1 => format!("{} ({bytes})", self.what),
+            total => format!("part {} of {total} ({bytes})", self.current + 1),
+        };
+        let written = self.clipboard.as_ref().map(|clipboard| {
+            let _spinner = Spinner::start(screen, "Copying");
+            if let Replacing::Only(expected) = replacing {
+                let found = clipboard.content();
+                if found != expected && (found.is_none() || found != self.written) {
+                    return None;
+                }
+            }
+            Some(clipboard.write(part))
+        });
+        let (delivery, tone, news) = match written {
+            Some(Some(Ok(()))) => {
+                (self.written, self.has_written) = (Some(Fingerprint::of(part)), true);
+                (Delivery::Copied, Tone::Good, format!("Copied {name}. Paste it into the chat."))
+            }
+            Some(None) => {
+                let why = "the clipboard seems to hold something else of yours";
+                (Delivery::Held, Tone::Warn, format!("Did not copy {name}: {why}."))
+            }
+            Some(Some(Err(error))) => {
+                (Delivery::Failed, Tone::Bad, format!("Could not copy {name}: {error}."))
+            }
+            None => {
+                screen.offer_to_clipboard(part);
+                let doubt = "it does not say whether that worked";
+                (
+                    Delivery::Offered,
+                    Tone::Warn,
+                    format!("Asked the terminal to copy {name}; {doubt}."),
+                )
+            }
+        };
+        screen.print(&Line::new(tone, news));
+        if delivery == Delivery::Offered
+            && self.delivery.is_none()
+            && std::env::var_os("TMUX").is_some()
+        {
+            screen.say(Tone::Dim, "tmux needs: set -g set-clipboard on");
+        }
+        self.delivery = Some(delivery);
+    }
+}

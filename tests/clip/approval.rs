@@ -1,0 +1,166 @@
+//! The preview and its question: what is approved is what runs.
+
+use crate::pty::eventually;
+use crate::rig::*;
+
+const MISS: &str = "REPLACE a.txt\nBEGIN_OLD\nabsent\nEND_OLD\nBEGIN_NEW\nx\nEND_NEW\n";
+
+#[test]
+fn an_edit_waits_for_its_key_and_can_be_undone_and_redone() {
+    let rig = Rig::new();
+    let mut pty = rig.terminal(&[]);
+    let shown = propose(&mut pty, &format!("{EDIT}RUN touch ran\nARGS: 'a b'\n"));
+    assert_has(&shown, &["- two", "2 + 2", "$ touch ran 'a b'", "1 file, 1 command"]);
+    assert_has(&pty.raw(), &["\x1b[31m     - two", "\x1b[32m   2 + 2"]);
+    assert_eq!((rig.read("a.txt").as_str(), rig.root.join("ran").exists()), (BEFORE, false));
+
+    assert_has(&press(&mut pty, "y"), &["✓ APPLIED", "Copied the packet"]);
+    assert_eq!((rig.read("a.txt").as_str(), rig.root.join("ran").exists()), (AFTER, true));
+    press(&mut pty, "u");
+    assert_eq!((rig.read("a.txt").as_str(), rig.root.join("ran").exists()), (BEFORE, false));
+    assert_has(&rig.clipboard(), &["APPLIED | REVERT"]);
+    press(&mut pty, "r");
+    assert_eq!(rig.read("a.txt"), AFTER);
+}
+
+#[test]
+fn a_rejection_carries_its_reason_and_escape_sends_nothing() {
+    let rig = Rig::new();
+    let mut pty = rig.terminal(&[]);
+    propose(&mut pty, EDIT);
+    assert_has(&press(&mut pty, "\x1b"), &["Nothing ran"]);
+    assert_eq!((rig.clipboard().as_str(), rig.runs()), ("", 0));
+
+    propose(&mut pty, EDIT);
+    pty.send("n");
+    pty.expect("Why?");
+    press(&mut pty, "keep the wordz\x7f\r");
+    assert_has(&rig.clipboard(), &["FAILED_REFUSED", "Their reason: keep the word\n"]);
+    assert_eq!(rig.read("a.txt"), BEFORE);
+}
+
+#[test]
+fn a_failure_can_go_back_with_nothing_changed_or_with_the_edits_before_it() {
+    let rig = Rig::new();
+    let mut pty = rig.terminal(&[]);
+    let bundle = format!("{EDIT}{MISS}RUN touch ran\n");
+    assert_has(
+        &propose(&mut pty, &bundle),
+        &["will fail: OLD is not in a.txt", "[s] send that back"],
+    );
+    press(&mut pty, "s");
+    assert_has(
+        &rig.clipboard(),
+        &["ROLLED_BACK | REPLACE", "FAILED_NOT_FOUND", "Changed: 0 files"],
+    );
+    assert_eq!(rig.read("a.txt"), BEFORE);
+
+    propose(&mut pty, &bundle);
+    press(&mut pty, "y");
+    assert_eq!((rig.read("a.txt").as_str(), rig.root.join("ran").exists()), (AFTER, false));
+}
+
+#[test]
+fn a_file_that_changes_under_the_question_is_asked_about_again() {
+    let rig = Rig::new();
+    let mut pty = rig.terminal(&[]);
+    propose(&mut pty, EDIT);
+    rig.write("a.txt", "mine\ntwo\n");
+    pty.send("y");
+    assert_has(&pty.expect(ASKED), &["A file changed", "1 mine"]);
+    assert_eq!(rig.read("a.txt"), "mine\ntwo\n");
+    press(&mut pty, "y");
+    assert_eq!(rig.read("a.txt"), "mine\n2\n");
+}
+
+/// The write changes no file in either case, but once it succeeds the command behind it would run.
+#[test]
+fn sending_a_failure_back_never_starts_a_command() {
+    let rig = Rig::new();
+    let mut pty = rig.terminal(&[]);
+    propose(&mut pty, "WRITE a.txt\nBEGIN_BODY\nnew\nEND_BODY\nRUN touch ran\n");
+    rig.write("a.txt", "new\n");
+    pty.send("s");
+    assert_has(&pty.expect(ASKED), &["A file changed", "[y] apply"]);
+    assert!(!rig.root.join("ran").exists());
+}
+
+#[test]
+fn an_edit_after_a_command_is_shown_as_written() {
+    let rig = Rig::new();
+    let mut pty = rig.terminal(&[]);
+    let shown = propose(&mut pty, &format!("RUN echo absent >> a.txt\n{EDIT}{MISS}"));
+    assert_has(&shown, &["as written", "│ two", "│ absent", "1 command, 2 later edits"]);
+    assert!(!shown.contains("modified") && !shown.contains("[s]"), "{shown}");
+    assert_has(&press(&mut pty, "y"), &["✓ APPLIED"]);
+    assert_eq!(rig.read("a.txt"), format!("{AFTER}x\n"));
+}
+
+#[test]
+fn nothing_in_a_bundle_can_hide_from_the_preview() {
+    let rig = Rig::new();
+    let mut pty = rig.terminal(&["clip"]);
+    rig.copy(
+        "WRITE b\u{202e}.txt\nBEGIN_BODY\nevil\r\x1b[2Kfine\u{2066}\x08\u{9b}\nEND_BODY\n\
+         WRITE .env\nBEGIN_BODY\nPRELOAD=/tmp/evil.so\nEND_BODY\nRUN touch x #\x1b[8m\x1b]0;t\x07\n",
+    );
+    let shown = pty.expect(ASKED);
+    let escaped =
+        ["b<U+202E>.txt", "evil<U+000D><U+001B>[2Kfine<U+2066><U+0008><U+009B>", "#<U+001B>[8m"];
+    assert_has(&shown, &escaped);
+    assert_has(&shown, &["PRELOAD=/tmp/evil.so"]);
+    press(&mut pty, "y");
+    for raw in ["\u{202e}", "\u{2066}", "\x08", "\u{9b}", "\x1b[8m", "\x1b]0", "\x1b[2Kfine"] {
+        assert!(!pty.raw().contains(raw), "{raw:?} reached the terminal");
+    }
+
+    rig.copy(format!("RUN\nBEGIN_BODY\ntouch y\n{}true\nEND_BODY\n", "\n".repeat(80)));
+    assert_has(&pty.expect(ASKED), &["$ touch y", "The start is off the screen"]);
+}
+
+#[test]
+fn pasted_text_is_no_answer_with_or_without_brackets() {
+    let rig = Rig::new();
+    let mut pty = rig.terminal(&[]);
+    propose(&mut pty, EDIT);
+    pty.paste("y");
+    pty.expect("A paste is no answer");
+    pty.send("yes, you may\r");
+    pty.expect("A paste is no answer");
+    assert_eq!(rig.read("a.txt"), BEFORE);
+}
+
+#[test]
+fn a_long_diff_is_cut_to_a_narrow_screen_and_paged_whole() {
+    let rig = Rig::new();
+    let mut pty = waiting(&rig.forge_command(&[]), 40);
+    let body: String = (1..=300).map(|n| format!("line {n} {}\n", "日本語 ".repeat(8))).collect();
+    let shown = propose(&mut pty, &format!("WRITE b.txt\nBEGIN_BODY\n{body}END_BODY\nRUN true\n"));
+    assert!(shown.contains("more lines") && !shown.contains("line 300"), "{shown}");
+    assert_has(&pty.screen(), &["b.txt  created", "$ true", "[y] apply"]);
+    let screen = pty.terminal();
+    assert!((0..40).all(|row| !screen.row_wrapped(row)), "{}", pty.screen());
+
+    pty.send("d");
+    pty.expect("[q] back");
+    pty.send("G");
+    pty.expect("line 300");
+    pty.send("q");
+    assert!(eventually(|| pty.screen().contains("[y] apply")));
+    press(&mut pty, "y");
+    assert_eq!(rig.read("b.txt"), body);
+}
+
+#[test]
+fn a_command_shows_its_last_lines_and_ctrl_c_ends_only_the_command() {
+    let rig = Rig::new();
+    let mut pty = rig.terminal(&[]);
+    propose(&mut pty, "RUN seq 101 109; sleep 0.01; seq 110 110; sleep 600\n");
+    pty.send("y");
+    pty.expect("1s RUN seq");
+    pty.expect("│ 107 │ 108 │ 109 │ 110");
+    assert_has(&press(&mut pty, "\x03"), &["Interrupted", "Copied the packet"]);
+    assert!(!pty.screen().contains("s RUN seq"), "{}", pty.screen());
+    pty.paste("READ a.txt");
+    pty.expect("✓ APPLIED");
+}

@@ -1,0 +1,231 @@
+//! Watching and `--once`, with a pair of commands as the clipboard.
+
+use std::fs;
+use std::os::unix::fs::PermissionsExt;
+
+use crate::project::{Output, start};
+use crate::pty::{Pty, eventually};
+use crate::rig::*;
+
+#[test]
+fn other_copies_are_never_run_shown_stored_or_overwritten() {
+    let rig = Rig::new();
+    rig.write("requirements.txt", "");
+    let packet = rig.forge(&["--no-store"], "READ a.txt\n").stdout;
+    let primer = rig.forge(&["--first-boot"], "").stdout;
+    let runs = rig.runs();
+    rig.copy(EDIT);
+    let mut pty = rig.terminal(&["clip", "--yes"]);
+    rig.copy_and_be_seen(EDIT);
+    for text in [
+        "hunter2-PRIVATE",
+        "orient",
+        "DELETE FROM PRIVATE WHERE id = 1;",
+        "INSERT INTO PRIVATE\nVALUES (1);",
+        "RUN pip install -r requirements.txt PRIVATE",
+        "SEARCH PRIVATE RESULTS",
+        "BEGIN_MESSAGE_MAP(PRIVATE, CWnd)",
+        "--- a/a.txt\n+++ b/a.txt\n@@ -1,2 +1,2 @@\n-one\n+PRIVATE\n two\n",
+        "=== FORGE PART 2/2 ===\n```forge\nDELETE a.txt\n```\n",
+        &packet,
+        &primer,
+    ] {
+        rig.copy_and_be_seen(text);
+        assert_eq!(rig.clipboard(), text);
+    }
+    pty.send("q");
+    assert_eq!(pty.wait(), 0);
+    assert!(!pty.raw().contains("PRIVATE"));
+    assert_eq!((rig.runs(), rig.read("a.txt").as_str()), (runs, BEFORE));
+    rig.shell("! grep -r PRIVATE \"$FORGE_HOME\"").expect(0, &[]);
+}
+
+#[test]
+fn bundles_are_answered_and_enter_runs_a_doubtful_copy() {
+    let rig = Rig::new();
+    let mut pty = rig.terminal(&["clip"]);
+    for (text, answer) in [
+        ("READ a.txt", "0002: two"),
+        ("READ a.txt", "0002: two"),
+        ("SEARCH three", "0003: three"),
+        ("FORGE ops", "REPLACE"),
+        ("Look:\n```forge\nREAD missing.txt\n```\n", "FAILED_NOT_FOUND"),
+        ("WRITE b.txt\r\nBEGIN_BODY\r\ncut off", "never closed"),
+    ] {
+        rig.copy(text);
+        assert_has(&pty.expect(IDLE), &["Copied the packet"]);
+        assert_has(&rig.clipboard(), &["=== FORGE RUN ===", answer]);
+    }
+    rig.copy("RUN touch ran");
+    pty.expect("press Enter");
+    pty.send("\r");
+    pty.expect(ASKED);
+    press(&mut pty, "y");
+    assert!(rig.root.join("ran").exists());
+    press(&mut pty, "b");
+    assert!(rig.clipboard().starts_with("=== FORGE FIRST BOOT ==="));
+}
+
+#[test]
+fn a_packet_waits_rather_than_replace_what_was_copied_meanwhile() {
+    let rig = Rig::new();
+    let mut pty = rig.terminal(&["clip"]);
+    rig.copy(EDIT);
+    pty.expect(ASKED);
+    rig.copy("my address");
+    assert_has(&press(&mut pty, "y"), &["Did not copy", "[c] copy it"]);
+    assert_has(&press(&mut pty, "u"), &["Did not copy"]);
+    assert_eq!(rig.clipboard(), "my address");
+    press(&mut pty, "c");
+    assert_has(&rig.clipboard(), &["APPLIED | REPLACE", "APPLIED | REVERT"]);
+}
+
+#[test]
+fn a_large_packet_goes_in_parts_that_can_be_halved() {
+    let rig = Rig::new();
+    rig.write("long.txt", "0123456789\n".repeat(200));
+    let mut pty = rig.terminal(&["clip", "--part-bytes", "2400"]);
+    rig.copy("READ long.txt");
+    assert_has(&pty.expect(IDLE), &["Copied part 1 of 2"]);
+    assert_has(&press(&mut pty, " "), &["Copied part 2 of 2"]);
+    assert_has(&rig.clipboard(), &["0200: 0123456789", "answer now"]);
+    assert_has(&press(&mut pty, "h"), &["Copied part 1 of 4"]);
+}
+
+#[test]
+fn once_again_and_again_gives_each_part_in_turn() {
+    let rig = Rig::new();
+    rig.write("long.txt", "0123456789\n".repeat(200));
+    rig.copy("READ long.txt");
+    let mut bodies = Vec::new();
+    for part in 1..=3 {
+        rig.piped(&["clip", "--once", "--part-bytes", "1600"])
+            .expect(0, &[&format!("part {part} of 3")]);
+        let text = rig.clipboard();
+        bodies.extend(text.lines().filter(|line| !line.contains(" PART ")).map(str::to_owned));
+    }
+    let whole = rig.forge(&[], "READ long.txt").stdout;
+    assert_eq!(without_run_id(&bodies.join("\n")), without_run_id(&whole));
+    rig.piped(&["clip", "--once"]).expect(1, &["Forge's own output"]);
+}
+
+#[test]
+fn once_without_a_terminal_only_reads_unless_told_yes() {
+    let rig = Rig::new();
+    let bundle = format!("{EDIT}RUN touch ran\nREAD a.txt\n");
+    rig.copy(&bundle);
+    let output = rig.piped(&["clip", "--once"]).expect(1, &["Copied the packet"]);
+    assert!(!output.stderr.contains('\x1b'));
+    assert_has(&rig.clipboard(), &["FAILED_REFUSED", "--yes", "0002: two"]);
+    assert_eq!((rig.read("a.txt").as_str(), rig.root.join("ran").exists()), (BEFORE, false));
+
+    rig.copy(&bundle);
+    rig.piped(&["clip", "--once", "--yes"]).expect(0, &["✓ APPLIED"]);
+    assert_eq!(rig.read("a.txt"), AFTER);
+
+    rig.copy("a shopping list");
+    rig.piped(&["clip", "--once"]).expect(1, &["holds no bundle"]);
+    assert_eq!(rig.clipboard(), "a shopping list");
+    rig.copy(b"\x89PNG\xff");
+    rig.piped(&["clip", "--once"]).expect(1, &["does not hold UTF-8 text"]);
+    rig.piped(&["clip", "--once", "--first-boot"]).expect(0, &["Copied the first-boot text"]);
+}
+
+#[test]
+fn once_asks_on_a_terminal() {
+    let rig = Rig::new();
+    rig.copy(EDIT);
+    let mut pty = Pty::spawn(&rig.forge_command(&["clip", "--once"]), 80, 24);
+    pty.expect(ASKED);
+    pty.send("y");
+    assert!(pty.wait() == 0 && pty.is_restored());
+    assert_has(&rig.clipboard(), &["APPLIED | REPLACE"]);
+}
+
+#[test]
+fn watching_needs_no_terminal_and_ends_on_a_signal() {
+    let rig = Rig::new();
+    let child = start(rig.forge_command(&["clip"]), b"");
+    rig.copy_and_be_seen("");
+    rig.copy(EDIT);
+    assert!(eventually(|| rig.clipboard().contains("FAILED_REFUSED")));
+    let pid = rustix::process::Pid::from_child(&child);
+    rustix::process::kill_process(pid, rustix::process::Signal::INT).unwrap();
+    Output::of(child).expect(0, &["Watching"]);
+}
+
+const HANG: &str = r#"sleep 600 & echo $! >> "$0.pids"; wait"#;
+
+fn assert_no_hung_command_is_left(rig: &Rig) {
+    let pids = fs::read_to_string(rig.base.join("clipboard.pids")).unwrap();
+    for pid in pids.lines() {
+        let stat = || fs::read_to_string(format!("/proc/{pid}/stat")).unwrap_or_default();
+        assert!(eventually(|| !stat().contains("(sleep) S")), "{pid} lives");
+    }
+}
+
+#[test]
+fn a_paste_command_that_hangs_is_ended_and_the_loop_goes_on() {
+    let paste = format!(r#"if [ -e "$0.ok" ]; then cat "$0"; echo >> "$0.looks"; else {HANG}; fi"#);
+    let rig = Rig::with_commands(r#"cat > "$0""#, &paste);
+    rig.piped(&["clip", "--once"]).expect(1, &["sh did not answer within 2 s"]);
+
+    rig.copy(EDIT);
+    let mut pty = rig.terminal(&["clip", "--yes"]);
+    assert_has(&pty.screen(), &["did not answer"]);
+    pty.send("?");
+    pty.expect("undo the last change");
+    // What it could not see at the start is still what was there at the start.
+    fs::write(rig.base.join("clipboard.ok"), "").unwrap();
+    rig.copy_and_be_seen(EDIT);
+    assert_eq!(rig.read("a.txt"), BEFORE);
+    rig.copy("READ a.txt");
+    pty.expect("Copied the packet");
+    pty.send("q");
+    assert_eq!(pty.wait(), 0);
+    assert_no_hung_command_is_left(&rig);
+}
+
+#[test]
+fn a_copy_that_hangs_fails_or_is_lost_is_never_claimed() {
+    for (copy, why) in [
+        (HANG, "did not answer within 2 s"),
+        ("echo no display >&2; exit 1", "sh failed: no display"),
+        ("cat > /dev/null; sleep 0", "does not give back"),
+    ] {
+        let rig = Rig::with_commands(copy, r#"cat "$0""#);
+        rig.copy("READ a.txt");
+        let output = rig.piped(&["clip", "--once"]).expect(1, &["Could not copy", why]);
+        assert!(!output.stderr.contains("Copied"));
+        assert_has(&output.stdout, &["=== FORGE RUN ===", "0002: two"]);
+        if copy == HANG {
+            assert_no_hung_command_is_left(&rig);
+        }
+    }
+}
+
+#[test]
+fn termux_and_wsl_find_their_own_commands() {
+    let termux =
+        [("termux-clipboard-get", r#"cat "$CLIP""#), ("termux-clipboard-set", r#"cat > "$CLIP""#)];
+    let windows = r#"case "$4" in *Get-Clipboard*) cat "$CLIP";; *Set-Clipboard*) sed 's/$/\r/' > "$CLIP";; esac"#;
+    for (variable, programs) in
+        [("TERMUX_VERSION", &termux[..]), ("WSL_DISTRO_NAME", &[("powershell.exe", windows)])]
+    {
+        let rig = Rig::without_clipboard();
+        for (name, script) in programs {
+            // Written by another process, since a file that is open here for writing cannot be started.
+            let mut writer = rig.command("sh");
+            writer.args(["-c", r#"cat > "../$0""#, name]);
+            Output::of(start(writer, format!("#!/bin/sh\n{script}\n").as_bytes())).expect(0, &[]);
+            fs::set_permissions(rig.base.join(name), fs::Permissions::from_mode(0o755)).unwrap();
+        }
+        rig.copy("READ a.txt");
+        let mut command = rig.forge_command(&["clip", "--once"]);
+        let path = format!("{}:{}", rig.base.display(), std::env::var("PATH").unwrap());
+        command.env(variable, "1").env("PATH", path).env("CLIP", rig.base.join("clipboard"));
+        command.env_remove("SSH_CONNECTION");
+        finish(command).expect(0, &["Copied the packet"]);
+        assert_has(&rig.clipboard(), &["0002: two"]);
+    }
+}

@@ -1,0 +1,185 @@
+//! The desktop's clipboard: X11 under Xvfb against `xclip`, and Wayland under sway against `wl-copy`.
+
+use std::fs;
+use std::io::{BufRead, BufReader, Write};
+use std::os::unix::fs::PermissionsExt;
+use std::os::unix::process::CommandExt;
+use std::path::PathBuf;
+use std::process::{Child, Command, Stdio};
+
+use crate::pty::{Pty, eventually};
+use crate::rig::*;
+
+/// A display server of the test's own. Its clients end with it.
+struct Display {
+    server: Child,
+    variables: Vec<(&'static str, PathBuf)>,
+    copy: &'static [&'static str],
+    paste: &'static [&'static str],
+    _folder: Option<tempfile::TempDir>,
+}
+
+/// If a program is missing, says which test is skipped; under `FORGE_TESTS_NEED_ALL` that is a failure.
+fn has(programs: &[&str]) -> Option<()> {
+    let path = std::env::var_os("PATH").unwrap();
+    let is_missing = |name: &&&str| !std::env::split_paths(&path).any(|it| it.join(name).is_file());
+    let Some(missing) = programs.iter().find(is_missing) else { return Some(()) };
+    assert!(std::env::var_os("FORGE_TESTS_NEED_ALL").is_none(), "{missing} is not installed");
+    let test = std::thread::current().name().unwrap_or_default().to_owned();
+    // `eprintln!` would be captured, and shown only on failure.
+    writeln!(std::io::stderr(), "SKIPPED {test}: {missing} is not installed").unwrap();
+    None
+}
+
+impl Display {
+    fn x11() -> Option<Display> {
+        has(&["Xvfb", "xclip"])?;
+        let mut server = Command::new("Xvfb");
+        server.args(["-displayfd", "1", "-nolisten", "tcp", "-noreset"]);
+        let mut server = server.stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
+        let number = BufReader::new(server.stdout.take().unwrap()).lines().next().unwrap().unwrap();
+        Some(Display {
+            server,
+            variables: vec![("DISPLAY", format!(":{number}").into())],
+            copy: &["xclip", "-selection", "clipboard", "-in"],
+            paste: &["xclip", "-selection", "clipboard", "-out"],
+            _folder: None,
+        })
+    }
+
+    fn wayland() -> Option<Display> {
+        has(&["sway", "wl-copy", "wl-paste"])?;
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().to_owned();
+        fs::set_permissions(&path, fs::Permissions::from_mode(0o700)).unwrap();
+        fs::write(path.join("config"), "xwayland disable\nswaybg_command -\n").unwrap();
+        let mut server = Command::new("sway");
+        server.arg("--config").arg(path.join("config")).current_dir(&path).env_clear();
+        server.env("PATH", std::env::var_os("PATH").unwrap()).env("XDG_RUNTIME_DIR", &path);
+        server.envs([("WLR_BACKENDS", "headless"), ("WLR_RENDERER", "pixman")]);
+        // sway is made to run as an ordinary user.
+        if rustix::process::geteuid().is_root() {
+            const NOBODY: u32 = 65534;
+            std::os::unix::fs::chown(&path, Some(NOBODY), Some(NOBODY)).unwrap();
+            server.uid(NOBODY).gid(NOBODY);
+        }
+        let display = Display {
+            server: server.stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap(),
+            variables: vec![
+                ("XDG_RUNTIME_DIR", path.clone()),
+                ("WAYLAND_DISPLAY", "wayland-1".into()),
+            ],
+            copy: &["wl-copy"],
+            paste: &["wl-paste", "--no-newline"],
+            _folder: Some(folder),
+        };
+        assert!(eventually(|| path.join("wayland-1").exists()), "sway did not start");
+        Some(display)
+    }
+
+    fn client(&self, mut command: Command) -> Command {
+        command.env_remove("SSH_CONNECTION").envs(self.variables.clone());
+        command
+    }
+
+    fn tool(&self, words: &[&str]) -> Command {
+        let mut command = Command::new(words[0]);
+        command.args(&words[1..]).stderr(Stdio::null());
+        self.client(command)
+    }
+
+    fn copy(&self, text: &str) {
+        let mut tool =
+            self.tool(self.copy).stdin(Stdio::piped()).stdout(Stdio::null()).spawn().unwrap();
+        tool.stdin.take().unwrap().write_all(text.as_bytes()).unwrap();
+        assert!(tool.wait().unwrap().success());
+    }
+
+    /// `xclip` returns a moment before it owns the clipboard.
+    fn copy_and_wait(&self, text: &str) {
+        self.copy(text);
+        assert!(eventually(|| self.clipboard() == text));
+    }
+
+    fn clipboard(&self) -> String {
+        String::from_utf8(self.tool(self.paste).output().unwrap().stdout).unwrap()
+    }
+}
+
+impl Drop for Display {
+    fn drop(&mut self) {
+        let pid = rustix::process::Pid::from_child(&self.server);
+        let _ = rustix::process::kill_process(pid, rustix::process::Signal::TERM);
+        let _ = self.server.wait();
+    }
+}
+
+fn the_whole_loop(display: &Display, name: &str) {
+    let rig = Rig::without_clipboard();
+    display.copy_and_wait("DELETE a.txt");
+    let mut pty = Pty::spawn(&display.client(rig.forge_command(&["clip"])), 100, 40);
+    assert_has(&pty.expect(IDLE), &[&format!("Watching the clipboard ({name})")]);
+
+    display.copy("READ a.txt");
+    pty.expect(IDLE);
+    assert_has(&display.clipboard(), &["=== FORGE RUN ===", "0002: two"]);
+
+    let body = "naïve 日本語 line\n".repeat(50_000);
+    display.copy(&format!("{EDIT}WRITE big.txt\nBEGIN_BODY\n{body}END_BODY\n"));
+    pty.expect(ASKED);
+    assert_has(&press(&mut pty, "y"), &["Copied the packet"]);
+    assert!(rig.read("a.txt") == AFTER && rig.read("big.txt") == body);
+
+    pty.send("q");
+    assert_eq!(pty.wait(), 0);
+    // Closing the terminal does not take the packet away either.
+    drop(pty);
+    assert_has(&display.clipboard(), &["APPLIED | WRITE | big.txt"]);
+
+    display.copy_and_wait("READ big.txt");
+    let once = rig.forge_command(&["clip", "--once", "--budget", "2000000"]);
+    finish(display.client(once)).expect(0, &["Copied the packet"]);
+    for _ in 0..2 {
+        assert!(display.clipboard().contains("50000: naïve 日本語 line"));
+    }
+    assert_eq!(holders(&rig), 1);
+    display.copy("something else");
+    assert!(eventually(|| holders(&rig) == 0));
+}
+
+/// How many processes serve a clipboard for this rig.
+fn holders(rig: &Rig) -> usize {
+    let is_holder = |process: &fs::DirEntry| {
+        let read = |name| {
+            String::from_utf8_lossy(&fs::read(process.path().join(name)).unwrap_or_default())
+                .into_owned()
+        };
+        read("cmdline").contains("--hold") && read("environ").contains(rig.home.to_str().unwrap())
+    };
+    fs::read_dir("/proc").unwrap().flatten().filter(is_holder).count()
+}
+
+#[test]
+fn the_loop_works_on_x11_and_the_packet_outlives_it() {
+    Display::x11().inspect(|display| the_whole_loop(display, "X11"));
+}
+
+#[test]
+fn the_loop_works_on_wayland_and_the_packet_outlives_it() {
+    Display::wayland().inspect(|display| the_whole_loop(display, "Wayland"));
+}
+
+#[test]
+fn xclip_works_as_a_pair_of_commands_though_it_stays_behind() {
+    let Some(display) = Display::x11() else { return };
+    let rig = Rig::without_clipboard();
+    let commands = serde_json::json!({"clipboard": {"copy": display.copy, "paste": display.paste}});
+    rig.settings(&commands.to_string());
+    // The clipboard is empty, on which xclip fails.
+    let mut pty = waiting(&display.client(rig.forge_command(&["clip"])), 100);
+    display.copy("READ a.txt");
+    pty.expect("Copied the packet");
+    pty.send("q");
+    assert_eq!(pty.wait(), 0);
+    assert_has(&display.clipboard(), &["0002: two"]);
+}

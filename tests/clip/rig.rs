@@ -1,0 +1,123 @@
+//! A project whose clipboard is a file, or the terminal, and never the developer's own.
+
+use std::fs;
+use std::ops::Deref;
+use std::process::Command;
+
+use crate::project::{Output, Project, start};
+use crate::pty::{Pty, eventually};
+
+pub const EDIT: &str = "REPLACE a.txt\nBEGIN_OLD\ntwo\nEND_OLD\nBEGIN_NEW\n2\nEND_NEW\n";
+pub const BEFORE: &str = "one\ntwo\nthree\n";
+pub const AFTER: &str = "one\n2\nthree\n";
+/// The end of the question, and of the keys offered between rounds.
+pub const ASKED: &str = "[d] whole diff";
+pub const IDLE: &str = "[q] quit";
+
+/// Logs each look, so that a test can tell when a copy has been seen.
+const PASTE: &str = r#"cat "$0"; echo >> "$0.looks""#;
+const COPY: &str = r#"cat > "$0.new" && mv "$0.new" "$0""#;
+
+pub struct Rig(Project);
+
+impl Deref for Rig {
+    type Target = Project;
+
+    fn deref(&self) -> &Project {
+        &self.0
+    }
+}
+
+impl Rig {
+    pub fn without_clipboard() -> Rig {
+        Rig(Project::new(&[("a.txt", BEFORE)]))
+    }
+
+    pub fn new() -> Rig {
+        Rig::with_commands(COPY, PASTE)
+    }
+
+    /// Shell scripts, whose `$0` is the file that stands for the clipboard.
+    pub fn with_commands(copy: &str, paste: &str) -> Rig {
+        let rig = Rig::without_clipboard();
+        let file = rig.base.join("clipboard");
+        let words = |script| serde_json::json!(["sh", "-c", script, file]);
+        let seconds = if format!("{copy}{paste}").contains("sleep") { 2 } else { 30 };
+        let clipboard = serde_json::json!({"copy": words(copy), "paste": words(paste), "timeout_seconds": seconds});
+        rig.settings(&serde_json::json!({ "clipboard": clipboard }).to_string());
+        rig.copy("");
+        rig
+    }
+
+    pub fn copy(&self, text: impl AsRef<[u8]>) {
+        fs::write(self.base.join("draft"), text).unwrap();
+        fs::rename(self.base.join("draft"), self.base.join("clipboard")).unwrap();
+    }
+
+    /// Copies, and waits until the watcher has looked and begun to look again.
+    pub fn copy_and_be_seen(&self, text: &str) {
+        self.copy(text);
+        let looks = || fs::metadata(self.base.join("clipboard.looks")).map_or(0, |it| it.len());
+        let before = looks();
+        assert!(eventually(|| looks() >= before + 3));
+    }
+
+    pub fn clipboard(&self) -> String {
+        fs::read_to_string(self.base.join("clipboard")).unwrap()
+    }
+
+    pub fn forge_command(&self, args: &[&str]) -> Command {
+        let mut command = self.command(env!("CARGO_BIN_EXE_forge"));
+        command.args(args).env("SSH_CONNECTION", "test");
+        for name in ["DISPLAY", "WAYLAND_DISPLAY", "TERMUX_VERSION", "WSL_DISTRO_NAME", "TMUX"] {
+            command.env_remove(name);
+        }
+        command
+    }
+
+    pub fn piped(&self, args: &[&str]) -> Output {
+        finish(self.forge_command(args))
+    }
+
+    /// Forge on a terminal, once it is waiting.
+    pub fn terminal(&self, args: &[&str]) -> Pty {
+        waiting(&self.forge_command(args), 100)
+    }
+
+    pub fn runs(&self) -> usize {
+        self.piped(&["log"]).stdout.lines().filter(|line| line.starts_with("20")).count()
+    }
+}
+
+pub fn finish(command: Command) -> Output {
+    Output::of(start(command, b""))
+}
+
+pub fn waiting(command: &Command, columns: u16) -> Pty {
+    let mut pty = Pty::spawn(command, columns, 40);
+    pty.expect(IDLE);
+    pty
+}
+
+/// Pastes a bundle, and returns all that was shown up to the question.
+pub fn propose(pty: &mut Pty, bundle: &str) -> String {
+    pty.paste(bundle);
+    pty.expect(ASKED)
+}
+
+/// Presses a key, and returns all that was shown until Forge waits again.
+pub fn press(pty: &mut Pty, key: &str) -> String {
+    pty.send(key);
+    pty.expect(IDLE)
+}
+
+#[track_caller]
+pub fn assert_has(text: &str, parts: &[&str]) {
+    parts.iter().for_each(|part| assert!(text.contains(part), "no {part:?} in:\n{text}"));
+}
+
+pub fn without_run_id(packet: &str) -> String {
+    let lines =
+        packet.lines().filter(|line| !line.starts_with("Run: ") && !line.starts_with("Packet: "));
+    lines.collect::<Vec<_>>().join("\n")
+}
