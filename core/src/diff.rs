@@ -18,7 +18,7 @@ impl LineDiff {
         LineDiff::of_lines(&lines(old), &lines(new))
     }
 
-    fn of_lines<T: Eq + std::hash::Hash + Ord>(old: &[T], new: &[T]) -> LineDiff {
+    pub fn of_lines<T: Eq + std::hash::Hash + Ord>(old: &[T], new: &[T]) -> LineDiff {
         LineDiff { ops: similar::capture_diff_slices(Algorithm::Myers, old, new) }
     }
 

@@ -7,14 +7,31 @@ use forge_core::wording::count;
 use forge_core::workspace::{Change, Workspace};
 use forge_core::{Environment, Failure, Options, Status};
 
+use serde_json::{Value, json};
+
 use super::{Cli, CliError, bundle, print};
 use crate::terminal::{Line, Screen, Tone, signals};
 
 const MOST_FILES_LISTED: usize = 12;
 
-pub(super) fn log(env: &Environment, limit: usize) -> Result<ExitCode, CliError> {
+pub(super) fn log(env: &Environment, limit: usize, json: bool) -> Result<ExitCode, CliError> {
     let (history, screen) = (History::peek(env)?, Screen::stdout());
     let runs = history.runs()?;
+    if json {
+        let describe = |run: &StoredRun| {
+            let changes = history.changes(run.key)?;
+            let files = Change::notable(&changes).map(
+                |change| json!({ "path": change.path.to_string(), "change": change.kind().word() }),
+            );
+            Ok(
+                json!({ "run": run.id, "status": run.status, "summary": run.summary, "changed_files": Value::from_iter(files) }),
+            )
+        };
+        return print(format!(
+            "{:#}\n",
+            runs.iter().take(limit).map(describe).collect::<Result<Value, CliError>>()?
+        ));
+    }
     if runs.is_empty() {
         screen.say(Tone::Dim, "This project has no runs yet.");
     }

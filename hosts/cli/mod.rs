@@ -158,7 +158,7 @@ impl Cli {
                 Err(CliError::Usage("forge clip has no JSON; see forge show --json".into()))
             }
             Some(Command::Clip(args)) => args.run(|| self.setup(), self.options()),
-            Some(Command::Log { limit }) => history::log(&self.setup()?.env, *limit),
+            Some(Command::Log { limit }) => history::log(&self.setup()?.env, *limit, self.json),
             Some(Command::Show { run }) => history::show(&self.setup()?.env, run, self.json),
             Some(Command::Undo { run, force }) => history::undo(self, run.as_deref(), *force),
             Some(Command::Redo) => history::redo(self),

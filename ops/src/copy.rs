@@ -97,6 +97,7 @@ impl Op for Transfer {
             )
             .hint("Add OVERWRITE: yes to replace what is there."));
         }
+        clashes.iter().try_for_each(|path| workspace.check_overwritable(path))?;
         for (source, _) in sources.iter().filter(|(source, _)| !source.rebase(&from, &to).is_root())
         {
             workspace.copy(source, &source.rebase(&from, &to))?;

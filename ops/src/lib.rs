@@ -13,6 +13,7 @@ mod insert;
 pub mod lang;
 mod map;
 mod matching;
+mod merge;
 mod patch;
 mod process;
 mod project;

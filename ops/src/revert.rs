@@ -2,12 +2,13 @@
 
 use forge_core::bundle::Args;
 use forge_core::output::Section;
-use forge_core::wording::{count, some_of};
+use forge_core::wording::some_of;
 use forge_core::workspace::{Change, Kind, Node, ProjectPath, Workspace};
 use forge_core::{
     Context, Directive, Effect, Failure, LineRange, Op, Outcome, Spec, Status, Target,
 };
-use similar::TextMerge;
+
+use crate::merge::merge;
 
 pub const SPEC: Spec = Spec {
     name: "REVERT",
@@ -141,7 +142,7 @@ fn undoing(workspace: &Workspace, change: &Change) -> Result<Undoing, Failure> {
         })
     };
     match (as_text(change.before), as_text(change.after), as_text(now)) {
-        (Some(before), Some(after), Some(now)) => merge(workspace, path, before, after, now),
+        (Some(before), Some(after), Some(now)) => merged(workspace, path, before, after, now),
         _ => {
             let since = if now.is_some() { "changed" } else { "deleted" };
             Ok(Undoing::Conflict(Section::default().note(format!(
@@ -152,7 +153,7 @@ fn undoing(workspace: &Workspace, change: &Change) -> Result<Undoing, Failure> {
     }
 }
 
-fn merge(
+fn merged(
     workspace: &Workspace,
     path: &ProjectPath,
     before: Node,
@@ -161,17 +162,15 @@ fn merge(
 ) -> Result<Undoing, Failure> {
     let (base, ours, theirs) =
         (workspace.bytes_at(after)?, workspace.bytes_at(now)?, workspace.bytes_at(before)?);
-    let merge = TextMerge::from_lines(&base[..], &ours[..], &theirs[..]);
-    let Some(conflict) = merge.conflicts().next() else {
-        let mut merged = Vec::new();
-        merge.to_writer(&mut merged).map_err(|error| Failure::io(path, error))?;
-        return Ok(if merged == ours { Undoing::Nothing } else { Undoing::Merge(merged) });
+    let conflict = match merge(&base, &ours, &theirs) {
+        Ok(merged) if merged == ours => return Ok(Undoing::Nothing),
+        Ok(merged) => return Ok(Undoing::Merge(merged)),
+        Err(conflict) => conflict,
     };
     let mut evidence = Section::default();
-    let conflicts = count(merge.conflict_count(), "conflict");
     for (node, lines, title) in [
-        (now, conflict.ours_range(), format!("{path} has {conflicts}. At the first it now reads:")),
-        (before, conflict.theirs_range(), "Before the run it read:".into()),
+        (now, conflict.ours, format!("At its first conflict, {path} now reads:")),
+        (before, conflict.theirs, "Before the run it read:".into()),
     ] {
         let text = workspace.text_at(node)?.unwrap_or_default();
         let lines = LineRange::new(lines.start + 1, lines.end.max(lines.start + 1)).widen(1);

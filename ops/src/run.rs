@@ -42,6 +42,8 @@ const QUIET: [(&str, &str); 4] = [
     ("PYTHONDONTWRITEBYTECODE", "1"),
 ];
 
+const LONGEST_COMMAND: usize = 120 << 10;
+
 struct Run {
     command: String,
     is_body: bool,
@@ -62,6 +64,17 @@ fn check(args: &mut Args) -> Option<Box<dyn Op>> {
     };
     if command.trim().is_empty() {
         return args.lacks("a command, after its name or in a BODY block");
+    }
+    if command.len() > LONGEST_COMMAND {
+        return args.problem("The command is longer than a system passes to a shell. WRITE it as a script, and RUN that");
+    }
+    let is_open_ended = !command.ends_with([';', '&', '|', '<', '>', '\\'])
+        && shlex::split(&command) == split_words(&command);
+    if !(is_body || words.is_empty() || is_open_ended) {
+        return args.problem_in(
+            "ARGS",
+            "ARGS cannot follow a command that ends in a comment or an operator",
+        );
     }
     Some(Box::new(Run { command, is_body, words, seconds }))
 }

@@ -4,7 +4,7 @@
 //! blames one of them, the stage is reset and the segment runs again with that op failing. So every row, and all that
 //! a READ showed, is as if the op had failed in the first place.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::{Context, Options, PlannedOp};
 use crate::environment::{Environment, Event};
@@ -13,7 +13,7 @@ use crate::history::RunKey;
 use crate::op::{Effect, Outcome};
 use crate::run::OpReport;
 use crate::wording::{count, some_of};
-use crate::workspace::{Change, Workspace};
+use crate::workspace::{Change, ProjectPath, Workspace};
 
 /// Once a run holds this many packets' worth of output, later ops gather little.
 const MOST_PACKETS_HELD: usize = 64;
@@ -33,6 +33,8 @@ pub(super) struct Executor<'a> {
     /// Whether an op that could change something has failed.
     stopped: bool,
     held_bytes: usize,
+    /// Once a command has changed what cannot be restored: the files that it made, which may be all that is left of that.
+    spared: Option<BTreeSet<ProjectPath>>,
 }
 
 impl<'a> Executor<'a> {
@@ -54,6 +56,7 @@ impl<'a> Executor<'a> {
             halted: false,
             stopped: false,
             held_bytes: 0,
+            spared: None,
         }
     }
 
@@ -229,8 +232,12 @@ impl<'a> Executor<'a> {
             },
             Ok((changes, lost)) => {
                 if !lost.is_empty() {
+                    let created = changes.iter().filter(|change| change.before.is_none());
+                    self.spared
+                        .get_or_insert_default()
+                        .extend(created.map(|change| change.path.clone()));
                     let (number, names) = (planned.number, some_of(lost, 10));
-                    self.notes.push(format!("Not restorable, being unreadable or over the snapshot limits, and changed by op {number}: {names}."));
+                    self.notes.push(format!("Not restorable, being ignored, unreadable or over the snapshot limits, and changed by op {number}: {names}."));
                 }
                 match self.put_back_protected(&changes) {
                     Ok(()) => return result.map(|outcome| with_file_count(outcome, &changes)),
@@ -283,7 +290,7 @@ impl<'a> Executor<'a> {
 
     fn roll_back(&mut self) {
         let reached_disk = !self.workspace.committed().is_empty();
-        if let Err(failure) = self.workspace.roll_back() {
+        if let Err(failure) = self.workspace.roll_back(&self.spared.clone().unwrap_or_default()) {
             return self.notes.push(format!(
                 "The run could not be rolled back, so the files listed are changed: {failure}"
             ));
@@ -296,10 +303,12 @@ impl<'a> Executor<'a> {
         {
             report.status = Status::RolledBack;
         }
-        if reached_disk {
-            self.notes.push(
-                "Every file is put back. Reverting this run brings back what it had done.".into(),
-            );
+        match &self.spared {
+            Some(spared) if !spared.is_empty() => self.notes.push(format!(
+                "What could be restored is put back. Left in place, since they may hold what could not: {}.", some_of(spared, 10))),
+            Some(_) => self.notes.push("What could be restored is put back.".into()),
+            None if reached_disk => self.notes.push("Every recorded change is put back. REVERT with this run's id brings them back.".into()),
+            None => {}
         }
     }
 }

@@ -1,7 +1,7 @@
 //! All that surrounds a run's ops: its turn, recovery, the repeat rule, and storing it.
 
 use super::executor::{Executor, first_changing};
-use super::{Options, Plan, Refusal, stopping_op};
+use super::{Options, Plan, PlannedOp, Refusal, stopping_op};
 use crate::bundle::Problem;
 use crate::environment::Environment;
 use crate::failure::{Failure, Status};
@@ -12,7 +12,7 @@ use crate::history::{
 use crate::op::Effect;
 use crate::packet;
 use crate::run::{Run, RunStatus};
-use crate::secrets::Secrets;
+use crate::secrets::{MASK, Secrets};
 use crate::wording::{clip, some_of};
 use crate::workspace::{Change, Node, Turn, Workspace};
 
@@ -244,9 +244,9 @@ impl<'a> Session<'a> {
         if self.options.store {
             (run.id, run.stored) = (id, true);
             let whole = [
-                (Document::Bundle, workspace.secrets().mask(&self.plan.text)),
-                (Document::Packet, packet::render(run).into()),
-                (Document::Json, packet::render_json(run).into()),
+                (Document::Bundle, masked_text(self.plan, workspace.secrets())),
+                (Document::Packet, packet::render(run)),
+                (Document::Json, packet::render_json(run)),
             ];
             for (document, text) in whole {
                 history.put_document(
@@ -261,9 +261,10 @@ impl<'a> Session<'a> {
             }
         }
         if self.options.delivered {
-            workspace.remember_seen(history)?;
+            let shown = std::cell::LazyCell::new(|| packet::shown_ops(run));
+            workspace.remember_seen(history, |op| shown.get(op - 1) == Some(&true))?;
         }
-        workspace.remember_env_files(history)?;
+        workspace.remember_secret_files(history)?;
         // A batch that could not be put back keeps its run unfinished, so that the next run tries again.
         if history.batch(key, Batch::Pending)?.is_empty() {
             match self.options.store {
@@ -287,6 +288,18 @@ struct Ending {
 fn repeat() -> Failure {
     Failure::new(Status::Repeat, "This is the same text as the last run, probably from an old clipboard")
         .hint("Copy the newest reply. To run this again on purpose, change anything in it, such as by adding CONFIRM: yes.")
+}
+
+/// The pasted text, without what it writes to secret files.
+fn masked_text(plan: &Plan, secrets: &Secrets) -> String {
+    let secret = plan
+        .ops()
+        .iter()
+        .filter(|op| op.effect() == Effect::Edits && secrets.is_secret_file(op.target.as_ref()));
+    let hide = |text: String, op: &PlannedOp| {
+        text.replace(op.source.trim_end(), &format!("{} {}\n{MASK}", op.name, op.target))
+    };
+    secrets.mask(&secret.fold(plan.text.clone(), hide)).into_owned()
 }
 
 fn summarize(plan: &Plan, secrets: &Secrets) -> String {

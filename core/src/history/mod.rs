@@ -2,6 +2,7 @@
 
 mod blobs;
 mod columns;
+mod knowledge;
 mod lock;
 mod prune;
 mod records;

@@ -11,7 +11,7 @@ use super::{History, HistoryError, Result};
 use crate::failure::{Failure, Status};
 use crate::hash::Hash;
 use crate::wording::some_of;
-use crate::workspace::{Change, ProjectPath};
+use crate::workspace::Change;
 
 /// A run's place in its project's history.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -133,7 +133,8 @@ impl History {
     /// The run with this id; for `latest`, the last that changed files.
     pub fn find_run(&self, id: &str) -> Result<StoredRun, Failure> {
         let runs = self.finished_runs()?;
-        let changing = || runs.iter().filter(|run| run.revertible);
+        let changing =
+            || runs.iter().filter(|run| run.revertible && run.state != State::RolledBack);
         if id.eq_ignore_ascii_case("latest") {
             return changing()
                 .next()
@@ -288,25 +289,5 @@ impl History {
             bytes.extend(unpack(&packed)?);
         }
         String::from_utf8(bytes).map_err(|error| HistoryError::Damaged(error.to_string()))
-    }
-
-    pub(crate) fn seen(&self, path: &ProjectPath) -> Result<Option<Hash>> {
-        Ok(self.column("SELECT hash FROM seen WHERE path = ?", [path])?.pop())
-    }
-
-    pub(crate) fn set_seen(&self, path: &ProjectPath, hash: Option<Hash>) -> Result<()> {
-        match hash {
-            Some(hash) => self.execute("INSERT OR REPLACE INTO seen VALUES (?, ?)", (path, hash)),
-            None => self.execute("DELETE FROM seen WHERE path = ?", [path]),
-        }
-        .map(drop)
-    }
-
-    pub(crate) fn env_files(&self) -> Result<Vec<ProjectPath>> {
-        self.column("SELECT path FROM env_files", [])
-    }
-
-    pub(crate) fn add_env_file(&self, path: &ProjectPath) -> Result<()> {
-        self.execute("INSERT OR IGNORE INTO env_files VALUES (?)", [path]).map(drop)
     }
 }

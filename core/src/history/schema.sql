@@ -77,8 +77,9 @@ END;
 -- Each file's content as the reader of the packets last knew it.
 CREATE TABLE seen (path BLOB PRIMARY KEY, hash BLOB NOT NULL) WITHOUT ROWID;
 
--- The env files that runs have met, whose secret values later runs mask.
-CREATE TABLE env_files (path BLOB PRIMARY KEY) WITHOUT ROWID;
+-- The secret files that runs have met, and prints by which the values that they held are known again.
+CREATE TABLE secret_files (path BLOB PRIMARY KEY) WITHOUT ROWID;
+CREATE TABLE secret_prints (length INTEGER NOT NULL, sum INTEGER NOT NULL, hash BLOB NOT NULL UNIQUE);
 
 -- What hosts keep, such as conversations.
 CREATE TABLE records (key INTEGER PRIMARY KEY, topic TEXT NOT NULL, name TEXT NOT NULL, json TEXT NOT NULL);

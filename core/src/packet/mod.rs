@@ -40,6 +40,11 @@ pub fn render(run: &Run) -> String {
     packet + &summary(run, bytes)
 }
 
+/// For each op, whether the packet has room for any of its output.
+pub(crate) fn shown_ops(run: &Run) -> Vec<bool> {
+    Layout::new(run, frame_bytes(run)).ops.iter().map(|body| !body.content.is_empty()).collect()
+}
+
 /// Whether what the op shows is about a failure.
 fn is_hinted(op: &OpReport) -> bool {
     op.status.is_failure() || op.status == Status::Skipped

@@ -7,53 +7,77 @@ use super::is_secret_name;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum SecretFile {
-    Env,
-    /// Other `name = value` settings.
+    /// `name = value` lines, of which the names are shown.
     Settings,
-    /// Nothing in it is shown.
-    Opaque,
+    Netrc,
+    Key,
+    Git,
 }
 
 impl SecretFile {
     pub fn named(path: &Path) -> Option<SecretFile> {
         let name = path.file_name()?.to_string_lossy().to_ascii_lowercase();
         let extension = name.rsplit_once('.').map(|(_, extension)| extension);
-        let ssh_key = ["id_rsa", "id_dsa", "id_ecdsa", "id_ed25519"]
+        let is_env = name == ".env" || name.starts_with(".env.");
+        let is_ssh = ["id_rsa", "id_dsa", "id_ecdsa", "id_ed25519"]
             .iter()
             .any(|stem| name.starts_with(stem));
-        if (name == ".env" || name.starts_with(".env."))
-            && !matches!(extension, Some("example" | "sample" | "template"))
-        {
-            Some(SecretFile::Env)
-        } else if matches!(&*name, ".npmrc" | ".pypirc") {
-            Some(SecretFile::Settings)
-        } else if matches!(&*name, ".netrc" | "_netrc" | ".git-credentials")
-            || matches!(extension, Some("key" | "p12" | "pfx" | "ppk"))
-            || (ssh_key && extension != Some("pub"))
-            || path.iter().any(|part| part.eq_ignore_ascii_case(".git"))
-        {
-            Some(SecretFile::Opaque)
-        } else {
-            None
+        match (&*name, extension) {
+            _ if path.iter().any(|part| part.eq_ignore_ascii_case(".git")) => Some(SecretFile::Git),
+            (_, Some("example" | "sample" | "template")) => None,
+            (".npmrc" | ".pypirc", _) => Some(SecretFile::Settings),
+            (".netrc" | "_netrc" | ".git-credentials", _) => Some(SecretFile::Netrc),
+            (_, Some("key" | "p12" | "pfx" | "ppk")) => Some(SecretFile::Key),
+            (_, None | Some("bak" | "old" | "pem")) if is_ssh => Some(SecretFile::Key),
+            _ => is_env.then_some(SecretFile::Settings),
         }
     }
 
+    /// What is masked in the file itself.
     pub fn values(self, text: &str) -> Vec<Range<usize>> {
         match self {
-            SecretFile::Opaque => std::iter::once(0..text.len()).collect(),
-            SecretFile::Env | SecretFile::Settings => {
-                settings(text).map(|(_, value)| value).collect()
-            }
+            SecretFile::Settings => settings(text).map(|(_, value)| value).collect(),
+            _ => std::iter::once(0..text.len()).collect(),
         }
     }
-}
 
-/// The values of an env file's secret names, without their quotes and comments.
-pub(super) fn secret_values(text: &str) -> impl Iterator<Item = &str> {
-    settings(text).filter(|(name, _)| is_secret_name(name)).map(|(_, value)| {
-        let value = &text[value];
-        quoted(value).unwrap_or_else(|| value.split(" #").next().unwrap_or(value))
-    })
+    /// What is masked wherever it turns up: each secret as a program would read it, and as it is written.
+    pub fn secret_values(self, text: &str) -> Vec<String> {
+        match self {
+            SecretFile::Settings => {
+                let named = settings(text).filter_map(|(name, value)| match name {
+                    "" => text[value]
+                        .split_once(':')
+                        .filter(|(name, _)| is_secret_name(name))
+                        .map(|(_, value)| value.trim()),
+                    _ => (is_secret_name(name) || name.trim_end().ends_with("_auth"))
+                        .then(|| &text[value]),
+                });
+                let bare = named.filter_map(|value| {
+                    quoted(value).or_else(|| value.split(" #").next()?.split("\t#").next())
+                });
+                bare.flat_map(|value| {
+                    [value.to_owned(), value.replace("\\n", "\n").replace("\\\"", "\"")]
+                })
+                .collect()
+            }
+            SecretFile::Netrc => {
+                let words = || text.split_whitespace();
+                words()
+                    .zip(words().skip(1))
+                    .filter(|(name, _)| *name == "password")
+                    .map(|(_, value)| value.into())
+                    .collect()
+            }
+            SecretFile::Key => text
+                .lines()
+                .filter(|line| line.len() >= 32 && !line.contains(' '))
+                .take(1000)
+                .map(String::from)
+                .collect(),
+            SecretFile::Git => Vec::new(),
+        }
+    }
 }
 
 /// Each name with the place of its value. A line that is no setting, comment or heading is a value with no name.

@@ -3,9 +3,10 @@
 
 mod files;
 mod patterns;
+mod print;
 
 use std::borrow::Cow;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::{PoisonError, RwLock};
@@ -14,6 +15,7 @@ use aho_corasick::AhoCorasick;
 
 use crate::lines::{LineRange, line_span};
 pub(crate) use files::SecretFile;
+pub(crate) use print::Print;
 
 /// What stands in a secret's place. It is in two pieces so that Forge can edit this file.
 pub const MASK: &str = concat!("[FORGE-", "REDACTED]");
@@ -55,6 +57,9 @@ pub struct Secrets {
 struct Known {
     values: BTreeSet<String>,
     finder: Option<AhoCorasick>,
+    /// Of the values that files hold now, and of those that they held in earlier runs.
+    prints: HashSet<Print>,
+    recalled: HashSet<Print>,
     /// Files with ordinary names that a secret name links to.
     linked: BTreeMap<PathBuf, SecretFile>,
 }
@@ -62,24 +67,42 @@ struct Known {
 impl Secrets {
     pub fn new(masking: bool, values: &[String]) -> Secrets {
         let secrets = Secrets { masking, known: RwLock::default() };
-        secrets.learn(values.iter().map(String::as_str));
+        secrets.learn(values, false);
         secrets
     }
 
-    fn learn<'a>(&self, values: impl Iterator<Item = &'a str>) {
+    fn learn(&self, values: &[String], keep_prints: bool) {
         let mut known = self.known.write().unwrap_or_else(PoisonError::into_inner);
         let before = known.values.len();
-        let lines = values.flat_map(str::lines).map(str::trim);
-        known
-            .values
-            .extend(lines.filter(|line| line.chars().count() >= SHORTEST_VALUE).map(str::to_owned));
+        let lines = values.iter().flat_map(|value| value.lines()).map(str::trim);
+        for line in lines
+            .filter(|line| line.chars().count() >= SHORTEST_VALUE && !line.starts_with("-----"))
+        {
+            known.values.insert(line.into());
+            known.prints.extend(keep_prints.then(|| Print::of(line)));
+        }
         if known.values.len() > before {
             known.finder = AhoCorasick::new(&known.values).ok();
         }
     }
 
-    pub(crate) fn learn_env_file(&self, text: &str) {
-        self.learn(files::secret_values(text));
+    pub(crate) fn learn_file(&self, kind: SecretFile, text: &str) {
+        // A key has many lines, whose prints would crowd out the others.
+        self.learn(&kind.secret_values(text), kind != SecretFile::Key);
+    }
+
+    pub(crate) fn recall(&self, prints: Vec<Print>) {
+        self.known.write().unwrap_or_else(PoisonError::into_inner).recalled.extend(prints);
+    }
+
+    /// The prints that history does not have yet.
+    pub(crate) fn new_prints(&self) -> Vec<Print> {
+        let known = self.known.read().unwrap_or_else(PoisonError::into_inner);
+        known.prints.difference(&known.recalled).copied().collect()
+    }
+
+    pub fn is_secret_file(&self, path: &Path) -> bool {
+        self.kind_of(path).is_some()
     }
 
     /// The kind of secret file that `path` names, if secrets are being kept.
@@ -107,9 +130,7 @@ impl Secrets {
     /// The whole content of the file at `path`, fit to show.
     pub fn view<'a>(&self, path: &Path, text: &'a str) -> View<'a> {
         let kind = self.kind_of(path);
-        if kind == Some(SecretFile::Env) {
-            self.learn_env_file(text);
-        }
+        kind.into_iter().for_each(|kind| self.learn_file(kind, text));
         View(self.mask_with(text, kind.map(|kind| kind.values(text)).unwrap_or_default()))
     }
 
@@ -134,7 +155,9 @@ impl Secrets {
         }
         spans.extend(patterns::private_keys(text));
         spans.extend(patterns::url_passwords(text));
-        if let Some(finder) = &self.known.read().unwrap_or_else(PoisonError::into_inner).finder {
+        let known = self.known.read().unwrap_or_else(PoisonError::into_inner);
+        spans.extend(known.recalled.difference(&known.prints).flat_map(|print| print.find(text)));
+        if let Some(finder) = &known.finder {
             spans.extend(finder.find_overlapping_iter(text).map(|found| found.range()));
         }
         cover(text, spans)
@@ -193,7 +216,8 @@ mod tests {
     #[test]
     fn values_of_secret_names_are_learnt_as_programs_read_them() {
         let secrets = Secrets::new(true, &[]);
-        secrets.learn_env_file(
+        secrets.learn_file(
+            SecretFile::Settings,
             "DB_PASS='p@ss word!' # note\nApiKey = abcdefgh1 # note\nSTAGE=development\n",
         );
         assert_eq!(

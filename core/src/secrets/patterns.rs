@@ -4,6 +4,8 @@ use std::ops::Range;
 
 use memchr::memmem;
 
+const LONGEST_AUTHORITY: usize = 4096;
+
 /// The key material beside PEM markers. Code that only mentions the markers has none.
 pub(super) fn private_keys(text: &str) -> Vec<Range<usize>> {
     let markers: Vec<_> = memmem::find_iter(text.as_bytes(), "PRIVATE KEY")
@@ -79,22 +81,30 @@ fn has_long_base64(text: &str) -> bool {
 
 pub(super) fn url_passwords(text: &str) -> impl Iterator<Item = Range<usize>> {
     memmem::find_iter(text.as_bytes(), "://").filter_map(|at| {
-        let start = at + 3;
-        let authority =
-            text[start..].split(|c: char| c.is_whitespace() || "/?\"'`\\".contains(c)).next()?;
-        let (user, password) = authority.rsplit_once('@')?.0.split_once(':')?;
-        let start = start + user.len() + 1;
-        (!is_placeholder(password)).then_some(start..start + password.len())
+        let rest = &text[at + 3..text.floor_char_boundary(at + LONGEST_AUTHORITY)];
+        let address = rest.split(|c: char| c.is_whitespace() || "\"'`\\".contains(c)).next()?;
+        let (user, after) =
+            address.split_once(':').filter(|(user, _)| !user.contains(['/', '?', '[']))?;
+        let first_part = after.split(['/', '?']).next()?;
+        // What is no port must be the start of a password with a slash in it.
+        let is_port = first_part.chars().all(|c| c.is_ascii_digit())
+            || first_part.contains(['$', '{', '%', '<']);
+        let password =
+            first_part.rsplit_once('@').or_else(|| after.split_once('@').filter(|_| !is_port))?.0;
+        let start = at + 3 + user.len() + 1;
+        (!is_placeholder(user, password)).then_some(start..start + password.len())
     })
 }
 
-/// `{password}`, `${PASSWORD}`, `$PASSWORD`, `<password>` or `%s`: code that builds a URL must stay readable.
-fn is_placeholder(password: &str) -> bool {
-    let variable = password.strip_prefix('$');
-    let bracketed = variable.unwrap_or(password);
-    variable.is_some_and(|name| name.chars().all(|c| c.is_ascii_uppercase() || c == '_'))
-        || [('{', '}'), ('<', '>')]
+/// `{password}`, `${PASSWORD}`, `$PASSWORD`, `<password>`, `%s` and the like: code that builds a URL must stay readable.
+fn is_placeholder(user: &str, password: &str) -> bool {
+    let is_variable = |name: &str| {
+        user.starts_with('$') || name.chars().all(|c| c.is_ascii_uppercase() || c == '_')
+    };
+    let brackets = [("{", "}"), ("${", "}"), ("#{", "}"), ("$(", ")"), ("<", ">"), ("%(", ")s")];
+    password.strip_prefix('$').is_some_and(is_variable)
+        || brackets
             .iter()
-            .any(|&(open, close)| bracketed.starts_with(open) && bracketed.ends_with(close))
+            .any(|(open, close)| password.starts_with(open) && password.ends_with(close))
         || password == "%s"
 }

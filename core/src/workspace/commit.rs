@@ -1,11 +1,11 @@
 //! Committing the stage: the undo record first, then the files. And recovering from a commit that never ended.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::io::Write;
 
 use super::apply::{Writer, changed_under_run};
 use super::disk::Meta;
-use super::{Change, Snapshot, Turn, Workspace};
+use super::{Change, ProjectPath, Snapshot, Turn, Workspace};
 use crate::failure::{Failure, Status};
 use crate::history::{Batch, State, StoredRun, Sync, create_private_folder};
 use crate::wording::{count, some_of};
@@ -135,10 +135,15 @@ impl<'a> Workspace<'a> {
     }
 
     /// Puts back all that this run has done. What remains on record is the rollback itself, so that it can be reverted.
-    pub(crate) fn roll_back(&mut self) -> Result<(), Failure> {
+    /// The `spared` paths stay as they are.
+    pub(crate) fn roll_back(&mut self, spared: &BTreeSet<ProjectPath>) -> Result<(), Failure> {
         self.discard();
-        let targets: Vec<_> =
-            self.committed.iter().map(|change| (change.path.clone(), change.before)).collect();
+        let targets: Vec<_> = self
+            .committed
+            .iter()
+            .filter(|change| !spared.contains(&change.path))
+            .map(|change| (change.path.clone(), change.before))
+            .collect();
         let done = std::mem::take(&mut self.committed);
         let result = self.restore_unchecked(&targets).and_then(|_| self.commit(false));
         if result.is_err() {
@@ -176,7 +181,7 @@ impl<'a> Workspace<'a> {
         let standing = Change::notable(&self.committed).count();
         if standing > 0 {
             note += &format!(
-                " Its changes to {} stand: see DIFF {1}, or undo them with REVERT {1}.",
+                " Its changes to {} stand, with any that were made since: see DIFF {1}, or undo them with REVERT {1}.",
                 count(standing, "file"),
                 dead.id
             );

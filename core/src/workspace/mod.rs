@@ -7,10 +7,10 @@ mod commit;
 mod content;
 mod disk;
 mod edit;
-mod env_files;
 mod path;
 mod protected;
 mod report;
+mod secret_files;
 mod snapshot;
 mod stage;
 mod trail;
@@ -47,7 +47,7 @@ pub struct Workspace<'a> {
     disk: Disk,
     own_paths: Vec<ProjectPath>,
     secrets: Secrets,
-    env_files: Mutex<BTreeSet<ProjectPath>>,
+    secret_files: Mutex<BTreeSet<ProjectPath>>,
     stage: Stage,
     /// The number of the op that is running, and how to take back what it has staged.
     op: usize,
@@ -81,7 +81,7 @@ impl<'a> Workspace<'a> {
                 .map_err(|error| Failure::io("The project's folder", error))?,
             own_paths: path::own_paths(env),
             secrets: Secrets::new(env.mask_secrets, &env.secret_values),
-            env_files: Mutex::default(),
+            secret_files: Mutex::default(),
             stage: Stage::default(),
             op: 0,
             undo: Vec::new(),
@@ -90,7 +90,7 @@ impl<'a> Workspace<'a> {
             located: Mutex::default(),
             all_files: OnceLock::new(),
         };
-        workspace.learn_env_files();
+        workspace.learn_secret_files();
         Ok(workspace)
     }
 

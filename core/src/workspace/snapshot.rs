@@ -194,7 +194,7 @@ impl Workspace<'_> {
             history.put_snapshot(Snapshot::WORKING, &cache, &before)?;
             history.set_state(run, State::Command)
         })?;
-        self.learn_env_files();
+        self.learn_secret_files();
         Ok(before)
     }
 
@@ -204,7 +204,7 @@ impl Workspace<'_> {
         before: &Snapshot,
     ) -> Result<(Vec<Change>, Vec<ProjectPath>), Failure> {
         let (run, history) = (self.own_turn()?.run, self.history()?);
-        self.learn_env_files();
+        self.learn_secret_files();
         let after = self.scan_for_command(before)?;
         let (mut changes, mut lost) = (Vec::new(), Vec::new());
         for (path, &item) in &before.items {
@@ -224,7 +224,22 @@ impl Workspace<'_> {
                 {
                     lost.push(path.clone());
                 }
+                (Item::Skipped, _) if self.disk.meta(path).is_ok_and(|meta| meta.is_none()) => {
+                    lost.push(path.clone())
+                }
                 _ => {}
+            }
+        }
+        // What this run has written is on record, whether or not a snapshot covers it.
+        let is_covered = |path| {
+            before.lacks(path) || before.items.get(path).is_some_and(|item| item.node().is_some())
+        };
+        for Change { path, after: was, .. } in
+            self.committed.iter().filter(|change| !is_covered(&change.path))
+        {
+            if let Some(is) = self.capture(path)? {
+                lost.retain(|other| other != path);
+                changes.push(Change { path: path.clone(), before: *was, after: is });
             }
         }
         for (path, item) in after.items.iter().filter(|(path, _)| before.lacks(path)) {

@@ -77,7 +77,7 @@ impl Workspace<'_> {
     /// Drops all that is staged.
     pub(crate) fn discard(&mut self) {
         let mut trails = std::mem::take(&mut self.stage).trails;
-        trails.retain(|_, trail| !trail.rests_on_stage());
+        trails.retain(|_, trail| trail.outlives_rollback());
         self.stage.trails = trails;
     }
 
@@ -217,7 +217,7 @@ impl Workspace<'_> {
         };
         let same_sort = from.name() == to.name()
             || to.as_path().extension().is_some_and(|extension| extension == "pem");
-        let is_secret = |path: &ProjectPath| self.secrets.kind_of(path.as_path()).is_some();
+        let is_secret = |path: &ProjectPath| self.secrets.is_secret_file(path.as_path());
         !is_secret(to) && (is_secret(from) || (!same_sort && is_key_file()))
     }
 

@@ -24,6 +24,10 @@ pub(super) struct Trail {
     /// What the bundle's author knew, and what the packet's reader will. A READ tells only the second.
     author: Seen,
     reader: Seen,
+    /// The op whose output makes a stale file fresh, if the packet has room for it.
+    refreshed_by: Option<usize>,
+    /// Whether a READ has shown the file as this run changed it.
+    read_changed: bool,
     pub last_step: Option<usize>,
     /// For a file that this run made: its text before it was first edited.
     pub first_text: Option<Arc<Text>>,
@@ -35,8 +39,12 @@ impl Trail {
         Trail { author: Seen::Staged, reader: Seen::Staged, ..Trail::default() }
     }
 
-    pub fn rests_on_stage(&self) -> bool {
-        self.reader == Seen::Staged
+    /// Whether the reader knows something that still matters once the run is undone.
+    pub fn outlives_rollback(&mut self) -> bool {
+        if self.read_changed {
+            self.reader = Seen::Content(Hash::UNKNOWN);
+        }
+        self.reader != Seen::Staged
     }
 
     /// The staged content is now on disk.
@@ -127,6 +135,9 @@ impl Workspace<'_> {
     /// Records that the packet shows this file as it is now, which makes a stale file fresh for the next bundle.
     pub fn shown(&mut self, file: &TextFile) {
         self.tell(file, |_| true);
+        self.stage.trails.entry(file.path.clone()).and_modify(|trail| {
+            trail.read_changed |= file.disk.is_none() || trail.last_step.is_some()
+        });
     }
 
     /// Records that the packet shows some of this file's line numbers. A stale file stays stale.
@@ -137,13 +148,24 @@ impl Workspace<'_> {
     fn tell(&mut self, file: &TextFile, replaces: fn(Seen) -> bool) {
         if let Some(mut trail) = self.trail(&file.path).ok().filter(|trail| replaces(trail.reader))
         {
-            trail.reader = file.disk.map_or(Seen::Staged, |(_, hash)| Seen::Content(hash));
+            let now = file.disk.map_or(Seen::Staged, |(_, hash)| Seen::Content(hash));
+            if matches!(trail.reader, Seen::Content(_)) && trail.reader != now {
+                trail.refreshed_by = Some(self.op);
+            }
+            trail.reader = now;
             self.stage.trails.insert(file.path.clone(), trail);
         }
     }
 
-    pub(crate) fn remember_seen(&self, history: &History) -> Result<(), HistoryError> {
-        self.stage.trails.iter().try_for_each(|(path, trail)| match trail.reader {
+    /// `is_shown` says whether the packet has an op's output.
+    pub(crate) fn remember_seen(
+        &self,
+        history: &History,
+        is_shown: impl Fn(usize) -> bool,
+    ) -> Result<(), HistoryError> {
+        let mut trails =
+            self.stage.trails.iter().filter(|(_, trail)| trail.refreshed_by.is_none_or(&is_shown));
+        trails.try_for_each(|(path, trail)| match trail.reader {
             Seen::Content(hash) => history.set_seen(path, Some(hash)),
             Seen::Nothing => history.set_seen(path, None),
             Seen::Staged => Ok(()),
@@ -179,6 +201,15 @@ impl Workspace<'_> {
         mover.filter(|_| now != lines).map(|op| (op, Some(now)))
     }
 
+    /// As [`Workspace::check_fresh`], for whatever is at a path that an op is about to overwrite.
+    pub fn check_overwritable(&mut self, path: &ProjectPath) -> Result<(), Failure> {
+        let was_seen = matches!(self.trail(path)?.author, Seen::Content(_));
+        was_seen
+            .then(|| self.open_text(path).ok())
+            .flatten()
+            .map_or(Ok(()), |file| self.check_fresh(&file, None))
+    }
+
     /// Fails, showing the present lines, unless the author knew the file. `lines` are those that the op names by
     /// number; without them it overwrites the whole.
     pub fn check_fresh(
@@ -212,7 +243,7 @@ impl Workspace<'_> {
         let around = LineRange::new(around.first, around.last.min(last));
         let listing =
             Section::listing(format!("READ {path}"), &self.view(file), around, self.env.budget);
-        self.shown(file);
+        self.tell(file, |_| true);
         Err(Failure::new(Status::Stale, message).hint(hint).show(listing))
     }
 }

@@ -170,7 +170,7 @@ impl Workspace<'_> {
         }
         let visit = |(path, kind): (ProjectPath, Kind)| {
             let name = path.name();
-            if name.starts_with(".env") {
+            if kind == Kind::Link || (kind == Kind::File && name.starts_with('.')) {
                 self.meet(&path);
             }
             if name == ".git"

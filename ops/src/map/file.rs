@@ -3,7 +3,7 @@
 use forge_core::output::Section;
 use forge_core::wording::{count, size};
 use forge_core::workspace::{ProjectPath, TextFile};
-use forge_core::{Context, Failure, LineRange, Outcome};
+use forge_core::{Context, Failure, LineRange, Outcome, Status};
 
 use super::{Map, Mode};
 use crate::lang::{Kind, LineIndex, Outline, Symbol};
@@ -74,7 +74,9 @@ pub fn targets(
 pub(super) fn show(cx: &mut Context, path: &ProjectPath, map: &Map) -> Result<Outcome, Failure> {
     let bytes = size(cx.workspace.size(path)?);
     let file = match cx.workspace.open_text(path) {
-        Err(_) if map.symbol.is_none() => return Ok(Outcome::new(format!("not text, {bytes}"))),
+        Err(failure) if map.symbol.is_none() && failure.status == Status::InvalidTarget => {
+            return Ok(Outcome::new(format!("not text, {bytes}")));
+        }
         file => file?,
     };
     let (view, extent) =

@@ -24,6 +24,7 @@ pub enum Style {
 pub struct Pattern {
     first: RegexMatcher,
     others: Vec<RegexMatcher>,
+    is_ascii: bool,
 }
 
 impl Pattern {
@@ -46,28 +47,45 @@ impl Pattern {
             if style == Style::Fuzzy { query.split_whitespace().collect() } else { vec![query] };
         parts.sort_by_key(|part| part.len());
         let first = build(parts.pop().unwrap_or(query))?;
-        Ok(Pattern { first, others: parts.into_iter().map(build).collect::<Result<_, _>>()? })
+        Ok(Pattern {
+            first,
+            is_ascii: query.is_ascii(),
+            others: parts.into_iter().map(build).collect::<Result<_, _>>()?,
+        })
     }
 
     fn others_match(&self, line: &[u8]) -> bool {
         self.others.iter().all(|other| other.is_match(line).unwrap_or(false))
     }
 
-    /// Nothing, if the file cannot be read.
     fn count_in(
         &self,
         searcher: &mut Searcher,
         workspace: &Workspace,
         path: &ProjectPath,
-    ) -> Option<usize> {
+    ) -> Count {
+        // Raw bytes would miss an accent in a file that is not UTF-8, and find a secret by its value.
+        if (!self.is_ascii || workspace.secrets().is_secret_file(path.as_path()))
+            && let Ok(file) = workspace.open_text(path)
+        {
+            return Count::Hits(self.hits_in(workspace.view(&file).as_str()).len());
+        }
         let mut hits = 0;
-        let sink = Each(|found: &SinkMatch| hits += usize::from(self.others_match(found.bytes())));
-        searcher.search_reader(&self.first, workspace.reader(path).ok()?, sink).ok().map(|()| hits)
+        let mut sink =
+            Each::new(|found: &SinkMatch| hits += usize::from(self.others_match(found.bytes())));
+        match workspace
+            .reader(path)
+            .and_then(|reader| searcher.search_reader(&self.first, reader, &mut sink))
+        {
+            Ok(()) if sink.is_binary => Count::Binary,
+            Ok(()) => Count::Hits(hits),
+            Err(_) => Count::Unreadable,
+        }
     }
 
     fn hits_in(&self, text: &str) -> Vec<Hit> {
         let mut hits = Vec::new();
-        let sink = Each(|found: &SinkMatch| {
+        let sink = Each::new(|found: &SinkMatch| {
             let column =
                 self.first.find(found.bytes()).ok().flatten().map_or(0, |found| found.start());
             let (line, at) = (
@@ -82,15 +100,35 @@ impl Pattern {
     }
 }
 
+enum Count {
+    Hits(usize),
+    Binary,
+    Unreadable,
+}
+
 /// A sink that needs no line numbers, which are costly to keep count of.
-struct Each<F>(F);
+struct Each<F> {
+    found: F,
+    is_binary: bool,
+}
+
+impl<F> Each<F> {
+    fn new(found: F) -> Each<F> {
+        Each { found, is_binary: false }
+    }
+}
 
 impl<F: FnMut(&SinkMatch)> grep_searcher::Sink for Each<F> {
     type Error = std::io::Error;
 
     fn matched(&mut self, _: &Searcher, found: &SinkMatch) -> std::io::Result<bool> {
-        self.0(found);
+        (self.found)(found);
         Ok(true)
+    }
+
+    fn binary_data(&mut self, _: &Searcher, _: u64) -> std::io::Result<bool> {
+        self.is_binary = true;
+        Ok(false)
     }
 }
 
@@ -115,12 +153,12 @@ pub fn search(
         .map_init(searcher, |searcher, path| pattern.count_in(searcher, workspace, path))
         .collect();
 
-    let (mut report, mut unread) = (Report::new(extent), Vec::new());
-    for (&path, counted) in files.iter().zip(counts).filter(|(_, counted)| *counted != Some(0)) {
-        let file =
-            counted.filter(|_| report.room() > 0).and_then(|_| cx.workspace.open_text(path).ok());
-        match (file, counted) {
-            (Some(file), _) => {
+    let (mut report, mut binary, mut unread) = (Report::new(extent), Vec::new(), Vec::new());
+    for (&path, counted) in files.iter().zip(counts) {
+        match counted {
+            Count::Hits(0) => {}
+            Count::Hits(hits) if report.room() == 0 => report.count(path, hits),
+            Count::Hits(_) if let Ok(file) = cx.workspace.open_text(path) => {
                 let view = cx.workspace.view(&file);
                 let hits = pattern.hits_in(view.as_str());
                 if !hits.is_empty() {
@@ -128,14 +166,17 @@ pub fn search(
                     cx.workspace.glimpsed(&file);
                 }
             }
-            (None, Some(counted)) if report.room() == 0 => report.count(path, counted),
-            (None, _) => unread.push(path),
+            Count::Binary => binary.push(path),
+            _ => unread.push(path),
         }
     }
-    let (message, mut section) = report.finish(&count(files.len(), "file"));
+    let (message, mut section) = report.finish(&count(files.len() - binary.len(), "file"));
+    if !binary.is_empty() {
+        section.add_note(format!("Skipped as binary: {}.", some_of(binary, 2)));
+    }
     if !unread.is_empty() {
         section.add_note(format!(
-            "May have hits, but are binary, unreadable or over limits.file_bytes: {}.",
+            "May have hits, but are unreadable or over limits.file_bytes: {}.",
             some_of(unread, 5)
         ));
     }

@@ -130,6 +130,7 @@ impl Op for Url {
                 return Err(Failure::new(Status::Exists, format!("{path} already exists"))
                     .hint("Add OVERWRITE: yes to replace it."));
             }
+            cx.workspace.check_overwritable(&path)?;
         }
         let answer = self.request.send(cx.env)?;
         let moved = if answer.url == self.request.url {
