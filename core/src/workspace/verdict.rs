@@ -7,7 +7,7 @@ use super::trail::StepKind;
 use super::{ProjectPath, Workspace};
 use crate::failure::{Failure, Status};
 use crate::limits::Limits;
-use crate::lines::LineRange;
+use crate::lines::{LineRange, count_newlines};
 use crate::op::{ContentCheck, Severity, SyntaxProblem};
 use crate::output::Section;
 
@@ -78,21 +78,41 @@ impl Workspace<'_> {
         };
         let (mut version, mut allowed) = (text.to_owned(), false);
         for (_, step) in self.steps_of(path).take_while(|(index, _)| *index >= first_step) {
+            let mut breaking = None;
             let (allow_broken, needed) = match &step.kind {
                 StepKind::Swap { .. } => break,
                 StepKind::Create { allow_broken } => (allow_broken, Severity::RefuseAll),
                 StepKind::Edit { start, inserted, removed, allow_broken, .. } => {
+                    let put = version[*start..start + inserted].to_owned();
                     version.replace_range(*start..start + inserted, removed);
                     if check(path.as_path(), &version).is_some() {
                         allowed |= allow_broken;
                         continue;
                     }
+                    version.replace_range(*start..start + removed.len(), &put);
+                    let first = count_newlines(&version[..*start]) + 1;
+                    breaking =
+                        Some(LineRange::new(first, first + count_newlines(&put).saturating_sub(1)));
                     (allow_broken, Severity::RefuseEdits)
                 }
             };
             return match allowed || *allow_broken || problem.severity < needed {
                 true => note("may have a syntax error"),
-                false => Some(Verdict::Refuse(step.op, self.broken(path, text, &problem))),
+                false => {
+                    let mut failure = self.broken(path, text, &problem);
+                    // A parser may notice an unclosed bracket only far from the edit that left it so.
+                    if let Some(lines) = breaking.filter(|lines| {
+                        !(lines.first.saturating_sub(2)..=lines.last + 2).contains(&problem.line)
+                    }) {
+                        let view = self.secrets.view(path.as_path(), &version);
+                        failure = failure.show(
+                            Section::default()
+                                .note("Around the edit:")
+                                .lines(&view, lines.widen(3)),
+                        );
+                    }
+                    Some(Verdict::Refuse(step.op, failure))
+                }
             };
         }
         note("did not parse before this edit either, and may have a syntax error")

@@ -41,7 +41,7 @@ enum Imports {
 pub(super) struct Grammar {
     pub load: fn() -> tree_sitter::Language,
     rules: &'static [Rules],
-    /// Whether the text is free of what would crash the grammar's scanner.
+    /// Whether the text is free of what would crash or stall the grammar.
     pub can_take: fn(&str) -> bool,
     /// It flags over 2% of real files, so the guard only notes what it finds.
     pub often_wrong: bool,
@@ -162,6 +162,7 @@ static LANGUAGES: &[Language] = &[
             "Java",
             "java",
             Reader::Tree(Grammar {
+                can_take: hooks::has_few_open_angles,
                 prologue: &["super(", "this("],
                 ..grammar(|| tree_sitter_java::LANGUAGE.into(), &[JAVA])
             }),

@@ -164,6 +164,14 @@ pub(super) fn c_type<'n>(walk: &mut Walk<'_, '_, 'n>, node: Node<'n>) {
     }
 }
 
+/// Each `<` that may open type arguments costs the Java grammar memory in the square of their number, in one step.
+pub(super) fn has_few_open_angles(text: &str) -> bool {
+    let open = |statement: &str| {
+        statement.matches('<').count().saturating_sub(statement.matches('>').count())
+    };
+    text.split([';', '{']).all(|statement| open(statement) < 1000)
+}
+
 pub(super) fn shell_source<'n>(walk: &mut Walk<'_, '_, 'n>, node: Node<'n>) {
     if let ("source" | ".", Some(file)) = (text_of(walk, node, "name"), select(node, "argument")) {
         imports::record(

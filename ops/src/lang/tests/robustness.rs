@@ -30,6 +30,7 @@ fn deep_nesting_overflows_no_stack() {
     let just_allowed = format!("x = {}1{}\n", "(-".repeat(9_000), ")".repeat(9_000));
     assert_eq!(outline("a.py", &just_allowed).symbols().count(), 1);
     assert_eq!(problem("a.js", &nested("[", "]")), None);
+    assert!(problem("A.java", &nested("a<", "")).is_some());
     assert!(
         outline("a.js", &("function f() {".repeat(30_000) + &"}".repeat(30_000))).symbols().count()
             > 0
