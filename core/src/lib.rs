@@ -36,7 +36,7 @@ pub use hash::Hash;
 pub use limits::Limits;
 pub use lines::{LineRange, count_newlines};
 pub use op::{
-    ContentCheck, Directive, Effect, Expander, Op, Outcome, Registry, Severity, Spec,
+    ContentCheck, Directive, Effect, Expander, Op, Outcome, PatchMeasure, Registry, Severity, Spec,
     SyntaxProblem, Target,
 };
 pub use run::{ChangedFile, OpReport, Run, RunStatus};

@@ -107,6 +107,9 @@ pub struct Spec {
 /// Turns text that is not a bundle into one, if it can.
 pub type Expander = fn(&str, &Environment) -> Result<Option<String>, Problem>;
 
+/// How many lines belong to a piece of a patch that starts at the first, and so are data even outside a fence.
+pub type PatchMeasure = fn(&mut dyn Iterator<Item = &str>) -> usize;
+
 /// Finds the first syntax error in a file's content, if it knows the language.
 pub type ContentCheck = fn(&Path, &str) -> Option<SyntaxProblem>;
 
@@ -136,6 +139,7 @@ pub struct Registry {
     pub expand_alias: Option<Expander>,
     /// Gets a reply that holds no bundle.
     pub find_patch: Option<Expander>,
+    pub measure_patch: Option<PatchMeasure>,
     pub check_content: Option<ContentCheck>,
 }
 
@@ -149,6 +153,10 @@ impl Registry {
 
     pub fn get(&self, name: &str) -> Option<&Spec> {
         self.specs.iter().find(|spec| spec.name == name)
+    }
+
+    pub(crate) fn has_directive(&self, name: &str) -> bool {
+        self.specs.iter().flat_map(|spec| spec.directives).any(|known| known.name == name)
     }
 
     pub fn specs(&self) -> &[Spec] {

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 use encoding_rs::{UTF_8, UTF_16BE, UTF_16LE};
-use similar::DiffTag;
+use similar::{DiffOp, DiffTag};
 
 use crate::diff::LineDiff;
 use crate::lines::{LineRange, count_newlines, line_span, line_start};
@@ -154,6 +154,10 @@ impl Text {
         self.encoding == Encoding::Bytewise
     }
 
+    pub(crate) fn has_bom(&self) -> bool {
+        !self.bom.is_empty()
+    }
+
     pub fn has_final_newline(&self) -> bool {
         self.final_newline
     }
@@ -171,21 +175,33 @@ impl Text {
         listed.iter().copied().chain(std::iter::repeat(rest))
     }
 
-    /// Replaces the whole lines at `span`, the first of which is number `first`, with other whole lines.
-    pub(crate) fn replace_lines(&mut self, span: Range<usize>, first: usize, lines: &str) {
-        if let Endings::Mixed(crlf) = &mut self.endings {
-            let old = &self.body[span.clone()];
-            let ending_near =
-                |line: usize| crlf.get(first - 1 + line).or(crlf.last()).is_some_and(|&crlf| crlf);
-            let mut endings = Vec::new();
-            for op in LineDiff::new(old, lines).ops {
-                let (tag, was, is) = op.as_tag_tuple();
+    /// Replaces the whole lines at `span` with `lines`, which is what `edits` make of them.
+    pub(crate) fn replace_lines(&mut self, span: Range<usize>, lines: &str, edits: &[Edit]) {
+        let Endings::Mixed(crlf) = &mut self.endings else {
+            return self.body.replace_range(span, lines);
+        };
+        let (mut endings, mut line, mut copied) = (Vec::new(), 0, 0);
+        let ending_near = |line: usize| crlf.get(line).or(crlf.last()).is_some_and(|&crlf| crlf);
+        for Edit { span, replacement } in edits {
+            let (kept, old) =
+                (count_newlines(&self.body[copied..span.start]), &self.body[span.clone()]);
+            endings.extend((line..line + kept).map(ending_near));
+            line += kept;
+            for (tag, was, is) in
+                LineDiff::new(old, replacement).ops.iter().map(DiffOp::as_tag_tuple)
+            {
                 let last = if tag == DiffTag::Insert { was.start } else { was.end - 1 };
-                endings.extend((0..is.len()).map(|n| ending_near(last.min(was.start + n))));
+                endings.extend((0..is.len()).map(|n| ending_near(line + last.min(was.start + n))));
             }
-            crlf.splice(first - 1..first - 1 + count_newlines(old), endings);
+            (line, copied) = (line + count_newlines(old), span.end);
         }
         self.body.replace_range(span, lines);
+        endings.extend(
+            (line..)
+                .take(count_newlines(&self.body).saturating_sub(endings.len()))
+                .map(ending_near),
+        );
+        *crlf = endings;
     }
 }
 

@@ -2,7 +2,7 @@
 
 use forge_core::bundle::Args;
 use forge_core::wording::{count, some_of};
-use forge_core::workspace::Kind;
+use forge_core::workspace::{Kind, ProjectPath};
 use forge_core::{Context, Directive, Effect, Failure, Op, Outcome, Spec, Status, Target};
 
 pub const COPY: Spec = Spec {
@@ -63,23 +63,23 @@ impl Op for Transfer {
         } else {
             self.to.clone()
         })?;
-        // Moving a link onto what it points to would leave only the link.
-        if to.is_within(&from) || workspace.resolve(&self.from).is_ok_and(|target| target == to) {
-            return Err(Failure::new(
-                Status::InvalidPath,
-                format!("{from} cannot go onto or into itself"),
-            ));
-        }
-        if kind == Kind::Folder && from.is_within(&to) && self.moves {
-            let message = format!("{from} cannot be merged into a folder that holds it");
-            return Err(Failure::new(Status::InvalidPath, message)
-                .hint("MOVE what it holds, one op for each."));
+        let into_itself = |path: &ProjectPath| {
+            Failure::new(Status::InvalidPath, format!("{path} cannot go onto or into itself"))
+        };
+        if to.is_within(&from) {
+            return Err(into_itself(&from));
         }
 
         let sources = workspace.walk_everything(&from)?;
         let (mut clashes, mut files) = (Vec::new(), 0);
-        for (source, _) in sources.iter().filter(|(_, kind)| *kind != Kind::Folder) {
+        for (source, kind) in sources.iter().filter(|(_, kind)| *kind != Kind::Folder) {
             let target = source.rebase(&from, &to);
+            // Moving a link onto what it points to would leave only the link.
+            let is_own_target = *kind == Kind::Link
+                && workspace.resolve(&source.to_string()).is_ok_and(|real| real == target);
+            if target.is_within(&from) || is_own_target {
+                return Err(into_itself(source));
+            }
             files += 1;
             match workspace.kind(&target)? {
                 Some(Kind::Folder) => {

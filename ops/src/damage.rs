@@ -6,10 +6,15 @@ use forge_core::workspace::ProjectPath;
 use forge_core::{Failure, Status};
 
 const COMMENT_STARTS: [&str; 7] = ["#", "//", "/*", "{/*", "<!--", "--", ";"];
+const KEPT: &str = "unchanged omitted untouched brevity same";
+const REST: &str = "rest remaining remainder existing previous other original everything";
+const CODE: &str = "code file function functions method methods class implementation imports logic content lines body tests";
+const FILLER: &str = "the of as is are in for and your all more else here goes keep before above below no change changes remain remains stay stays version";
 const MARKDOWN: [&str; 4] = ["md", "mdx", "markdown", "mdc"];
 
-/// Fails if putting `new` in the place of `old` looks like damage.
-pub fn check(path: &ProjectPath, old: &str, new: &str) -> Result<(), Failure> {
+/// Fails if putting `new` in the place of `old` looks like damage. `is_body` says that `new` is all that the op wrote,
+/// as against some lines of a hunk.
+pub fn check(path: &ProjectPath, old: &str, new: &str, is_body: bool) -> Result<(), Failure> {
     let is_markdown = path
         .as_path()
         .extension()
@@ -19,7 +24,7 @@ pub fn check(path: &ProjectPath, old: &str, new: &str) -> Result<(), Failure> {
             "Every line starts with a listing's number".into(),
             "Send the lines without their numbers.",
         )
-    } else if !is_markdown && is_fenced(new) && !is_fenced(old) {
+    } else if is_body && !is_markdown && is_fenced(new) && !is_fenced(old) {
         (
             format!("The text has a fence around it, and {path} is not Markdown"),
             "Send it without the fence lines.",
@@ -96,49 +101,33 @@ fn comment(text: &str) -> Option<&str> {
     COMMENT_STARTS.iter().find_map(|start| text.strip_prefix(start))
 }
 
+/// A placeholder is made of a small vocabulary, while an ordinary comment that shares a word with it says more.
 fn is_placeholder(line: &str) -> bool {
-    // It may follow an ellipsis or an opening brace, but a remark after real code is only a remark.
+    // It may follow an ellipsis, `pass` or an opening brace, but a remark after real code is only a remark.
     let after_brace = || line.split_once('{').and_then(|(_, inner)| comment(inner.trim_start()));
-    let Some(text) = comment(line.trim_start_matches([' ', '\t', '.', '…'])).or_else(after_brace)
-    else {
-        return false;
-    };
-    let text = text.to_lowercase();
+    let start =
+        line.trim_start().trim_start_matches("pass").trim_start_matches([' ', '\t', '.', '…']);
+    let Some(text) = comment(start).or_else(after_brace) else { return false };
+    let text = text.to_lowercase().replace('…', "...");
     let words: Vec<_> =
         text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).collect();
-    let has = |wanted: &[&str]| words.iter().any(|word| wanted.contains(word));
-    let has_ellipsis = line.contains("...") || line.contains('…');
-    let says_kept = has(&["unchanged", "omitted", "untouched", "brevity"])
-        || ["as before", "the same", "as is", "no change", "same as"]
-            .iter()
-            .any(|phrase| text.contains(phrase));
-    let names_rest = has(&[
-        "rest",
-        "remaining",
-        "remainder",
-        "existing",
-        "previous",
-        "other",
-        "original",
-        "everything",
-    ]);
-    let names_code = has(&[
-        "code",
-        "file",
-        "function",
-        "functions",
-        "method",
-        "methods",
-        "class",
-        "implementation",
-        "imports",
-    ]);
-    let starts_with_rest =
-        matches!(words.first(), Some(&("rest" | "existing" | "remaining" | "keep")));
-    words.len() <= 10
-        && ((has_ellipsis && (says_kept || names_rest || words.is_empty()))
-            || (says_kept && (names_rest || words.len() <= 3))
-            || (starts_with_rest && names_rest && names_code && words.len() <= 6))
+    let is_in = |list: &str, word: &str| list.split(' ').any(|known| known == word);
+    let has = |list: &str| words.iter().any(|word| is_in(list, word));
+    let is_own = |word: &&&str| ![KEPT, REST, CODE, FILLER].iter().any(|list| is_in(list, word));
+    let own_words = words.iter().filter(is_own).count();
+
+    let bare = text.trim_matches(|c: char| !c.is_alphanumeric() && c != '.');
+    let (opens, closes) = (
+        bare.starts_with("...") || line.trim_start().starts_with(['.', '…']),
+        bare.ends_with("..."),
+    );
+    let says_kept =
+        has(KEPT) || ["as before", "as is", "no change"].iter().any(|phrase| text.contains(phrase));
+    let starts_plainly = words.first().is_none_or(|word| !is_own(&word));
+    (opens && (closes || says_kept || (has(REST) && own_words <= 2) || own_words == 0))
+        || (says_kept && (own_words == 0 || (has(REST) && starts_plainly && own_words <= 2)))
+        || (closes && has(REST) && starts_plainly && own_words <= 1)
+        || (has("rest existing remaining remainder") && has(CODE) && own_words == 0)
 }
 
 #[cfg(test)]
@@ -154,6 +143,10 @@ mod tests {
             "<!-- same as before -->",
             "fn x() { /* … unchanged */ }",
             "... # other methods",
+            "pass  # ... rest unchanged",
+            "# Your existing code here",
+            "# ... (keep the checks) ...",
+            "# ... more code ...",
         ] {
             assert_eq!(placeholder(old, &format!("a()\n{comment}\n")), Some(comment));
             assert_eq!(placeholder(old, &format!("{old}{comment}\n")), None);
@@ -167,6 +160,9 @@ mod tests {
             "// Keep the lock until the rest is written",
             "x = 1  # unchanged",
             "#include <rest.h>",
+            "# Process the remaining items...",
+            "# Keep the original file",
+            "# Return input unchanged",
         ] {
             assert!(!is_placeholder(line), "{line}");
         }

@@ -20,19 +20,31 @@ pub const ALLOW_BROKEN: Directive = Directive::new(
 #[derive(Clone, Copy)]
 pub struct Guards {
     pub allow_broken: bool,
+    is_body: bool,
 }
 
 impl Guards {
     pub fn check(args: &mut Args) -> Guards {
-        Guards { allow_broken: args.flag("ALLOW_BROKEN").unwrap_or(false) }
+        Guards { allow_broken: args.flag("ALLOW_BROKEN").unwrap_or(false), is_body: true }
+    }
+
+    pub fn for_hunks(self) -> Guards {
+        Guards { is_body: false, ..self }
     }
 
     /// Fails if putting `new` in the place of `old` looks like damage done by pasting.
     pub fn check_damage(self, path: &ProjectPath, old: &str, new: &str) -> Result<(), Failure> {
-        if self.allow_broken { Ok(()) } else { damage::check(path, old, new) }
+        if self.allow_broken { Ok(()) } else { damage::check(path, old, new, self.is_body) }
     }
 
     pub fn create(self, cx: &mut Context, path: &ProjectPath, lines: &str) -> Result<(), Failure> {
+        if path.to_string().starts_with(['`', '"']) {
+            let failure = Failure::new(
+                Status::InvalidPath,
+                format!("The new file's name would be {path}, with the quotes"),
+            );
+            return Err(failure.hint("A path is the rest of the line, with no quoting."));
+        }
         self.check_damage(path, "", lines)?;
         cx.workspace.create(path, lines, self.allow_broken)
     }

@@ -57,6 +57,7 @@ pub fn registry() -> Registry {
     ];
     specs.into_iter().for_each(|spec| registry.add(spec));
     registry.expand_alias = Some(alias::expand);
+    registry.measure_patch = Some(patch::measure);
     registry.find_patch = Some(patch::find);
     registry.check_content = Some(symbols::check_syntax);
     registry

@@ -94,9 +94,8 @@ impl Op for Replace {
     fn run(&self, cx: &mut Context) -> Result<Outcome, Failure> {
         let file = editing::open(cx, &self.path)?;
         // Once a kept comment stands above it, a fence no longer surrounds the whole edit.
-        if let (Replacement::Symbol(_, Some(body)), false) = (&self.form, self.guards.allow_broken)
-        {
-            damage::check(&file.path, "", &body.0)?;
+        if let Replacement::Symbol(_, Some(body)) = &self.form {
+            self.guards.check_damage(&file.path, "", &body.0)?;
         }
         let (edits, place) = self.form.find(cx, &file)?;
         self.guards.apply(cx, file, &edits, format!("replaced {place}"))

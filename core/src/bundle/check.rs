@@ -46,10 +46,9 @@ pub(crate) fn check(
 
 pub(super) fn unknown_op(line: Line, name: &str, registry: &Registry) -> Problem {
     let names = || registry.specs().iter().map(|spec| spec.name);
-    let is_directive =
-        registry.specs().iter().flat_map(|spec| spec.directives).any(|known| known.name == name);
+
     let hint = match nearest(name, names()) {
-        _ if is_directive => format!("A directive needs a colon: `{name}: value`."),
+        _ if registry.has_directive(name) => format!("A directive needs a colon: `{name}: value`."),
         Some(near) => format!("Did you mean {near}?"),
         None => format!("The ops are {}.", names().collect::<Vec<_>>().join(", ")),
     };

@@ -13,6 +13,7 @@ use crate::packet::PACKET_START;
 pub const PRIMER_START: &str = "=== FORGE FIRST BOOT ===";
 pub const PRIMER_END: &str = "=== END OF PRIMER ===";
 
+const THINK_END: &str = "</think>";
 const BUNDLE_LABELS: [&str; 5] = ["", "forge", "text", "txt", "plaintext"];
 
 pub(crate) enum Extracted<'a> {
@@ -24,7 +25,7 @@ pub(crate) enum Extracted<'a> {
 }
 
 pub(crate) fn extract<'a>(
-    lines: &'a [Line<'a>],
+    lines: &'a mut [Line<'a>],
     registry: &Registry,
     notes: &mut Vec<String>,
 ) -> Extracted<'a> {
@@ -65,13 +66,14 @@ struct Fenced<'a> {
 }
 
 impl<'a> Reply<'a, '_> {
-    fn scan(&mut self, mut rest: &[Line<'a>]) -> Result<(), Extracted<'a>> {
+    /// What follows a `</think>` on its line becomes the whole of that line.
+    fn scan(&mut self, mut rest: &mut [Line<'a>]) -> Result<(), Extracted<'a>> {
         while let Some(&line) = rest.first() {
             let (token, mended) = (token(line.text), mend(line.text));
             let words = mended.trim();
             let prose = self.fence.is_none() && self.bare != Some(true);
-            let mut taken = 1;
-            if words == PRIMER_START || words == PRIMER_END {
+            let thinks = prose && words.starts_with("<think>");
+            let taken = if words == PRIMER_START || words == PRIMER_END {
                 return Err(Extracted::OwnOutput("Forge's first-boot text"));
             } else if words == PACKET_START {
                 self.notes.push(format!(
@@ -81,34 +83,44 @@ impl<'a> Reply<'a, '_> {
                 self.found.packet = true;
                 self.close_fence();
                 break;
-            } else if prose && words.starts_with("<think>") {
-                let end = rest.iter().position(|line| line.text.contains("</think>"));
-                taken +=
+            } else if thinks
+                || (prose && (words.starts_with(THINK_END) || words.ends_with(THINK_END)))
+            {
+                let end = rest.iter().position(|line| mend(line.text).contains(THINK_END));
+                let end =
                     end.ok_or_else(|| Extracted::Invalid(cut_off(line, "This <think> section")))?;
-                self.notes.push("Ignored a <think> section.".into());
-            } else if prose && (words.starts_with("</think>") || words.ends_with("</think>")) {
+                rest[end].text =
+                    rest[end].text.split_once(THINK_END).map_or("", |(_, after)| after);
                 // Some services leave out the opening tag.
-                (self.found, self.bare) = (Found::default(), None);
-                self.notes.push("Ignored everything before </think>.".into());
-            } else {
-                let end = if let Token::Begin(marker) = &token {
-                    block_end(marker, &rest[1..]).map(|end| end + 1)
-                } else {
-                    Some(0)
-                };
-                taken = end.map_or(rest.len(), |end| end + 1);
-                self.take(&rest[..taken], &token);
+                if !thinks {
+                    (self.found, self.bare) = (Found::default(), None);
+                }
+                self.notes
+                    .push(format!("Ignored the reasoning that ends at line {}.", rest[end].number));
+                end
+            } else if let Token::Begin(marker) = &token {
+                let end = block_end(marker, &rest[1..]);
+                let length = end.map_or(rest.len(), |end| end + 2);
+                self.take(&rest[..length], &token);
                 if end.is_none() {
                     // The parser knows best why a block is not closed.
                     self.close_fence();
                 }
-            }
-            rest = &rest[taken..];
+                length
+            } else {
+                let measure = self.registry.measure_patch.filter(|_| prose);
+                let length = measure
+                    .map_or(0, |measure| measure(&mut rest.iter().map(|line| line.text)))
+                    .clamp(1, rest.len());
+                self.take(&rest[..length], &token);
+                length
+            };
+            rest = &mut rest[taken..];
         }
         Ok(())
     }
 
-    /// Takes one line, or one whole block.
+    /// Takes one line, or a whole block or part of a patch.
     fn take(&mut self, lines: &[Line<'a>], token: &Token) {
         let Some(&line) = lines.first() else { return };
         let (is_op, begins) = (self.is_op(token), matches!(token, Token::Begin(_)));
@@ -142,7 +154,13 @@ impl<'a> Reply<'a, '_> {
     fn starts_like_an_op(&self, fenced: &Fenced) -> bool {
         let first =
             fenced.lines.iter().map(|line| token(line.text)).find(|token| *token != Token::Blank);
-        first.is_some_and(|token| self.is_op(&token))
+        // Dropping a directive that strayed into a block of its own could widen the op before it.
+        let goes_on = |token: &Token| {
+            let is_directive =
+                matches!(token, Token::Directive { name, .. } if self.registry.has_directive(name));
+            is_directive && !self.found.bundle.is_empty()
+        };
+        first.is_some_and(|token| self.is_op(&token) || goes_on(&token))
     }
 
     fn counts(&self, fenced: &Fenced) -> bool {

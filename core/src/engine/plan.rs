@@ -115,9 +115,9 @@ impl Plan {
     }
 
     fn read_reply(&mut self, text: &str, env: &Environment) -> Result<(), Refusal> {
-        let lines = bundle::lines(text);
+        let mut lines = bundle::lines(text);
         let plain_spaces = text.contains(' ');
-        match bundle::extract(&lines, &env.registry, &mut self.notes) {
+        match bundle::extract(&mut lines, &env.registry, &mut self.notes) {
             Extracted::Bundle(lines) => self.read_bundle(&lines, plain_spaces, env),
             Extracted::Invalid(problem) => Err(invalid(problem)),
             Extracted::OwnOutput(what) => {

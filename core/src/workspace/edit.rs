@@ -23,7 +23,7 @@ impl Workspace<'_> {
         self.check_writable(path)?;
         let mut text = Text::default();
         check_insertion(path, &text, "", lines)?;
-        text.replace_lines(0..0, 1, lines);
+        text.replace_lines(0..0, lines, &[]);
         let mut trail = Trail::written();
         self.add_step(&mut trail, StepKind::Create { allow_broken });
         self.put(
@@ -121,6 +121,9 @@ impl Workspace<'_> {
         if !lines.is_empty() && !lines.ends_with('\n') {
             lines.push('\n');
         }
+        if start == 0 && file.text.has_bom() && lines.starts_with('\u{feff}') {
+            lines.remove(0);
+        }
         if lines == body[start..end] {
             return Ok(false);
         }
@@ -134,7 +137,7 @@ impl Workspace<'_> {
             &mut trail,
             StepKind::Edit { start, inserted: lines.len(), removed, shifts, allow_broken },
         );
-        Arc::make_mut(&mut file.text).replace_lines(start..end, first_line, &lines);
+        Arc::make_mut(&mut file.text).replace_lines(start..end, &lines, edits);
         self.set_text(file, trail).map(|()| true)
     }
 

@@ -52,6 +52,11 @@ impl Workspace<'_> {
         self.undo.clear();
     }
 
+    /// Whether the running op has staged any file.
+    pub fn op_has_changes(&self) -> bool {
+        !self.undo.is_empty()
+    }
+
     /// Takes back the files that the running op has staged, so that a failed op changes nothing.
     pub(crate) fn abandon_op(&mut self) {
         while let Some(Undo { path, staged, trail }) = self.undo.pop() {

@@ -201,6 +201,13 @@ impl Workspace<'_> {
         mover.filter(|_| now != lines).map(|op| (op, Some(now)))
     }
 
+    /// Whether the author's numbers for these lines still hold.
+    pub fn is_fresh(&self, file: &TextFile, lines: LineRange) -> bool {
+        let trail = self.trail_for_change(&file.path, file.disk.map(|(_, hash)| hash));
+        trail.is_ok_and(|trail| trail.author == Seen::Staged)
+            && self.track_lines(&file.path, lines).is_none()
+    }
+
     /// As [`Workspace::check_fresh`], for whatever is at a path that an op is about to overwrite.
     pub fn check_overwritable(&mut self, path: &ProjectPath) -> Result<(), Failure> {
         let was_seen = matches!(self.trail(path)?.author, Seen::Content(_));

@@ -13,7 +13,7 @@ use forge_core::{Context, Directive, Edit, Failure, LineRange, Status};
 
 pub use anchor::Anchor;
 pub use miss::miss;
-pub use tolerant::{Fit, Lines, gist};
+pub use tolerant::{Fit, Lines};
 
 use crate::editing::{excerpt, indentation};
 
@@ -122,9 +122,10 @@ impl Substitution {
         let (old, end) = (self.old.joined(), start + self.old.joined().len());
         let before = text[..start].trim_end_matches([' ', '\t']);
         let line_start = Some(before.len()).filter(|_| before.is_empty() || before.ends_with('\n'));
+        let after = text[end..].trim_start_matches([' ', '\t']);
         match line_start {
-            Some(line_start) if self.new.0.is_empty() && text[end..].starts_with('\n') => {
-                return Some(Edit::new(line_start..end + 1, ""));
+            Some(line_start) if self.new.0.is_empty() && after.starts_with('\n') => {
+                return Some(Edit::new(line_start..text.len() - after.len() + 1, ""));
             }
             Some(line_start) if line_start < start && !old.contains('\n') => {
                 let depth = indentation(&text[line_start..]).len();

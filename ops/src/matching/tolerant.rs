@@ -2,7 +2,7 @@
 //! spaces, or typography; and fitting new lines to such a match.
 
 use std::cell::OnceCell;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
 use forge_core::{Edit, Failure, LineRange, Status};
@@ -11,7 +11,7 @@ use super::exact::{occurrences, substrings};
 use crate::editing::indentation;
 
 /// Past this many line comparisons the text is too repetitive for a near match to mean anything.
-const MOST_COMPARISONS: usize = 5_000_000;
+const MOST_COMPARISONS: usize = 1_000_000;
 
 /// A file's lines.
 pub struct Lines<'a> {
@@ -93,9 +93,8 @@ impl<'a> Lines<'a> {
             .collect()
     }
 
-    /// The runs of lines that nearly are `old`. `new` only helps to tell how wide a tab is meant to be.
-    pub fn fits(&self, old: &[&str], new: &[&str]) -> Vec<Fit> {
-        let outline = self.outline.get_or_init(|| {
+    fn outline(&self) -> &Outline {
+        self.outline.get_or_init(|| {
             let mut numbers = HashMap::new();
             let mut number = |line| {
                 let next = numbers.len();
@@ -103,7 +102,36 @@ impl<'a> Lines<'a> {
             };
             let lines = self.iter().map(&mut number).collect();
             Outline { numbers, lines, space_step: space_step(self.iter()) }
-        });
+        })
+    }
+
+    /// The lines from `from` on that are `text` but for spacing and typography, or else those that hold it.
+    pub fn like(&self, text: &str, from: usize) -> Vec<usize> {
+        let (outline, wanted) = (self.outline(), gist(text));
+        let among = |is_wanted: &dyn Fn(usize) -> bool| {
+            (from..self.len()).filter(|&line| is_wanted(outline.lines[line])).collect::<Vec<_>>()
+        };
+        let whole = outline.numbers.get(&wanted).map(|&number| among(&|own| own == number));
+        whole.filter(|lines| !lines.is_empty()).unwrap_or_else(|| {
+            let holding: HashSet<_> = outline
+                .numbers
+                .iter()
+                .filter(|(line, _)| line.contains(&wanted))
+                .map(|(_, number)| *number)
+                .collect();
+            among(&|own| holding.contains(&own))
+        })
+    }
+
+    /// Whether `old` is exactly what stands at `start`.
+    pub fn has_at(&self, start: usize, old: &[&str]) -> bool {
+        start.saturating_add(old.len()) <= self.len()
+            && old.iter().zip(start..).all(|(old, line)| self.get(line) == *old)
+    }
+
+    /// The runs of lines that nearly are `old`. `new` only helps to tell how wide a tab is meant to be.
+    pub fn fits(&self, old: &[&str], new: &[&str]) -> Vec<Fit> {
+        let outline = self.outline();
         let wanted: Option<Vec<_>> =
             old.iter().map(|line| outline.numbers.get(&gist(line)).copied()).collect();
         let Some(wanted) = wanted.filter(|_| old.iter().any(|line| !line.trim().is_empty())) else {
@@ -129,33 +157,13 @@ impl<'a> Lines<'a> {
                 .filter(|(old, _)| !old.trim().is_empty())
                 .map(|(old, own)| (leading(old), leading(own)))
         };
-        let mut fit = Fit::exact(start, old.len());
+        let (mut fit, mut reindent) = (Fit::exact(start, old.len()), None);
         let mut differs = |what, holds: bool| {
             if holds && !fit.differences.contains(&what) {
                 fit.differences.push(what);
             }
         };
-        for (old, own) in pairs().filter(|(old, own)| old != own) {
-            differs(
-                "trailing whitespace",
-                old[old.trim_end().len()..] != own[own.trim_end().len()..],
-            );
-            let (old, own) = (old.trim(), own.trim());
-            let (plain_old, plain_own) = (plain(old), plain(own));
-            let mut gaps = gaps(&plain_old).zip(gaps(&plain_own));
-            if gaps.any(|(ours, theirs)| {
-                ours != theirs && !ours.contains('\t') && !theirs.contains('\t')
-            }) {
-                return None;
-            }
-            differs("tabs against spaces", plain_old != plain_own);
-            differs(
-                "typographic characters",
-                !old.split([' ', '\t'])
-                    .filter(|word| !word.is_empty())
-                    .eq(own.split([' ', '\t']).filter(|word| !word.is_empty())),
-            );
-        }
+        // Indentation comes first, being the cheapest way to rule a place out.
         if indents().any(|(old, own)| old != own) {
             let (old_tabs, own_tabs) = (
                 indents().any(|(old, _)| old.contains('\t')),
@@ -186,9 +194,30 @@ impl<'a> Lines<'a> {
                 old_tabs != own_tabs && !flush && indents().any(|(old, _)| !old.is_empty()),
             );
             let known = indents().map(|(old, own)| (old.to_owned(), own.to_owned())).collect();
-            fit.reindent = Some(Reindent { tab, shift, uses_tabs, known });
+            reindent = Some(Reindent { tab, shift, uses_tabs, known });
         }
-        Some(fit)
+        for (old, own) in pairs().filter(|(old, own)| old != own) {
+            differs(
+                "trailing whitespace",
+                old[old.trim_end().len()..] != own[own.trim_end().len()..],
+            );
+            let (old, own) = (old.trim(), own.trim());
+            let (plain_old, plain_own) = (plain(old), plain(own));
+            let mut gaps = gaps(&plain_old).zip(gaps(&plain_own));
+            if gaps.any(|(ours, theirs)| {
+                ours != theirs && !ours.contains('\t') && !theirs.contains('\t')
+            }) {
+                return None;
+            }
+            differs("tabs against spaces", plain_old != plain_own);
+            differs(
+                "typographic characters",
+                !old.split([' ', '\t'])
+                    .filter(|word| !word.is_empty())
+                    .eq(own.split([' ', '\t']).filter(|word| !word.is_empty())),
+            );
+        }
+        Some(Fit { reindent, ..fit })
     }
 
     /// An edit for each change: some of OLD's lines, and the lines that take their place. Other lines keep their bytes.

@@ -26,6 +26,9 @@ pub(super) fn apply(
         };
         patcher.apply(action).map_err(all_or_nothing)?;
     }
+    if !patcher.cx.workspace.op_has_changes() {
+        return Ok(Outcome::new("no change: the files already read so"));
+    }
     let files: std::collections::BTreeSet<_> = actions.iter().map(Action::path).collect();
     let forgiven = if patcher.forgiven.is_empty() {
         String::new()
@@ -168,7 +171,7 @@ impl Patcher<'_, '_, '_> {
         if let Some(placed) = placed {
             self.forgiven.extend(placed.forgiven.iter().map(|what| format!("{path} {what}")));
             let file = self.cx.workspace.open_text(&path)?;
-            self.guards.apply(self.cx, file, &placed.edits, String::new())?;
+            self.guards.for_hunks().apply(self.cx, file, &placed.edits, String::new())?;
         }
         self.finish(&path, final_newline, update.executable)
     }

@@ -13,6 +13,16 @@ pub(super) fn is_begin(line: &str) -> bool {
     marker(line.trim_start()) == Some("Begin Patch")
 }
 
+pub(super) fn is_end(line: &str) -> bool {
+    marker(line) == Some("End Patch")
+}
+
+pub(super) fn starts_file(line: &str) -> bool {
+    marker(line)
+        .and_then(|words| words.split_once(':'))
+        .is_some_and(|(key, _)| key.ends_with(" File"))
+}
+
 pub(super) fn parse(mut rest: &[&str]) -> Result<Vec<Action>, PatchError> {
     let (mut actions, mut prose) = (Vec::new(), Prose::default());
     while let Some((&line, after)) = rest.split_first() {
@@ -23,13 +33,8 @@ pub(super) fn parse(mut rest: &[&str]) -> Result<Vec<Action>, PatchError> {
         }
         let inside =
             after.iter().map(|inner| inner.strip_prefix(indentation(line)).unwrap_or(inner));
-        let body: Vec<_> = inside.take_while(|inner| marker(inner) != Some("End Patch")).collect();
+        let body: Vec<_> = inside.take_while(|inner| !is_end(inner)).collect();
         rest = after.get(body.len() + 1..).ok_or(PatchError::CutOff("*** End Patch"))?;
-        let starts_file = |line: &str| {
-            marker(line).is_some_and(|words| {
-                words.split_once(':').is_some_and(|(key, _)| key.ends_with(" File"))
-            })
-        };
         for section in body
             .chunk_by(|_, next| !starts_file(next))
             .filter(|lines| lines.iter().any(|line| !line.trim().is_empty()))

@@ -9,7 +9,7 @@ mod unified;
 
 use forge_core::bundle::{Args, Block, BlockKind};
 use forge_core::{Context, Effect, Failure, Op, Outcome, Spec, Target};
-pub use reply::find;
+pub use reply::{find, measure};
 
 use crate::editing::{ALLOW_BROKEN, Guards};
 
@@ -111,7 +111,11 @@ impl Hunk {
             Some((" " | "\u{a0}", text)) => (Sign::Context, text),
             _ => (Sign::Context, line),
         };
-        self.lines.push((sign, text.into()));
+        // A diff shows a file's byte order mark, and a web page's no-break spaces get past the sign.
+        let text = if self.start == Some(0) { text.trim_start_matches('\u{feff}') } else { text };
+        let content = text.trim_start_matches([' ', '\t', '\u{a0}']);
+        self.lines
+            .push((sign, text[..text.len() - content.len()].replace('\u{a0}', " ") + content));
     }
 
     fn drop_empty_end(&mut self) {
@@ -158,7 +162,11 @@ struct Patch {
 
 fn check(args: &mut Args) -> Option<Box<dyn Op>> {
     let (guards, body) = (Guards::check(args), args.required_block(BlockKind::Body)?);
-    let actions = parse(&body.0).map_or_else(|error| args.problem(error.to_string()), Some)?;
+    let target = args.target();
+    let lacks_names = !target.is_empty() && body.0.trim_start().starts_with("@@");
+    let names = if lacks_names { format!("--- {target}\n+++ {target}\n") } else { String::new() };
+    let actions =
+        parse(&(names + &body.0)).map_or_else(|error| args.problem(error.to_string()), Some)?;
     if !args.target().is_empty()
         && actions.iter().any(|action| action.path() != args.target().trim_start_matches("./"))
     {

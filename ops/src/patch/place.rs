@@ -7,7 +7,7 @@ use forge_core::{Context, Edit, Failure, LineRange, Status};
 
 use super::{Hunk, Sign};
 use crate::editing::{self, indentation};
-use crate::matching::{Fit, Lines, gist, miss, several};
+use crate::matching::{Fit, Lines, miss, several};
 
 pub(super) struct Placed {
     /// In order.
@@ -82,6 +82,15 @@ impl Placer<'_> {
         let scopes = self.scopes(cx, &hunk.anchors)?;
         if old.is_empty() {
             return self.insertion(cx, hunk, name, &scopes).map(|line| Fit::exact(line, 0));
+        }
+        let said = hunk
+            .start
+            .map(|said| Fit::exact(said.saturating_add_signed(self.drift), old.len()))
+            .filter(|_| !hunk.at_end);
+        if let Some(fit) = said.filter(|fit| {
+            self.lines.has_at(fit.start, &old) && cx.workspace.is_fresh(self.file, fit.range())
+        }) {
+            return Ok(fit);
         }
         // An anchor rules out what comes before it, even an exact match.
         let earliest = scopes.first().map_or(0, |scope| scope.start);
@@ -160,12 +169,8 @@ impl Placer<'_> {
     fn scopes(&self, cx: &mut Context, anchors: &[String]) -> Result<Vec<Range<usize>>, Failure> {
         let mut scopes: Vec<Range<usize>> = Vec::new();
         for anchor in anchors {
-            let (wanted, from) = (gist(anchor), scopes.first().map_or(0, |scope| scope.start + 1));
-            let gists: Vec<_> = self.lines.iter().map(gist).enumerate().skip(from).collect();
-            let is_whole = gists.iter().any(|(_, line)| *line == wanted);
-            let holds = |line: &str| if is_whole { line == wanted } else { line.contains(&wanted) };
-            let mut lines: Vec<_> =
-                gists.iter().filter(|(_, line)| holds(line)).map(|(index, _)| *index).collect();
+            let mut lines =
+                self.lines.like(anchor, scopes.first().map_or(0, |scope| scope.start + 1));
             let is_inside = |line: &usize| {
                 scopes
                     .get(scopes.partition_point(|scope| scope.end <= *line))

@@ -4,7 +4,7 @@ use forge_core::bundle::{Fence, Problem};
 use forge_core::{Environment, Hash};
 
 use super::unified::{self, Counts};
-use super::{Format, PatchError};
+use super::{Format, PatchError, envelope, search_replace};
 
 /// The PATCH op for the reply's patch, if it has one.
 pub fn find(reply: &str, _: &Environment) -> Result<Option<String>, Problem> {
@@ -37,6 +37,15 @@ impl Prose {
         if Format::starting(lines).is_some() {
             return Err(PatchError::at("mixes two formats", lines[0]));
         }
+        if lines[0].trim_start().starts_with("<<<")
+            || search_replace::is_end(lines[0])
+            || envelope::starts_file(lines[0])
+        {
+            return Err(PatchError::at(
+                "has a marker that is misspelt, cut off or out of place",
+                lines[0],
+            ));
+        }
         self.open = match self.open.take() {
             Some(open) => Some(open).filter(|open| !open.is_closed_by(lines[0])),
             None => Fence::parse(lines[0]),
@@ -51,7 +60,7 @@ impl Prose {
 
 /// The lines of every unified diff in the reply.
 fn diffs<'a>(mut rest: &[&'a str]) -> Result<Vec<&'a str>, PatchError> {
-    let mut found = Vec::new();
+    let (mut found, mut is_short) = (Vec::new(), false);
     while let Some((&line, after)) = rest.split_first() {
         let mut taken = 1;
         if let Some(fence) = Fence::parse(line) {
@@ -66,46 +75,75 @@ fn diffs<'a>(mut rest: &[&'a str]) -> Result<Vec<&'a str>, PatchError> {
                 !found.is_empty() && inside.first().is_some_and(|first| first.starts_with("@@"));
             if goes_on || Format::of(&inside).is_some() {
                 found.extend(inside);
+                is_short = false;
             }
             if end.is_none() && !found.is_empty() {
                 return Err(PatchError::CutOff("closing fence"));
             }
         } else if unified::is_begin(rest) || (line.starts_with("@@") && !found.is_empty()) {
-            taken = unfenced_length(rest)?;
+            (taken, is_short) = unfenced(rest);
             found.extend(&rest[..taken]);
         } else if Format::starting(rest).is_some() {
             return Err(PatchError::at("mixes two formats", line));
         }
         rest = &rest[taken..];
     }
-    Ok(found)
+    if is_short {
+        Err(PatchError::CutOff("end to its last hunk, by that hunk's own counts"))
+    } else {
+        Ok(found)
+    }
 }
 
-/// With no fence, a diff ends at an empty line that its counts or the next line show to be outside it.
-fn unfenced_length(lines: &[&str]) -> Result<usize, PatchError> {
+/// How many lines an unfenced diff takes, and whether its last hunk falls short of its counts. It ends at an empty
+/// line after which it does not go on.
+fn unfenced(lines: &[&str]) -> (usize, bool) {
     let (mut to_come, mut length) = (None::<Counts>, 0);
-    let is_full = |to_come: Option<Counts>| to_come == Some(Counts(0, 0));
+    let is_short = |to_come: Option<Counts>| to_come.is_some_and(|counts| counts != Counts(0, 0));
     while let Some(&line) = lines.get(length) {
-        if line.is_empty() {
-            let next = lines.get(length + 1).copied().unwrap_or_default();
-            let goes_on = next.is_empty()
-                || next.starts_with([' ', '+', '-', '@'])
-                || next.starts_with("diff --git ");
-            if is_full(to_come) || !goes_on {
-                to_come = to_come.map(|counts| counts.after(line));
-                break;
-            }
-        }
         to_come = match line {
             _ if line.starts_with("@@") => Counts::of_header(line).map(|(_, counts)| counts),
             _ if line.starts_with("diff --git ") => None,
             _ => to_come.map(|counts| counts.after(line)),
         };
+        if line.is_empty() && !goes_on(&lines[length + 1..], to_come != Some(Counts(0, 0))) {
+            break;
+        }
         length += 1;
     }
-    if to_come.is_none() || is_full(to_come) {
-        Ok(length)
-    } else {
-        Err(PatchError::CutOff("end to its last hunk, by that hunk's own counts"))
+    (length, is_short(to_come))
+}
+
+/// Whether the paragraph that `lines` start with is more of a hunk, and not prose or a list.
+fn goes_on(lines: &[&str], has_room: bool) -> bool {
+    let is_bullet = |line: &str| {
+        line.get(1..).is_some_and(|rest| rest.starts_with(' ') && !rest.starts_with("  "))
+    };
+    let is_change =
+        |line: &&str| line.starts_with(['+', '-']) && !is_bullet(line) && *line != "---";
+    let ends = |start: &usize| {
+        lines[*start].is_empty()
+            || unified::is_begin(&lines[*start..])
+            || Fence::parse(lines[*start]).is_some()
+    };
+    let paragraph = &lines[..(0..lines.len()).find(ends).unwrap_or(lines.len())];
+    let looks_like_more =
+        lines.first().is_some_and(|next| next.is_empty() || next.starts_with([' ', '+', '-']));
+    (has_room && looks_like_more) || paragraph.iter().any(is_change)
+}
+
+/// How many lines belong to the hunk, envelope or SEARCH/REPLACE block that starts at the first.
+pub fn measure(lines: &mut dyn Iterator<Item = &str>) -> usize {
+    let Some(first) = lines.next() else { return 0 };
+    if first.starts_with("@@") {
+        return 1 + lines.take_while(|line| line.starts_with([' ', '+', '-', '\\'])).count();
     }
+    let (is_begin, is_end): (fn(&str) -> bool, fn(&str) -> bool) = match Format::starting(&[first])
+    {
+        Some(Format::Envelope) => (envelope::is_begin, envelope::is_end),
+        Some(Format::SearchReplace) => (search_replace::is_begin, search_replace::is_end),
+        _ => return 0,
+    };
+    let edge = lines.enumerate().find(|(_, line)| is_begin(line) || is_end(line));
+    edge.filter(|(_, line)| is_end(line)).map_or(0, |(index, _)| index + 2)
 }

@@ -6,6 +6,7 @@ use super::reply::Prose;
 use super::{Action, PatchError};
 use crate::editing::indentation;
 
+const OPENERS: &str = "// - create new add update edit change modify fix in for file and also now then next first finally here the i";
 const DIVIDER: &str = "=======";
 
 fn is_marker(line: &str, marks: [char; 2], word: &str) -> bool {
@@ -18,21 +19,23 @@ pub(super) fn is_begin(line: &str) -> bool {
     is_marker(line, ['<', '-'], "SEARCH")
 }
 
+pub(super) fn is_end(line: &str) -> bool {
+    is_marker(line, ['>', '+'], "REPLACE")
+}
+
 pub(super) fn parse(mut rest: &[&str]) -> Result<Vec<Action>, PatchError> {
     let (mut actions, mut prose) = (Vec::<Action>::new(), Prose::default());
-    let mut above = None;
+    let mut above = Vec::new();
     while let Some((&line, after)) = rest.split_first() {
         if !is_begin(line) {
             prose.take(rest)?;
-            if !line.trim().is_empty() && Fence::parse(line).is_none() {
-                above = Some(line);
-            }
+            above.push(line);
             rest = after;
             continue;
         }
         let end = after
             .iter()
-            .position(|inner| is_marker(inner, ['>', '+'], "REPLACE"))
+            .position(|inner| is_end(inner))
             .ok_or(PatchError::CutOff("closing REPLACE line"))?;
         let body: Vec<_> = after[..end]
             .iter()
@@ -55,40 +58,71 @@ pub(super) fn parse(mut rest: &[&str]) -> Result<Vec<Action>, PatchError> {
                 ));
             }
         };
-        // A block with no name above it goes on in the same file.
-        let path = above.take().and_then(file_name).or(actions.last().map(Action::path));
-        let path = path
-            .ok_or_else(|| {
-                PatchError::at("has a block with no file's name on a line above it", line)
-            })?
-            .to_owned();
+        let path = match (&file_names(&std::mem::take(&mut above))[..], actions.last()) {
+            ([name], _) => (*name).to_owned(),
+            ([], Some(previous)) => previous.path().to_owned(),
+            _ => {
+                return Err(PatchError::at(
+                    "has a block that needs its file's name alone on the line above it",
+                    line,
+                ));
+            }
+        };
         actions.push(Action::Substitute { path, old, new });
         rest = &after[end + 1..];
     }
     prose.finish().map(|()| actions)
 }
 
-/// The name on a line, without the ways in which a reply sets it off. Nothing, for a line of prose that has none.
-fn file_name(line: &str) -> Option<&str> {
-    let bare = line.trim().trim_start_matches(['#', ' ']).trim_matches(['*', '`', ':', ' ']);
-    let bare = ["File:", "file:", "Path:", "//"]
+/// The files that the lines above a block could mean, the likeliest kind only: a line that is just a name, or else any
+/// path in a sentence or on the fence.
+fn file_names<'a>(above: &[&'a str]) -> Vec<&'a str> {
+    let (fences, prose): (Vec<&str>, Vec<&str>) =
+        above.iter().partition(|line| Fence::parse(line).is_some());
+    let mut names: Vec<_> = prose
         .iter()
-        .find_map(|label| bare.strip_prefix(label))
-        .unwrap_or(bare)
-        .trim_matches(['*', '`', ' ']);
-    let is_path = |word: &&str| word.contains('/') || word.trim_end_matches('.').contains('.');
-    let words = || {
-        bare.split([' ', '`'])
-            .map(|word| word.trim_matches(['*', ',', ':', '(', ')']))
-            .filter(|word| !word.is_empty())
-    };
-    let is_sentence = line.trim_end().ends_with([':', '.']) || bare.contains('`');
-    match words().count() {
-        1 => Some(bare).filter(|word| {
-            !is_sentence || is_path(word) || line.contains('`') || word.ends_with("file")
+        .rev()
+        .find(|line| !line.trim().is_empty())
+        .and_then(|line| bare_name(line))
+        .into_iter()
+        .collect();
+    if names.is_empty() {
+        names.extend(fences.last().into_iter().flat_map(|fence| paths(fence)));
+    }
+    if names.is_empty() {
+        names.extend(
+            prose.iter().rev().filter_map(|line| bare_name(line)).find(|name| is_path(name)),
+        );
+    }
+    if names.is_empty() {
+        names.extend(prose.iter().flat_map(|line| paths(line)));
+    }
+    names.dedup();
+    names
+}
+
+fn is_path(word: &str) -> bool {
+    word.contains(['/', '.'])
+        || (word.ends_with("file") && word.len() > 4 && word.starts_with(char::is_uppercase))
+}
+
+fn paths(line: &str) -> impl Iterator<Item = &str> {
+    line.split([' ', '`', '*', ',', ':', '(', ')', '"', '='])
+        .map(|word| word.trim_end_matches('.'))
+        .filter(|word| is_path(word))
+}
+
+/// The name that is all of a line, without the ways in which a reply sets it off.
+fn bare_name(line: &str) -> Option<&str> {
+    let bare = line.trim().trim_start_matches(['#', ' ']).trim_matches(['*', '`', ':', ' ']);
+    let is_plain = line.trim() == bare || line.contains('`');
+    match bare.split_once(' ') {
+        _ if bare.is_empty() || bare.contains(['`', ':']) || bare.ends_with('.') => None,
+        None => Some(bare)
+            .filter(|name| is_path(name) || (is_plain && name.contains(char::is_alphanumeric))),
+        // A name may hold spaces, but a sentence starts with one of few words.
+        Some((first, _)) => Some(bare).filter(|name| {
+            is_path(name) && !OPENERS.split(' ').any(|word| word.eq_ignore_ascii_case(first))
         }),
-        _ if !is_sentence => Some(bare).filter(is_path),
-        // If the sentence names several, passing it whole makes the op fail rather than guess.
-        _ => words().filter(is_path).map(|word| word.trim_end_matches('.')).reduce(|_, _| bare),
     }
 }

@@ -8,10 +8,15 @@ pub(super) fn is_begin(lines: &[&str]) -> bool {
     lines.first().is_some_and(|line| line.starts_with("diff --git ")) || names(lines).is_some()
 }
 
-/// The names on a `---` and `+++` pair that a hunk follows.
+/// The names on a `---` and `+++` pair that a hunk follows, or that can be nothing else.
 fn names<'a>(lines: &[&'a str]) -> Option<(&'a str, &'a str)> {
-    let [old, new, hunk, ..] = lines else { return None };
-    old.strip_prefix("--- ").zip(new.strip_prefix("+++ ")).filter(|_| hunk.starts_with("@@"))
+    let [old, new, rest @ ..] = lines else { return None };
+    let has_hunk = || {
+        rest.iter().take(3).find(|line| !line.is_empty()).is_some_and(|line| line.starts_with("@@"))
+    };
+    old.strip_prefix("--- ")
+        .zip(new.strip_prefix("+++ "))
+        .filter(|(old, new)| has_hunk() || are_one_name(old, new))
 }
 
 /// The old and the new lines that a hunk's header promises.
@@ -88,7 +93,12 @@ pub(super) fn parse(mut rest: &[&str]) -> Result<Vec<Action>, PatchError> {
         }
         rest = &rest[taken..];
     }
-    sections.into_iter().map(Section::action).collect()
+    let mut actions = sections.into_iter().map(Section::action).collect::<Result<Vec<_>, _>>()?;
+    // git's copies are of files as they were before the diff.
+    actions.sort_by_key(|action| {
+        !matches!(action, Action::Update(Update { destination: Some(Destination::Copy(_)), .. }))
+    });
+    Ok(actions)
 }
 
 /// The hunk that `lines` start with, and how many of them it takes.
@@ -132,7 +142,12 @@ fn are_one_name(old: &str, new: &str) -> bool {
 
 /// A name without its date, and without git's quoting.
 fn name(text: &str) -> String {
-    let text = text.split('\t').next().unwrap_or(text).trim();
+    let (text, date) =
+        text.split_once('\t').map_or((text.trim(), ""), |(text, date)| (text.trim(), date));
+    // This is how `diff -N` writes a file that is not there.
+    if date.starts_with("1970-01-01") || date.starts_with("1969-12-31") {
+        return NO_FILE.into();
+    }
     let Some(quoted) = text.strip_prefix('"').and_then(|text| text.strip_suffix('"')) else {
         return text.into();
     };
@@ -153,11 +168,12 @@ fn name(text: &str) -> String {
     String::from_utf8_lossy(&bytes).into_owned()
 }
 
-/// The name in `a/name b/name`, if it is the same on both sides.
+/// The name in `a/name b/name`, with whatever prefixes, if it is the same on both sides.
 fn git_name(pair: &str) -> Option<String> {
     let (old, new) = pair.trim_end().split_at_checked(pair.trim_end().len() / 2)?;
-    let (old, new) = without_prefixes(name(old), name(new));
-    (old == new).then_some(old)
+    let (old, new) = (name(old), name(new));
+    let bare = |name: &str| name.split_once('/').map(|(_, bare)| bare.to_owned());
+    if old == new { Some(old) } else { bare(&old).filter(|old| bare(&new).as_ref() == Some(old)) }
 }
 
 fn without_prefixes(old: String, new: String) -> (String, String) {
@@ -207,8 +223,13 @@ impl Section<'_> {
 
     fn action(self) -> Result<Action, PatchError> {
         let is_git_style = self.names.as_ref().is_some_and(|(old, new)| are_one_name(old, new));
-        let same = self.git_name.or(self.source.clone()).map(|name| (name.clone(), name));
-        let names = self.names.map(|(old, new)| without_prefixes(old, new)).or(same);
+        let known = self.git_name.filter(|_| self.destination.is_none()).or(self.source.clone());
+        let side = |given: String| known.clone().filter(|_| given != NO_FILE).unwrap_or(given);
+        let given = self
+            .names
+            .map(|(old, new)| without_prefixes(old, new))
+            .map(|(old, new)| (side(old), side(new)));
+        let names = given.or(known.clone().zip(known));
         let (old, new) =
             names.ok_or_else(|| PatchError::at("does not name its file", self.header))?;
         let all = |sign| self.hunks.iter().flat_map(move |hunk| hunk.without(sign));
