@@ -6,7 +6,7 @@ use forge_core::{Context, Directive, Edit, Effect, Failure, LineRange, Op, Outco
 
 use crate::editing::{self, ALLOW_BROKEN, Guards};
 use crate::matching::{ALL, OCCURRENCE, Substitution};
-use crate::{damage, symbols};
+use crate::symbols;
 
 pub const SPEC: Spec = Spec {
     name: "REPLACE",
