@@ -1,11 +1,13 @@
 //! Keeping secrets out of what hosts themselves pass on.
 
+use std::io;
 use std::process::Command;
 
 use forge_core::Environment;
 use forge_core::history::History;
 use forge_core::secrets::Secrets;
 use forge_core::workspace::Workspace;
+use tempfile::TempDir;
 
 /// `text` as a packet would show it.
 pub fn mask(env: &Environment, text: &str) -> String {
@@ -18,6 +20,14 @@ pub fn with_secrets<T>(env: &Environment, work: impl FnOnce(&Secrets) -> T) -> T
         Ok(workspace) => work(workspace.secrets()),
         Err(_) => work(&Secrets::new(env.mask_secrets, &env.secret_values)),
     }
+}
+
+/// A temporary folder that only the user can enter. Its path has no links in it.
+pub fn private_folder(prefix: &str) -> io::Result<TempDir> {
+    let mut builder = tempfile::Builder::new();
+    #[cfg(unix)]
+    builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
+    builder.prefix(prefix).tempdir_in(std::env::temp_dir().canonicalize()?)
 }
 
 /// Takes the keys of model services out of a child's variables.

@@ -130,14 +130,17 @@ impl Session {
 
     /// A prompt that starts with `/NAME` brings that skill with it.
     pub fn with_skill(&self, prompt: &str) -> Result<String> {
-        let Some((name, _)) = split_command(prompt) else { return Ok(prompt.into()) };
+        let Some((name, rest)) = split_command(prompt) else { return Ok(prompt.into()) };
         let skills = skills::find_all(&self.env);
         if !skills.contains_key(&name.to_lowercase()) {
             let known =
                 COMMANDS.iter().map(|(name, ..)| *name).chain(skills.keys().map(String::as_str));
-            let near = nearest(name, known)
-                .map(|near| format!(" Did you mean /{near}?"))
-                .unwrap_or_default();
+            let near = nearest(name, known);
+            // `/health returns 500` is a task.
+            if !rest.is_empty() && (near.is_none() || !self.is_conversation) {
+                return Ok(prompt.into());
+            }
+            let near = near.map(|near| format!(" Did you mean /{near}?")).unwrap_or_default();
             return Err(AgentError::Usage(format!("there is no command or skill /{name}.{near}")));
         }
         Ok(format!("{prompt}\n\nFollow the skill `{name}`:\n\n{}", skills::load(&self.env, name)?))

@@ -31,9 +31,9 @@ pub enum Record {
     Note {
         text: String,
     },
-    /// The check ran on the files as they then were.
+    /// The files were judged as they then stood. With no check to run, there is no result.
     Checked {
-        passed: bool,
+        passed: Option<bool>,
     },
     /// The user undid these runs.
     Undone {

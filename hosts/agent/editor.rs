@@ -35,7 +35,7 @@ impl Editor {
         let new_line = ReedlineEvent::Edit(vec![EditCommand::InsertNewline]);
         keys.add_binding(KeyModifiers::CONTROL, KeyCode::Char('j'), new_line);
 
-        let draft = tempfile::Builder::new().prefix("forge-draft-").tempdir()?;
+        let draft = crate::keys::private_folder("forge-draft-")?;
         let mut lines = Reedline::create()
             .with_edit_mode(Box::new(Emacs::new(keys)))
             .with_completer(Box::new(Completions { root, commands }))

@@ -24,6 +24,7 @@ use std::io::{self, IsTerminal, Write};
 use std::path::Path;
 use std::process::ExitCode;
 
+use clap::ValueEnum;
 use forge_core::Options;
 
 pub use options::{AgentArgs, AgentSettings};
@@ -86,6 +87,11 @@ fn run(args: &AgentArgs, invocation: Invocation) -> Result<ExitCode> {
     if options.dry_run || !options.store {
         return Err(AgentError::Usage(
             "agent mode records all that it does; to change nothing, use --plan".into(),
+        ));
+    }
+    if permissions::Mode::from_str(&options.mode, true).is_ok() {
+        return Err(AgentError::Usage(
+            "--mode names a lane of history; use --plan, --accept-edits or --yes".into(),
         ));
     }
     if args.list || args.export.is_some() || args.undo.is_some() {

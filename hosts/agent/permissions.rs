@@ -75,7 +75,7 @@ impl Permissions {
             Effect::Edits | Effect::ChangesState => (None, self.mode >= Mode::AcceptEdits),
             Effect::UsesNetwork => {
                 // A download also writes a file.
-                let may_write = self.mode >= Mode::AcceptEdits || !op.source.contains("DEST");
+                let may_write = self.mode >= Mode::AcceptEdits || !action.contains(" into ");
                 (
                     self.deny.matching_url(&op.target),
                     may_write && self.allow.matching_url(&op.target).is_some(),

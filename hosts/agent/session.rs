@@ -21,7 +21,7 @@ use crate::keys;
 use crate::sandbox::Sandbox;
 use crate::settings::Settings;
 use crate::setup::Setup;
-use crate::terminal::{Screen, Tone, signals, summary};
+use crate::terminal::{Keyboard, Screen, Tone, signals, summary};
 
 pub struct Session {
     pub env: Environment,
@@ -130,6 +130,9 @@ impl Session {
             if worktree.left_changes_behind {
                 self.warn("Your checkout has changes that are not committed. The worktree starts without them.");
             }
+        }
+        if self.permissions.mode == Mode::Ask && Keyboard::open().is_none() {
+            self.warn("There is no terminal to ask on, so changes will be refused. See --accept-edits and --yes.");
         }
         if self.truncates_silently() {
             self.warn("Ollama drops what does not fit, without a word. Start it with OLLAMA_CONTEXT_LENGTH=64000.");

@@ -106,7 +106,7 @@ impl Store {
         };
         let ids = self.0.record_names(CONVERSATIONS)?;
         if ids.is_empty() {
-            Err(AgentError::NoConversations)
+            Ok(vec!["This project has no conversations yet.".into()])
         } else {
             ids.iter().take(MOST_LISTED).map(row).collect()
         }

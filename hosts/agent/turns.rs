@@ -45,7 +45,7 @@ impl Session {
             }
         }
         Ok(Ending::Stopped(format!(
-            "it reached the limit of {} turns (--max-turns)",
+            "it reached its turn limit of {} (--max-turns)",
             self.settings.max_turns
         )))
     }

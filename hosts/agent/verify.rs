@@ -59,7 +59,7 @@ impl Session {
     /// Runs the check as a bundle of Forge's own, so that it is confined, recorded and undone like any other.
     pub fn verify(&mut self, if_it_fails: &str) -> Step {
         let Some(command) = self.check.clone() else {
-            self.record(Record::Checked { passed: true })?;
+            self.record(Record::Checked { passed: None })?;
             return Ok(Break(Ending::Unverified));
         };
         let seconds = self.settings.verify_seconds.max(1);
@@ -92,7 +92,7 @@ impl Session {
         if env.is_cancelled() && !passed {
             return Ok(Break(Ending::Interrupted));
         }
-        self.record(Record::Checked { passed })?;
+        self.record(Record::Checked { passed: Some(passed) })?;
         Ok(match run.ops.first().map(|op| op.status) {
             _ if passed => Break(Ending::Verified),
             Some(Status::Refused) if may_be_refused => Break(Ending::Stopped(

@@ -21,7 +21,6 @@ struct Bubblewrap {
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 enum Mount {
     Empty,
-    Temp,
     Writable,
     ReadOnly,
     Hidden,
@@ -54,10 +53,9 @@ pub(super) fn probe(policy: &Policy) -> Result<Box<dyn Backend>, String> {
 impl Bubblewrap {
     /// Parents come before their children, so that the most specific rule holds.
     fn mounts(&self, policy: &Policy) -> Vec<(PathBuf, Mount)> {
-        let mut mounts =
-            vec![(PathBuf::from("/tmp"), Mount::Temp), (policy.root.clone(), Mount::Writable)];
+        let mut mounts = Vec::new();
         mounts.extend(existing(SOCKET_FOLDERS).into_iter().map(|path| (path, Mount::Empty)));
-        mounts.extend(policy.caches.iter().map(|path| (path.clone(), Mount::Writable)));
+        mounts.extend(policy.writable().map(|path| (path.to_owned(), Mount::Writable)));
         let read_only =
             self.kept_visible.iter().cloned().chain(existing([policy.root.join(".git")]));
         mounts.extend(
@@ -97,13 +95,13 @@ impl Backend for Bubblewrap {
             match mount {
                 Mount::Hidden if !path.is_dir() => command.args(["--dev-bind", "/dev/null"]),
                 Mount::Empty | Mount::Hidden => command.arg("--tmpfs"),
-                Mount::Temp => command.arg("--bind").arg(policy.temp.path()),
+
                 Mount::Writable => command.arg("--bind-try").arg(&path),
                 Mount::ReadOnly => command.arg("--ro-bind-try").arg(&path),
             };
             command.arg(path);
         }
-        command.envs(policy.variables(Path::new("/tmp"))).arg("--").arg(program);
+        command.arg("--").arg(program);
         command
     }
 }

@@ -35,9 +35,9 @@ pub(super) fn probe(policy: &Policy) -> Result<Box<dyn Backend>, String> {
     if !kernel_has(OLDEST) {
         return Err("Landlock needs Linux 6.2 or later, with Landlock enabled".into());
     }
-    let writable = || policy.caches.iter().chain([&policy.root]);
+
     if let Some(inside) =
-        policy.hidden().iter().find(|path| writable().any(|open| path.starts_with(open)))
+        policy.hidden().iter().find(|path| policy.writable().any(|open| path.starts_with(open)))
     {
         return Err(format!(
             "Landlock cannot hide {}, which is inside a writable folder",
@@ -66,7 +66,7 @@ impl Backend for Landlock {
 
     fn command(&self, policy: &Policy, program: &OsStr) -> Command {
         let mut command = Command::new(program);
-        command.envs(policy.variables(policy.temp.path()));
+
         let (rules, filter) = (ruleset(policy).ok(), self.filter.clone());
         let confine = move || {
             let refused = || io::Error::from(io::ErrorKind::PermissionDenied);
@@ -98,9 +98,8 @@ fn drop_capabilities() -> io::Result<()> {
 fn ruleset(policy: &Policy) -> Result<RulesetCreated, RulesetError> {
     let mut hidden = policy.hidden();
     hidden.push("/dev".into());
-    let own = [policy.root.as_path(), policy.temp.path()];
-    let writable =
-        policy.caches.iter().map(PathBuf::as_path).chain(own).chain(DEVICES.map(Path::new));
+
+    let writable = policy.writable().chain(DEVICES.map(Path::new));
     Ruleset::default()
         .handle_access(AccessFs::from_all(NEWEST))?
         .scope(Scope::from_all(NEWEST))?

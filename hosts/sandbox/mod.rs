@@ -86,7 +86,8 @@ impl Launcher for Sandbox {
             *self.git_guard() = Some(GitGuard::save(&self.policy.root)?);
         }
         let mut command = self.backend.command(&self.policy, program);
-        command.args(args).env_remove("SSH_AUTH_SOCK").env_remove("DBUS_SESSION_BUS_ADDRESS");
+        command.args(args).envs(self.policy.variables());
+        command.env_remove("SSH_AUTH_SOCK").env_remove("DBUS_SESSION_BUS_ADDRESS");
         crate::keys::withhold(&mut command);
         Ok(command)
     }

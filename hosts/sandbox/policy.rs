@@ -62,8 +62,8 @@ const OUTPUT_VARIABLES: &[&str] = &["CARGO_TARGET_DIR", "GOCACHE"];
 /// All paths exist and have no links in them.
 pub(super) struct Policy {
     pub root: PathBuf,
-    pub temp: TempDir,
-    pub caches: Vec<PathBuf>,
+    temp: TempDir,
+    caches: Vec<PathBuf>,
     hidden: Vec<PathBuf>,
 }
 
@@ -89,7 +89,7 @@ impl Policy {
             .chain(settings.hidden.iter().map(from_home));
         Ok(Self {
             root: root.clone(),
-            temp: tempfile::Builder::new().prefix("forge-sandbox-").tempdir()?,
+            temp: crate::keys::private_folder("forge-sandbox-")?,
             caches: existing(caches),
             hidden: hidden.collect(),
         })
@@ -110,8 +110,13 @@ impl Policy {
         own.join(common.trim()).canonicalize().ok()
     }
 
-    /// Points tools at the private folder, which the command sees as `temp`.
-    pub fn variables(&self, temp: &Path) -> Vec<(&'static str, PathBuf)> {
+    pub fn writable(&self) -> impl Iterator<Item = &Path> {
+        self.caches.iter().map(PathBuf::as_path).chain([self.root.as_path(), self.temp.path()])
+    }
+
+    /// Points tools at the private folder.
+    pub fn variables(&self) -> Vec<(&'static str, PathBuf)> {
+        let temp = self.temp.path();
         let mut variables = vec![("TMPDIR", temp.to_owned())];
         // Go refuses to build without a cache, and could not create its usual one.
         if !self.caches.iter().any(|cache| cache.ends_with("go-build")) {

@@ -74,3 +74,18 @@ fn with_no_sandbox_every_command_asks_even_the_check() {
     assert_has(&finished.stdout, "--no-sandbox");
     assert!(!fixture.has("ran") && !fixture.has("checked"));
 }
+
+#[cfg(feature = "net")]
+#[test]
+fn a_url_asks_even_with_yes_unless_a_pattern_allows_it() {
+    let (fixture, site) = (Fixture::new(), Server::start([say("one"), say("two")]));
+    let fetch = format!("URL {}/page", site.url());
+    assert_has(&packet(&fixture, &["--yes"], &fetch), "no terminal");
+    fixture.settings(json!({ "agent": { "allow": [format!("URL {}/*", site.url())] } }));
+    assert_has(
+        &packet(&fixture, &[], &format!("{fetch}\nMODE: download\nDEST: page")),
+        "no terminal",
+    );
+    assert!(site.requests().is_empty());
+    assert_has(&packet(&fixture, &[], &fetch), "Status: APPLIED");
+}

@@ -41,6 +41,7 @@ fn writes_go_only_to_the_project_its_temporary_folder_and_caches() {
             "echo a > inside.txt; echo b > $TMPDIR/t; cat ../outside.txt > /dev/null",
         )
         .exits(0);
+        assert_has(&confined(fixture, "ls -ld $TMPDIR").stdout, "drwx------");
         run(
             fixture.forge(&["--sandbox"]).env_remove("XDG_CACHE_HOME"),
             "RUN touch ~/.cache/pip/new",
