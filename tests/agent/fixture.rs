@@ -105,7 +105,10 @@ impl Fixture {
 
     #[cfg(feature = "agent")]
     pub fn agent(&self, server: &crate::server::Server, args: &[&str]) -> Command {
-        self.forge(&[&["agent", "--base-url", &server.url()], args].concat())
+        let mut command = self.forge(&[&["agent", "--base-url", &server.url()], args].concat());
+        // A conversation that a test kills cannot remove its temporary folders.
+        command.env("TMPDIR", &self.user);
+        command
     }
 
     /// A task that may do anything, on any machine, and must pass the fixture's check.
