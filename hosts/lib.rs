@@ -18,8 +18,11 @@ mod agent;
 #[doc(hidden)]
 pub mod cli;
 mod clip;
+mod doctor;
 mod hooks;
 mod keys;
+#[cfg(feature = "mcp")]
+mod mcp;
 mod memory;
 mod sandbox;
 mod settings;

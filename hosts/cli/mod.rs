@@ -65,6 +65,9 @@ enum Command {
     Agent(Box<crate::agent::AgentArgs>),
     /// Watch the clipboard: copy a reply, press one key, paste the packet
     Clip(crate::clip::ClipArgs),
+    /// Serve the engine to an MCP client, on standard input and output
+    #[cfg(feature = "mcp")]
+    Mcp(crate::mcp::McpArgs),
     /// List this project's runs, with the files that each changed
     Log {
         /// How many
@@ -87,6 +90,8 @@ enum Command {
     },
     /// Take back the last undo
     Redo,
+    /// Check the project, history, clipboard, interpreters and sandbox
+    Doctor,
     /// Print completions for a shell
     Completions { shell: clap_complete::Shell },
     /// Print the manual page
@@ -118,6 +123,9 @@ pub(crate) enum CliError {
     Packet { run: String, source: io::Error },
     #[error("cannot use the clipboard: {0}. See forge doctor")]
     Clipboard(#[from] crate::clip::clipboard::ClipboardError),
+    #[cfg(feature = "mcp")]
+    #[error("the MCP session failed: {0}")]
+    Mcp(io::Error),
     #[error(transparent)]
     History(#[from] forge_core::history::HistoryError),
     #[error(transparent)]
@@ -158,6 +166,9 @@ impl Cli {
                 Err(CliError::Usage("forge clip has no JSON; see forge show --json".into()))
             }
             Some(Command::Clip(args)) => args.run(|| self.setup(), self.options()),
+            #[cfg(feature = "mcp")]
+            Some(Command::Mcp(args)) => args.run(self.setup()?, self.options()),
+            Some(Command::Doctor) => Ok(crate::doctor::run(&self.locations)),
             Some(Command::Log { limit }) => history::log(&self.setup()?.env, *limit, self.json),
             Some(Command::Show { run }) => history::show(&self.setup()?.env, run, self.json),
             Some(Command::Undo { run, force }) => history::undo(self, run.as_deref(), *force),

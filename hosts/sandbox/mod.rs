@@ -70,7 +70,6 @@ impl Sandbox {
         Ok(Self { backend, policy, git_guard: Mutex::default() })
     }
 
-    #[cfg_attr(not(feature = "agent"), allow(dead_code))]
     pub fn name(&self) -> &'static str {
         self.backend.name()
     }

@@ -30,7 +30,7 @@ mod write;
 pub use alias::expand as expand_alias;
 pub use forge::{BUNDLE_SYNTAX, examples, primer, reference};
 use forge_core::Registry;
-pub use project::test_command;
+pub use project::{python, test_command};
 
 /// The whole language.
 pub fn registry() -> Registry {

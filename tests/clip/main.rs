@@ -6,6 +6,7 @@ mod approval;
 mod commands;
 #[cfg(all(feature = "clipboard", target_os = "linux"))]
 mod desktop;
+mod doctor;
 mod paste;
 #[allow(dead_code)]
 #[path = "../engine/project.rs"]

@@ -1,0 +1,264 @@
+//! `forge doctor`: what Forge finds on this machine, and how to fix what it lacks.
+
+use std::env;
+use std::process::{Command, ExitCode, Stdio};
+
+use forge_core::Environment;
+use forge_core::history::{History, HistoryError};
+use forge_core::wording::{count, size};
+
+use crate::clip::clipboard::{Clipboard, ClipboardError, find_program};
+use crate::sandbox::Sandbox;
+use crate::setup::{Locations, Setup, SetupError};
+use crate::terminal::{Line, Screen, Tone};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Health {
+    Good,
+    /// Forge works without it.
+    Lacking,
+    Broken,
+}
+
+struct Finding {
+    topic: &'static str,
+    health: Health,
+    fact: String,
+    fix: Option<String>,
+}
+
+fn good(topic: &'static str, fact: impl ToString) -> Finding {
+    Finding { topic, health: Health::Good, fact: fact.to_string(), fix: None }
+}
+
+fn lacking(topic: &'static str, fact: impl ToString, fix: impl ToString) -> Finding {
+    Finding { health: Health::Lacking, fix: Some(fix.to_string()), ..good(topic, fact) }
+}
+
+fn broken(topic: &'static str, fact: impl ToString, fix: impl ToString) -> Finding {
+    Finding { health: Health::Broken, ..lacking(topic, fact, fix) }
+}
+
+/// Changes nothing, not even the clipboard. Fails if something is broken, not if it is only lacking.
+pub fn run(locations: &Locations) -> ExitCode {
+    let screen = Screen::stdout();
+    let mut is_sound = true;
+    let mut report = |finding: Finding| {
+        is_sound &= finding.health != Health::Broken;
+        screen.print_all(&lines(&finding, screen.width()));
+    };
+    // Without a project, an empty folder stands in, so that the machine is still checked.
+    let stand_in = tempfile::tempdir().ok();
+    let (loaded, has_project) = match Setup::load(locations) {
+        Err(error @ (SetupError::Root { .. } | SetupError::TooBroad(_))) => {
+            report(broken("root", error, "Run forge doctor again in a project's folder."));
+            let Some(folder) = &stand_in else { return ExitCode::FAILURE };
+            (
+                Setup::load(&Locations {
+                    project: Some(folder.path().into()),
+                    ..locations.clone()
+                }),
+                false,
+            )
+        }
+        loaded => (loaded, true),
+    };
+    match loaded {
+        Ok(setup) => {
+            let env = &setup.env;
+            has_project.then(|| report(root(env)));
+            report(home(env));
+            has_project.then(|| report(history(env)));
+            report(clipboard(&setup));
+            interpreters(env).into_iter().chain(tests(env)).for_each(&mut report);
+            report(sandbox(&setup));
+        }
+        Err(SetupError::NoHome) => {
+            report(broken("home", "none", "Set FORGE_HOME, or give --home."))
+        }
+        Err(error) => {
+            report(broken(
+                "settings",
+                error,
+                "Correct that file, or move it away to use the defaults.",
+            ));
+        }
+    }
+    ExitCode::from(u8::from(!is_sound))
+}
+
+fn lines(finding: &Finding, width: usize) -> Vec<Line> {
+    let (tone, mark) = match finding.health {
+        Health::Good => (Tone::Good, '✓'),
+        Health::Lacking => (Tone::Warn, '!'),
+        Health::Broken => (Tone::Bad, '✗'),
+    };
+    // A narrow screen has no room for a column of topics.
+    let (fact, margin) = match width {
+        ..60 => (Line::led(tone, format!("{mark} ")).push(tone, format!("{}: ", finding.topic)), 2),
+        _ => (Line::led(tone, format!("{mark} {:10}", finding.topic)), 12),
+    };
+    let fix = finding.fix.iter().map(|fix| {
+        Line::led(Tone::Plain, " ".repeat(margin))
+            .push(Tone::Strong, "Fix: ")
+            .push(Tone::Plain, fix)
+    });
+    std::iter::once(fact.push(Tone::Plain, &finding.fact)).chain(fix).collect()
+}
+
+/// Whether a file can be made in `folder`, or in the nearest folder above it that exists.
+fn try_writing(folder: &std::path::Path) -> std::io::Result<()> {
+    tempfile::tempfile_in(folder.ancestors().find(|it| it.exists()).unwrap_or(folder)).map(drop)
+}
+
+fn root(env: &Environment) -> Finding {
+    let root = env.root.display();
+    match try_writing(&env.root) {
+        Ok(()) => good("root", root),
+        Err(error) => lacking(
+            "root",
+            format!("{root} can only be read ({})", error.kind()),
+            "To edit, give yourself write access, or work in a copy.",
+        ),
+    }
+}
+
+fn home(env: &Environment) -> Finding {
+    let home = env.home.display();
+    match try_writing(&env.home) {
+        Ok(()) if env.home.exists() => good("home", home),
+        Ok(()) => good("home", format!("{home}, to be made on first use")),
+        Err(error) => broken(
+            "home",
+            format!("{home} cannot be written ({})", error.kind()),
+            "Make it a folder that you can write, or point FORGE_HOME at one.",
+        ),
+    }
+}
+
+fn history(env: &Environment) -> Finding {
+    let file = History::file(env);
+    let (name, folder) = (file.display(), file.parent().unwrap_or(&file));
+    let runs = History::peek(env).and_then(|history| {
+        history.verify()?;
+        try_writing(folder)?;
+        history.runs()
+    });
+    let error = match runs {
+        Ok(_) if !file.exists() => return good("history", "no runs yet"),
+        Ok(runs) => {
+            let files = folder.read_dir().into_iter().flatten().flatten();
+            let bytes = files.filter_map(|file| file.metadata().ok()).map(|it| it.len()).sum();
+            return good(
+                "history",
+                format!("{}, {}, in {name}", count(runs.len(), "run"), size(bytes)),
+            );
+        }
+        Err(error) => error,
+    };
+    let folder = folder.display();
+    let fix = match error {
+        HistoryError::Newer(_) => "Install the newer Forge again.".into(),
+        HistoryError::Damaged(_) => format!(
+            "Move {folder} away, and Forge starts a new history. Your files stay as they are, but \
+             earlier runs can no longer be undone."
+        ),
+        HistoryError::Unusable(_) => {
+            format!("Make sure that you can write {folder}, and that its disk has room.")
+        }
+    };
+    broken("history", format!("{error}: {name}"), fix)
+}
+
+fn clipboard(setup: &Setup) -> Finding {
+    const TOPIC: &str = "clipboard";
+    const COMMANDS: &str = "Check clipboard.copy and clipboard.paste in forge.json.";
+    let clipboard = match Clipboard::find(setup) {
+        Ok(clipboard) => clipboard,
+        Err(ClipboardError::Unavailable(why)) => {
+            let tmux = env::var_os("TMUX").map_or("", |_| " In tmux: set -g set-clipboard on.");
+            let fix = format!(
+                "Allow OSC 52 in your terminal, or name two commands as clipboard.copy and clipboard.paste in forge.json.{tmux}"
+            );
+            return lacking(TOPIC, format!("none ({why}), so paste in, and OSC 52 out"), fix);
+        }
+        Err(error) => return broken(TOPIC, error, COMMANDS),
+    };
+    let name = clipboard.name();
+    match clipboard.read() {
+        Ok(_) | Err(ClipboardError::NotText) => good(TOPIC, name),
+        Err(error @ ClipboardError::Failed { .. }) => lacking(
+            TOPIC,
+            format!("{name}: {error}"),
+            "Copy some text and try again: it may only be empty.",
+        ),
+        Err(error @ ClipboardError::TimedOut { .. }) => broken(
+            TOPIC,
+            format!("{name}: {error}"),
+            match name {
+                "Termux" => {
+                    "Install the Termux:API app from where Termux came from, and open it once."
+                }
+                _ => {
+                    "Copy some text and try again, or raise clipboard.timeout_seconds in forge.json."
+                }
+            },
+        ),
+        Err(error) => broken(TOPIC, format!("{name}: {error}"), COMMANDS),
+    }
+}
+
+fn interpreters(env: &Environment) -> Vec<Finding> {
+    let python = forge_ops::python(&env.root);
+    let interpreter = |topic, program: &str, fix: &str| {
+        let own = env.root.join(program);
+        // The project's own Python is not started: looking must not run a stranger's code.
+        if program.contains(['/', '\\']) && own.is_file() {
+            return good(topic, format!("{program}, the project's own"));
+        }
+        match find_program(program) {
+            Some(path) if topic == "shell" => good(topic, path.display()),
+            Some(path) => {
+                let asked = Command::new(&path).arg("--version").stdin(Stdio::null()).output();
+                match asked.ok().filter(|output| output.status.success()) {
+                    Some(output) => {
+                        let version = String::from_utf8_lossy(&output.stdout);
+                        good(topic, format!("{} ({})", path.display(), version.trim()))
+                    }
+                    None => lacking(topic, format!("{} does not start", path.display()), fix),
+                }
+            }
+            None => lacking(topic, format!("no {program} on PATH"), fix),
+        }
+    };
+    vec![
+        interpreter("shell", "sh", "Put a POSIX shell on PATH; on Windows, Git's will do."),
+        interpreter("python", &python, "To RUN .py files, install Python 3 or make a .venv."),
+        interpreter("node", "node", "To RUN .js files, install Node.js."),
+    ]
+}
+
+fn tests(env: &Environment) -> Option<Finding> {
+    let command = forge_ops::test_command(&env.root)?;
+    let program = shlex::Shlex::new(&command).next()?;
+    Some(match env.root.join(&program).is_file() || find_program(&program).is_some() {
+        true => good("tests", format!("{command} (not tried)")),
+        false => lacking(
+            "tests",
+            format!("{command}, but no {program} on PATH"),
+            format!("Install {program}."),
+        ),
+    })
+}
+
+fn sandbox(setup: &Setup) -> Finding {
+    match Sandbox::new(&setup.env, &setup.settings.sandbox) {
+        Ok(sandbox) => good("sandbox", sandbox.name()),
+        Err(error) if cfg!(target_os = "linux") => {
+            lacking("sandbox", error, "Install bubblewrap, or use a kernel with Landlock.")
+        }
+        Err(error) => {
+            lacking("sandbox", error, "Approve each command, or run Forge in a Linux container.")
+        }
+    }
+}

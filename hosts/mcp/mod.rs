@@ -1,0 +1,202 @@
+//! `forge mcp`: the engine as two tools for any client of the Model Context Protocol, over stdio.
+
+use std::ffi::{OsStr, OsString};
+use std::io;
+use std::process::{Command, ExitCode};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
+use std::time::Duration;
+
+use forge_core::{Environment, Launcher, Options, Plan, Run};
+use rmcp::model::{
+    CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation,
+    ListToolsResult, PaginatedRequestParams, ServerCapabilities, ServerConfig, Tool,
+    ToolAnnotations,
+};
+use rmcp::service::{RequestContext, ServerInitializeError};
+use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
+use serde_json::json;
+use tokio::sync::Mutex;
+
+use crate::cli::CliError;
+use crate::sandbox::Sandbox;
+use crate::setup::Setup;
+use crate::terminal::{Screen, Tone, signals};
+
+const FORGE: &str = "forge";
+const INSPECT: &str = "forge_inspect";
+const FORGE_HELP: &str = include_str!("forge.md");
+const INSPECT_HELP: &str = include_str!("forge_inspect.md");
+
+#[derive(Clone, Debug, clap::Args)]
+pub struct McpArgs {
+    /// Run commands unconfined
+    #[arg(long, conflicts_with = "sandbox")]
+    no_sandbox: bool,
+}
+
+impl McpArgs {
+    pub fn run(&self, setup: Setup, options: Options) -> Result<ExitCode, CliError> {
+        let Setup { mut env, settings } = setup;
+        if !self.no_sandbox {
+            env.launcher = Some(match Sandbox::new(&env, &settings.sandbox) {
+                Ok(sandbox) => Arc::new(sandbox),
+                Err(error) => {
+                    let why = format!(
+                        "{error}. To allow commands anyway, the user can start `forge mcp --no-sandbox`"
+                    );
+                    Screen::stderr().say(Tone::Warn, format!("forge: {why}"));
+                    Arc::new(NoCommands(why))
+                }
+            });
+        }
+        let server = Server { env, options, turn: Arc::default(), closing: signals::cancel_flag() };
+        let runtime = tokio::runtime::Builder::new_current_thread().enable_time().build();
+        let runtime = runtime.map_err(CliError::Mcp)?;
+        let served = runtime.block_on(server.serve_stdio());
+        // A read of standard input cannot be cancelled, so it is not waited for.
+        runtime.shutdown_background();
+        served.map(|()| ExitCode::SUCCESS).map_err(CliError::Mcp)
+    }
+}
+
+struct NoCommands(String);
+
+impl Launcher for NoCommands {
+    fn command(&self, _: &OsStr, _: &[OsString]) -> io::Result<Command> {
+        Err(io::Error::other(self.0.clone()))
+    }
+}
+
+#[derive(Clone)]
+struct Server {
+    env: Environment,
+    options: Options,
+    /// Calls that change something go in the order in which they came.
+    turn: Arc<Mutex<()>>,
+    /// Set by a signal, or when the client has gone.
+    closing: Arc<AtomicBool>,
+}
+
+impl Server {
+    async fn serve_stdio(self) -> io::Result<()> {
+        let session = async {
+            match self.clone().serve(rmcp::transport::stdio()).await {
+                Ok(service) => service.waiting().await.map(drop).map_err(io::Error::other),
+                Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
+                Err(error) => Err(io::Error::other(error)),
+            }
+        };
+        let served = tokio::select! {
+            served = session => served,
+            () = self.closed() => Ok(()),
+        };
+        // A command that is still running is ended, and its run recorded, before the process goes.
+        self.closing.store(true, SeqCst);
+        drop(self.turn.lock().await);
+        served
+    }
+
+    async fn closed(&self) {
+        while !self.closing.load(SeqCst) {
+            tokio::time::sleep(Duration::from_millis(100)).await;
+        }
+    }
+
+    async fn run(
+        &self,
+        bundle: &str,
+        read_only: bool,
+        context: &RequestContext<RoleServer>,
+    ) -> Result<Run, tokio::task::JoinError> {
+        let cancel = Arc::<AtomicBool>::default();
+        let env = Environment { cancel: Arc::clone(&cancel), ..self.env.clone() };
+        let (plan, options) = (Plan::new(bundle.as_bytes(), &env), self.options.clone());
+        let turn = match plan.changes_something() && !read_only {
+            true => Some(Arc::clone(&self.turn).lock_owned().await),
+            false => None,
+        };
+        cancel.store(context.ct.is_cancelled() || self.closing.load(SeqCst), SeqCst);
+        let work = tokio::task::spawn_blocking(move || {
+            let _turn = turn;
+            let reason = "forge_inspect only reads. Send this op to the forge tool";
+            match read_only {
+                true => plan.only_inspect(&env, &options, reason),
+                false => plan.execute(&env, &options),
+            }
+        });
+        // On a task of its own, since this one is dropped when the client goes.
+        let (server, request) = (self.clone(), context.ct.clone());
+        let canceller = tokio::spawn(async move {
+            request.run_until_cancelled(server.closed()).await;
+            cancel.store(true, SeqCst);
+        });
+        let run = work.await;
+        canceller.abort();
+        run
+    }
+}
+
+fn tool(name: &'static str, help: &'static str, annotations: ToolAnnotations) -> Tool {
+    let bundle =
+        json!({ "type": "string", "description": "The ops, as plain text with no fence." });
+    let schema = [
+        ("type", json!("object")),
+        ("properties", json!({ "bundle": bundle })),
+        ("required", json!(["bundle"])),
+        ("additionalProperties", json!(false)),
+    ];
+    let schema: serde_json::Map<_, _> =
+        schema.into_iter().map(|(key, value)| (key.to_owned(), value)).collect();
+    Tool::new(name, help, schema).with_annotations(annotations)
+}
+
+impl ServerHandler for Server {
+    fn get_info(&self) -> ServerConfig {
+        let project = self.env.project_name();
+        ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
+            .with_server_info(Implementation::new(FORGE, env!("CARGO_PKG_VERSION")))
+            .with_instructions(format!(
+                "Forge inspects, edits, runs and reverts the project {project}. Start with `MAP .` \
+                 through {INSPECT}, and put many ops in each call."
+            ))
+    }
+
+    async fn list_tools(
+        &self,
+        _: Option<PaginatedRequestParams>,
+        _: RequestContext<RoleServer>,
+    ) -> Result<ListToolsResult, ErrorData> {
+        let changing = ToolAnnotations::with_title("Edit and run with Forge");
+        let reading = ToolAnnotations::with_title("Inspect with Forge");
+        Ok(ListToolsResult::with_all_items(vec![
+            tool(FORGE, FORGE_HELP, changing.read_only(false).destructive(true).open_world(true)),
+            tool(INSPECT, INSPECT_HELP, reading.read_only(true).open_world(false)),
+        ]))
+    }
+
+    async fn call_tool(
+        &self,
+        request: CallToolRequestParams,
+        context: RequestContext<RoleServer>,
+    ) -> Result<CallToolResponse, ErrorData> {
+        if ![FORGE, INSPECT].contains(&&*request.name) {
+            let message = format!("There is no tool {}. Use {FORGE} or {INSPECT}.", request.name);
+            return Err(ErrorData::invalid_params(message, None));
+        }
+        // An argument such as `dry_run` must not be dropped in silence.
+        let arguments = request.arguments.filter(|arguments| arguments.len() == 1);
+        let Some(bundle) = arguments.as_ref().and_then(|it| it.get("bundle")?.as_str()) else {
+            let message = "Nothing ran. The only argument is `bundle`, a string of ops.";
+            return Ok(CallToolResult::error(vec![ContentBlock::text(message)]).into());
+        };
+        let run = self.run(bundle, request.name == INSPECT, &context).await;
+        let run = run.map_err(|error| ErrorData::internal_error(error.to_string(), None))?;
+        let packet = vec![ContentBlock::text(crate::render_standard(&run))];
+        let result = match run.status.is_failure() {
+            true => CallToolResult::error(packet),
+            false => CallToolResult::success(packet),
+        };
+        Ok(result.into())
+    }
+}

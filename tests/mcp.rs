@@ -1,0 +1,221 @@
+//! `forge mcp`, spoken to over standard input and output.
+#![cfg(all(unix, feature = "mcp"))]
+#![allow(clippy::unwrap_used, clippy::panic)]
+
+#[allow(dead_code)]
+#[path = "engine/project.rs"]
+mod project;
+
+use std::io::{BufRead, BufReader, Write};
+use std::process::{Child, Command, Stdio};
+use std::sync::mpsc::{self, Receiver};
+use std::time::Duration;
+
+use serde_json::{Value, json};
+
+use project::{Project, replace};
+
+const HANG: &str = "RUN touch started; while :; do echo >> beats; sleep 0.02; done";
+
+struct Client {
+    server: Child,
+    messages: Receiver<Value>,
+    last_id: u64,
+}
+
+fn server(project: &Project, args: &[&str]) -> Command {
+    let mut command = project.command(env!("CARGO_BIN_EXE_forge"));
+    command.arg("mcp").args(args);
+    command
+}
+
+impl Client {
+    fn connect(mut command: Command) -> Client {
+        let mut server = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+        let (lines, (sender, messages)) =
+            (BufReader::new(server.stdout.take().unwrap()).lines(), mpsc::channel());
+        // Anything on standard output that is not a message fails the test.
+        std::thread::spawn(move || {
+            lines
+                .map(|line| serde_json::from_str(&line.unwrap()).unwrap())
+                .try_for_each(|it| sender.send(it))
+        });
+        let mut client = Client { server, messages, last_id: 0 };
+        let hello = json!({
+            "protocolVersion": "2025-06-18",
+            "capabilities": {},
+            "clientInfo": {"name": "test", "version": "1"},
+        });
+        assert_eq!(client.ask("initialize", hello)["result"]["serverInfo"]["name"], "forge");
+        client.send(json!({"jsonrpc": "2.0", "method": "notifications/initialized"}));
+        client
+    }
+
+    fn send(&mut self, message: Value) {
+        writeln!(self.server.stdin.as_mut().unwrap(), "{message}").unwrap();
+    }
+
+    fn request(&mut self, method: &str, params: Value) -> u64 {
+        self.last_id += 1;
+        self.send(
+            json!({"jsonrpc": "2.0", "id": self.last_id, "method": method, "params": params}),
+        );
+        self.last_id
+    }
+
+    fn ask(&mut self, method: &str, params: Value) -> Value {
+        let id = self.request(method, params);
+        loop {
+            let message = self.messages.recv_timeout(Duration::from_secs(60)).unwrap();
+            if message["id"] == id {
+                return message;
+            }
+        }
+    }
+
+    fn start(&mut self, bundle: &str) -> u64 {
+        self.request("tools/call", json!({"name": "forge", "arguments": {"bundle": bundle}}))
+    }
+
+    #[track_caller]
+    fn call(&mut self, tool: &str, bundle: &str, is_error: bool, expected: &str) {
+        let answer = self.ask("tools/call", json!({"name": tool, "arguments": {"bundle": bundle}}));
+        let packet = answer["result"]["content"][0]["text"].as_str().unwrap();
+        assert_eq!(answer["result"]["isError"], is_error, "{packet}");
+        assert!(packet.contains(expected), "no {expected:?} in:\n{packet}");
+    }
+}
+
+impl Drop for Client {
+    fn drop(&mut self) {
+        self.server.stdin = None;
+        let _ = self.server.wait();
+    }
+}
+
+#[test]
+fn the_two_tools_say_what_they_do_and_their_examples_parse() {
+    let project = Project::new(&[]);
+    let listed = Client::connect(server(&project, &[])).ask("tools/list", json!({}));
+    let tools = listed["result"]["tools"].as_array().unwrap();
+    assert_eq!(tools.len(), 2);
+    for (tool, (name, read_only)) in tools.iter().zip([("forge", false), ("forge_inspect", true)]) {
+        assert_eq!(
+            (&tool["name"], &tool["annotations"]["readOnlyHint"]),
+            (&json!(name), &json!(read_only))
+        );
+        assert_eq!(tool["inputSchema"]["required"], json!(["bundle"]));
+        let example = &forge_ops::examples(tool["description"].as_str().unwrap())[0];
+        let plan = forge::Plan::new(example.as_bytes(), &project.env());
+        assert_eq!((plan.problems(), plan.changes_something()), (&[][..], !read_only));
+    }
+}
+
+#[test]
+fn a_file_is_edited_and_reverted_and_a_failed_run_is_a_tool_error() {
+    let project = Project::new(&[("a.txt", "one\r\ntwo\r\n")]);
+    let mut client = Client::connect(server(&project, &[]));
+    client.call("forge_inspect", "READ a.txt", false, "0002: two");
+    client.call("forge", &replace("a.txt", "two", "2"), false, "APPLIED | REPLACE");
+    assert_eq!(project.read("a.txt"), "one\r\n2\r\n");
+    client.call("forge", &replace("a.txt", "absent", "x"), true, "FAILED_NOT_FOUND");
+    client.call("forge", "", true, "FAILED_PARSE");
+    client.call("forge", "REVERT latest", false, "APPLIED | REVERT");
+    assert_eq!(project.read("a.txt"), "one\r\ntwo\r\n");
+}
+
+#[test]
+fn inspect_changes_nothing_however_it_is_asked() {
+    let project = Project::new(&[("a.txt", "one\n")]);
+    let mut client = Client::connect(server(&project, &["--no-sandbox"]));
+    client.call("forge", "ALIAS add wipe\nBEGIN_BODY\nDELETE a.txt\nEND_BODY", false, "APPLIED");
+    let tree = project.tree();
+    for bundle in [
+        "DELETE a.txt",
+        "READ a.txt\nRUN touch ran",
+        "wipe",
+        "BRANCH create b",
+        "ALIAS remove wipe",
+    ] {
+        client.call("forge_inspect", bundle, true, "only reads");
+    }
+    assert_eq!(project.tree(), tree);
+}
+
+#[test]
+fn bad_calls_run_nothing_and_the_session_goes_on() {
+    let project = Project::new(&[("a.txt", "one\n")]);
+    let mut client = Client::connect(server(&project, &[]));
+    for arguments in
+        [json!({}), json!({"bundle": 1}), json!({"bundle": "DELETE a.txt", "dry_run": true})]
+    {
+        let answer = client.ask("tools/call", json!({"name": "forge", "arguments": arguments}));
+        assert_eq!(answer["result"]["isError"], true, "{answer}");
+    }
+    let unknown =
+        client.ask("tools/call", json!({"name": "other", "arguments": {"bundle": "DELETE a.txt"}}));
+    assert_eq!(unknown["error"]["code"], -32602);
+    client.call("forge", "READ a.txt", false, "0001: one");
+}
+
+/// Whether or not this machine has a sandbox, the command must not get out.
+#[test]
+fn a_command_cannot_write_outside_the_project_unless_the_user_says_so() {
+    let project = Project::new(&[]);
+    let outside = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
+    let file = outside.path().join("escaped");
+    let bundle = format!("RUN touch inside && touch '{}'", file.display());
+    Client::connect(server(&project, &[])).call("forge", &bundle, true, "FAILED");
+    let has_sandbox = project.forge(&["doctor"], "").stdout.contains("✓ sandbox");
+    assert_eq!((project.root.join("inside").exists(), file.exists()), (has_sandbox, false));
+
+    Client::connect(server(&project, &["--no-sandbox"])).call("forge", &bundle, false, "exit 0");
+    assert!(file.exists());
+}
+
+#[test]
+fn without_a_sandbox_commands_are_refused_by_name() {
+    let project = Project::new(&[]);
+    project.settings(r#"{"sandbox": {"backend": "bubblewrap"}}"#);
+    let mut command = server(&project, &[]);
+    command.env("PATH", "/nonexistent").stderr(Stdio::null());
+    Client::connect(command).call("forge", "RUN echo > ran", true, "forge mcp --no-sandbox");
+    assert!(!project.root.join("ran").exists());
+}
+
+#[test]
+fn reads_go_on_during_a_command_and_a_cancelled_call_ends_it() {
+    let project = Project::new(&[("a.txt", "one\n")]);
+    let mut client = Client::connect(server(&project, &["--no-sandbox"]));
+    let id = client.start(HANG);
+    project.wait_for("started");
+    client.call("forge_inspect", "READ a.txt", false, "0001: one");
+    client.send(
+        json!({"jsonrpc": "2.0", "method": "notifications/cancelled", "params": {"requestId": id}}),
+    );
+    client.call("forge", "REVERT latest", false, "APPLIED");
+    assert!(!project.root.join("started").exists());
+}
+
+#[test]
+fn a_client_that_goes_or_a_signal_leaves_no_command_running() {
+    for by_signal in [false, true] {
+        let project = Project::new(&[]);
+        let mut client = Client::connect(server(&project, &["--no-sandbox"]));
+        client.start(HANG);
+        project.wait_for("beats");
+        if by_signal {
+            let pid = rustix::process::Pid::from_child(&client.server);
+            rustix::process::kill_process(pid, rustix::process::Signal::TERM).unwrap();
+        } else {
+            client.server.stdin = None;
+        }
+        let input = client.server.stdin.take();
+        client.server.wait().unwrap();
+        drop(input);
+        let beats = project.read("beats");
+        project.forge(&["show"], "").expect(0, &["Interrupted"]);
+        std::thread::sleep(Duration::from_millis(200));
+        assert_eq!(project.read("beats"), beats);
+    }
+}
