@@ -97,7 +97,7 @@ impl Keyboard {
             let erase = if self.screen.can_redraw() { "\x1b[K" } else { "" };
             self.screen.write(&format!("\r{}{erase}", self.screen.render(&row)));
             match wait_for_input() {
-                Input::Key(KeyCode::Enter) => break true,
+                Input::Key(KeyCode::Enter | KeyCode::Char('\n')) => break true,
                 Input::Key(KeyCode::Esc) | Input::Interrupt => break false,
                 Input::Key(KeyCode::Backspace) => _ = text.pop(),
                 Input::Key(KeyCode::Char(c)) => text.push(c),
@@ -157,7 +157,7 @@ pub(super) fn next_event(wait: Duration) -> Option<Input> {
             // AltGr reports Control and Alt together, and types an ordinary character.
             Ok(Event::Key(key)) if key.modifiers == KeyModifiers::CONTROL => match key.code {
                 KeyCode::Char('c' | 'd') => Input::Interrupt,
-                KeyCode::Char('j') => Input::Key(KeyCode::Enter),
+                KeyCode::Char('j') => Input::Key(KeyCode::Char('\n')),
                 KeyCode::Char('h') => Input::Key(KeyCode::Backspace),
                 _ => continue,
             },
@@ -174,7 +174,7 @@ pub(super) fn next_event(wait: Duration) -> Option<Input> {
 fn typed(input: &Input) -> Option<String> {
     match input {
         Input::Key(KeyCode::Char(c)) => Some(c.to_string()),
-        Input::Key(KeyCode::Enter) => Some("\n".into()),
+        Input::Key(KeyCode::Enter) => Some("\r".into()),
         Input::Key(KeyCode::Tab) => Some("\t".into()),
         _ => None,
     }

@@ -39,7 +39,7 @@ fn a_paste_without_brackets_is_one_text_and_not_many_keys() {
     let rig = Rig::without_clipboard();
     let mut pty = rig.terminal(&[]);
     let body = "quit undo yes\n".repeat(200);
-    pty.send(&format!("WRITE b.txt\nBEGIN_BODY\n{body}END_BODY\n").replace('\n', "\r"));
+    pty.send(&format!("WRITE b.txt\nBEGIN_BODY\n{body}END_BODY\n").replace('\n', "\r\n"));
     pty.expect(ASKED);
     press(&mut pty, "y");
     assert_eq!(rig.read("b.txt"), body);

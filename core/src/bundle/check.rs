@@ -45,6 +45,9 @@ pub(crate) fn check(
 }
 
 pub(super) fn unknown_op(line: Line, name: &str, registry: &Registry) -> Problem {
+    if registry.get(name).is_some() {
+        return Problem::at(line, format!("{name} is an op, so no colon may follow it"));
+    }
     let names = || registry.specs().iter().map(|spec| spec.name);
 
     let hint = match nearest(name, names()) {
