@@ -27,7 +27,7 @@ fn has(programs: &[&str]) -> Option<()> {
     assert!(std::env::var_os("FORGE_TESTS_NEED_ALL").is_none(), "{missing} is not installed");
     let test = std::thread::current().name().unwrap_or_default().to_owned();
     // `eprintln!` would be captured, and shown only on failure.
-    writeln!(std::io::stderr(), "SKIPPED {test}: {missing} is not installed").unwrap();
+    let _ = writeln!(std::io::stderr(), "skipped {test}: {missing} is not installed");
     None
 }
 
