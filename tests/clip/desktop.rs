@@ -114,7 +114,7 @@ impl Drop for Display {
     }
 }
 
-fn the_whole_loop(display: &Display, name: &str) {
+fn the_whole_loop(display: Display, name: &str) {
     let rig = Rig::without_clipboard();
     display.copy_and_wait("DELETE a.txt");
     let mut pty = Pty::spawn(&display.client(rig.forge_command(&["clip"])), 100, 40);
@@ -145,6 +145,15 @@ fn the_whole_loop(display: &Display, name: &str) {
     assert_eq!(holders(&rig), 1);
     display.copy("something else");
     assert!(eventually(|| holders(&rig) == 0));
+
+    // Nor does one stay after logging out.
+    let boot = rig.forge_command(&["clip", "--once", "--first-boot"]);
+    finish(display.client(boot)).expect(0, &["Copied"]);
+    // Past the holder's first look at its display, which must not end it.
+    std::thread::sleep(std::time::Duration::from_secs(6));
+    assert_has(&display.clipboard(), &["=== FORGE FIRST BOOT ==="]);
+    drop(display);
+    assert!(eventually(|| holders(&rig) == 0));
 }
 
 /// How many processes serve a clipboard for this rig.
@@ -161,12 +170,14 @@ fn holders(rig: &Rig) -> usize {
 
 #[test]
 fn the_loop_works_on_x11_and_the_packet_outlives_it() {
-    Display::x11().inspect(|display| the_whole_loop(display, "X11"));
+    let Some(display) = Display::x11() else { return };
+    the_whole_loop(display, "X11");
 }
 
 #[test]
 fn the_loop_works_on_wayland_and_the_packet_outlives_it() {
-    Display::wayland().inspect(|display| the_whole_loop(display, "Wayland"));
+    let Some(display) = Display::wayland() else { return };
+    the_whole_loop(display, "Wayland");
 }
 
 #[test]

@@ -65,7 +65,7 @@ impl Desktop {
     }
 }
 
-/// Serves standard input as the clipboard, and returns when it is replaced.
+/// Serves standard input as the clipboard, and returns when it is replaced or the display has gone.
 #[cfg(all(unix, not(target_os = "macos")))]
 pub fn hold() -> Result<(), ClipboardError> {
     use arboard::SetExtLinux;
@@ -73,5 +73,17 @@ pub fn hold() -> Result<(), ClipboardError> {
     // Closing the terminal must not take the packet with it.
     let _ = rustix::process::setsid();
     let text = std::io::read_to_string(std::io::stdin()).map_err(failed)?;
-    arboard::Clipboard::new().and_then(|mut c| c.set().wait().text(text)).map_err(failed)
+    let mut probe = arboard::Clipboard::new().map_err(failed)?;
+    let (sender, ended) = mpsc::channel();
+    thread::spawn(move || {
+        sender.send(arboard::Clipboard::new().and_then(|mut c| c.set().wait().text(text)))
+    });
+    loop {
+        match ended.recv_timeout(std::time::Duration::from_secs(5)) {
+            Ok(result) => return result.map_err(failed),
+            // That wait does not notice the end of an X server, but a read does.
+            Err(mpsc::RecvTimeoutError::Timeout) => _ = probe.get_text().map_err(failed)?,
+            Err(error) => return Err(failed(error)),
+        }
+    }
 }
