@@ -45,8 +45,12 @@ impl LineDiff {
     pub fn numbered(&self, old: &View, new: &View) -> Section {
         let (old, new) = (lines(old.as_str()), lines(new.as_str()));
         let mut section = Section::default();
+        let mut next = None;
         for op in similar::group_diff_ops(self.ops.clone(), 2).iter().flatten() {
             let (tag, was, is) = op.as_tag_tuple();
+            if next.replace(is.end).is_some_and(|next| next < is.start) {
+                section.add_note("…");
+            }
             let first = is.start + 1;
             if tag == DiffTag::Equal {
                 section.push(Gutter::Line(first), pick(&new, is).concat());

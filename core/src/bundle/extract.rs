@@ -206,7 +206,7 @@ impl<'a> Reply<'a, '_> {
                 let problem = misspelt_start(&visible, self.registry)
                     .or(loose_header.or(loose_marker).map(unfenced));
                 let none = Problem::new("There is no bundle in this text")
-                    .hint("Send ops inside a ```forge fence. `FORGE ops` lists them.");
+                    .hint("If the task is done, there is nothing to run. Otherwise, send ops inside a ```forge fence.");
                 Extracted::NoBundle(visible, problem.unwrap_or(none))
             }
         }

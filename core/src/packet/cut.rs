@@ -52,9 +52,13 @@ fn is_partial(section: &Section) -> bool {
         .is_some_and(|(resume, part)| end(part) <= resume.last)
 }
 
+pub(super) fn is_whole(section: &Section, room: usize) -> bool {
+    !is_partial(section) && measure(section, room) <= room
+}
+
 /// At most `room` bytes, which must be enough for the whole or for a notice.
 pub(super) fn fit(section: &Section, room: usize, source: &Source) -> String {
-    let is_whole = !is_partial(section) && measure(section, room) <= room;
+    let is_whole = is_whole(section, room);
     let room = if is_whole { room } else { room.saturating_sub(notice_bytes(section)) };
     let head_room = if section.keep == Keep::Ends && !is_whole { room / 4 } else { room };
 

@@ -7,7 +7,7 @@ use super::lists::{Lists, line};
 use crate::environment::Environment;
 use crate::failure::Status;
 use crate::output::Section;
-use crate::run::Run;
+use crate::run::{OpReport, Run};
 use crate::wording::{count, some_of};
 
 /// A diff in the packet is for checking an edit. DIFF has the whole.
@@ -21,6 +21,7 @@ const LEFT_OUT_BYTES: usize = 200;
 pub(super) struct Body {
     heading: String,
     pub content: String,
+    is_cut: bool,
 }
 
 impl Body {
@@ -79,9 +80,9 @@ impl<'a> Draft<'a> {
 
     fn fit(&self, run: &Run, room: usize) -> Body {
         if room == 0 {
-            return Body::default();
+            return Body { is_cut: !self.heading.is_empty(), ..Body::default() };
         }
-        let (mut content, mut first) = (String::new(), 1);
+        let (mut content, mut first, mut is_cut) = (String::new(), 1, false);
         let shares = budget::share(&self.claims, room - self.heading.len());
         for (index, (section, room)) in self.sections.iter().zip(shares).enumerate() {
             let source = match self.op {
@@ -89,12 +90,13 @@ impl<'a> Draft<'a> {
                 Some(op) => Source::Output { run: &run.id, op, first },
                 None => Source::Op(format!("DIFF {} full", run.id)),
             };
+            is_cut |= !cut::is_whole(section, room);
             content += &cut::fit(section, room, &source);
             if index + 1 < self.sections.len() {
                 first += section.rows().count();
             }
         }
-        Body { heading: self.heading.clone(), content }
+        Body { heading: self.heading.clone(), content, is_cut }
     }
 }
 
@@ -116,10 +118,11 @@ impl Layout {
         let (urgent, others) = (claims(true), claims(false));
         let wanted = budget::total(&urgent) + budget::total(&others);
 
-        let lists = Lists::new(run);
+        // Which rows must say that their output is cut is known only later, so any may.
+        let lists = Lists::new(run, |op| !op.output.is_empty());
         let sure = (room / 2).max(room.min(400));
-        let lists = lists.fit(run, first_call(budget::total(&lists.claims()), wanted, sure, room));
-        let free = room.saturating_sub(lists.len());
+        let lists_room = first_call(budget::total(&lists.claims()), wanted, sure, room);
+        let free = room - lists_room;
         let least: usize = urgent.iter().chain(&others).map(|claim| claim.least).sum();
         let room = if least > free / 3 && wanted > free {
             free.saturating_sub(LEFT_OUT_BYTES)
@@ -144,6 +147,8 @@ impl Layout {
         let mut ops: Vec<_> =
             drafts.iter().zip(&shares).map(|(draft, room)| draft.fit(run, *room)).collect();
         let diffs = ops.split_off(run.ops.len());
+        let is_cut = |op: &OpReport| ops[op.number - 1].is_cut;
+        let lists = Lists::new(run, is_cut).fit(run, lists_room);
         Layout { lists, ops, diffs, left_out: left_out.unwrap_or_default() }
     }
 }

@@ -22,13 +22,15 @@ struct List {
 pub(super) struct Lists(Vec<List>);
 
 impl Lists {
-    pub fn new(run: &Run) -> Lists {
+    /// `is_cut` says whether the packet lacks some of an op's output.
+    pub fn new(run: &Run, is_cut: impl Fn(&OpReport) -> bool) -> Lists {
         let list = |title, items: Vec<String>| List {
             title,
             items: items.into_iter().map(|item| (false, item)).collect(),
         };
         let failures = run.ops.iter().filter(|op| op.status.is_failure()).map(error);
-        let mut ops: Vec<_> = run.ops.iter().map(|op| (op.status.is_failure(), row(op))).collect();
+        let mut ops: Vec<_> =
+            run.ops.iter().map(|op| (op.status.is_failure(), row(op, is_cut(op)))).collect();
         if ops.is_empty() {
             ops.push((true, "- none\n".into()));
         }
@@ -115,7 +117,7 @@ impl List {
 
 /// The lists uncut, as `FORGE output` has them for op 0.
 pub(crate) fn list_lines(run: &Run) -> impl Iterator<Item = String> {
-    Lists::new(run)
+    Lists::new(run, |_| false)
         .0
         .into_iter()
         .flat_map(|list| list.lines().map(str::to_owned).collect::<Vec<_>>())
@@ -135,11 +137,11 @@ fn error(op: &OpReport) -> String {
     format!("- {} | {} :: op {}: {}\n", op.status, op.name, op.number, line(&op.message, 600))
 }
 
-fn row(op: &OpReport) -> String {
+fn row(op: &OpReport, is_cut: bool) -> String {
     let message = match op.status {
         status if status.is_failure() => "see Errors".into(),
         Status::RolledBack => "undone".into(),
-        _ => line(&op.message, 400),
+        _ => line(&op.message, 400) + if is_cut { "; output cut" } else { "" },
     };
     let target = if op.target.is_empty() { "?".into() } else { line(&op.target, 200) };
     format!("- {} | {} | {target} :: {message}\n", op.status, op.name)

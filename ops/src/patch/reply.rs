@@ -138,10 +138,9 @@ pub fn measure(lines: &mut dyn Iterator<Item = &str>) -> usize {
     if first.starts_with("@@") {
         return 1 + lines.take_while(|line| line.starts_with([' ', '+', '-', '\\'])).count();
     }
-    let (is_begin, is_end): (fn(&str) -> bool, fn(&str) -> bool) = match Format::starting(&[first])
-    {
-        Some(Format::Envelope) => (envelope::is_begin, envelope::is_end),
-        Some(Format::SearchReplace) => (search_replace::is_begin, search_replace::is_end),
+    let [is_begin, is_end]: [fn(&str) -> bool; 2] = match Format::starting(&[first]) {
+        Some(Format::Envelope) => [envelope::is_begin, envelope::is_end],
+        Some(Format::SearchReplace) => [search_replace::is_begin, search_replace::is_end],
         _ => return 0,
     };
     let edge = lines.enumerate().find(|(_, line)| is_begin(line) || is_end(line));
