@@ -3,7 +3,7 @@
 #![allow(clippy::unwrap_used, clippy::panic)]
 
 #[allow(dead_code)]
-#[path = "engine/project.rs"]
+#[path = "support/project.rs"]
 mod project;
 
 use std::io::{BufRead, BufReader, Write};

@@ -147,17 +147,6 @@ pub fn run(command: &mut Command, input: &str) -> Finished {
     }
 }
 
-/// Passes the test harness's capture, so that a skipped test is seen.
-#[allow(clippy::explicit_write, reason = "eprintln! is captured")]
-pub fn skip(why: &str) {
-    writeln!(
-        std::io::stderr(),
-        "skipped {}: {why}",
-        std::thread::current().name().unwrap_or("a test")
-    )
-    .unwrap();
-}
-
 #[track_caller]
 pub fn assert_has(text: &str, part: &str) {
     assert!(text.contains(part), "no {part:?} in:\n{text}");

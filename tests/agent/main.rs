@@ -17,5 +17,9 @@ mod pty;
 mod sandbox;
 #[cfg(feature = "agent")]
 mod server;
+#[cfg(target_os = "linux")]
+#[allow(dead_code)]
+#[path = "../support/skip.rs"]
+mod skip;
 #[cfg(feature = "agent")]
 mod tasks;

@@ -7,6 +7,7 @@ use std::process::Command;
 use serde_json::json;
 
 use crate::fixture::*;
+use crate::skip::{skip, skip_without};
 
 fn under_each_sandbox(test: impl Fn(&Fixture)) {
     for backend in ["bubblewrap", "landlock"] {
@@ -145,7 +146,7 @@ fn the_usual_test_runners_work() {
     ] {
         let probe = format!("{} --version", runner.trim_end_matches(" test"));
         if !Command::new("sh").args(["-c", &probe]).output().unwrap().status.success() {
-            skip(&format!("{runner} is not installed"));
+            skip_without(runner);
             continue;
         }
         under_each_sandbox(|fixture| {

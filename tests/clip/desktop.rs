@@ -9,6 +9,7 @@ use std::process::{Child, Command, Stdio};
 
 use crate::pty::{Pty, eventually};
 use crate::rig::*;
+use crate::skip::has;
 
 /// A display server of the test's own. Its clients end with it.
 struct Display {
@@ -19,21 +20,9 @@ struct Display {
     _folder: Option<tempfile::TempDir>,
 }
 
-/// If a program is missing, says which test is skipped; under `FORGE_TESTS_NEED_ALL` that is a failure.
-fn has(programs: &[&str]) -> Option<()> {
-    let path = std::env::var_os("PATH").unwrap();
-    let is_missing = |name: &&&str| !std::env::split_paths(&path).any(|it| it.join(name).is_file());
-    let Some(missing) = programs.iter().find(is_missing) else { return Some(()) };
-    assert!(std::env::var_os("FORGE_TESTS_NEED_ALL").is_none(), "{missing} is not installed");
-    let test = std::thread::current().name().unwrap_or_default().to_owned();
-    // `eprintln!` would be captured, and shown only on failure.
-    let _ = writeln!(std::io::stderr(), "skipped {test}: {missing} is not installed");
-    None
-}
-
 impl Display {
     fn x11() -> Option<Display> {
-        has(&["Xvfb", "xclip"])?;
+        has(&["Xvfb", "xclip"]).then_some(())?;
         let mut server = Command::new("Xvfb");
         server.args(["-displayfd", "1", "-nolisten", "tcp", "-noreset"]);
         let mut server = server.stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
@@ -48,7 +37,7 @@ impl Display {
     }
 
     fn wayland() -> Option<Display> {
-        has(&["sway", "wl-copy", "wl-paste"])?;
+        has(&["sway", "wl-copy", "wl-paste"]).then_some(())?;
         let folder = tempfile::tempdir().unwrap();
         let path = folder.path().to_owned();
         fs::set_permissions(&path, fs::Permissions::from_mode(0o700)).unwrap();

@@ -9,8 +9,11 @@ mod desktop;
 mod doctor;
 mod paste;
 #[allow(dead_code)]
-#[path = "../engine/project.rs"]
+#[path = "../support/project.rs"]
 mod project;
 #[path = "../support/pty.rs"]
 mod pty;
 mod rig;
+#[cfg(all(feature = "clipboard", target_os = "linux"))]
+#[path = "../support/skip.rs"]
+mod skip;

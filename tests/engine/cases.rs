@@ -240,25 +240,16 @@ impl Case {
         Ok(())
     }
 
-    /// What it needs and this machine or this build lacks.
-    fn lacks(&self) -> Option<&str> {
-        let on_path = |program: &str| {
-            env::split_paths(&env::var_os("PATH").unwrap())
-                .any(|folder| folder.join(program).is_file())
-        };
+    /// Whether this build has the features that it uses.
+    fn fits_build(&self) -> bool {
         let is_heavy = |name: &PathBuf| {
             ["cs", "cpp", "cc", "hpp", "kt", "swift"]
                 .iter()
                 .any(|known| name.extension().is_some_and(|found| found == *known))
         };
         let wants_url = self.step.iter().flat_map(|step| &step.has).any(|text| text == "URL");
-        match () {
-            () if !cfg!(feature = "all-languages") && self.files.keys().any(is_heavy) => {
-                Some("the all-languages feature")
-            }
-            () if !cfg!(feature = "net") && wants_url => Some("the net feature"),
-            () => self.needs.iter().map(String::as_str).find(|program| !on_path(program)),
-        }
+        (cfg!(feature = "all-languages") || !self.files.keys().any(is_heavy))
+            && (cfg!(feature = "net") || !wants_url)
     }
 }
 
@@ -274,9 +265,7 @@ fn every_case_holds() {
         })
         .collect();
     cases.retain(|case| case.name.contains(&env::var("CASE").unwrap_or_default()));
-    cases.retain(|case| {
-        case.lacks().inspect(|what| println!("skipped {}, for want of {what}", case.name)).is_none()
-    });
+    cases.retain(|case| case.fits_build() && crate::skip::has(&case.needs));
     assert!(!cases.is_empty());
 
     let failures: Vec<_> = std::thread::scope(|scope| {

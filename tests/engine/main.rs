@@ -9,7 +9,10 @@ mod history;
 mod library;
 mod limits;
 mod packets;
+#[path = "../support/project.rs"]
 mod project;
 mod properties;
+#[path = "../support/skip.rs"]
+mod skip;
 #[cfg(feature = "net")]
 mod url;
