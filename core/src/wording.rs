@@ -64,7 +64,7 @@ pub fn escape(text: &str) -> Cow<'_, str> {
         (c.is_control() && c != '\t')
             || matches!(c, '\u{200b}' | '\u{2028}'..='\u{202e}' | '\u{2060}' | '\u{2066}'..='\u{2069}' | '\u{feff}')
     };
-    if !text.contains(hides) {
+    if text.bytes().all(|byte| matches!(byte, b' '..=b'~')) || !text.contains(hides) {
         return text.into();
     }
     let mut escaped = String::with_capacity(text.len() + 8);

@@ -9,7 +9,7 @@ use std::time::Duration;
 use forge_core::bundle::{Args, BlockKind};
 use forge_core::output::{Keep, Section};
 use forge_core::wording::count;
-use forge_core::workspace::{Kind, ProjectPath, Skip};
+use forge_core::workspace::{Kind, ProjectPath};
 use forge_core::{Context, Directive, Effect, Failure, Op, Outcome, Spec, Status, Target};
 
 use crate::process::{self, Ending};
@@ -241,11 +241,16 @@ fn shebang(cx: &Context, path: &ProjectPath) -> Option<String> {
 /// Python trusts bytecode whose source has the same size and the same second, which a quick edit can leave so.
 fn remove_stale_bytecode(cx: &Context) {
     let modified = |file: &Path| file.metadata().and_then(|found| found.modified()).ok();
-    let walk = cx.workspace.walk(&ProjectPath::root());
-    for (cache, _) in
-        walk.skipped.iter().filter(|(path, why)| *why == Skip::Tool && path.name() == "__pycache__")
+    for cache in cx
+        .snapshot
+        .iter()
+        .flat_map(|snapshot| snapshot.skipped())
+        .filter(|path| path.name() == "__pycache__")
     {
         let cache = cx.env.root.join(cache.as_path());
+        if cache.is_symlink() {
+            continue;
+        }
         for compiled in cache.read_dir().into_iter().flatten().flatten().map(|entry| entry.path()) {
             let source = compiled
                 .file_prefix()

@@ -6,11 +6,13 @@ use std::process::Command;
 use crate::environment::{Environment, Event};
 use crate::failure::{Failure, Status};
 use crate::history::{RunKey, StoredRun};
-use crate::workspace::Workspace;
+use crate::workspace::{Snapshot, Workspace};
 
 pub struct Context<'w, 'a> {
     pub workspace: &'w mut Workspace<'a>,
     pub env: &'a Environment,
+    /// For an op that executes: the project as it is about to find it.
+    pub snapshot: Option<&'w Snapshot>,
     pub(super) mode: &'a str,
     pub(super) room: usize,
     pub(super) reverted: Option<RunKey>,

@@ -13,7 +13,7 @@ use crate::history::RunKey;
 use crate::op::{Effect, Outcome};
 use crate::run::OpReport;
 use crate::wording::{count, some_of};
-use crate::workspace::{Change, ProjectPath, Workspace};
+use crate::workspace::{Change, ProjectPath, Snapshot, Workspace};
 
 /// Once a run holds this many packets' worth of output, later ops gather little.
 const MOST_PACKETS_HELD: usize = 64;
@@ -193,17 +193,22 @@ impl<'a> Executor<'a> {
                 Ok(Outcome::new("not started in a dry run"))
             }
             Effect::Executes => self.call_tracked(planned),
-            _ => self.call(planned),
+            _ => self.call(planned, None),
         }
     }
 
-    fn call(&mut self, planned: &PlannedOp) -> Result<Outcome, Failure> {
+    fn call(
+        &mut self,
+        planned: &PlannedOp,
+        snapshot: Option<&Snapshot>,
+    ) -> Result<Outcome, Failure> {
         let budget = self.env.budget;
         let room = if self.held_bytes / MOST_PACKETS_HELD < budget { budget } else { 0 };
         self.workspace.begin_op(planned.number);
         let mut cx = Context {
             workspace: &mut self.workspace,
             env: self.env,
+            snapshot,
             mode: &self.options.mode,
             room,
             reverted: None,
@@ -219,7 +224,7 @@ impl<'a> Executor<'a> {
     /// Runs a command between two snapshots.
     fn call_tracked(&mut self, planned: &PlannedOp) -> Result<Outcome, Failure> {
         let before = self.workspace.before_command()?;
-        let mut result = self.call(planned);
+        let mut result = self.call(planned, Some(&before));
         if let Some(Err(message)) =
             self.env.launcher.as_ref().map(|launcher| launcher.after_command())
         {

@@ -57,22 +57,20 @@ impl History {
         for root in &new.roots {
             self.execute("INSERT OR IGNORE INTO snapshot_roots VALUES (?, ?)", (name, root))?;
         }
-        for (path, _) in
-            stored.items.iter().filter(|(path, item)| new.items.get(*path) != Some(item))
-        {
-            self.execute(
-                "DELETE FROM snapshot_paths WHERE snapshot = ? AND path = ?",
-                (name, path),
-            )?;
-        }
-        for (path, item) in
-            new.items.iter().filter(|(path, item)| stored.items.get(*path) != Some(item))
-        {
-            let (kind, mode, hash) = node_columns(item.node());
-            self.execute(
-                "INSERT INTO snapshot_paths VALUES (?, ?, ?, ?, ?, ?)",
-                (name, path, kind, mode, hash, item.stamp()),
-            )?;
+        for (path, was, is) in stored.differences(new) {
+            if was.is_some() {
+                self.execute(
+                    "DELETE FROM snapshot_paths WHERE snapshot = ? AND path = ?",
+                    (name, path),
+                )?;
+            }
+            if let Some(item) = is {
+                let (kind, mode, hash) = node_columns(item.node());
+                self.execute(
+                    "INSERT INTO snapshot_paths VALUES (?, ?, ?, ?, ?, ?)",
+                    (name, path, kind, mode, hash, item.stamp()),
+                )?;
+            }
         }
         Ok(())
     }

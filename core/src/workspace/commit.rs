@@ -5,7 +5,8 @@ use std::io::Write;
 
 use super::apply::{Writer, changed_under_run};
 use super::disk::Meta;
-use super::{Change, ProjectPath, Snapshot, Turn, Workspace};
+use super::stage::Staged;
+use super::{Change, ProjectPath, Snapshot, Turn, Workspace, spread};
 use crate::failure::{Failure, Status};
 use crate::history::{Batch, State, StoredRun, Sync, create_private_folder};
 use crate::wording::{count, some_of};
@@ -22,8 +23,7 @@ impl<'a> Workspace<'a> {
 
     /// What committing now would do, in path order.
     pub(crate) fn staged_changes(&self) -> Result<Vec<Change>, Failure> {
-        let mut changes = Vec::new();
-        for (path, staged) in &self.stage.files {
+        let change = |&(path, staged): &(&ProjectPath, &Staged)| {
             let base = staged.base.map(|meta| self.disk_entry(path, meta)).transpose()?;
             let [before, after] = [&base, &staged.now]
                 .map(|entry| entry.as_ref().map(|entry| self.node_of(entry)).transpose());
@@ -34,9 +34,9 @@ impl<'a> Workspace<'a> {
             if staged.base_hash.is_some() && staged.base_hash != before.and_then(|node| node.hash) {
                 return Err(changed_under_run(path));
             }
-            changes.push(Change { path: path.clone(), before, after });
-        }
-        Ok(changes)
+            Ok(Change { path: path.clone(), before, after })
+        };
+        spread(&self.stage.files.iter().collect::<Vec<_>>(), change).into_iter().collect()
     }
 
     /// The net effect of this run so far, staged or not, in path order.

@@ -20,6 +20,8 @@ mod walk;
 use std::collections::{BTreeSet, HashMap};
 use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 
+use rayon::prelude::*;
+
 pub use change::{Change, ChangeKind, Kind, Node};
 pub use checkpoints::Restoration;
 pub use content::TextFile;
@@ -113,4 +115,13 @@ impl<'a> Workspace<'a> {
 
 fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// Maps on all cores, unless there are so few items that starting the threads would cost more.
+fn spread<T: Sync, R: Send>(items: &[T], work: impl Fn(&T) -> R + Sync + Send) -> Vec<R> {
+    if items.len() > 2 {
+        items.par_iter().map(work).collect()
+    } else {
+        items.iter().map(work).collect()
+    }
 }

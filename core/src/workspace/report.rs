@@ -2,10 +2,8 @@
 
 use std::sync::Arc;
 
-use rayon::prelude::*;
-
 use super::content::Content;
-use super::{Change, ChangeKind, Kind, Node, Workspace};
+use super::{Change, ChangeKind, Kind, Node, Workspace, spread};
 use crate::diff::LineDiff;
 use crate::failure::Failure;
 use crate::output::Section;
@@ -48,11 +46,7 @@ impl Workspace<'_> {
             }
             file
         };
-        if notable.len() > 2 {
-            notable.par_iter().map(describe).collect()
-        } else {
-            notable.iter().map(describe).collect()
-        }
+        spread(&notable, describe)
     }
 
     fn describe_content(&self, change: &Change, whole: bool, file: &mut ChangedFile) {

@@ -5,7 +5,6 @@ use std::collections::BTreeMap;
 
 use rayon::prelude::*;
 
-use super::content::Entry;
 use super::disk::Stamp;
 use super::trail::StepKind;
 use super::{Change, Kind, Node, ProjectPath, Walk, Workspace};
@@ -68,6 +67,27 @@ impl Snapshot {
             .map(|(path, _)| path)
     }
 
+    /// What was ignored or a tool's.
+    pub fn skipped(&self) -> impl Iterator<Item = &ProjectPath> {
+        self.items.iter().filter(|(_, item)| **item == Item::Skipped).map(|(path, _)| path)
+    }
+
+    /// Each path that `later` has otherwise, with its item here and there. It takes one pass over both.
+    pub(crate) fn differences<'s>(
+        &'s self,
+        later: &'s Snapshot,
+    ) -> impl Iterator<Item = (&'s ProjectPath, Option<Item>, Option<Item>)> {
+        let (mut ours, mut theirs) = (self.items.iter().peekable(), later.items.iter().peekable());
+        let pairs = std::iter::from_fn(move || {
+            let path =
+                [ours.peek(), theirs.peek()].into_iter().flatten().map(|(path, _)| *path).min()?;
+            let [was, is] = [&mut ours, &mut theirs]
+                .map(|items| items.next_if(|(own, _)| *own == path).map(|(_, item)| *item));
+            Some((path, was, is))
+        });
+        pairs.filter(|(_, was, is)| was != is)
+    }
+
     /// Whether `path` was certainly not there, as against having been left out.
     pub(super) fn lacks(&self, path: &ProjectPath) -> bool {
         !self.items.contains_key(path)
@@ -111,20 +131,27 @@ impl Workspace<'_> {
             );
             items.extend(walk.skipped.into_iter().map(|(path, _)| (path, Item::Skipped)));
         }
-        let stamped = |(path, _): (ProjectPath, Kind)| match self.stage.files.get(&path) {
-            Some(staged) => staged.now.clone().map(|entry| (path, entry, None)),
-            None => {
-                let meta = self.disk.meta(&path).ok()??;
-                let entry = self.disk_entry(&path, meta).ok()?;
-                Some((path, entry, Some(meta.stamp).filter(|_| meta.kind != Kind::Folder)))
-            }
+        let stamped = |(path, _): (ProjectPath, Kind)| {
+            let (entry, stamp) = match self.stage.files.get(&path) {
+                Some(staged) => (staged.now.clone()?, None),
+                None => {
+                    let meta = self.disk.meta(&path).ok()??;
+                    (
+                        self.disk_entry(&path, meta).ok()?,
+                        Some(meta.stamp).filter(|_| meta.kind != Kind::Folder),
+                    )
+                }
+            };
+            let cached = stamp
+                .and_then(|_| cache.items.get(&path).copied())
+                .filter(|item| item.node().is_some() && item.stamp() == stamp);
+            Some((path, entry, stamp, cached))
         };
-        let found: Vec<(ProjectPath, Entry, Option<Stamp>)> =
-            found.into_par_iter().filter_map(stamped).collect();
+        let found: Vec<_> = found.into_par_iter().filter_map(stamped).collect();
 
         let limits = &self.env.limits;
         let (mut files, mut bytes, mut unread) = (0, 0, Vec::new());
-        for (path, entry, stamp) in found {
+        for (path, entry, stamp, cached) in found {
             if entry.kind == Kind::Folder {
                 items.push((
                     path,
@@ -144,11 +171,9 @@ impl Workspace<'_> {
                 continue;
             }
             (files, bytes) = (files + 1, bytes + size);
-            match cache.items.get(&path) {
-                Some(item @ Item::Held(_, known)) if known.is_some() && *known == stamp => {
-                    items.push((path, *item))
-                }
-                _ => unread.push((path, entry, stamp)),
+            match cached {
+                Some(item) => items.push((path, item)),
+                None => unread.push((path, entry, stamp)),
             }
         }
 
@@ -207,26 +232,25 @@ impl Workspace<'_> {
         self.learn_secret_files();
         let after = self.scan_for_command(before)?;
         let (mut changes, mut lost) = (Vec::new(), Vec::new());
-        for (path, &item) in &before.items {
-            match (item, after.items.get(path).and_then(|item| item.node())) {
-                (Item::Held(was, _), Some(is)) if was == is => {}
-                (Item::Held(was, _), is) => match is
-                    .map_or_else(|| self.capture(path), |is| Ok(Some(Some(is))))?
-                {
-                    Some(is) => {
-                        changes.push(Change { path: path.clone(), before: Some(was), after: is })
-                    }
+        for (path, was, is) in before.differences(&after) {
+            let change = |before, after| Change { path: path.clone(), before, after };
+            let stamp_now = || self.disk_meta(path).ok().flatten().map(|meta| meta.stamp);
+            match (was, is) {
+                (Some(Item::Held(was, _)), Some(Item::Held(is, _))) => {
+                    changes.push(change(Some(was), Some(is)))
+                }
+                (Some(Item::Held(was, _)), _) => match self.capture(path)? {
+                    Some(is) => changes.push(change(Some(was), is)),
                     None => lost.push(path.clone()),
                 },
-                (Item::TooLarge(stamp), _)
-                    if self.disk_meta(path).ok().flatten().map(|meta| meta.stamp)
-                        != Some(stamp) =>
-                {
-                    lost.push(path.clone());
-                }
-                (Item::Skipped, _) if self.disk.meta(path).is_ok_and(|meta| meta.is_none()) => {
+                (Some(Item::TooLarge(stamp)), _) if stamp_now() != Some(stamp) => {
                     lost.push(path.clone())
                 }
+                (Some(Item::Skipped), _) if stamp_now().is_none() => lost.push(path.clone()),
+                (None, Some(Item::Held(is, _))) if before.lacks(path) => {
+                    changes.push(change(None, Some(is)))
+                }
+                (None, Some(Item::TooLarge(_))) if before.lacks(path) => lost.push(path.clone()),
                 _ => {}
             }
         }
@@ -240,15 +264,6 @@ impl Workspace<'_> {
             if let Some(is) = self.capture(path)? {
                 lost.retain(|other| other != path);
                 changes.push(Change { path: path.clone(), before: *was, after: is });
-            }
-        }
-        for (path, item) in after.items.iter().filter(|(path, _)| before.lacks(path)) {
-            match item {
-                Item::Held(node, _) => {
-                    changes.push(Change { path: path.clone(), before: None, after: Some(*node) })
-                }
-                Item::TooLarge(_) => lost.push(path.clone()),
-                Item::Skipped => {}
             }
         }
         self.forget_disk_locations();

@@ -1,10 +1,8 @@
 //! Judging edited files with the registry's content check, and finding the edit that broke one.
 
-use rayon::prelude::*;
-
 use super::content::Content;
 use super::trail::StepKind;
-use super::{ProjectPath, Workspace};
+use super::{ProjectPath, Workspace, spread};
 use crate::failure::{Failure, Status};
 use crate::limits::Limits;
 use crate::lines::{LineRange, count_newlines};
@@ -36,13 +34,9 @@ impl Workspace<'_> {
             .collect();
         let judge =
             |&(path, text): &(&ProjectPath, &str)| self.judge_file(check, path, text, first_step);
-        let verdicts: Vec<_> = if edited.len() > 2 {
-            edited.par_iter().filter_map(judge).collect()
-        } else {
-            edited.iter().filter_map(judge).collect()
-        };
+
         let (mut notes, mut refusals) = (Vec::new(), Vec::new());
-        for verdict in verdicts {
+        for verdict in spread(&edited, judge).into_iter().flatten() {
             match verdict {
                 Verdict::Note(note) => notes.push(note),
                 Verdict::Refuse(op, failure) => refusals.push((op, failure)),
