@@ -110,7 +110,13 @@ fn survives(outline: &Outline, symbol: &Symbol, text: &str) -> Result<bool, Edit
     let mut same = outline.find(&symbol.label).is_ok_and(|found| std::ptr::eq(found, symbol));
     for body in own_texts(symbol, text) {
         let edit = outline.replace(symbol, &body)?;
-        same &= text.get(edit.range) == Some(&edit.text);
+        let old = text.get(edit.range).unwrap_or_default();
+        if let Some((was, is)) =
+            old.split('\n').zip(edit.text.split('\n')).find(|(was, is)| was != is)
+        {
+            eprintln!("- {was}\n+ {is}");
+        }
+        same &= old == edit.text;
     }
     Ok(same)
 }
@@ -123,8 +129,11 @@ fn own_texts(symbol: &Symbol, text: &str) -> Vec<String> {
         part(symbol.span.end..text.len()).split('\n').next().filter(|rest| rest.trim().is_empty());
     let from = |start: usize| {
         // Code that follows the end of a block comment is as deep as the comment's first line.
-        let level =
-            if part(line_start(start)..start).contains("*/") { symbol.span.start } else { start };
+        let level = if part(line_start(start)..start).trim_start().starts_with('*') {
+            symbol.span.start
+        } else {
+            start
+        };
         let indent: String = part(line_start(level)..level)
             .chars()
             .take_while(|c| matches!(c, ' ' | '\t'))

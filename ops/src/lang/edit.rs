@@ -75,7 +75,16 @@ impl<'t> Outline<'t> {
             starts_line(new.text, *at) && indent_at(new.text, *at) == margin(&old_lines)
         };
         let first_definition = definitions.iter().map(|it| it.span.start).find(is_level);
-        let heir = successor.map(|it| it.span.start).or(first_definition).unwrap_or(code.start);
+        let named = successor.map(|it| it.span.start).filter(|at| starts_line(new.text, *at));
+        // A body that opens as the old definition did, say with a macro, is that definition from there on.
+        let first_line = |text, at| slice(text, at..line_end(text, at));
+        let opens_alike =
+            first_line(new.text, new.head_from(code.start).1) == first_line(text, symbol.core);
+        let heir = (opens_alike && new_signatures.is_empty())
+            .then_some(code.start)
+            .or(named)
+            .or(first_definition)
+            .unwrap_or(code.start);
         heirs.push((heir.max(code.start), self.head(symbol)));
 
         let mut kept = Vec::new();
@@ -93,6 +102,14 @@ impl<'t> Outline<'t> {
         for (start, mut old) in heirs {
             let (own, core) = new.head_from(start);
             old.retain(|(part, _)| !own.iter().any(|(has, _)| has == part));
+            // The body may have the old comments further up, above a macro or a helper.
+            let opening = slice(new.text, code.start..start);
+            if old
+                .first()
+                .is_some_and(|(part, first)| *part == Part::Comment && opening.starts_with(first))
+            {
+                old.retain(|(part, _)| *part != Part::Comment);
+            }
             old.retain(|(part, _)| *part != Part::Export || !exports_later(core));
             if old.is_empty() || core >= code.end {
                 continue;

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::indent::{reindent, step};
-use super::layout::{line_end, line_start, skip_space, skip_space_back, slice};
+use super::layout::{line_end, line_start, skip_space, skip_space_back, slice, starts_line};
 use super::outline::{Outline, Symbol};
 use super::table::Language;
 
@@ -26,7 +26,11 @@ impl Fragment {
             let outline = fragment.outline();
             let score = 1
                 + 2 * u8::from(!outline.has_errors)
-                + u8::from(fragment.definitions(&outline).next().is_some());
+                + u8::from(
+                    fragment
+                        .definitions(&outline)
+                        .any(|it| starts_line(outline.text, it.span.start)),
+                );
             if score > best.0 {
                 best = (score, fragment);
             }

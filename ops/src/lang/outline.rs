@@ -318,7 +318,8 @@ impl<'t> Outline<'t> {
                 break;
             } else if adjacent && starts_line(text, cursor) {
                 // A deeper comment is the end of the block above.
-                adjacent = indent_at(text, cursor).len() <= indent_at(text, at).len();
+                adjacent = !starts_line(text, at)
+                    || indent_at(text, cursor).len() <= indent_at(text, at).len();
                 start = if adjacent { cursor } else { start };
             }
         }

@@ -260,7 +260,8 @@ impl<'t, 'n> Walk<'_, 't, 'n> {
     pub fn define(&mut self, node: Node<'n>, found: Found<'n>) {
         let level = self.ancestors.len();
         let is_value = found.kind == Kind::Value;
-        if found.name.is_empty() || found.name.contains('\n') || is_value && self.is_local() {
+        let is_garbled = found.owners.iter().chain([&found.name]).any(|name| name.contains('\n'));
+        if found.name.is_empty() || is_garbled || is_value && self.is_local() {
             return;
         }
         self.local_from.push((level, found.kind == Kind::Function || is_value));
