@@ -2,12 +2,14 @@
 #![cfg_attr(not(feature = "agent"), allow(dead_code))]
 
 use std::fs;
-use std::io::Write;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::Command;
 
 use serde_json::Value;
 use tempfile::TempDir;
+
+pub use crate::project::Output;
+use crate::project::start;
 
 pub const CHECK: &str = "sh tests/check.sh";
 pub const CHECK_SCRIPT: &str = "grep -q 42 answer.txt || { echo 'expected 42'; exit 1; }\n";
@@ -25,17 +27,10 @@ pub struct Fixture {
     pub home: PathBuf,
 }
 
-pub struct Finished {
-    pub code: i32,
-    pub stdout: String,
-    pub stderr: String,
-}
-
-impl Finished {
+impl Output {
     #[track_caller]
     pub fn exits(self, code: i32) -> Self {
-        assert_eq!(self.code, code, "{}\n{}", self.stderr, self.stdout);
-        self
+        self.expect(code, &[])
     }
 
     pub fn json(&self) -> Value {
@@ -113,7 +108,7 @@ impl Fixture {
 
     /// A task that may do anything, on any machine, and must pass the fixture's check.
     #[cfg(feature = "agent")]
-    pub fn task(&self, server: &crate::server::Server, args: &[&str]) -> Finished {
+    pub fn task(&self, server: &crate::server::Server, args: &[&str]) -> Output {
         run(
             &mut self.agent(
                 server,
@@ -129,22 +124,8 @@ impl Fixture {
     }
 }
 
-pub fn run(command: &mut Command, input: &str) -> Finished {
-    let mut child = command
-        .stdin(Stdio::piped())
-        .stdout(Stdio::piped())
-        .stderr(Stdio::piped())
-        .spawn()
-        .unwrap();
-    // A command may end without reading.
-    let _ = child.stdin.take().unwrap().write_all(input.as_bytes());
-    let output = child.wait_with_output().unwrap();
-    let text = |bytes| String::from_utf8(bytes).unwrap();
-    Finished {
-        code: output.status.code().unwrap(),
-        stdout: text(output.stdout),
-        stderr: text(output.stderr),
-    }
+pub fn run(command: &mut Command, input: &str) -> Output {
+    Output::of(start(command, input.as_bytes()))
 }
 
 #[track_caller]

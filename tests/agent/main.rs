@@ -8,6 +8,9 @@ mod customising;
 mod fixture;
 #[cfg(feature = "agent")]
 mod permissions;
+#[allow(dead_code)]
+#[path = "../support/project.rs"]
+mod project;
 #[cfg(feature = "agent")]
 mod providers;
 #[cfg(feature = "agent")]

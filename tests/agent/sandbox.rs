@@ -28,7 +28,7 @@ fn script(lines: &str) -> String {
     format!("RUN\nBEGIN_BODY\n{lines}\nEND_BODY\n")
 }
 
-fn confined(fixture: &Fixture, lines: &str) -> Finished {
+fn confined(fixture: &Fixture, lines: &str) -> Output {
     run(&mut fixture.forge(&["--sandbox"]), &script(lines))
 }
 

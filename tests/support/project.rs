@@ -1,5 +1,6 @@
 //! A scratch project with a home of its own.
 
+use std::borrow::BorrowMut;
 use std::collections::BTreeMap;
 use std::fs;
 use std::io::Write;
@@ -102,8 +103,9 @@ pub fn replace(path: &str, old: &str, new: &str) -> String {
 }
 
 /// Starts `command` with `input`, which a child that does not want it need not read.
-pub fn start(mut command: Command, input: &[u8]) -> Child {
+pub fn start(mut command: impl BorrowMut<Command>, input: &[u8]) -> Child {
     let mut child = command
+        .borrow_mut()
         .stdin(Stdio::piped())
         .stdout(Stdio::piped())
         .stderr(Stdio::piped())
