@@ -2,7 +2,7 @@
 
 use forge_core::history::History;
 use forge_core::workspace::{Change, Workspace};
-use forge_core::{Environment, Options, Run};
+use forge_core::{Environment, Options, Plan, Run};
 
 use super::conversation::{Conversation, Record};
 use super::store::Store;
@@ -25,6 +25,28 @@ pub fn with_net_changes<T>(
     Ok(work(&workspace, &Change::net(&[], &changes), runs.len().saturating_sub(stored.len())))
 }
 
+/// If the conversation ends in a bundle whose run was killed, that run joins it. Returns what became of the run.
+pub fn adopt_killed_run(
+    env: &Environment,
+    store: &Store,
+    conversation: &mut Conversation,
+) -> Result<Option<String>> {
+    let Some(Record::Reply { text, .. }) = conversation.records.last() else { return Ok(None) };
+    let bundle = Plan::new(text.as_bytes(), env).text_hash();
+    forge_core::recover(env);
+    let mut runs = History::peek(env)?.runs()?.into_iter();
+    let Some(run) = runs.find(|run| run.is_interrupted_run_of(bundle)) else { return Ok(None) };
+    let outcome = match run.revertible {
+        true => format!("Run {0} changed files, which `DIFF {0}` shows.", run.id),
+        false => format!("Run {} left no changes.", run.id),
+    };
+    let text = format!("Forge was stopped before the packet for that bundle. {outcome}");
+    let packet =
+        Record::Packet { brief: text.clone(), text, run: run.id, changed_files: run.revertible };
+    store.add(conversation, packet)?;
+    Ok(Some(outcome))
+}
+
 /// Reverts, in one run and all or nothing, the last task whose changes stand.
 pub fn undo_task(
     env: &Environment,
@@ -32,6 +54,7 @@ pub fn undo_task(
     store: &Store,
     conversation: &mut Conversation,
 ) -> Result<Run> {
+    adopt_killed_run(env, store, conversation)?;
     let standing = conversation
         .tasks()
         .rev()

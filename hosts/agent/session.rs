@@ -7,6 +7,7 @@ use std::time::Duration;
 
 use forge_core::{DirectLauncher, Environment, Launcher, Options, Run};
 
+use super::changes::adopt_killed_run;
 use super::conversation::{Conversation, Record};
 use super::display::ReplyView;
 use super::options::{AgentArgs, AgentSettings};
@@ -141,6 +142,9 @@ impl Session {
 
     /// A conversation that was killed may end in a bundle with no packet.
     pub fn mend(&mut self) -> Result<()> {
+        if let Some(outcome) = adopt_killed_run(&self.env, &self.store, &mut self.conversation)? {
+            self.warn(&format!("Forge was stopped during the last bundle. {outcome}"));
+        }
         let Some(Record::Reply { text, .. }) = self.conversation.records.last() else {
             return Ok(());
         };

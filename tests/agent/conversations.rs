@@ -230,3 +230,29 @@ fn piped_input_still_leaves_the_terminal_to_ask_on() {
     assert_eq!(pty.wait(), 0);
     assert_has(&server.told(0), "expected 42");
 }
+
+#[test]
+fn undo_covers_a_run_that_was_killed() {
+    for resumed in [true, false] {
+        let wait =
+            "RUN touch ../started; while [ ! -e ../killed ]; do sleep 0.1; done; rm ../killed";
+        let server = Server::start([
+            bundle(FIX),
+            bundle(&format!("{}\n{wait}", write_op("answer.txt", "43"))),
+        ]);
+        let fixture = Fixture::new();
+        let mut pty = converse(&fixture, &server, &["--yes", "--name", "doomed"]);
+        pty.send("Fix it\r");
+        assert!(eventually(|| fixture.has("../started")));
+        pty.kill();
+        fixture.write("../killed", "");
+        assert!(eventually(|| !fixture.has("../killed")));
+        assert_eq!(fixture.read("answer.txt"), "43\n");
+        if resumed {
+            enter(&mut converse(&fixture, &server, &["--continue"]), "/undo", "APPLIED");
+        } else {
+            run(&mut fixture.forge(&["agent", "--undo", "doomed"]), "").exits(0);
+        }
+        assert_eq!(fixture.read("answer.txt"), "41\n");
+    }
+}

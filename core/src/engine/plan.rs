@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use crate::bundle::{self, Extracted, Line, Problem};
 use crate::environment::Environment;
+use crate::hash::Hash;
 use crate::op::{Effect, Op, Target};
 
 /// More than a packet could show.
@@ -76,6 +77,11 @@ impl Plan {
     /// None, if there is an error.
     pub fn ops(&self) -> &[PlannedOp] {
         &self.ops
+    }
+
+    /// What history knows this text by.
+    pub fn text_hash(&self) -> Hash {
+        Hash::of(self.text.as_bytes())
     }
 
     pub fn error(&self) -> Option<PlanError> {

@@ -55,6 +55,11 @@ pub struct StoredRun {
 }
 
 impl StoredRun {
+    /// Whether this is a run of `text` that was killed.
+    pub fn is_interrupted_run_of(&self, text: Hash) -> bool {
+        self.state == State::Interrupted && self.text_hash == text
+    }
+
     pub(crate) fn is_unfinished(&self) -> bool {
         matches!(self.state, State::Open | State::Command)
     }
