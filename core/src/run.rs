@@ -5,7 +5,7 @@ use crate::failure::Status;
 use crate::op::Effect;
 use crate::output::Section;
 use crate::secrets::Secrets;
-use crate::workspace::ChangeKind;
+use crate::workspace::{ChangeKind, ProjectPath};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum RunStatus {
@@ -44,6 +44,8 @@ pub struct Run {
     pub problems: Vec<Problem>,
     pub ops: Vec<OpReport>,
     pub changes: Vec<ChangedFile>,
+    /// The stale files that its packet makes fresh, provided that it arrives.
+    pub refreshed: Vec<ProjectPath>,
     /// The most bytes in its packet.
     pub budget: usize,
 }

@@ -88,6 +88,7 @@ impl ClipArgs {
             keyboard,
             outbox: Outbox::new(clipboard.clone(), part_bytes),
             clipboard,
+            refreshed: Vec::new(),
         };
         Ok((session, missing))
     }

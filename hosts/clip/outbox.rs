@@ -72,6 +72,11 @@ impl Outbox {
         self.delivery
     }
 
+    /// Whether the text has failed to leave.
+    pub fn is_stuck(&self) -> bool {
+        matches!(self.delivery, Some(Delivery::Held | Delivery::Failed))
+    }
+
     pub fn parts(&self) -> &[String] {
         &self.parts
     }

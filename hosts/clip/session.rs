@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use crossterm::event::KeyCode;
 use forge_core::history::{History, StoredRun};
+use forge_core::workspace::ProjectPath;
 use forge_core::{Environment, Options, Plan, Run};
 
 use super::clipboard::{Clipboard, ClipboardError, Fingerprint};
@@ -41,6 +42,14 @@ pub struct Session {
     pub keyboard: Option<Keyboard>,
     pub clipboard: Option<Arc<Clipboard>>,
     pub outbox: Outbox,
+    /// The stale files that the last packet shows afresh.
+    pub refreshed: Vec<ProjectPath>,
+}
+
+impl Drop for Session {
+    fn drop(&mut self) {
+        self.settle_last_packet();
+    }
 }
 
 impl Session {
@@ -120,7 +129,7 @@ impl Session {
     /// The keys that make sense now; `?` lists them all.
     fn offer_keys(&self) {
         let delivery = self.outbox.delivery();
-        let is_stuck = matches!(delivery, Some(Delivery::Held | Delivery::Failed));
+        let is_stuck = self.outbox.is_stuck();
         let keys = [
             (delivery.is_none(), "b", "start a chat"),
             (is_stuck, "c", "copy it"),
@@ -160,7 +169,10 @@ impl Session {
                 self.outbox.next_part()
             }
             Input::Key(KeyCode::Char('h')) if has_text => self.outbox.halve(),
-            Input::Key(KeyCode::Char('p')) if has_text => self.outbox.print(),
+            Input::Key(KeyCode::Char('p')) if has_text => {
+                self.outbox.print();
+                self.refreshed.clear();
+            }
             Input::Key(KeyCode::Char('?')) => {
                 for (key, meaning) in KEYS {
                     let key = Line::led(Tone::Accent, format!("{key:>6}  "));
@@ -219,6 +231,7 @@ impl Session {
     }
 
     fn round(&mut self, plan: &Plan, replacing: Replacing) -> Option<Run> {
+        self.settle_last_packet();
         let (env, options) = (&self.env, &self.options);
         self.rule();
         let run = match &self.keyboard {
@@ -242,6 +255,19 @@ impl Session {
         }
         self.screen.print_all(&summary(run, self.screen.width()));
         self.outbox.send_packet(crate::render_standard(run), replacing);
+        self.refreshed.clone_from(&run.refreshed);
+    }
+
+    /// The session moves on. If its last packet never left, the assistant has not seen the lines in it.
+    fn settle_last_packet(&mut self) {
+        let unseen = std::mem::take(&mut self.refreshed);
+        if self.outbox.is_stuck()
+            && !unseen.is_empty()
+            && let Err(error) = History::open(&self.env)
+                .and_then(|history| unseen.iter().try_for_each(|path| history.make_stale(path)))
+        {
+            self.screen.say(Tone::Bad, error.to_string());
+        }
     }
 
     fn rule(&self) {
@@ -251,6 +277,7 @@ impl Session {
     }
 
     pub fn send_first_boot(&mut self) {
+        self.settle_last_packet();
         let text = with_progress(&self.env, crate::first_boot_text);
         self.outbox.send("the first-boot text", text, Replacing::Anything);
     }
@@ -266,6 +293,7 @@ impl Session {
             Ok(None) => return self.screen.say(Tone::Dim, format!("There is nothing to {verb}.")),
             Err(error) => return self.screen.say(Tone::Bad, error.to_string()),
         };
+        self.settle_last_packet();
         self.rule();
         let title = Line::new(Tone::Plain, format!("Taking back {}", target.summary));
         self.screen.print(&title.cut(self.screen.width()));

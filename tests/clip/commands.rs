@@ -229,3 +229,52 @@ fn termux_and_wsl_find_their_own_commands() {
         assert_has(&rig.clipboard(), &["0002: two"]);
     }
 }
+
+#[test]
+fn only_a_packet_that_leaves_makes_a_stale_file_fresh() {
+    const BY_NUMBER: &str = "REPLACE a.txt\nLINES: 2-2\nBEGIN_BODY\n2\nEND_BODY\n";
+    let copy = r#"[ ! -e "$0.broken" ] && cat > "$0""#;
+    for (watching, copies_again, verdict) in
+        [(false, false, "FAILED_STALE"), (true, false, "FAILED_STALE"), (true, true, "APPLIED")]
+    {
+        let rig = Rig::with_commands(copy, r#"cat "$0""#);
+        rig.forge(&[], "READ a.txt");
+        rig.write("a.txt", format!("zero\n{BEFORE}"));
+        rig.write("../clipboard.broken", "");
+        if watching {
+            let mut pty = rig.terminal(&["clip"]);
+            rig.copy("READ a.txt");
+            assert_has(&pty.expect(IDLE), &["Could not copy"]);
+            fs::remove_file(rig.base.join("clipboard.broken")).unwrap();
+            if copies_again {
+                assert_has(&press(&mut pty, "c"), &["Copied"]);
+            }
+            pty.send("q");
+            assert_eq!(pty.wait(), 0);
+        } else {
+            rig.copy("READ a.txt");
+            rig.piped(&["clip", "--once"]).expect(1, &["Could not copy"]);
+        }
+        assert_has(&rig.forge(&[], BY_NUMBER).stdout, &[&format!("{verdict} | REPLACE")]);
+    }
+}
+
+#[test]
+fn memory_and_skills_reach_the_chat() {
+    let rig = Rig::new();
+    rig.write("CLAUDE.md", "\u{FEFF}Use tabs.\r\n");
+    rig.write("../home/AGENTS.md", "Be brief.");
+    rig.write(
+        ".claude/skills/ship/SKILL.md",
+        "---\r\ndescription: Cut a release\r\n---\r\nTag it.",
+    );
+    let mut pty = rig.terminal(&["clip", "--first-boot"]);
+    assert_has(&rig.clipboard(), &["Use tabs.", "Be brief.", "- ship: Cut a release"]);
+    assert!(!rig.clipboard().contains("Tag it."));
+    rig.copy("FORGE skill ship");
+    pty.expect(IDLE);
+    assert_has(&rig.clipboard(), &["Tag it."]);
+    rig.copy("/ship");
+    press(&mut pty, "\r");
+    assert_has(&rig.clipboard(), &["Tag it."]);
+}

@@ -38,7 +38,7 @@ impl<'a> Session<'a> {
         let lock = (changes && !options.dry_run).then(|| Lock::take(env, &doing()));
         let history = if options.dry_run { History::peek(env) } else { History::open(env) }
             .map_err(Failure::from);
-        let text_hash = Hash::of(plan.text.as_bytes());
+        let text_hash = plan.text_hash();
         let mut session =
             Session { plan, env, options, text_hash, history, lock, notes: Vec::new() };
         if let Err(failure) = session.recover() {
@@ -140,6 +140,7 @@ impl<'a> Session<'a> {
             problems: self.plan.problems().to_vec(),
             ops: Vec::new(),
             changes: Vec::new(),
+            refreshed: Vec::new(),
             budget: self.env.budget,
         };
         let changes = self.run_ops(&mut run, refusal).unwrap_or_else(|failure| {
@@ -263,6 +264,7 @@ impl<'a> Session<'a> {
         if self.options.delivered {
             let shown = std::cell::LazyCell::new(|| packet::shown_ops(run));
             workspace.remember_seen(history, |op| shown.get(op - 1) == Some(&true))?;
+            run.refreshed = workspace.refreshed();
         }
         workspace.remember_secret_files(history)?;
         // A batch that could not be put back keeps its run unfinished, so that the next run tries again.

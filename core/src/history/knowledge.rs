@@ -18,6 +18,11 @@ impl History {
         .map(drop)
     }
 
+    /// Makes a file stale again, when the packet that showed it has not reached its reader.
+    pub fn make_stale(&self, path: &ProjectPath) -> Result<()> {
+        self.set_seen(path, Some(Hash::UNKNOWN))
+    }
+
     pub(crate) fn secret_files(&self) -> Result<Vec<ProjectPath>> {
         self.column("SELECT path FROM secret_files", [])
     }

@@ -157,6 +157,11 @@ impl Workspace<'_> {
         }
     }
 
+    pub(crate) fn refreshed(&self) -> Vec<ProjectPath> {
+        let trails = self.stage.trails.iter().filter(|(_, trail)| trail.refreshed_by.is_some());
+        trails.map(|(path, _)| path.clone()).collect()
+    }
+
     /// `is_shown` says whether the packet has an op's output.
     pub(crate) fn remember_seen(
         &self,
