@@ -34,11 +34,7 @@ impl Op for Words {
 
     fn run(&self, cx: &mut Context) -> Result<Outcome, Failure> {
         let file = cx.workspace.open_text(&cx.workspace.resolve(&self.path)?)?;
-        let words = file
-            .text
-            .as_str()
-            .split_whitespace()
-            .filter(|word| word.chars().count() > self.longer_than);
+        let words = file.text.as_str().split_whitespace().filter(|word| word.chars().count() > self.longer_than);
         Ok(Outcome::new(count(words.count(), "word")))
     }
 }

@@ -5,9 +5,6 @@
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     let env = forge::standard_environment(&forge::Locations::default())?;
     let bundle = std::io::read_to_string(std::io::stdin())?;
-    print!(
-        "{}",
-        forge::render_standard(&forge::run_text(bundle, &env, &forge::Options::default()))
-    );
+    print!("{}", forge::render_standard(&forge::run_text(bundle, &env, &forge::Options::default())));
     Ok(())
 }

@@ -9,12 +9,7 @@ static PROJECT: LazyLock<(tempfile::TempDir, Environment)> = LazyLock::new(|| {
     let root = scratch.path().join("project");
     std::fs::create_dir(&root).expect("a root");
     std::fs::write(root.join("a.txt"), "one\r\n\ttwo “é”\n\n    one\nthree").expect("a file");
-    let env = Environment::new(
-        &root,
-        &scratch.path().join("home"),
-        forge_ops::registry(),
-        Arc::new(Default::default),
-    );
+    let env = Environment::new(&root, &scratch.path().join("home"), forge_ops::registry(), Arc::new(Default::default));
     (scratch, env.expect("an environment"))
 });
 

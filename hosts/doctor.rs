@@ -53,13 +53,7 @@ pub fn run(locations: &Locations) -> ExitCode {
         Err(error @ (SetupError::Root { .. } | SetupError::TooBroad(_))) => {
             report(broken("root", error, "Run forge doctor again in a project's folder."));
             let Some(folder) = &stand_in else { return ExitCode::FAILURE };
-            (
-                Setup::load(&Locations {
-                    project: Some(folder.path().into()),
-                    ..locations.clone()
-                }),
-                false,
-            )
+            (Setup::load(&Locations { project: Some(folder.path().into()), ..locations.clone() }), false)
         }
         loaded => (loaded, true),
     };
@@ -73,15 +67,9 @@ pub fn run(locations: &Locations) -> ExitCode {
             interpreters(env).into_iter().chain(tests(env)).for_each(&mut report);
             report(sandbox(&setup));
         }
-        Err(SetupError::NoHome) => {
-            report(broken("home", "none", "Set FORGE_HOME, or give --home."))
-        }
+        Err(SetupError::NoHome) => report(broken("home", "none", "Set FORGE_HOME, or give --home.")),
         Err(error) => {
-            report(broken(
-                "settings",
-                error,
-                "Correct that file, or move it away to use the defaults.",
-            ));
+            report(broken("settings", error, "Correct that file, or move it away to use the defaults."));
         }
     }
     ExitCode::from(u8::from(!is_sound))
@@ -98,11 +86,10 @@ fn lines(finding: &Finding, width: usize) -> Vec<Line> {
         ..60 => (Line::led(tone, format!("{mark} ")).push(tone, format!("{}: ", finding.topic)), 2),
         _ => (Line::led(tone, format!("{mark} {:10}", finding.topic)), 12),
     };
-    let fix = finding.fix.iter().map(|fix| {
-        Line::led(Tone::Plain, " ".repeat(margin))
-            .push(Tone::Strong, "Fix: ")
-            .push(Tone::Plain, fix)
-    });
+    let fix = finding
+        .fix
+        .iter()
+        .map(|fix| Line::led(Tone::Plain, " ".repeat(margin)).push(Tone::Strong, "Fix: ").push(Tone::Plain, fix));
     std::iter::once(fact.push(Tone::Plain, &finding.fact)).chain(fix).collect()
 }
 
@@ -149,10 +136,7 @@ fn history(env: &Environment) -> Finding {
         Ok(runs) => {
             let files = folder.read_dir().into_iter().flatten().flatten();
             let bytes = files.filter_map(|file| file.metadata().ok()).map(|it| it.len()).sum();
-            return good(
-                "history",
-                format!("{}, {}, in {name}", count(runs.len(), "run"), size(bytes)),
-            );
+            return good("history", format!("{}, {}, in {name}", count(runs.len(), "run"), size(bytes)));
         }
         Err(error) => error,
     };
@@ -187,21 +171,15 @@ fn clipboard(setup: &Setup) -> Finding {
     let name = clipboard.name();
     match clipboard.read() {
         Ok(_) | Err(ClipboardError::NotText) => good(TOPIC, name),
-        Err(error @ ClipboardError::Failed { .. }) => lacking(
-            TOPIC,
-            format!("{name}: {error}"),
-            "Copy some text and try again: it may only be empty.",
-        ),
+        Err(error @ ClipboardError::Failed { .. }) => {
+            lacking(TOPIC, format!("{name}: {error}"), "Copy some text and try again: it may only be empty.")
+        }
         Err(error @ ClipboardError::TimedOut { .. }) => broken(
             TOPIC,
             format!("{name}: {error}"),
             match name {
-                "Termux" => {
-                    "Install the Termux:API app from where Termux came from, and open it once."
-                }
-                _ => {
-                    "Copy some text and try again, or raise clipboard.timeout_seconds in forge.json."
-                }
+                "Termux" => "Install the Termux:API app from where Termux came from, and open it once.",
+                _ => "Copy some text and try again, or raise clipboard.timeout_seconds in forge.json.",
             },
         ),
         Err(error) => broken(TOPIC, format!("{name}: {error}"), COMMANDS),
@@ -243,11 +221,7 @@ fn tests(env: &Environment) -> Option<Finding> {
     let program = shlex::Shlex::new(&command).next()?;
     Some(match env.root.join(&program).is_file() || find_program(&program).is_some() {
         true => good("tests", format!("{command} (not tried)")),
-        false => lacking(
-            "tests",
-            format!("{command}, but no {program} on PATH"),
-            format!("Install {program}."),
-        ),
+        false => lacking("tests", format!("{command}, but no {program} on PATH"), format!("Install {program}.")),
     })
 }
 
@@ -257,8 +231,6 @@ fn sandbox(setup: &Setup) -> Finding {
         Err(error) if cfg!(target_os = "linux") => {
             lacking("sandbox", error, "Install bubblewrap, or use a kernel with Landlock.")
         }
-        Err(error) => {
-            lacking("sandbox", error, "Approve each command, or run Forge in a Linux container.")
-        }
+        Err(error) => lacking("sandbox", error, "Approve each command, or run Forge in a Linux container."),
     }
 }

@@ -89,30 +89,21 @@ impl HookSettings {
     }
 
     /// Input and output are files, so that neither side can block on a pipe.
-    fn call(
-        &self,
-        event: &str,
-        hook: &str,
-        input: &Value,
-        env: &Environment,
-    ) -> io::Result<(ExitStatus, String)> {
+    fn call(&self, event: &str, hook: &str, input: &Value, env: &Environment) -> io::Result<(ExitStatus, String)> {
         let (mut stdin, mut output) = (tempfile::tempfile()?, tempfile::tempfile()?);
         stdin.write_all(format!("{input}\n").as_bytes())?;
         stdin.rewind()?;
         let (shell, flag) = if cfg!(windows) { ("cmd", "/C") } else { ("sh", "-c") };
         let mut command = Command::new(shell);
         command.args([flag, hook]).current_dir(&env.root).env(EVENT_VARIABLE, event);
-        keys::withhold(
-            command.stdin(stdin).stdout(output.try_clone()?).stderr(output.try_clone()?),
-        );
+        keys::withhold(command.stdin(stdin).stdout(output.try_clone()?).stderr(output.try_clone()?));
         let mut command = CommandWrap::from(command);
         #[cfg(unix)]
         command.wrap(process_wrap::std::ProcessSession);
         #[cfg(windows)]
         command.wrap(process_wrap::std::JobObject);
 
-        let (mut child, started, cancelled_before) =
-            (command.spawn()?, Instant::now(), env.is_cancelled());
+        let (mut child, started, cancelled_before) = (command.spawn()?, Instant::now(), env.is_cancelled());
         let status = loop {
             if let Some(status) = child.try_wait()? {
                 break status;
@@ -120,13 +111,8 @@ impl HookSettings {
             let is_late = started.elapsed().as_secs() >= self.timeout_seconds;
             if is_late || (env.is_cancelled() && !cancelled_before) {
                 child.kill()?;
-                let late =
-                    format!("it took over {} s (hooks.timeout_seconds)", self.timeout_seconds);
-                return Err(io::Error::other(if is_late {
-                    late
-                } else {
-                    "it was interrupted".into()
-                }));
+                let late = format!("it took over {} s (hooks.timeout_seconds)", self.timeout_seconds);
+                return Err(io::Error::other(if is_late { late } else { "it was interrupted".into() }));
             }
             std::thread::sleep(POLL);
         };

@@ -51,11 +51,7 @@ pub fn render_standard(run: &Run) -> String {
 pub fn first_boot_text(env: &Environment) -> String {
     let primer = forge_ops::primer() + &memory::briefing(env);
     let notes = memory::file_in(&env.root).map(|name| format!("READ {name}\n")).unwrap_or_default();
-    let env = Environment {
-        budget: env.budget.saturating_sub(primer.len() + 1),
-        hooks: None,
-        ..env.clone()
-    };
+    let env = Environment { budget: env.budget.saturating_sub(primer.len() + 1), hooks: None, ..env.clone() };
     let look = run_text(format!("MAP .\nDEPTH: 2\nLIMIT: 120\n{notes}"), &env, &Options::default());
     format!("{primer}\n{}", render_standard(&look))
 }

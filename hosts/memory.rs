@@ -43,8 +43,7 @@ pub fn read_text(file: &Path) -> Result<String, String> {
         return Err("there is no such file".into());
     }
     let mut bytes = Vec::new();
-    let read =
-        File::open(file).and_then(|file| file.take(LARGEST_FILE + 1).read_to_end(&mut bytes));
+    let read = File::open(file).and_then(|file| file.take(LARGEST_FILE + 1).read_to_end(&mut bytes));
     if read.map_err(|error| error.kind().to_string())? as u64 > LARGEST_FILE {
         return Err(format!("it is over {}", size(LARGEST_FILE)));
     }

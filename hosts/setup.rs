@@ -65,45 +65,30 @@ pub(crate) struct Setup {
 
 impl Setup {
     pub fn load(locations: &Locations) -> Result<Setup, SetupError> {
-        let named_home =
-            std::env::var_os("FORGE_HOME").filter(|home| !home.is_empty()).map(PathBuf::from);
-        let home = locations
-            .home
-            .clone()
-            .or(named_home)
-            .or_else(|| Some(std::env::home_dir()?.join(".forge")));
+        let named_home = std::env::var_os("FORGE_HOME").filter(|home| !home.is_empty()).map(PathBuf::from);
+        let home = locations.home.clone().or(named_home).or_else(|| Some(std::env::home_dir()?.join(".forge")));
         let home = home.ok_or(SetupError::NoHome)?;
-        let mut env = make_environment(
-            locations.project.as_deref().unwrap_or(".".as_ref()),
-            &from_user_home(&home),
-        )?;
+        let mut env = make_environment(locations.project.as_deref().unwrap_or(".".as_ref()), &from_user_home(&home))?;
         let user_home = || std::env::home_dir().and_then(|home| home.canonicalize().ok());
-        if locations.project.is_none()
-            && (env.root.parent().is_none() || user_home().as_ref() == Some(&env.root))
-        {
+        if locations.project.is_none() && (env.root.parent().is_none() || user_home().as_ref() == Some(&env.root)) {
             return Err(SetupError::TooBroad(env.root));
         }
 
         let in_home = |path: &PathBuf| env.home.join(from_user_home(path));
         let file = locations.config.as_ref().map_or(env.home.join("forge.json"), in_home);
         let settings = match Settings::load(&file) {
-            Err(SettingsError::Unreadable(_)) if locations.config.is_none() && !file.exists() => {
-                Settings::default()
-            }
+            Err(SettingsError::Unreadable(_)) if locations.config.is_none() && !file.exists() => Settings::default(),
             loaded => loaded.map_err(|source| SetupError::Settings { file, source })?,
         };
-        let (storage, aliases) = (
-            settings.paths.storage_root.as_ref().map(in_home),
-            settings.paths.aliases_path.as_ref().map(in_home),
-        );
+        let (storage, aliases) =
+            (settings.paths.storage_root.as_ref().map(in_home), settings.paths.aliases_path.as_ref().map(in_home));
         env.storage = storage.unwrap_or(env.storage);
         env.aliases = aliases.unwrap_or(env.aliases);
         env.budget = settings.budget.unwrap_or(env.budget);
         env.limits = settings.limits.clone();
         env.limits.history_runs = settings.storage.max_runs.unwrap_or(env.limits.history_runs);
         env.mask_secrets = !settings.show_secrets;
-        let secret =
-            std::env::vars_os().filter(|(name, _)| is_secret_name(&name.to_string_lossy()));
+        let secret = std::env::vars_os().filter(|(name, _)| is_secret_name(&name.to_string_lossy()));
         env.secret_values = secret.filter_map(|(_, value)| value.into_string().ok()).collect();
         env.launcher = Some(Arc::new(DirectLauncher));
         env.network = true;
@@ -117,8 +102,5 @@ impl Setup {
 
 /// A path from a settings file or a variable, where no shell has expanded its `~`.
 fn from_user_home(path: &Path) -> PathBuf {
-    path.strip_prefix("~")
-        .ok()
-        .and_then(|rest| Some(std::env::home_dir()?.join(rest)))
-        .unwrap_or_else(|| path.into())
+    path.strip_prefix("~").ok().and_then(|rest| Some(std::env::home_dir()?.join(rest))).unwrap_or_else(|| path.into())
 }

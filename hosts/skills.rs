@@ -28,8 +28,7 @@ pub fn find_all(env: &Environment) -> BTreeMap<String, PathBuf> {
 
 fn skills_in(parent: &Path) -> Vec<(String, PathBuf)> {
     let skill = |entry: std::fs::DirEntry| {
-        let is_word =
-            |name: &String| name.chars().all(|c| c.is_alphanumeric() || "-_.".contains(c));
+        let is_word = |name: &String| name.chars().all(|c| c.is_alphanumeric() || "-_.".contains(c));
         let name = entry.file_name().into_string().ok().filter(is_word)?;
         let folder = entry.path().canonicalize().ok()?;
         folder.join(MAIN_FILE).is_file().then(|| (name.to_lowercase(), folder))
@@ -39,8 +38,7 @@ fn skills_in(parent: &Path) -> Vec<(String, PathBuf)> {
 
 pub fn catalogue(env: &Environment) -> Option<String> {
     let row = |(name, folder): (String, PathBuf)| {
-        let about = read(env, &folder, MAIN_FILE)
-            .map_or_else(|why| format!("({why})"), |text| description(&text));
+        let about = read(env, &folder, MAIN_FILE).map_or_else(|why| format!("({why})"), |text| description(&text));
         format!("- {name}: {}\n", clip(&escape(&about), LONGEST_DESCRIPTION))
     };
     let rows: String = find_all(env).into_iter().map(row).collect();
@@ -55,11 +53,9 @@ pub fn load(env: &Environment, wanted: &str) -> Result<String, Failure> {
     let skills = find_all(env);
     let folder = skills.get(&name.to_lowercase()).ok_or_else(|| {
         let known = if skills.is_empty() { "none".into() } else { some_of(skills.keys(), 30) };
-        Failure::new(Status::NotFound, format!("There is no skill {name}"))
-            .hint(format!("Skills here: {known}."))
+        Failure::new(Status::NotFound, format!("There is no skill {name}")).hint(format!("Skills here: {known}."))
     })?;
-    read(env, folder, file)
-        .map_err(|why| Failure::new(Status::NotFound, format!("{name}/{file}: {why}")))
+    read(env, folder, file).map_err(|why| Failure::new(Status::NotFound, format!("{name}/{file}: {why}")))
 }
 
 fn read(env: &Environment, folder: &Path, file: &str) -> Result<String, String> {
@@ -81,8 +77,7 @@ pub fn expand(line: &str, env: &Environment) -> Result<Option<String>, Problem> 
 
 /// The `description` of the front matter, or else the first line of the text.
 fn description(text: &str) -> String {
-    let (front, body) =
-        text.strip_prefix("---\n").and_then(|rest| rest.split_once("\n---")).unwrap_or(("", text));
+    let (front, body) = text.strip_prefix("---\n").and_then(|rest| rest.split_once("\n---")).unwrap_or(("", text));
     let mut lines = front.lines();
     let Some(first) = lines.find_map(|line| line.strip_prefix("description:")) else {
         let mut lines = body.lines().map(|line| line.trim_start_matches('#').trim());
@@ -92,8 +87,7 @@ fn description(text: &str) -> String {
     let more = lines.take_while(|line| line.is_empty() || line.starts_with(' '));
     let words: Vec<_> = first.into_iter().chain(more).flat_map(str::split_whitespace).collect();
     let joined = words.join(" ");
-    let unquoted =
-        ['"', '\''].into_iter().find_map(|quote| joined.strip_prefix(quote)?.strip_suffix(quote));
+    let unquoted = ['"', '\''].into_iter().find_map(|quote| joined.strip_prefix(quote)?.strip_suffix(quote));
     unquoted.unwrap_or(&joined).to_owned()
 }
 

@@ -32,13 +32,10 @@ fn server(project: &Project, args: &[&str]) -> Command {
 impl Client {
     fn connect(mut command: Command) -> Client {
         let mut server = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
-        let (lines, (sender, messages)) =
-            (BufReader::new(server.stdout.take().unwrap()).lines(), mpsc::channel());
+        let (lines, (sender, messages)) = (BufReader::new(server.stdout.take().unwrap()).lines(), mpsc::channel());
         // Anything on standard output that is not a message fails the test.
         std::thread::spawn(move || {
-            lines
-                .map(|line| serde_json::from_str(&line.unwrap()).unwrap())
-                .try_for_each(|it| sender.send(it))
+            lines.map(|line| serde_json::from_str(&line.unwrap()).unwrap()).try_for_each(|it| sender.send(it))
         });
         let mut client = Client { server, messages, last_id: 0 };
         let hello = json!({
@@ -57,9 +54,7 @@ impl Client {
 
     fn request(&mut self, method: &str, params: Value) -> u64 {
         self.last_id += 1;
-        self.send(
-            json!({"jsonrpc": "2.0", "id": self.last_id, "method": method, "params": params}),
-        );
+        self.send(json!({"jsonrpc": "2.0", "id": self.last_id, "method": method, "params": params}));
         self.last_id
     }
 
@@ -100,10 +95,7 @@ fn the_two_tools_say_what_they_do_and_their_examples_parse() {
     let tools = listed["result"]["tools"].as_array().unwrap();
     assert_eq!(tools.len(), 2);
     for (tool, (name, read_only)) in tools.iter().zip([("forge", false), ("forge_inspect", true)]) {
-        assert_eq!(
-            (&tool["name"], &tool["annotations"]["readOnlyHint"]),
-            (&json!(name), &json!(read_only))
-        );
+        assert_eq!((&tool["name"], &tool["annotations"]["readOnlyHint"]), (&json!(name), &json!(read_only)));
         assert_eq!(tool["inputSchema"]["required"], json!(["bundle"]));
         let example = &forge_ops::examples(tool["description"].as_str().unwrap())[0];
         let plan = forge::Plan::new(example.as_bytes(), &project.env());
@@ -130,13 +122,7 @@ fn inspect_changes_nothing_however_it_is_asked() {
     let mut client = Client::connect(server(&project, &["--no-sandbox"]));
     client.call("forge", "ALIAS add wipe\nBEGIN_BODY\nDELETE a.txt\nEND_BODY", false, "APPLIED");
     let tree = project.tree();
-    for bundle in [
-        "DELETE a.txt",
-        "READ a.txt\nRUN touch ran",
-        "wipe",
-        "BRANCH create b",
-        "ALIAS remove wipe",
-    ] {
+    for bundle in ["DELETE a.txt", "READ a.txt\nRUN touch ran", "wipe", "BRANCH create b", "ALIAS remove wipe"] {
         client.call("forge_inspect", bundle, true, "only reads");
     }
     assert_eq!(project.tree(), tree);
@@ -146,14 +132,11 @@ fn inspect_changes_nothing_however_it_is_asked() {
 fn bad_calls_run_nothing_and_the_session_goes_on() {
     let project = Project::new(&[("a.txt", "one\n")]);
     let mut client = Client::connect(server(&project, &[]));
-    for arguments in
-        [json!({}), json!({"bundle": 1}), json!({"bundle": "DELETE a.txt", "dry_run": true})]
-    {
+    for arguments in [json!({}), json!({"bundle": 1}), json!({"bundle": "DELETE a.txt", "dry_run": true})] {
         let answer = client.ask("tools/call", json!({"name": "forge", "arguments": arguments}));
         assert_eq!(answer["result"]["isError"], true, "{answer}");
     }
-    let unknown =
-        client.ask("tools/call", json!({"name": "other", "arguments": {"bundle": "DELETE a.txt"}}));
+    let unknown = client.ask("tools/call", json!({"name": "other", "arguments": {"bundle": "DELETE a.txt"}}));
     assert_eq!(unknown["error"]["code"], -32602);
     client.call("forge", "READ a.txt", false, "0001: one");
 }
@@ -190,9 +173,7 @@ fn reads_go_on_during_a_command_and_a_cancelled_call_ends_it() {
     let id = client.start(HANG);
     project.wait_for("started");
     client.call("forge_inspect", "READ a.txt", false, "0001: one");
-    client.send(
-        json!({"jsonrpc": "2.0", "method": "notifications/cancelled", "params": {"requestId": id}}),
-    );
+    client.send(json!({"jsonrpc": "2.0", "method": "notifications/cancelled", "params": {"requestId": id}}));
     client.call("forge", "REVERT latest", false, "APPLIED");
     assert!(!project.root.join("started").exists());
 }

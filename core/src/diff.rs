@@ -29,16 +29,12 @@ impl LineDiff {
 
     /// How many lines were added, and how many removed.
     pub fn counts(&self) -> (usize, usize) {
-        self.changes()
-            .fold((0, 0), |(added, removed), (old, new)| (added + new.len(), removed + old.len()))
+        self.changes().fold((0, 0), |(added, removed), (old, new)| (added + new.len(), removed + old.len()))
     }
 
     /// The old and the new lines of each change, counted from 0.
     pub fn changes(&self) -> impl Iterator<Item = (Range<usize>, Range<usize>)> {
-        self.ops
-            .iter()
-            .filter(|op| op.tag() != DiffTag::Equal)
-            .map(|op| (op.old_range(), op.new_range()))
+        self.ops.iter().filter(|op| op.tag() != DiffTag::Equal).map(|op| (op.old_range(), op.new_range()))
     }
 
     /// The changes with their new line numbers, and two lines around each.
@@ -69,15 +65,9 @@ impl LineDiff {
         for group in similar::group_diff_ops(self.ops.clone(), 3) {
             let _ = writeln!(hunks, "{}", similar::udiff::UnifiedHunkHeader::new(&group));
             for (tag, was, is) in group.iter().map(DiffOp::as_tag_tuple) {
-                let runs = if tag == DiffTag::Equal {
-                    [(' ', was), (' ', 0..0)]
-                } else {
-                    [('-', was), ('+', is)]
-                };
+                let runs = if tag == DiffTag::Equal { [(' ', was), (' ', 0..0)] } else { [('-', was), ('+', is)] };
                 for ((sign, range), (side, final_newline)) in runs.into_iter().zip(&sides) {
-                    hunks.extend(
-                        pick(side, range.clone()).iter().map(|line| format!("{sign}{line}")),
-                    );
+                    hunks.extend(pick(side, range.clone()).iter().map(|line| format!("{sign}{line}")));
                     if !final_newline && !range.is_empty() && range.end == side.len() {
                         hunks.push_str("\\ No newline at end of file\n");
                     }

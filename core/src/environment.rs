@@ -121,12 +121,7 @@ impl Environment {
     pub const PARENT_VARIABLE: &str = "FORGE_PARENT_RUN";
 
     /// An environment that can neither run commands nor use the network. Fails if `root` is not a folder.
-    pub fn new(
-        root: &Path,
-        home: &Path,
-        registry: Registry,
-        clock: Clock,
-    ) -> io::Result<Environment> {
+    pub fn new(root: &Path, home: &Path, registry: Registry, clock: Clock) -> io::Result<Environment> {
         let root = root.canonicalize()?;
         if !root.is_dir() {
             return Err(io::ErrorKind::NotADirectory.into());

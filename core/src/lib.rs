@@ -28,16 +28,14 @@ pub mod wording;
 pub mod workspace;
 
 pub use engine::{Context, Options, Outdated, Plan, PlanError, PlannedOp, Preview, recover};
-pub use environment::{
-    Clock, DirectLauncher, Environment, Event, Hooks, Launcher, Observer, PathRule, SkillLoader,
-};
+pub use environment::{Clock, DirectLauncher, Environment, Event, Hooks, Launcher, Observer, PathRule, SkillLoader};
 pub use failure::{Failure, Status};
 pub use hash::Hash;
 pub use limits::Limits;
 pub use lines::{LineRange, count_newlines};
 pub use op::{
-    ContentCheck, Directive, Effect, Expander, Op, Outcome, PatchMeasure, Registry, Severity, Spec,
-    SyntaxProblem, Target,
+    ContentCheck, Directive, Effect, Expander, Op, Outcome, PatchMeasure, Registry, Severity, Spec, SyntaxProblem,
+    Target,
 };
 pub use run::{ChangedFile, OpReport, Run, RunStatus};
 pub use text::{Edit, Text};

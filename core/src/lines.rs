@@ -26,11 +26,7 @@ impl LineRange {
 
     /// `line 3` or `lines 3-5`.
     pub fn phrase(self) -> String {
-        if self.first == self.last {
-            format!("line {}", self.first)
-        } else {
-            format!("lines {self}")
-        }
+        if self.first == self.last { format!("line {}", self.first) } else { format!("lines {self}") }
     }
 }
 
@@ -62,17 +58,15 @@ pub fn count_newlines(text: impl AsRef<[u8]>) -> usize {
 pub(crate) fn line_start(text: &str, line: usize) -> usize {
     match line.checked_sub(2) {
         None => 0,
-        Some(ends_before) => memchr::memchr_iter(b'\n', text.as_bytes())
-            .nth(ends_before)
-            .map_or(text.len(), |at| at + 1),
+        Some(ends_before) => {
+            memchr::memchr_iter(b'\n', text.as_bytes()).nth(ends_before).map_or(text.len(), |at| at + 1)
+        }
     }
 }
 
 pub(crate) fn line_span(text: &str, lines: LineRange) -> std::ops::Range<usize> {
     let start = line_start(text, lines.first);
-    start
-        ..start
-            + line_start(&text[start..], (lines.last.saturating_sub(lines.first)).saturating_add(2))
+    start..start + line_start(&text[start..], (lines.last.saturating_sub(lines.first)).saturating_add(2))
 }
 
 /// What an edit did to line numbers: `removed` lines from `first` on became `added` lines.
@@ -88,21 +82,11 @@ impl Shift {
     pub fn between(first: usize, old: &str, new: &str) -> Shift {
         let (old_lines, new_lines) = (count_newlines(old), count_newlines(new));
         let same = |(a, b): &(&str, &str)| a == b;
-        let head =
-            old.split_inclusive('\n').zip(new.split_inclusive('\n')).take_while(same).count();
+        let head = old.split_inclusive('\n').zip(new.split_inclusive('\n')).take_while(same).count();
         let room = old_lines.min(new_lines).saturating_sub(head);
-        let tail = old
-            .split_inclusive('\n')
-            .rev()
-            .zip(new.split_inclusive('\n').rev())
-            .take(room)
-            .take_while(same);
+        let tail = old.split_inclusive('\n').rev().zip(new.split_inclusive('\n').rev()).take(room).take_while(same);
         let kept = head + tail.count();
-        Shift {
-            first: first + head,
-            removed: old_lines.saturating_sub(kept),
-            added: new_lines.saturating_sub(kept),
-        }
+        Shift { first: first + head, removed: old_lines.saturating_sub(kept), added: new_lines.saturating_sub(kept) }
     }
 
     /// Where `lines` are afterwards; nowhere if the edit added or removed lines among them.
@@ -111,7 +95,6 @@ impl Shift {
             return Some(lines);
         }
         let moved = |line: usize| (line - self.removed).saturating_add(self.added);
-        (lines.first >= self.first + self.removed)
-            .then(|| LineRange::new(moved(lines.first), moved(lines.last)))
+        (lines.first >= self.first + self.removed).then(|| LineRange::new(moved(lines.first), moved(lines.last)))
     }
 }

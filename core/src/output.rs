@@ -82,12 +82,8 @@ impl Section {
     pub fn listing(op: String, view: &View, lines: LineRange, room: usize) -> Section {
         let wanted = view.lines(lines);
         let beyond = wanted.as_bytes().get(room..).and_then(|rest| memchr::memchr(b'\n', rest));
-        let mut section =
-            Section { resume: Some(Resume { op, last: lines.last }), ..Section::default() };
-        section.push(
-            Gutter::Line(lines.first),
-            wanted[..beyond.map_or(wanted.len(), |at| room + at + 1)].to_owned(),
-        );
+        let mut section = Section { resume: Some(Resume { op, last: lines.last }), ..Section::default() };
+        section.push(Gutter::Line(lines.first), wanted[..beyond.map_or(wanted.len(), |at| room + at + 1)].to_owned());
         section
     }
 
@@ -111,8 +107,7 @@ impl Section {
             text.split_terminator('\n').enumerate().flat_map(|(index, line)| {
                 let (gutter, mut rest, mut continued) = (gutter.advance(index), Some(line), false);
                 std::iter::from_fn(move || {
-                    let (text, beyond) =
-                        rest.map(|rest| rest.split_at(rest.floor_char_boundary(ROW_BYTES)))?;
+                    let (text, beyond) = rest.map(|rest| rest.split_at(rest.floor_char_boundary(ROW_BYTES)))?;
                     rest = Some(beyond).filter(|beyond| !beyond.is_empty());
                     Some(Row { gutter, text, continued: std::mem::replace(&mut continued, true) })
                 })

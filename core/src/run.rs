@@ -81,10 +81,8 @@ impl ChangedFile {
     /// `modified · +2 -1`.
     pub fn summary(&self) -> String {
         let lines = self.lines.map(|(added, removed)| format!("+{added} -{removed}"));
-        let parts: Vec<_> = [Some(self.kind.word().to_owned()), lines, self.detail.clone()]
-            .into_iter()
-            .flatten()
-            .collect();
+        let parts: Vec<_> =
+            [Some(self.kind.word().to_owned()), lines, self.detail.clone()].into_iter().flatten().collect();
         parts.join(" · ")
     }
 }

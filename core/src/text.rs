@@ -51,13 +51,7 @@ pub struct Text {
 
 impl Default for Text {
     fn default() -> Text {
-        Text {
-            body: String::new(),
-            encoding: Encoding::Utf8,
-            bom: b"",
-            endings: Endings::Lf,
-            final_newline: true,
-        }
+        Text { body: String::new(), encoding: Encoding::Utf8, bom: b"", endings: Endings::Lf, final_newline: true }
     }
 }
 
@@ -73,16 +67,12 @@ impl Text {
         };
         bytes.drain(..bom.len());
         let (raw, encoding) = match wide {
-            Some((codec, encoding)) => (
-                codec.decode_without_bom_handling_and_without_replacement(&bytes)?.into_owned(),
-                encoding,
-            ),
+            Some((codec, encoding)) => {
+                (codec.decode_without_bom_handling_and_without_replacement(&bytes)?.into_owned(), encoding)
+            }
             None => match String::from_utf8(bytes) {
                 Ok(raw) => (raw, Encoding::Utf8),
-                Err(error) => (
-                    encoding_rs::mem::decode_latin1(error.as_bytes()).into_owned(),
-                    Encoding::Bytewise,
-                ),
+                Err(error) => (encoding_rs::mem::decode_latin1(error.as_bytes()).into_owned(), Encoding::Bytewise),
             },
         };
         if memchr::memchr(0, raw.as_bytes()).is_some() {
@@ -98,11 +88,7 @@ impl Text {
     }
 
     pub fn encode(&self) -> Cow<'_, [u8]> {
-        let body = if self.final_newline {
-            &self.body
-        } else {
-            self.body.strip_suffix('\n').unwrap_or(&self.body)
-        };
+        let body = if self.final_newline { &self.body } else { self.body.strip_suffix('\n').unwrap_or(&self.body) };
         let raw: Cow<str> = match &self.endings {
             Endings::Lf => body.into(),
             Endings::CrLf => body.replace('\n', "\r\n").into(),
@@ -115,8 +101,7 @@ impl Text {
                 })
                 .collect(),
         };
-        let marked =
-            |bytes: &mut dyn Iterator<Item = u8>| self.bom.iter().copied().chain(bytes).collect();
+        let marked = |bytes: &mut dyn Iterator<Item = u8>| self.bom.iter().copied().chain(bytes).collect();
         match (self.encoding, raw) {
             (Encoding::Utf8, Cow::Borrowed(raw)) if self.bom.is_empty() => raw.as_bytes().into(),
             (Encoding::Utf8, raw) => [self.bom, raw.as_bytes()].concat().into(),
@@ -183,24 +168,17 @@ impl Text {
         let (mut endings, mut line, mut copied) = (Vec::new(), 0, 0);
         let ending_near = |line: usize| crlf.get(line).or(crlf.last()).is_some_and(|&crlf| crlf);
         for Edit { span, replacement } in edits {
-            let (kept, old) =
-                (count_newlines(&self.body[copied..span.start]), &self.body[span.clone()]);
+            let (kept, old) = (count_newlines(&self.body[copied..span.start]), &self.body[span.clone()]);
             endings.extend((line..line + kept).map(ending_near));
             line += kept;
-            for (tag, was, is) in
-                LineDiff::new(old, replacement).ops.iter().map(DiffOp::as_tag_tuple)
-            {
+            for (tag, was, is) in LineDiff::new(old, replacement).ops.iter().map(DiffOp::as_tag_tuple) {
                 let last = if tag == DiffTag::Insert { was.start } else { was.end - 1 };
                 endings.extend((0..is.len()).map(|n| ending_near(line + last.min(was.start + n))));
             }
             (line, copied) = (line + count_newlines(old), span.end);
         }
         self.body.replace_range(span, lines);
-        endings.extend(
-            (line..)
-                .take(count_newlines(&self.body).saturating_sub(endings.len()))
-                .map(ending_near),
-        );
+        endings.extend((line..).take(count_newlines(&self.body).saturating_sub(endings.len())).map(ending_near));
         *crlf = endings;
     }
 }
@@ -211,8 +189,7 @@ impl Endings {
         if memchr::memchr(b'\r', bytes).is_none() {
             return Endings::Lf;
         }
-        let mut crlf: Vec<bool> =
-            memchr::memchr_iter(b'\n', bytes).map(|at| bytes[..at].ends_with(b"\r")).collect();
+        let mut crlf: Vec<bool> = memchr::memchr_iter(b'\n', bytes).map(|at| bytes[..at].ends_with(b"\r")).collect();
         match (crlf.contains(&true), crlf.contains(&false)) {
             (false, _) => Endings::Lf,
             (true, false) => Endings::CrLf,

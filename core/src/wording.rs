@@ -29,8 +29,7 @@ pub fn size(bytes: u64) -> String {
 /// `a, b and 3 more`.
 pub fn some_of<T: ToString>(items: impl IntoIterator<Item = T>, most: usize) -> String {
     let mut items = items.into_iter();
-    let shown =
-        items.by_ref().take(most).map(|item| item.to_string()).collect::<Vec<_>>().join(", ");
+    let shown = items.by_ref().take(most).map(|item| item.to_string()).collect::<Vec<_>>().join(", ");
     match items.count() {
         0 => shown,
         rest => format!("{shown} and {rest} more"),

@@ -1,7 +1,3 @@
 #![no_main]
 
-libfuzzer_sys::fuzz_target!(|input: &[u8]| forge_fuzz::paste(
-    "a.txt\n<<<<<<< SEARCH\n",
-    input,
-    "\n>>>>>>> REPLACE"
-));
+libfuzzer_sys::fuzz_target!(|input: &[u8]| forge_fuzz::paste("a.txt\n<<<<<<< SEARCH\n", input, "\n>>>>>>> REPLACE"));

@@ -40,14 +40,10 @@ const COMMANDS: [(&str, &str, &str); 14] = [
 ];
 
 pub fn converse(session: &mut Session) -> Result<()> {
-    let words = COMMANDS
-        .iter()
-        .map(|(name, ..)| name.to_string())
-        .chain(skills::find_all(&session.env).into_keys());
+    let words = COMMANDS.iter().map(|(name, ..)| name.to_string()).chain(skills::find_all(&session.env).into_keys());
     let mut typed: Vec<String> = session.store.recall(store::TYPED)?;
     let typed = typed.split_off(typed.len().saturating_sub(MOST_RECALLED));
-    let mut editor = Editor::new(session.env.root.clone(), words.collect(), typed)
-        .map_err(AgentError::Terminal)?;
+    let mut editor = Editor::new(session.env.root.clone(), words.collect(), typed).map_err(AgentError::Terminal)?;
     session.recap();
     session.say("/help lists the commands.");
     while !signals::closing()
@@ -82,12 +78,8 @@ impl Session {
             ("help", _) => self.help(),
             ("status", _) | ("model" | "mode", "") => self.status(),
             ("model", words) => self.change_model(words)?,
-            ("mode", name) => {
-                self.permissions.mode = Mode::from_str(name, true).map_err(|_| usage("mode"))?
-            }
-            ("verify", "") if self.check.is_none() => {
-                self.say("There is no check. `/verify CMD` sets one.")
-            }
+            ("mode", name) => self.permissions.mode = Mode::from_str(name, true).map_err(|_| usage("mode"))?,
+            ("verify", "") if self.check.is_none() => self.say("There is no check. `/verify CMD` sets one."),
             ("verify", "") => _ = self.verify("The user ran the check, and it fails.")?,
             ("verify", command) => {
                 remember_check(&self.store, &self.env, command)?;
@@ -113,10 +105,7 @@ impl Session {
             ("resume", wanted) => self.switch_to(self.store.find(Some(wanted))?)?,
             ("fork", "") => self.list_prompts(),
             ("fork", number) => {
-                self.switch_to(
-                    self.store
-                        .fork(&self.conversation, number.parse().map_err(|_| usage("fork"))?)?,
-                )?;
+                self.switch_to(self.store.fork(&self.conversation, number.parse().map_err(|_| usage("fork"))?)?)?;
                 self.say("The files are as they were; a fork copies only the conversation.");
             }
             ("export", file) => self.export(file)?,
@@ -133,8 +122,7 @@ impl Session {
         let Some((name, rest)) = split_command(prompt) else { return Ok(prompt.into()) };
         let skills = skills::find_all(&self.env);
         if !skills.contains_key(&name.to_lowercase()) {
-            let known =
-                COMMANDS.iter().map(|(name, ..)| *name).chain(skills.keys().map(String::as_str));
+            let known = COMMANDS.iter().map(|(name, ..)| *name).chain(skills.keys().map(String::as_str));
             let near = nearest(name, known);
             // `/health returns 500` is a task.
             if !rest.is_empty() && (near.is_none() || !self.is_conversation) {
@@ -156,8 +144,7 @@ impl Session {
             let line = Line::led(Tone::Accent, format!("/{name:8}")).push(Tone::Plain, help);
             self.screen.print(&line.push(Tone::Dim, format!("  {arguments}")));
         }
-        let skills: Vec<_> =
-            skills::find_all(&self.env).into_keys().map(|name| format!("/{name}")).collect();
+        let skills: Vec<_> = skills::find_all(&self.env).into_keys().map(|name| format!("/{name}")).collect();
         if !skills.is_empty() {
             self.screen.say(Tone::Plain, format!("Skills: {}", skills.join(" ")));
         }
@@ -169,14 +156,7 @@ impl Session {
         let name = conversation.name().map(|name| format!(" [{name}]")).unwrap_or_default();
         let rows = [
             ("Project", self.env.root.display().to_string()),
-            (
-                "Id",
-                format!(
-                    "{}{name}, {}",
-                    conversation.id,
-                    count(conversation.prompts().count(), "prompt")
-                ),
-            ),
+            ("Id", format!("{}{name}, {}", conversation.id, count(conversation.prompts().count(), "prompt"))),
             ("Model", format!("{} at {}", endpoint.label(), endpoint.base_url)),
             ("Mode", self.permissions.mode.name()),
             ("Sandbox", self.permissions.confinement.describe().into()),
@@ -198,8 +178,7 @@ impl Session {
             _ => return Err(usage("model")),
         };
         let (provider, base_url) = (provider.map(String::from), base_url.map(String::from));
-        let choice =
-            ModelChoice { provider, model: Some(model.into()), base_url }.or(self.choice.clone());
+        let choice = ModelChoice { provider, model: Some(model.into()), base_url }.or(self.choice.clone());
         self.client = connect(&choice, None, &self.settings)?;
         self.store.remember(store::MODEL, &choice)?;
         self.choice = choice;
@@ -210,19 +189,12 @@ impl Session {
         let runs = self.conversation.standing_runs(&self.conversation.records);
         with_net_changes(&self.env, &runs, |workspace, changes, pruned| {
             if pruned > 0 {
-                self.warn(&format!(
-                    "History no longer holds {} of this conversation.",
-                    count(pruned, "run")
-                ));
+                self.warn(&format!("History no longer holds {} of this conversation.", count(pruned, "run")));
             } else if changes.is_empty() {
                 self.say("This conversation has changed nothing.");
             }
             for change in Change::notable(changes) {
-                let _ = write!(
-                    std::io::stderr(),
-                    "{}",
-                    self.screen.paint_diff(&workspace.unified_diff(change)?)
-                );
+                let _ = write!(std::io::stderr(), "{}", self.screen.paint_diff(&workspace.unified_diff(change)?));
             }
             Ok(())
         })?
@@ -237,31 +209,23 @@ impl Session {
     fn recap(&self) {
         let (id, prompts) = (&self.conversation.id, self.conversation.prompts().count());
         match self.conversation.prompts().next_back() {
-            Some(last) => self.say(&format!(
-                "Conversation {id}, {}. The last: {}",
-                count(prompts, "prompt"),
-                store::title(last)
-            )),
+            Some(last) => {
+                self.say(&format!("Conversation {id}, {}. The last: {}", count(prompts, "prompt"), store::title(last)))
+            }
             None => self.say(&format!("Conversation {id}.")),
         }
     }
 
     fn list_prompts(&self) {
-        let titles =
-            self.conversation.prompts().map(store::title).chain(["(from here)".to_owned()]);
+        let titles = self.conversation.prompts().map(store::title).chain(["(from here)".to_owned()]);
         for (title, number) in titles.zip(1..) {
-            self.screen
-                .print(&Line::led(Tone::Accent, format!("{number:3} ")).push(Tone::Plain, title));
+            self.screen.print(&Line::led(Tone::Accent, format!("{number:3} ")).push(Tone::Plain, title));
         }
         self.say("`/fork N` goes on in a copy that holds all that came before N.");
     }
 
     fn export(&self, file: &str) -> Result<()> {
-        let file = if file.is_empty() {
-            format!("conversation-{}.md", self.conversation.id)
-        } else {
-            file.into()
-        };
+        let file = if file.is_empty() { format!("conversation-{}.md", self.conversation.id) } else { file.into() };
         let format = if file.ends_with(".json") { Format::Json } else { Format::Markdown };
         let text = store::export(&self.conversation, format);
         let written = File::create_new(&file).and_then(|mut new| new.write_all(text.as_bytes()));
@@ -272,9 +236,6 @@ impl Session {
 }
 
 fn usage(command: &str) -> AgentError {
-    let arguments = COMMANDS
-        .iter()
-        .find(|(name, ..)| *name == command)
-        .map_or("", |(_, arguments, _)| arguments);
+    let arguments = COMMANDS.iter().find(|(name, ..)| *name == command).map_or("", |(_, arguments, _)| arguments);
     AgentError::Usage(format!("use /{command} {arguments}"))
 }

@@ -8,8 +8,7 @@ use super::provider::{Message, Request, Role};
 use super::session::Session;
 use crate::terminal::Spinner;
 
-const SUMMARISER: &str =
-    "You summarise a coding session, so that the work can go on from your summary alone.";
+const SUMMARISER: &str = "You summarise a coding session, so that the work can go on from your summary alone.";
 const SUMMARISE: &str = "Summarise the session so far: what the user wants and has ruled out, what was learnt, which \
                          files were changed and how, the ids of runs worth fetching again, what fails, and what is \
                          left to do. Write no bundle.";
@@ -17,9 +16,7 @@ const SUMMARISE: &str = "Summarise the session so far: what the user wants and h
 impl Session {
     /// Some servers drop the start of a long conversation without a word, so Forge does not wait to be told.
     pub fn keep_within_context(&mut self) -> Result<()> {
-        while self.request().estimated_tokens() > self.settings.context_tokens
-            && self.compact_the_past()?
-        {}
+        while self.request().estimated_tokens() > self.settings.context_tokens && self.compact_the_past()? {}
         Ok(())
     }
 
@@ -47,7 +44,8 @@ impl Session {
 
     fn shrink(&mut self, before: usize) -> Result<bool> {
         let done = self.conversation.shrunk().max(self.conversation.summary().0);
-        let is_long = |record: &Record| matches!(record, Record::Packet { text, brief, .. } if brief.len() < text.len());
+        let is_long =
+            |record: &Record| matches!(record, Record::Packet { text, brief, .. } if brief.len() < text.len());
         if !self.conversation.records.iter().take(before).skip(done).any(is_long) {
             return Ok(false);
         }
@@ -56,14 +54,7 @@ impl Session {
     }
 
     fn summarise(&mut self, before: usize) -> Result<bool> {
-        if !self
-            .conversation
-            .records
-            .iter()
-            .take(before)
-            .skip(self.conversation.summary().0)
-            .any(Record::is_reply)
-        {
+        if !self.conversation.records.iter().take(before).skip(self.conversation.summary().0).any(Record::is_reply) {
             return Ok(false);
         }
         let mut messages = self.conversation.messages_of(before, self.conversation.shrunk());
@@ -72,14 +63,12 @@ impl Session {
             _ => messages.push(Message { role: Role::User, content: SUMMARISE.into() }),
         }
         let spinner = Spinner::start(self.screen, "Summarising");
-        let answer =
-            self.client.complete(&Request { system: SUMMARISER.into(), messages }, &mut |_| {});
+        let answer = self.client.complete(&Request { system: SUMMARISER.into(), messages }, &mut |_| {});
         drop(spinner);
         let why_not = match answer {
             Ok(reply) if reply.cut_off.is_none() => {
                 self.say("Replaced the conversation so far with the model's summary.");
-                let summary =
-                    Record::Summary { text: self.mask(&reply.text), before, usage: reply.usage };
+                let summary = Record::Summary { text: self.mask(&reply.text), before, usage: reply.usage };
                 return self.record(summary).map(|()| true);
             }
             Ok(reply) => reply.cut_off.unwrap_or_default(),

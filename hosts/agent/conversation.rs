@@ -53,8 +53,7 @@ pub enum Record {
 
 impl Record {
     pub fn packet(run: &Run, text: String) -> Record {
-        let rows =
-            run.ops.iter().map(|op| format!("{} {} {}", op.status, op.name, clip(&op.target, 80)));
+        let rows = run.ops.iter().map(|op| format!("{} {} {}", op.status, op.name, clip(&op.target, 80)));
         let changed = some_of(run.changes.iter().map(|file| &file.path), 10);
         let brief = format!(
             "[Packet shortened. Run {id}: {}. Ops: {}. Changed: {}. `FORGE runs show {id}` fetches it again.]",
@@ -90,9 +89,11 @@ pub struct Conversation {
 
 impl Conversation {
     pub fn name(&self) -> Option<&str> {
-        self.records.iter().rev().find_map(|record| {
-            if let Record::Named { name } = record { Some(&**name) } else { None }
-        })
+        self.records.iter().rev().find_map(
+            |record| {
+                if let Record::Named { name } = record { Some(&**name) } else { None }
+            },
+        )
     }
 
     pub fn prompts(&self) -> impl DoubleEndedIterator<Item = &str> {
@@ -110,11 +111,7 @@ impl Conversation {
 
     /// The runs among `records` that changed files and have not been undone, oldest first.
     pub fn standing_runs(&self, records: &[Record]) -> Vec<String> {
-        let is_undone = |run| {
-            self.records
-                .iter()
-                .any(|it| matches!(it, Record::Undone { runs } if runs.contains(run)))
-        };
+        let is_undone = |run| self.records.iter().any(|it| matches!(it, Record::Undone { runs } if runs.contains(run)));
         let standing = records.iter().filter_map(|record| match record {
             Record::Packet { run, changed_files: true, .. } if !is_undone(run) => Some(run.clone()),
             _ => None,
@@ -124,8 +121,7 @@ impl Conversation {
 
     pub fn changed_since_check(&self) -> bool {
         let since = self.records.iter().rev();
-        let mut since = since
-            .take_while(|record| !matches!(record, Record::Checked { .. } | Record::Undone { .. }));
+        let mut since = since.take_while(|record| !matches!(record, Record::Checked { .. } | Record::Undone { .. }));
         since.any(|record| matches!(record, Record::Packet { changed_files: true, .. }))
     }
 
@@ -140,10 +136,8 @@ impl Conversation {
 
     /// How many of the first records have had their packets shortened.
     pub fn shrunk(&self) -> usize {
-        let marks = self
-            .records
-            .iter()
-            .filter_map(|it| if let Record::Shrunk { before } = it { Some(*before) } else { None });
+        let marks =
+            self.records.iter().filter_map(|it| if let Record::Shrunk { before } = it { Some(*before) } else { None });
         marks.max().unwrap_or(0)
     }
 
@@ -169,9 +163,7 @@ impl Conversation {
         for (index, record) in self.records.iter().enumerate().take(end).skip(start) {
             match record {
                 Record::Packet { brief, .. } if index < shrunk => add(Role::User, brief),
-                Record::Prompt { text } | Record::Packet { text, .. } | Record::Note { text } => {
-                    add(Role::User, text)
-                }
+                Record::Prompt { text } | Record::Packet { text, .. } | Record::Note { text } => add(Role::User, text),
                 Record::Reply { text, .. } if !text.trim().is_empty() => add(Role::Assistant, text),
                 _ => {}
             }

@@ -28,9 +28,7 @@ impl<'a> ReplyView<'a> {
     pub fn show(&mut self, progress: Progress) {
         match progress {
             Progress::Text(text) if self.in_bundle => self.held.push_str(text),
-            Progress::Text(text) => {
-                text.split_inclusive([' ', '\n']).for_each(|piece| self.take(piece))
-            }
+            Progress::Text(text) => text.split_inclusive([' ', '\n']).for_each(|piece| self.take(piece)),
             Progress::Notice(notice) => {
                 self.finish();
                 self.screen.say(Tone::Warn, notice);
@@ -46,8 +44,7 @@ impl<'a> ReplyView<'a> {
         }
         if !self.mid_line && self.held.trim_end() == BUNDLE_START {
             self.spinner = None;
-            (self.in_bundle, self.spinner) =
-                (true, Some(Spinner::start(self.screen, "Writing a bundle")));
+            (self.in_bundle, self.spinner) = (true, Some(Spinner::start(self.screen, "Writing a bundle")));
         } else {
             let word = std::mem::take(&mut self.held);
             self.write(&word);
@@ -71,9 +68,7 @@ impl<'a> ReplyView<'a> {
         self.spinner = None;
         self.mid_line = !text.ends_with('\n');
         let masked = self.secrets.mask(text);
-        let lines = masked
-            .split('\n')
-            .map(|line| self.screen.paint(Tone::Plain, line.trim_end_matches('\r')));
+        let lines = masked.split('\n').map(|line| self.screen.paint(Tone::Plain, line.trim_end_matches('\r')));
         // A screen that has gone away is no reason to stop the task.
         let _ = io::stderr().write_all(lines.collect::<Vec<_>>().join("\n").as_bytes());
     }

@@ -6,10 +6,9 @@ use std::process::Command;
 use std::{env, fs, io};
 
 use reedline::{
-    ColumnarMenu, Completer, CompletionResult, EditCommand, Emacs, HistoryItem, KeyCode,
-    KeyModifiers, MenuBuilder, Prompt, PromptEditMode, PromptHistorySearch, Reedline,
-    ReedlineEvent, ReedlineMenu, Signal, SimpleMatchHighlighter, Span, Suggestion,
-    ValidationResult, Validator, default_emacs_keybindings,
+    ColumnarMenu, Completer, CompletionResult, EditCommand, Emacs, HistoryItem, KeyCode, KeyModifiers, MenuBuilder,
+    Prompt, PromptEditMode, PromptHistorySearch, Reedline, ReedlineEvent, ReedlineMenu, Signal, SimpleMatchHighlighter,
+    Span, Suggestion, ValidationResult, Validator, default_emacs_keybindings,
 };
 use tempfile::TempDir;
 
@@ -27,10 +26,7 @@ impl Editor {
     /// `commands` are the words that may follow a `/`.
     pub fn new(root: PathBuf, commands: Vec<String>, history: Vec<String>) -> io::Result<Self> {
         let mut keys = default_emacs_keybindings();
-        let complete = ReedlineEvent::UntilFound(vec![
-            ReedlineEvent::Menu(MENU.into()),
-            ReedlineEvent::MenuNext,
-        ]);
+        let complete = ReedlineEvent::UntilFound(vec![ReedlineEvent::Menu(MENU.into()), ReedlineEvent::MenuNext]);
         keys.add_binding(KeyModifiers::NONE, KeyCode::Tab, complete);
         let new_line = ReedlineEvent::Edit(vec![EditCommand::InsertNewline]);
         keys.add_binding(KeyModifiers::CONTROL, KeyCode::Char('j'), new_line);
@@ -39,9 +35,7 @@ impl Editor {
         let mut lines = Reedline::create()
             .with_edit_mode(Box::new(Emacs::new(keys)))
             .with_completer(Box::new(Completions { root, commands }))
-            .with_menu(ReedlineMenu::EngineCompleter(Box::new(
-                ColumnarMenu::default().with_name(MENU),
-            )))
+            .with_menu(ReedlineMenu::EngineCompleter(Box::new(ColumnarMenu::default().with_name(MENU))))
             .with_quick_completions(true)
             .with_partial_completions(true)
             .with_validator(Box::new(Continuation))
@@ -51,19 +45,14 @@ impl Editor {
             .with_break_signal(signals::cancel_flag())
             .use_bracketed_paste(true);
         for text in history {
-            lines
-                .history_mut()
-                .save(HistoryItem::from_command_line(text))
-                .map_err(io::Error::other)?;
+            lines.history_mut().save(HistoryItem::from_command_line(text)).map_err(io::Error::other)?;
         }
         Ok(Self { lines, _draft: draft })
     }
 
     /// The next thing that the user enters, or `None` when they leave.
     pub fn read(&mut self, status: &str) -> io::Result<Option<String>> {
-        let prompt = StatusPrompt(
-            Line::new(Tone::Plain, status).cut(Screen::stderr().width()).render(false),
-        );
+        let prompt = StatusPrompt(Line::new(Tone::Plain, status).cut(Screen::stderr().width()).render(false));
         loop {
             signals::take_cancel();
             match self.lines.read_line(&prompt)? {
@@ -77,13 +66,9 @@ impl Editor {
 }
 
 fn external_editor() -> Command {
-    let setting = ["VISUAL", "EDITOR"]
-        .iter()
-        .find_map(|name| env::var(name).ok().filter(|value| !value.is_empty()));
+    let setting = ["VISUAL", "EDITOR"].iter().find_map(|name| env::var(name).ok().filter(|value| !value.is_empty()));
     let mut words = setting.and_then(|value| shlex::split(&value)).unwrap_or_default().into_iter();
-    let mut command = Command::new(
-        words.next().unwrap_or_else(|| if cfg!(windows) { "notepad" } else { "vi" }.into()),
-    );
+    let mut command = Command::new(words.next().unwrap_or_else(|| if cfg!(windows) { "notepad" } else { "vi" }.into()));
     crate::keys::withhold(command.args(words));
     command
 }
@@ -131,19 +116,10 @@ impl Completions {
     fn paths(&self, word: &str) -> Vec<String> {
         let folder = word.rfind('/').and_then(|at| word.get(..=at)).unwrap_or_default();
         let named = |entry: fs::DirEntry| {
-            let name = entry
-                .file_name()
-                .into_string()
-                .ok()
-                .filter(|name| !name.contains(char::is_control))?;
+            let name = entry.file_name().into_string().ok().filter(|name| !name.contains(char::is_control))?;
             Some(format!("{folder}{name}{}", if entry.path().is_dir() { "/" } else { "" }))
         };
-        fs::read_dir(self.root.join(folder))
-            .into_iter()
-            .flatten()
-            .flatten()
-            .filter_map(named)
-            .collect()
+        fs::read_dir(self.root.join(folder)).into_iter().flatten().flatten().filter_map(named).collect()
     }
 }
 

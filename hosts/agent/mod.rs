@@ -85,14 +85,10 @@ pub fn main(args: &AgentArgs, invocation: Invocation) -> ExitCode {
 fn run(args: &AgentArgs, invocation: Invocation) -> Result<ExitCode> {
     let Invocation { setup, locations, options, json } = invocation;
     if options.dry_run || !options.store {
-        return Err(AgentError::Usage(
-            "agent mode records all that it does; to change nothing, use --plan".into(),
-        ));
+        return Err(AgentError::Usage("agent mode records all that it does; to change nothing, use --plan".into()));
     }
     if permissions::Mode::from_str(&options.mode, true).is_ok() {
-        return Err(AgentError::Usage(
-            "--mode names a lane of history; use --plan, --accept-edits or --yes".into(),
-        ));
+        return Err(AgentError::Usage("--mode names a lane of history; use --plan, --accept-edits or --yes".into()));
     }
     if args.list || args.export.is_some() || args.undo.is_some() {
         return manage(args, &setup, &options, json);
@@ -101,16 +97,12 @@ fn run(args: &AgentArgs, invocation: Invocation) -> Result<ExitCode> {
     let piped = piped::read(&setup.env)?;
     let is_conversation = typed.is_none() && piped.is_none();
     if is_conversation && (json || !io::stdin().is_terminal() || !io::stderr().is_terminal()) {
-        return Err(AgentError::Usage(
-            "give a task; a conversation needs a terminal, and has no --json".into(),
-        ));
+        return Err(AgentError::Usage("give a task; a conversation needs a terminal, and has no --json".into()));
     }
     let mut session = Session::start(args, setup, options, is_conversation)?;
     let flags = [("--home", &locations.home), ("--config", &locations.config)];
-    session.location_flags = flags
-        .iter()
-        .filter_map(|(flag, path)| Some(format!(" {flag} {}", quoted(path.as_ref()?))))
-        .collect();
+    session.location_flags =
+        flags.iter().filter_map(|(flag, path)| Some(format!(" {flag} {}", quoted(path.as_ref()?)))).collect();
     if is_conversation {
         return chat::converse(&mut session).map(|()| ExitCode::SUCCESS);
     }
@@ -126,8 +118,7 @@ fn run(args: &AgentArgs, invocation: Invocation) -> Result<ExitCode> {
         print(&format!("{:#}\n", report.to_json()))?;
     } else {
         // On a terminal it has just been streamed.
-        screen
-            .print_unwrapped(report.answer().filter(|_| !screen.is_terminal()).unwrap_or_default());
+        screen.print_unwrapped(report.answer().filter(|_| !screen.is_terminal()).unwrap_or_default());
         screen.print_all(&report.lines());
         screen.print_unwrapped(&report.next_steps());
     }
@@ -157,17 +148,11 @@ fn manage(args: &AgentArgs, setup: &Setup, options: &Options, json: bool) -> Res
 }
 
 fn print(text: &str) -> Result<()> {
-    io::stdout()
-        .write_all(text.as_bytes())
-        .map_err(|source| AgentError::Write { name: "the output".into(), source })
+    io::stdout().write_all(text.as_bytes()).map_err(|source| AgentError::Write { name: "the output".into(), source })
 }
 
 /// A path as one word of a command that the user will copy.
 fn quoted(path: &Path) -> String {
     let path = path.to_string_lossy();
-    if cfg!(windows) {
-        format!("\"{path}\"")
-    } else {
-        shlex::try_quote(&path).unwrap_or_default().into_owned()
-    }
+    if cfg!(windows) { format!("\"{path}\"") } else { shlex::try_quote(&path).unwrap_or_default().into_owned() }
 }

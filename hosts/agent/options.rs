@@ -7,9 +7,7 @@ use super::permissions::Mode;
 use super::provider::ModelChoice;
 
 #[derive(Args, Clone, Debug)]
-#[command(
-    after_help = "Exit status: 0 verified, 3 finished with nothing to verify, 1 otherwise, 2 usage."
-)]
+#[command(after_help = "Exit status: 0 verified, 3 finished with nothing to verify, 1 otherwise, 2 usage.")]
 pub struct AgentArgs {
     /// What to do; piped input joins it [default: start a conversation]
     pub task: Option<String>,
@@ -91,19 +89,11 @@ pub enum Format {
 
 impl AgentArgs {
     pub fn model_choice(&self) -> ModelChoice {
-        ModelChoice {
-            provider: self.provider.clone(),
-            model: self.model.clone(),
-            base_url: self.base_url.clone(),
-        }
+        ModelChoice { provider: self.provider.clone(), model: self.model.clone(), base_url: self.base_url.clone() }
     }
 
     pub fn mode(&self) -> Mode {
-        let flags = [
-            (self.plan, Mode::Plan),
-            (self.accept_edits, Mode::AcceptEdits),
-            (self.yes, Mode::Yes),
-        ];
+        let flags = [(self.plan, Mode::Plan), (self.accept_edits, Mode::AcceptEdits), (self.yes, Mode::Yes)];
         flags.into_iter().find_map(|(given, mode)| given.then_some(mode)).unwrap_or(Mode::Ask)
     }
 }
@@ -152,10 +142,6 @@ impl Default for AgentSettings {
 
 impl AgentSettings {
     pub fn model_choice(&self) -> ModelChoice {
-        ModelChoice {
-            provider: self.provider.clone(),
-            model: self.model.clone(),
-            base_url: self.base_url.clone(),
-        }
+        ModelChoice { provider: self.provider.clone(), model: self.model.clone(), base_url: self.base_url.clone() }
     }
 }

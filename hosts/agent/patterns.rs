@@ -2,9 +2,8 @@
 
 /// Programs and keywords that run the words after them.
 const WRAPPERS: &[&str] = &[
-    "sudo", "doas", "env", "xargs", "find", "sh", "bash", "dash", "zsh", "time", "timeout", "nice",
-    "nohup", "setsid", "exec", "eval", "command", "if", "then", "elif", "else", "while", "until",
-    "do", "!",
+    "sudo", "doas", "env", "xargs", "find", "sh", "bash", "dash", "zsh", "time", "timeout", "nice", "nohup", "setsid",
+    "exec", "eval", "command", "if", "then", "elif", "else", "while", "until", "do", "!",
 ];
 const URL_PREFIX: &str = "URL ";
 
@@ -20,9 +19,7 @@ impl Patterns {
         for pattern in patterns {
             match pattern.strip_prefix(URL_PREFIX) {
                 Some(url) => sorted.urls.push(url.trim().to_lowercase()),
-                None => sorted
-                    .commands
-                    .push(pattern.strip_prefix("RUN ").unwrap_or(pattern).trim().to_owned()),
+                None => sorted.commands.push(pattern.strip_prefix("RUN ").unwrap_or(pattern).trim().to_owned()),
             }
         }
         sorted
@@ -36,8 +33,7 @@ impl Patterns {
     /// For allowing: every command in the script matches, and nothing in it is left for the shell to work out.
     pub fn cover(&self, script: &str) -> bool {
         plain_commands(script).is_some_and(|commands| {
-            !commands.is_empty()
-                && commands.iter().all(|command| self.matching_command(command).is_some())
+            !commands.is_empty() && commands.iter().all(|command| self.matching_command(command).is_some())
         })
     }
 
@@ -48,28 +44,19 @@ impl Patterns {
             let words: Vec<_> = piece.split_whitespace().collect();
             let program = |word: &'_ str| word.rsplit('/').next().unwrap_or_default().to_owned();
             let first = words.first()?;
-            let is_wrapped =
-                first.contains(['=', '<', '>']) || WRAPPERS.contains(&program(first).as_str());
-            words
-                .iter()
-                .enumerate()
-                .take(if is_wrapped { MOST_WRAPPING_WORDS } else { 1 })
-                .find_map(|(at, word)| {
-                    let rest = words.get(at + 1..)?.join(" ");
-                    let named =
-                        |name: &str| self.matching_command(format!("{name} {rest}").trim_end());
-                    named(word).or_else(|| named(&program(word)))
-                })
+            let is_wrapped = first.contains(['=', '<', '>']) || WRAPPERS.contains(&program(first).as_str());
+            words.iter().enumerate().take(if is_wrapped { MOST_WRAPPING_WORDS } else { 1 }).find_map(|(at, word)| {
+                let rest = words.get(at + 1..)?.join(" ");
+                let named = |name: &str| self.matching_command(format!("{name} {rest}").trim_end());
+                named(word).or_else(|| named(&program(word)))
+            })
         };
-        self.matching_command(script.trim()).or_else(|| {
-            unquoted.split([';', '&', '|', '\n', '(', ')', '{', '}', '`']).find_map(in_piece)
-        })
+        self.matching_command(script.trim())
+            .or_else(|| unquoted.split([';', '&', '|', '\n', '(', ')', '{', '}', '`']).find_map(in_piece))
     }
 
     fn matching_command(&self, command: &str) -> Option<&str> {
-        let fits = |pattern: &&str| {
-            wildcard(pattern, command) || pattern.strip_suffix(" *") == Some(command)
-        };
+        let fits = |pattern: &&str| wildcard(pattern, command) || pattern.strip_suffix(" *") == Some(command);
         self.commands.iter().map(String::as_str).find(fits)
     }
 }
@@ -119,11 +106,7 @@ fn wildcard(pattern: &str, text: &str) -> bool {
     let Some((head, tail)) = pattern.split_once('*') else { return pattern == text };
     let (middle, last) = tail.rsplit_once('*').unwrap_or(("", tail));
     let between = text.strip_prefix(head).and_then(|rest| rest.strip_suffix(last));
-    between
-        .and_then(|rest| {
-            middle.split('*').try_fold(rest, |rest, part| Some(rest.split_once(part)?.1))
-        })
-        .is_some()
+    between.and_then(|rest| middle.split('*').try_fold(rest, |rest, part| Some(rest.split_once(part)?.1))).is_some()
 }
 
 #[cfg(test)]
@@ -137,8 +120,7 @@ mod tests {
     #[test]
     fn allowing_a_command_allows_nothing_that_rides_on_it() {
         let allow = patterns(&["cargo *", "RUN git status"]);
-        for script in ["cargo", "cargo test 2>&1", "cargo fmt && git  status", "cargo test \"a;b\""]
-        {
+        for script in ["cargo", "cargo test 2>&1", "cargo fmt && git  status", "cargo test \"a;b\""] {
             assert!(allow.cover(script), "{script}");
         }
         for script in [
@@ -164,14 +146,9 @@ mod tests {
     #[test]
     fn a_denied_command_is_found_wherever_it_stands() {
         let deny = patterns(&["curl *", "git push*"]);
-        for script in [
-            "curl",
-            "make; curl x",
-            "echo $(curl x)",
-            "A=1 /usr/bin/curl x",
-            "sh -c 'git  push'",
-            "c\"ur\"l x",
-        ] {
+        for script in
+            ["curl", "make; curl x", "echo $(curl x)", "A=1 /usr/bin/curl x", "sh -c 'git  push'", "c\"ur\"l x"]
+        {
             assert!(deny.touching(script).is_some(), "{script}");
         }
         assert_eq!(deny.touching("grep curl notes.txt && git status"), None);

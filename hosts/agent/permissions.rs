@@ -68,32 +68,23 @@ impl Permissions {
         let (denied_by, is_allowed) = match op.effect() {
             Effect::Reads => return Verdict::Run,
             _ if self.mode == Mode::Plan => {
-                return Verdict::Refuse(
-                    "This is plan mode, in which only reading runs. Answer in words".into(),
-                );
+                return Verdict::Refuse("This is plan mode, in which only reading runs. Answer in words".into());
             }
             Effect::Edits | Effect::ChangesState => (None, self.mode >= Mode::AcceptEdits),
             Effect::UsesNetwork => {
                 // A download also writes a file.
                 let may_write = self.mode >= Mode::AcceptEdits || !action.contains(" into ");
-                (
-                    self.deny.matching_url(&op.target),
-                    may_write && self.allow.matching_url(&op.target).is_some(),
-                )
+                (self.deny.matching_url(&op.target), may_write && self.allow.matching_url(&op.target).is_some())
             }
             Effect::Executes => {
                 let is_trusted = self.mode == Mode::Yes || self.allow.cover(&action);
-                (
-                    self.deny.touching(&action),
-                    is_trusted && self.confinement != Confinement::Missing,
-                )
+                (self.deny.touching(&action), is_trusted && self.confinement != Confinement::Missing)
             }
         };
         match denied_by {
-            Some(pattern) => Verdict::Refuse(format!(
-                "The user's settings deny op {} (`{pattern}`), so nothing changed",
-                op.number
-            )),
+            Some(pattern) => {
+                Verdict::Refuse(format!("The user's settings deny op {} (`{pattern}`), so nothing changed", op.number))
+            }
             None if is_allowed => Verdict::Run,
             None => Verdict::Ask(op.name),
         }
@@ -106,20 +97,13 @@ pub fn protection(patterns: &[String], root: &Path) -> Result<Option<PathRule>, 
     for pattern in patterns {
         let pattern = pattern.trim_end_matches('/');
         let depth = if pattern.contains('/') { "" } else { "**/" };
-        let inside =
-            Path::new(pattern).strip_prefix(root).ok().and_then(Path::to_str).unwrap_or(pattern);
+        let inside = Path::new(pattern).strip_prefix(root).ok().and_then(Path::to_str).unwrap_or(pattern);
         let glob = format!("{depth}{}", inside.trim_start_matches("./").trim_start_matches('/'));
         let ignores_case = cfg!(any(windows, target_os = "macos"));
-        globs.add(
-            GlobBuilder::new(&glob)
-                .literal_separator(true)
-                .case_insensitive(ignores_case)
-                .build()?,
-        );
+        globs.add(GlobBuilder::new(&glob).literal_separator(true).case_insensitive(ignores_case).build()?);
     }
     let globs = globs.build()?;
-    let rule: PathRule =
-        Arc::new(move |path| path.ancestors().any(|part| part != "" && globs.is_match(part)));
+    let rule: PathRule = Arc::new(move |path| path.ancestors().any(|part| part != "" && globs.is_match(part)));
     Ok(Some(rule).filter(|_| !patterns.is_empty()))
 }
 
@@ -129,16 +113,7 @@ mod tests {
 
     #[test]
     fn a_folder_is_protected_however_it_is_spelt() {
-        for pattern in [
-            "tests",
-            "tests/",
-            "./tests",
-            "tests/**",
-            "tests/*",
-            "/tests",
-            "/project/tests",
-            "*.py",
-        ] {
+        for pattern in ["tests", "tests/", "./tests", "tests/**", "tests/*", "/tests", "/project/tests", "*.py"] {
             let rule = protection(&[pattern.into()], Path::new("/project")).unwrap().unwrap();
             assert!(rule(Path::new("tests/unit/a.py")), "{pattern}");
             assert!(!rule(Path::new("src/tests.rs")), "{pattern}");

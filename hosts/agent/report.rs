@@ -33,12 +33,11 @@ pub struct Report<'s> {
 impl<'s> Report<'s> {
     pub fn new(session: &'s Session, ending: Ending) -> Result<Self> {
         let runs = session.conversation.standing_runs(session.conversation.current_task());
-        let (files, pruned) =
-            with_net_changes(&session.env, &runs, |workspace, changes, pruned| {
-                let flags = Change::notable(changes)
-                    .map(|change| verify::flag(change, session.check.as_deref(), workspace));
-                (workspace.describe(changes, false).into_iter().zip(flags).collect(), pruned)
-            })?;
+        let (files, pruned) = with_net_changes(&session.env, &runs, |workspace, changes, pruned| {
+            let flags =
+                Change::notable(changes).map(|change| verify::flag(change, session.check.as_deref(), workspace));
+            (workspace.describe(changes, false).into_iter().zip(flags).collect(), pruned)
+        })?;
         Ok(Self { session, ending, files, runs, pruned })
     }
 
@@ -60,13 +59,9 @@ impl<'s> Report<'s> {
 
     /// The model's last words, if it finished.
     pub fn answer(&self) -> Option<&str> {
-        let last = self
-            .task()
-            .iter()
-            .rev()
-            .find_map(|it| if let Record::Reply { text, .. } = it { Some(text) } else { None });
-        last.map(|text| text.trim())
-            .filter(|_| !matches!(self.ending, Ending::Interrupted | Ending::Stopped(_)))
+        let last =
+            self.task().iter().rev().find_map(|it| if let Record::Reply { text, .. } = it { Some(text) } else { None });
+        last.map(|text| text.trim()).filter(|_| !matches!(self.ending, Ending::Interrupted | Ending::Stopped(_)))
     }
 
     fn undo_command(&self) -> Option<String> {
@@ -110,11 +105,8 @@ impl<'s> Report<'s> {
             }
         };
         let mut lines = vec![Line::default(), Line::new(tone, self.session.mask(&headline))];
-        let listed = self
-            .files
-            .iter()
-            .enumerate()
-            .filter(|(index, (_, flag))| *index < MOST_FILES_LISTED || flag.is_some());
+        let listed =
+            self.files.iter().enumerate().filter(|(index, (_, flag))| *index < MOST_FILES_LISTED || flag.is_some());
         lines.extend(listed.clone().map(|(_, (file, flag))| {
             let flag = match flag {
                 Some(Flag::Test) => "  ! changes a test",
@@ -129,16 +121,10 @@ impl<'s> Report<'s> {
         }
         if self.pruned > 0 {
             let runs = count(self.pruned, "early run");
-            lines.push(Line::new(
-                Tone::Warn,
-                format!("History no longer holds {runs}, so this list may be short."),
-            ));
+            lines.push(Line::new(Tone::Warn, format!("History no longer holds {runs}, so this list may be short.")));
         }
         let (files, turns) = (count(self.files.len(), "file"), count(self.turns(), "turn"));
-        lines.push(Line::new(
-            Tone::Dim,
-            format!("{files} changed · {turns} · {}", tokens(usage_of(self.task()))),
-        ));
+        lines.push(Line::new(Tone::Dim, format!("{files} changed · {turns} · {}", tokens(usage_of(self.task())))));
         lines
     }
 
@@ -152,24 +138,18 @@ impl<'s> Report<'s> {
 impl Session {
     /// A command on this conversation that works from the folder where Forge was started.
     fn shell_command(&self, flag: &str) -> String {
-        let is_here = std::env::current_dir()
-            .and_then(|here| here.canonicalize())
-            .is_ok_and(|here| here == self.env.root);
-        let project =
-            if is_here { String::new() } else { format!(" --project {}", quoted(&self.env.root)) };
+        let is_here =
+            std::env::current_dir().and_then(|here| here.canonicalize()).is_ok_and(|here| here == self.env.root);
+        let project = if is_here { String::new() } else { format!(" --project {}", quoted(&self.env.root)) };
         format!("forge agent{}{project} {flag} {}", self.location_flags, self.conversation.id)
     }
 
     pub fn ways_on(&self) -> String {
-        let resume = self
-            .conversation
-            .prompts()
-            .next()
-            .map(|_| format!("Go on:        {}\n", self.shell_command("--resume")));
+        let resume =
+            self.conversation.prompts().next().map(|_| format!("Go on:        {}\n", self.shell_command("--resume")));
         let worktree = self.worktree.as_ref();
-        let worktree = worktree.map(|it| {
-            format!("Merge:        {}\nDrop:         {}\n", it.merge_command(), it.drop_command())
-        });
+        let worktree =
+            worktree.map(|it| format!("Merge:        {}\nDrop:         {}\n", it.merge_command(), it.drop_command()));
         resume.into_iter().chain(worktree).collect()
     }
 
@@ -184,10 +164,5 @@ impl Session {
 }
 
 pub fn tokens(usage: Usage) -> String {
-    format!(
-        "{}{} tokens in, {} out",
-        if usage.estimated { "about " } else { "" },
-        usage.input,
-        usage.output
-    )
+    format!("{}{} tokens in, {} out", if usage.estimated { "about " } else { "" }, usage.input, usage.output)
 }

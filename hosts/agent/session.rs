@@ -46,12 +46,7 @@ pub struct Session {
 
 impl Session {
     /// All that can be wrong with the flags is found before a worktree is made.
-    pub fn start(
-        args: &AgentArgs,
-        setup: Setup,
-        options: Options,
-        is_conversation: bool,
-    ) -> Result<Session> {
+    pub fn start(args: &AgentArgs, setup: Setup, options: Options, is_conversation: bool) -> Result<Session> {
         let Setup { mut env, settings: all } = setup;
         let mut settings = all.agent.clone();
         settings.max_turns = args.max_turns.unwrap_or(settings.max_turns);
@@ -81,8 +76,7 @@ impl Session {
         };
         remember(&store, &env)?;
 
-        let worktree =
-            args.worktree.then(|| Worktree::create(&env.root, &conversation.id)).transpose()?;
+        let worktree = args.worktree.then(|| Worktree::create(&env.root, &conversation.id)).transpose()?;
         if let Some(worktree) = &worktree {
             env.root = worktree.root.clone();
             store = Store::open(&env)?;
@@ -118,16 +112,9 @@ impl Session {
     fn introduce(&self) {
         let check = self.check.as_deref().unwrap_or("none");
         let (model, mode) = (self.client.endpoint.label(), self.permissions.mode.name());
-        self.say(&format!(
-            "{model} · {mode} · sandbox: {} · check: {check}",
-            self.permissions.confinement.describe()
-        ));
+        self.say(&format!("{model} · {mode} · sandbox: {} · check: {check}", self.permissions.confinement.describe()));
         if let Some(worktree) = &self.worktree {
-            self.say(&format!(
-                "Working in {}, on branch {}.",
-                worktree.path.display(),
-                worktree.branch
-            ));
+            self.say(&format!("Working in {}, on branch {}.", worktree.path.display(), worktree.branch));
             if worktree.left_changes_behind {
                 self.warn("Your checkout has changes that are not committed. The worktree starts without them.");
             }
@@ -150,7 +137,9 @@ impl Session {
         };
         if !forge_core::Plan::new(text.as_bytes(), &self.env).ops().is_empty() {
             self.warn("Forge was stopped during the last bundle. `forge log` shows whether any of it ran.");
-            self.note("Forge was stopped before the packet for that bundle. `FORGE runs` shows whether any of it ran.")?;
+            self.note(
+                "Forge was stopped before the packet for that bundle. `FORGE runs` shows whether any of it ran.",
+            )?;
         }
         Ok(())
     }
@@ -166,20 +155,16 @@ impl Session {
                 .to_owned(),
         ];
         if self.permissions.mode == Mode::Plan {
-            rules.push(
-                "This is plan mode: only reading runs. Look around, then answer in words.".into(),
-            );
+            rules.push("This is plan mode: only reading runs. Look around, then answer in words.".into());
         } else if let Some(check) = &self.check {
-            rules.push(format!("When you finish, Forge runs `{check}`, which must pass. Never weaken a test for that."));
+            rules
+                .push(format!("When you finish, Forge runs `{check}`, which must pass. Never weaken a test for that."));
         }
         if let Confinement::Sandbox(_) = self.permissions.confinement {
             rules.push("Commands have no network, and can write only to the project (not .git) and $TMPDIR.".into());
         }
         if !self.settings.protect.is_empty() {
-            rules.push(format!(
-                "These paths cannot be changed: {}.",
-                self.settings.protect.join(", ")
-            ));
+            rules.push(format!("These paths cannot be changed: {}.", self.settings.protect.join(", ")));
         }
         // Such a server keeps the system text, and drops the task first.
         let task = self.conversation.prompts().next_back().filter(|_| self.truncates_silently());
@@ -225,21 +210,12 @@ impl Session {
 
 /// A command with a secret in it is used, but not kept.
 pub fn remember_check(store: &Store, env: &Environment, command: &str) -> Result<()> {
-    if keys::mask(env, command) == command {
-        store.remember(store::VERIFY, &command)
-    } else {
-        Ok(())
-    }
+    if keys::mask(env, command) == command { store.remember(store::VERIFY, &command) } else { Ok(()) }
 }
 
-pub fn connect(
-    choice: &ModelChoice,
-    fallback_model: Option<String>,
-    settings: &AgentSettings,
-) -> Result<Client> {
+pub fn connect(choice: &ModelChoice, fallback_model: Option<String>, settings: &AgentSettings) -> Result<Client> {
     let resolve = |choice: &ModelChoice| Endpoint::resolve(choice, |name| std::env::var(name).ok());
-    let named =
-        fallback_model.map(|model| ModelChoice { model: Some(model), ..ModelChoice::default() });
+    let named = fallback_model.map(|model| ModelChoice { model: Some(model), ..ModelChoice::default() });
     let fallback = named.or(settings.fallback.clone()).map(|fallback| fallback.or(choice.clone()));
     Ok(Client {
         endpoint: resolve(choice)?,
@@ -261,10 +237,7 @@ fn confine(env: &mut Environment, settings: &Settings, waived: bool) -> Confinem
             Confinement::Sandbox(name)
         }
         Some(Err(error)) => {
-            Screen::stderr().say(
-                Tone::Warn,
-                format!("Each command will ask, unless --no-sandbox, because {error}."),
-            );
+            Screen::stderr().say(Tone::Warn, format!("Each command will ask, unless --no-sandbox, because {error}."));
             Confinement::Missing
         }
     }

@@ -23,10 +23,7 @@ pub struct Store(History);
 
 pub fn new_conversation() -> Conversation {
     let unique = format!("{:?} {}", std::time::SystemTime::now(), std::process::id());
-    Conversation {
-        id: Hash::of(unique.as_bytes()).short().chars().take(8).collect(),
-        records: Vec::new(),
-    }
+    Conversation { id: Hash::of(unique.as_bytes()).short().chars().take(8).collect(), records: Vec::new() }
 }
 
 impl Store {
@@ -54,11 +51,7 @@ impl Store {
         let Some(wanted) = wanted else {
             return self.load(ids.first().ok_or(AgentError::NoConversations)?);
         };
-        let named = self
-            .0
-            .records::<String>(NAMES, wanted)?
-            .pop()
-            .filter(|_| !ids.iter().any(|id| id == wanted));
+        let named = self.0.records::<String>(NAMES, wanted)?.pop().filter(|_| !ids.iter().any(|id| id == wanted));
         ids.retain(|id| !wanted.is_empty() && id.starts_with(wanted));
         match (&named, &ids[..]) {
             (Some(id), _) | (None, [id]) => self.load(id),
@@ -69,26 +62,21 @@ impl Store {
 
     /// A new conversation that holds all that came before prompt `number`, counted from 1.
     pub fn fork(&self, source: &Conversation, number: usize) -> Result<Conversation> {
-        let prompts =
-            source.records.iter().enumerate().filter(|(_, record)| record.prompt().is_some());
+        let prompts = source.records.iter().enumerate().filter(|(_, record)| record.prompt().is_some());
         let mut starts = prompts.map(|(index, _)| index).chain([source.records.len()]);
         let end = number.checked_sub(1).and_then(|skipped| starts.nth(skipped));
-        let (kept, dropped) =
-            source.records.split_at(end.ok_or(AgentError::NoSuchPrompt(source.prompts().count()))?);
+        let (kept, dropped) = source.records.split_at(end.ok_or(AgentError::NoSuchPrompt(source.prompts().count()))?);
         let mut fork = new_conversation();
         for record in kept {
             // Later records count positions, so a name is replaced and not left out.
-            let renamed = matches!(record, Record::Named { .. })
-                .then(|| Record::Named { name: fork.id.clone() });
+            let renamed = matches!(record, Record::Named { .. }).then(|| Record::Named { name: fork.id.clone() });
             self.add(&mut fork, renamed.unwrap_or_else(|| record.clone()))?;
         }
         for undone in dropped.iter().filter(|record| matches!(record, Record::Undone { .. })) {
             self.add(&mut fork, undone.clone())?;
         }
-        if dropped.iter().any(|record| matches!(record, Record::Packet { changed_files: true, .. }))
-        {
-            let text =
-                "Files may have changed since the packets above. READ before you edit.".into();
+        if dropped.iter().any(|record| matches!(record, Record::Packet { changed_files: true, .. })) {
+            let text = "Files may have changed since the packets above. READ before you edit.".into();
             self.add(&mut fork, Record::Note { text })?;
         }
         Ok(fork)
@@ -98,8 +86,7 @@ impl Store {
     pub fn list(&self) -> Result<Vec<String>> {
         let row = |id: &String| {
             let conversation = self.load(id)?;
-            let name =
-                conversation.name().filter(|name| name != id).map(|name| format!("[{name}] "));
+            let name = conversation.name().filter(|name| name != id).map(|name| format!("[{name}] "));
             let prompts = count(conversation.prompts().count(), "prompt");
             let first = title(conversation.prompts().next().unwrap_or_default());
             Ok(format!("{id}  {prompts:10}  {}{first}", name.unwrap_or_default()))
@@ -130,12 +117,8 @@ pub fn export(conversation: &Conversation, format: Format) -> String {
     match format {
         Format::Markdown => conversation.to_markdown(),
         Format::Json => {
-            let (id, name, records) =
-                (&conversation.id, conversation.name(), &conversation.records);
-            format!(
-                "{:#}\n",
-                serde_json::json!({ "version": 1, "id": id, "name": name, "records": records })
-            )
+            let (id, name, records) = (&conversation.id, conversation.name(), &conversation.records);
+            format!("{:#}\n", serde_json::json!({ "version": 1, "id": id, "name": name, "records": records }))
         }
     }
 }

@@ -44,10 +44,7 @@ impl Session {
                 return Ok(Ending::Interrupted);
             }
         }
-        Ok(Ending::Stopped(format!(
-            "it reached its turn limit of {} (--max-turns)",
-            self.settings.max_turns
-        )))
+        Ok(Ending::Stopped(format!("it reached its turn limit of {} (--max-turns)", self.settings.max_turns)))
     }
 
     fn turn(&mut self, repeats: &mut Repeats) -> Step {
@@ -85,9 +82,7 @@ impl Session {
         loop {
             let budget = self.settings.token_budget;
             if usage_of(self.conversation.current_task()).total() >= budget {
-                return Ok(Break(Ending::Stopped(format!(
-                    "it spent its {budget} tokens (--token-budget)"
-                ))));
+                return Ok(Break(Ending::Stopped(format!("it spent its {budget} tokens (--token-budget)"))));
             }
             return Ok(match self.ask_model() {
                 Ok(reply) => Continue(reply),
@@ -103,30 +98,21 @@ impl Session {
 
     /// A reply with no bundle says that the task is done, unless it has ops that only lack their fence.
     fn is_claim(&self, plan: &Plan) -> bool {
-        let mut first_words = plan
-            .problems()
-            .iter()
-            .filter_map(|problem| problem.line.as_ref()?.1.split_whitespace().next());
+        let mut first_words =
+            plan.problems().iter().filter_map(|problem| problem.line.as_ref()?.1.split_whitespace().next());
         plan.error() == Some(PlanError::NoBundle)
-            && !first_words
-                .any(|word| word.starts_with("BEGIN_") || self.env.registry.get(word).is_some())
+            && !first_words.any(|word| word.starts_with("BEGIN_") || self.env.registry.get(word).is_some())
     }
 
     fn report_cut_off(&mut self, why: &str) -> Step {
         self.warn(&format!("The reply was cut off ({why}), so nothing ran."));
-        self.note(&format!(
-            "Your reply was cut off ({why}), so none of it ran. Send it again, as smaller bundles."
-        ))?;
+        self.note(&format!("Your reply was cut off ({why}), so none of it ran. Send it again, as smaller bundles."))?;
         Ok(Continue(()))
     }
 
     fn weigh_claim(&mut self) -> Step {
         if self.is_conversation && !self.conversation.changed_since_check() {
-            let has_failed = self
-                .conversation
-                .current_task()
-                .iter()
-                .any(|it| matches!(it, Record::Checked { .. }));
+            let has_failed = self.conversation.current_task().iter().any(|it| matches!(it, Record::Checked { .. }));
             return Ok(Break(if has_failed {
                 Ending::Stopped("the check still fails".into())
             } else {
@@ -149,21 +135,14 @@ impl Session {
     }
 
     /// `None` if the user was asked and walked away from the question.
-    pub fn run_permitted(
-        &self,
-        plan: &Plan,
-        verdict: Verdict,
-        env: &forge_core::Environment,
-    ) -> Option<Run> {
+    pub fn run_permitted(&self, plan: &Plan, verdict: Verdict, env: &forge_core::Environment) -> Option<Run> {
         let run = match verdict {
             Verdict::Run => with_progress(env, |env| plan.execute(env, &self.options)),
             Verdict::Refuse(reason) => plan.only_inspect(env, &self.options, &reason),
             Verdict::Ask(op) => match Keyboard::open() {
                 Some(keyboard) => ask_and_run(&keyboard, plan, env, &self.options)?,
                 None => {
-                    let reason = format!(
-                        "{op} needs the user's approval, and there is no terminal to ask on"
-                    );
+                    let reason = format!("{op} needs the user's approval, and there is no terminal to ask on");
                     plan.only_inspect(env, &self.options, &format!("{reason}, so nothing changed"))
                 }
             },

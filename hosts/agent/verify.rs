@@ -12,8 +12,7 @@ use super::permissions::{Confinement, Verdict};
 use super::session::Session;
 use super::turns::{Ending, Step};
 
-const TEST_FOLDERS: [&str; 8] =
-    ["test", "tests", "spec", "specs", "__tests__", "__snapshots__", "testdata", "e2e"];
+const TEST_FOLDERS: [&str; 8] = ["test", "tests", "spec", "specs", "__tests__", "__snapshots__", "testdata", "e2e"];
 /// Names, with or without further extensions, of the files that say what a test command does or which files Forge watches.
 const CHECK_FILES: &[&str] = &[
     "cargo.toml",
@@ -71,15 +70,11 @@ impl Session {
         };
         let env = Environment { hooks: None, ..self.env.clone() };
         // The user named the command, but the model wrote the code that it runs.
-        let verdict = if self.permissions.confinement == Confinement::Missing {
-            Verdict::Ask("RUN")
-        } else {
-            Verdict::Run
-        };
+        let verdict =
+            if self.permissions.confinement == Confinement::Missing { Verdict::Ask("RUN") } else { Verdict::Run };
         let may_be_refused = verdict != Verdict::Run;
         self.say(&format!("Checking: {command}"));
-        let Some(run) = self.run_permitted(&Plan::new(bundle.as_bytes(), &env), verdict, &env)
-        else {
+        let Some(run) = self.run_permitted(&Plan::new(bundle.as_bytes(), &env), verdict, &env) else {
             return Ok(Break(Ending::Interrupted));
         };
         let passed = !run.status.is_failure();
@@ -96,8 +91,7 @@ impl Session {
         Ok(match run.ops.first().map(|op| op.status) {
             _ if passed => Break(Ending::Verified),
             Some(Status::Refused) if may_be_refused => Break(Ending::Stopped(
-                "the check was refused. With no sandbox it needs your approval, or --no-sandbox"
-                    .into(),
+                "the check was refused. With no sandbox it needs your approval, or --no-sandbox".into(),
             )),
             _ => Continue(()),
         })
@@ -119,18 +113,16 @@ pub fn flag(change: &Change, check: Option<&str>, workspace: &Workspace) -> Opti
         Some(text.as_str().split_once("#[cfg(test)]")?.1.to_owned())
     };
     let path = change.path.to_string();
-    let has_other_tests =
-        || path.ends_with(".rs") && unit_tests(change.before) != unit_tests(change.after);
-    flag_by_name(&path, check.unwrap_or_default())
-        .or_else(|| has_other_tests().then_some(Flag::Test))
+    let has_other_tests = || path.ends_with(".rs") && unit_tests(change.before) != unit_tests(change.after);
+    flag_by_name(&path, check.unwrap_or_default()).or_else(|| has_other_tests().then_some(Flag::Test))
 }
 
 fn flag_by_name(path: &str, check: &str) -> Option<Flag> {
     let is_named = |part: &str| {
         let part = part.to_lowercase();
-        CHECK_FILES.iter().any(|name| {
-            part.strip_prefix(name).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
-        })
+        CHECK_FILES
+            .iter()
+            .any(|name| part.strip_prefix(name).is_some_and(|rest| rest.is_empty() || rest.starts_with('.')))
     };
     let mut words = check.split(|c: char| c.is_whitespace() || "\"';&|=:<>()".contains(c));
     let (folders, name) = path.rsplit_once('/').unwrap_or(("", path));
@@ -152,19 +144,12 @@ mod tests {
     #[test]
     fn files_that_could_sway_the_check_are_known_by_name() {
         let flag = |path| flag_by_name(path, "sh ./ci/gate.sh && make");
-        for path in
-            ["tests/data.txt", "a_test.go", "src/a.spec.ts", "test_a.py", "src/ParserTest.java"]
-        {
+        for path in ["tests/data.txt", "a_test.go", "src/a.spec.ts", "test_a.py", "src/ParserTest.java"] {
             assert_eq!(flag(path), Some(Flag::Test), "{path}");
         }
-        for path in [
-            "ci/gate.sh",
-            "Makefile",
-            "a/Cargo.toml",
-            "tests/conftest.py",
-            "jest.config.js",
-            ".cargo/config.toml",
-        ] {
+        for path in
+            ["ci/gate.sh", "Makefile", "a/Cargo.toml", "tests/conftest.py", "jest.config.js", ".cargo/config.toml"]
+        {
             assert_eq!(flag(path), Some(Flag::DefinesCheck), "{path}");
         }
         for path in ["src/latest.rs", "contest.py", "toxic.py", "Cargo.lock"] {

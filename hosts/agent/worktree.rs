@@ -37,8 +37,7 @@ impl Worktree {
             branch,
             root: path.join(ask(&["rev-parse", "--show-prefix"])?),
             path,
-            left_changes_behind: !ask(&["--no-optional-locks", "status", "--porcelain"])?
-                .is_empty(),
+            left_changes_behind: !ask(&["--no-optional-locks", "status", "--porcelain"])?.is_empty(),
         })
     }
 

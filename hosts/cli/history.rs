@@ -20,17 +20,13 @@ pub(super) fn log(env: &Environment, limit: usize, json: bool) -> Result<ExitCod
     if json {
         let describe = |run: &StoredRun| {
             let changes = history.changes(run.key)?;
-            let files = Change::notable(&changes).map(
-                |change| json!({ "path": change.path.to_string(), "change": change.kind().word() }),
-            );
+            let files = Change::notable(&changes)
+                .map(|change| json!({ "path": change.path.to_string(), "change": change.kind().word() }));
             Ok(
                 json!({ "run": run.id, "status": run.status, "summary": run.summary, "changed_files": Value::from_iter(files) }),
             )
         };
-        return print(format!(
-            "{:#}\n",
-            runs.iter().take(limit).map(describe).collect::<Result<Value, CliError>>()?
-        ));
+        return print(format!("{:#}\n", runs.iter().take(limit).map(describe).collect::<Result<Value, CliError>>()?));
     }
     if runs.is_empty() {
         screen.say(Tone::Dim, "This project has no runs yet.");
@@ -38,9 +34,7 @@ pub(super) fn log(env: &Environment, limit: usize, json: bool) -> Result<ExitCod
     for run in runs.iter().take(limit) {
         let tone = if run.status == "APPLIED" { Tone::Good } else { Tone::Bad };
         screen.print(
-            &Line::new(Tone::Strong, &run.id)
-                .push(tone, format!("  {}  ", run.status))
-                .push(Tone::Plain, &run.summary),
+            &Line::new(Tone::Strong, &run.id).push(tone, format!("  {}  ", run.status)).push(Tone::Plain, &run.summary),
         );
         let changes = history.changes(run.key)?;
         let mut files = Change::notable(&changes);
@@ -71,19 +65,13 @@ pub(super) fn show(env: &Environment, id: &str, json: bool) -> Result<ExitCode, 
 pub(super) fn undo(cli: &Cli, id: Option<&str>, force: bool) -> Result<ExitCode, CliError> {
     revert(cli, force, |history| match id {
         Some(id) => history.find_run(id),
-        None => history
-            .undo_and_redo()?
-            .0
-            .ok_or_else(|| Failure::new(Status::NotFound, "there is nothing to undo")),
+        None => history.undo_and_redo()?.0.ok_or_else(|| Failure::new(Status::NotFound, "there is nothing to undo")),
     })
 }
 
 pub(super) fn redo(cli: &Cli) -> Result<ExitCode, CliError> {
     revert(cli, false, |history| {
-        history
-            .undo_and_redo()?
-            .1
-            .ok_or_else(|| Failure::new(Status::NotFound, "there is nothing to redo"))
+        history.undo_and_redo()?.1.ok_or_else(|| Failure::new(Status::NotFound, "there is nothing to redo"))
     })
 }
 

@@ -17,11 +17,7 @@ use crate::setup::{Locations, Setup, SetupError};
 
 /// Runs a bundle that an assistant wrote, and prints the packet that says what happened.
 #[derive(Parser)]
-#[command(
-    name = "forge",
-    version,
-    after_help = "Exit status: 0 applied or dry run, 1 failed, 2 usage."
-)]
+#[command(name = "forge", version, after_help = "Exit status: 0 applied or dry run, 1 failed, 2 usage.")]
 struct Cli {
     /// The bundle, or a chat reply that holds one [default: standard input]
     file: Option<PathBuf>,
@@ -148,18 +144,12 @@ impl Cli {
             None if self.bundle_syntax => print(forge_ops::BUNDLE_SYNTAX),
             None if self.first_boot => print(crate::first_boot_text(&self.setup()?.env)),
             None => bundle::run(self),
-            Some(_) if self.file.is_some() => {
-                Err(CliError::Usage("give a file or a command, not both".into()))
-            }
+            Some(_) if self.file.is_some() => Err(CliError::Usage("give a file or a command, not both".into())),
             #[cfg(feature = "agent")]
             Some(Command::Agent(args)) => {
                 let (setup, locations) = (self.setup()?, &self.locations);
-                let invocation = crate::agent::Invocation {
-                    setup,
-                    locations,
-                    options: self.options(),
-                    json: self.json,
-                };
+                let invocation =
+                    crate::agent::Invocation { setup, locations, options: self.options(), json: self.json };
                 Ok(crate::agent::main(args, invocation))
             }
             Some(Command::Clip(_)) if self.json => {
@@ -180,9 +170,7 @@ impl Cli {
             }
             Some(Command::Man) => {
                 let mut page = Vec::new();
-                clap_mangen::Man::new(Cli::command())
-                    .render(&mut page)
-                    .map_err(CliError::Output)?;
+                clap_mangen::Man::new(Cli::command()).render(&mut page).map_err(CliError::Output)?;
                 print(page)
             }
         }

@@ -51,10 +51,8 @@ fn names_something(plan: &Plan, env: &Environment) -> bool {
         let path = workspace.resolve(name).ok().filter(|_| !name.is_empty());
         path.is_some_and(|path| matches!(workspace.kind(&path), Ok(Some(_))))
     };
-    let is_run = |word: &str| {
-        matches!(word, "latest" | "current")
-            || history.as_ref().is_ok_and(|it| it.find_run(word).is_ok())
-    };
+    let is_run =
+        |word: &str| matches!(word, "latest" | "current") || history.as_ref().is_ok_and(|it| it.find_run(word).is_ok());
     let names = |op: &PlannedOp| {
         let (target, mut words) = (op.target.as_str(), op.target.split_whitespace());
         match op.name {
@@ -62,14 +60,8 @@ fn names_something(plan: &Plan, env: &Environment) -> bool {
             "FORGE" | "BRANCH" | "ALIAS" => !target.is_empty(),
             "DIFF" | "REVERT" => words.any(is_run),
             // `RUN pip install -r requirements.txt` names a file too, but does not start with one.
-            _ if op.effect() == Effect::Executes => {
-                exists(target) || words.next().is_some_and(exists)
-            }
-            "SEARCH" => {
-                exists(target)
-                    || words.next().is_some_and(exists)
-                    || words.last().is_some_and(exists)
-            }
+            _ if op.effect() == Effect::Executes => exists(target) || words.next().is_some_and(exists),
+            "SEARCH" => exists(target) || words.next().is_some_and(exists) || words.last().is_some_and(exists),
             _ => exists(target),
         }
     };

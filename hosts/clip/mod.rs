@@ -42,16 +42,8 @@ pub struct ClipArgs {
 
 impl ClipArgs {
     /// `forge clip`.
-    pub fn run(
-        &self,
-        setup: impl FnOnce() -> Result<Setup, CliError>,
-        options: Options,
-    ) -> Result<ExitCode, CliError> {
-        #[cfg(all(
-            feature = "clipboard",
-            unix,
-            not(any(target_os = "macos", target_os = "android"))
-        ))]
+    pub fn run(&self, setup: impl FnOnce() -> Result<Setup, CliError>, options: Options) -> Result<ExitCode, CliError> {
+        #[cfg(all(feature = "clipboard", unix, not(any(target_os = "macos", target_os = "android"))))]
         if self.hold {
             return Ok(clipboard::desktop::hold().map(|()| ExitCode::SUCCESS)?);
         }
@@ -64,11 +56,7 @@ impl ClipArgs {
     }
 
     /// Also says why there is no clipboard, if the terminal has to stand in for one.
-    fn open(
-        &self,
-        setup: Setup,
-        options: Options,
-    ) -> Result<(Session, Option<ClipboardError>), CliError> {
+    fn open(&self, setup: Setup, options: Options) -> Result<(Session, Option<ClipboardError>), CliError> {
         let settings = &setup.settings.clipboard;
         let part_bytes = self.part_bytes.or(settings.part_bytes);
         if part_bytes.is_some_and(|bytes| bytes < parts::SMALLEST) {

@@ -93,9 +93,7 @@ impl Outbox {
     /// A packet that was held back goes first, since the assistant has yet to see it.
     pub fn send_packet(&mut self, packet: String, replacing: Replacing) {
         match self.delivery {
-            Some(Delivery::Held) => {
-                self.send("the packets", format!("{}\n{packet}", self.text), replacing)
-            }
+            Some(Delivery::Held) => self.send("the packets", format!("{}\n{packet}", self.text), replacing),
             _ => self.send("the packet", packet, replacing),
         }
     }
@@ -159,24 +157,15 @@ impl Outbox {
                 let why = "the clipboard seems to hold something else of yours";
                 (Delivery::Held, Tone::Warn, format!("Did not copy {name}: {why}."))
             }
-            Some(Some(Err(error))) => {
-                (Delivery::Failed, Tone::Bad, format!("Could not copy {name}: {error}."))
-            }
+            Some(Some(Err(error))) => (Delivery::Failed, Tone::Bad, format!("Could not copy {name}: {error}.")),
             None => {
                 screen.offer_to_clipboard(part);
                 let doubt = "it does not say whether that worked";
-                (
-                    Delivery::Offered,
-                    Tone::Warn,
-                    format!("Asked the terminal to copy {name}; {doubt}."),
-                )
+                (Delivery::Offered, Tone::Warn, format!("Asked the terminal to copy {name}; {doubt}."))
             }
         };
         screen.print(&Line::new(tone, news));
-        if delivery == Delivery::Offered
-            && self.delivery.is_none()
-            && std::env::var_os("TMUX").is_some()
-        {
+        if delivery == Delivery::Offered && self.delivery.is_none() && std::env::var_os("TMUX").is_some() {
             screen.say(Tone::Dim, "tmux needs: set -g set-clipboard on");
         }
         self.delivery = Some(delivery);

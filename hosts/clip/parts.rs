@@ -30,9 +30,7 @@ pub fn split(text: &str, limit: usize) -> Vec<String> {
             (false, true) => "more follows: reply only \"next\"",
             (false, false) => "its last line goes on in the next part: reply only \"next\"",
         };
-        format!(
-            "{HEADER}{number}/{total} ===\n{body}{gap}=== END OF PART {number}/{total}; {next} ===\n"
-        )
+        format!("{HEADER}{number}/{total} ===\n{body}{gap}=== END OF PART {number}/{total}; {next} ===\n")
     };
     bodies.into_iter().zip(1..).map(frame).collect()
 }

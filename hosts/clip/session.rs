@@ -13,9 +13,7 @@ use super::clipboard::{Clipboard, ClipboardError, Fingerprint};
 use super::filter::{Verdict, judge};
 use super::outbox::{Delivery, Outbox, Replacing};
 use super::watcher::{Sighting, Watcher};
-use crate::terminal::{
-    Input, Keyboard, Line, Screen, Spinner, Tone, ask_and_run, signals, summary, with_progress,
-};
+use crate::terminal::{Input, Keyboard, Line, Screen, Spinner, Tone, ask_and_run, signals, summary, with_progress};
 
 const TICK: Duration = Duration::from_millis(25);
 const NO_ONE_TO_ASK: &str = "Forge had no terminal on which to ask the user, so it only reads. \
@@ -105,9 +103,7 @@ impl Session {
                     watcher.iter_mut().for_each(Watcher::pause);
                     self.obey(input, watcher.as_mut())
                 }
-                None => {
-                    watcher.as_mut().and_then(Watcher::poll).is_some_and(|it| self.consider(it))
-                }
+                None => watcher.as_mut().and_then(Watcher::poll).is_some_and(|it| self.consider(it)),
             };
             if acted {
                 self.offer_keys();
@@ -165,9 +161,7 @@ impl Session {
             Input::Key(KeyCode::Char('u')) => self.revert("undo", |(undo, _)| undo),
             Input::Key(KeyCode::Char('r')) => self.revert("redo", |(_, redo)| redo),
             Input::Key(KeyCode::Char('c')) if has_text => self.outbox.copy(Replacing::Anything),
-            Input::Key(KeyCode::Char(' ')) if self.outbox.has_next_part() => {
-                self.outbox.next_part()
-            }
+            Input::Key(KeyCode::Char(' ')) if self.outbox.has_next_part() => self.outbox.next_part(),
             Input::Key(KeyCode::Char('h')) if has_text => self.outbox.halve(),
             Input::Key(KeyCode::Char('p')) if has_text => {
                 self.outbox.print();
@@ -263,8 +257,8 @@ impl Session {
         let unseen = std::mem::take(&mut self.refreshed);
         if self.outbox.is_stuck()
             && !unseen.is_empty()
-            && let Err(error) = History::open(&self.env)
-                .and_then(|history| unseen.iter().try_for_each(|path| history.make_stale(path)))
+            && let Err(error) =
+                History::open(&self.env).and_then(|history| unseen.iter().try_for_each(|path| history.make_stale(path)))
         {
             self.screen.say(Tone::Bad, error.to_string());
         }
@@ -282,11 +276,7 @@ impl Session {
         self.outbox.send("the first-boot text", text, Replacing::Anything);
     }
 
-    fn revert(
-        &mut self,
-        verb: &str,
-        pick: impl FnOnce((Option<StoredRun>, Option<StoredRun>)) -> Option<StoredRun>,
-    ) {
+    fn revert(&mut self, verb: &str, pick: impl FnOnce((Option<StoredRun>, Option<StoredRun>)) -> Option<StoredRun>) {
         forge_core::recover(&self.env).iter().for_each(|note| self.screen.say(Tone::Warn, note));
         let target = match History::peek(&self.env).and_then(|it| it.undo_and_redo()).map(pick) {
             Ok(Some(target)) => target,

@@ -48,10 +48,8 @@ impl Watcher {
             let thread = thread::spawn(move || (clipboard.read_unless(flag), start.elapsed()));
             self.look = Some(Look { thread, abandoned });
         }
-        let (read, took) =
-            self.look.take_if(|look| look.thread.is_finished())?.thread.join().ok()?;
-        self.next_look =
-            Instant::now() + self.clipboard.interval().max(took * 2).min(LONGEST_PAUSE);
+        let (read, took) = self.look.take_if(|look| look.thread.is_finished())?.thread.join().ok()?;
+        self.next_look = Instant::now() + self.clipboard.interval().max(took * 2).min(LONGEST_PAUSE);
         match read {
             Ok(text) => {
                 self.trouble = None;

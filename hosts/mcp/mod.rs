@@ -9,9 +9,8 @@ use std::time::Duration;
 
 use forge_core::{Environment, Launcher, Options, Plan, Run};
 use rmcp::model::{
-    CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation,
-    ListToolsResult, PaginatedRequestParams, ServerCapabilities, ServerConfig, Tool,
-    ToolAnnotations,
+    CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation, ListToolsResult,
+    PaginatedRequestParams, ServerCapabilities, ServerConfig, Tool, ToolAnnotations,
 };
 use rmcp::service::{RequestContext, ServerInitializeError};
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
@@ -42,9 +41,7 @@ impl McpArgs {
             env.launcher = Some(match Sandbox::new(&env, &settings.sandbox) {
                 Ok(sandbox) => Arc::new(sandbox),
                 Err(error) => {
-                    let why = format!(
-                        "{error}. To allow commands anyway, the user can start `forge mcp --no-sandbox`"
-                    );
+                    let why = format!("{error}. To allow commands anyway, the user can start `forge mcp --no-sandbox`");
                     Screen::stderr().say(Tone::Warn, format!("forge: {why}"));
                     Arc::new(NoCommands(why))
                 }
@@ -138,16 +135,14 @@ impl Server {
 }
 
 fn tool(name: &'static str, help: &'static str, annotations: ToolAnnotations) -> Tool {
-    let bundle =
-        json!({ "type": "string", "description": "The ops, as plain text with no fence." });
+    let bundle = json!({ "type": "string", "description": "The ops, as plain text with no fence." });
     let schema = [
         ("type", json!("object")),
         ("properties", json!({ "bundle": bundle })),
         ("required", json!(["bundle"])),
         ("additionalProperties", json!(false)),
     ];
-    let schema: serde_json::Map<_, _> =
-        schema.into_iter().map(|(key, value)| (key.to_owned(), value)).collect();
+    let schema: serde_json::Map<_, _> = schema.into_iter().map(|(key, value)| (key.to_owned(), value)).collect();
     Tool::new(name, help, schema).with_annotations(annotations)
 }
 

@@ -36,14 +36,10 @@ pub(super) fn probe(policy: &Policy) -> Result<Box<dyn Backend>, String> {
     let program = folders.iter().map(|folder| folder.join("bwrap")).find(|path| path.is_file());
     let program = program.ok_or("bubblewrap (bwrap) is not installed")?;
 
-    let is_covered = |path: &Path| {
-        SOCKET_FOLDERS.iter().any(|top| path.starts_with(top) && path != Path::new(top))
-    };
+    let is_covered = |path: &Path| SOCKET_FOLDERS.iter().any(|top| path.starts_with(top) && path != Path::new(top));
     let kept_visible = folders
         .iter()
-        .map(|folder| {
-            folder.parent().filter(|prefix| is_covered(prefix)).unwrap_or(folder).to_owned()
-        })
+        .map(|folder| folder.parent().filter(|prefix| is_covered(prefix)).unwrap_or(folder).to_owned())
         .chain(policy.repository())
         .filter(|path| is_covered(path))
         .collect();
@@ -56,11 +52,8 @@ impl Bubblewrap {
         let mut mounts = Vec::new();
         mounts.extend(existing(SOCKET_FOLDERS).into_iter().map(|path| (path, Mount::Empty)));
         mounts.extend(policy.writable().map(|path| (path.to_owned(), Mount::Writable)));
-        let read_only =
-            self.kept_visible.iter().cloned().chain(existing([policy.root.join(".git")]));
-        mounts.extend(
-            read_only.filter(|path| *path != policy.root).map(|path| (path, Mount::ReadOnly)),
-        );
+        let read_only = self.kept_visible.iter().cloned().chain(existing([policy.root.join(".git")]));
+        mounts.extend(read_only.filter(|path| *path != policy.root).map(|path| (path, Mount::ReadOnly)));
         mounts.extend(policy.hidden().into_iter().map(|path| (path, Mount::Hidden)));
         mounts.sort();
         mounts.dedup();
@@ -79,13 +72,7 @@ impl Backend for Bubblewrap {
 
     fn command(&self, policy: &Policy, program: &OsStr) -> Command {
         let mut command = Command::new(&self.program);
-        command.args([
-            "--unshare-net",
-            "--unshare-pid",
-            "--unshare-ipc",
-            "--new-session",
-            "--die-with-parent",
-        ]);
+        command.args(["--unshare-net", "--unshare-pid", "--unshare-ipc", "--new-session", "--die-with-parent"]);
         if rustix::process::geteuid().is_root() {
             // With its usual capabilities, root could undo the mounts.
             command.args(["--cap-drop", "ALL", "--cap-add", "CAP_DAC_OVERRIDE"]);

@@ -31,10 +31,7 @@ impl GitGuard {
             Ok(_) => vec![dot_git.clone()],
             Err(_) => Vec::new(),
         };
-        let saved = paths
-            .into_iter()
-            .map(|path| Ok((path.clone(), read(&path)?)))
-            .collect::<io::Result<_>>()?;
+        let saved = paths.into_iter().map(|path| Ok((path.clone(), read(&path)?))).collect::<io::Result<_>>()?;
         Ok(Self { was_folder: is_folder(&dot_git), dot_git, saved })
     }
 
@@ -45,23 +42,17 @@ impl GitGuard {
             return Err("The command removed or moved .git, which Forge cannot put back".into());
         }
         let mut names = Vec::new();
-        for (path, saved) in
-            self.saved.iter().filter(|(path, saved)| read(path).ok().as_ref() != Some(saved))
-        {
-            let name =
-                path.strip_prefix(self.dot_git.parent().unwrap_or(path)).unwrap_or(path).display();
-            remove(path).and_then(|()| write(path, saved)).map_err(|error| {
-                format!("The command changed {name}, which could not be put back: {error}")
-            })?;
+        for (path, saved) in self.saved.iter().filter(|(path, saved)| read(path).ok().as_ref() != Some(saved)) {
+            let name = path.strip_prefix(self.dot_git.parent().unwrap_or(path)).unwrap_or(path).display();
+            remove(path)
+                .and_then(|()| write(path, saved))
+                .map_err(|error| format!("The command changed {name}, which could not be put back: {error}"))?;
             names.push(name.to_string());
         }
         if names.is_empty() {
             return Ok(());
         }
-        Err(format!(
-            "The command changed protected files, which were put back: {}",
-            names.join(", ")
-        ))
+        Err(format!("The command changed protected files, which were put back: {}", names.join(", ")))
     }
 }
 
@@ -76,8 +67,7 @@ fn read(path: &Path) -> io::Result<Saved> {
         Ok(found) if found.is_file() => Saved::File(fs::read(path)?, found.permissions()),
         Ok(found) if found.is_symlink() => Saved::Link(fs::read_link(path)?),
         Ok(found) if found.is_dir() => {
-            let entries = fs::read_dir(path)?
-                .map(|entry| entry.and_then(|e| Ok((e.file_name(), read(&e.path())?))));
+            let entries = fs::read_dir(path)?.map(|entry| entry.and_then(|e| Ok((e.file_name(), read(&e.path())?))));
             Saved::Folder(entries.collect::<io::Result<_>>()?)
         }
         Ok(_) => Saved::Special,

@@ -9,13 +9,12 @@ use std::process::Command;
 use std::{fs, io};
 
 use landlock::{
-    ABI, Access, AccessFs, CompatLevel, Compatible, Ruleset, RulesetAttr, RulesetCreated,
-    RulesetCreatedAttr, RulesetError, Scope, path_beneath_rules,
+    ABI, Access, AccessFs, CompatLevel, Compatible, Ruleset, RulesetAttr, RulesetCreated, RulesetCreatedAttr,
+    RulesetError, Scope, path_beneath_rules,
 };
 use rustix::thread::{CapabilitySet, capabilities, set_capabilities};
 use seccompiler::{
-    BpfProgram, SeccompAction, SeccompCmpArgLen, SeccompCmpOp, SeccompCondition, SeccompFilter,
-    SeccompRule,
+    BpfProgram, SeccompAction, SeccompCmpArgLen, SeccompCmpOp, SeccompCondition, SeccompFilter, SeccompRule,
 };
 
 use super::policy::Policy;
@@ -36,23 +35,15 @@ pub(super) fn probe(policy: &Policy) -> Result<Box<dyn Backend>, String> {
         return Err("Landlock needs Linux 6.2 or later, with Landlock enabled".into());
     }
 
-    if let Some(inside) =
-        policy.hidden().iter().find(|path| policy.writable().any(|open| path.starts_with(open)))
-    {
-        return Err(format!(
-            "Landlock cannot hide {}, which is inside a writable folder",
-            inside.display()
-        ));
+    if let Some(inside) = policy.hidden().iter().find(|path| policy.writable().any(|open| path.starts_with(open))) {
+        return Err(format!("Landlock cannot hide {}, which is inside a writable folder", inside.display()));
     }
     let filter = socket_filter(kernel_has(NEWEST)).map_err(|error| format!("seccomp: {error}"))?;
     try_out(Landlock { filter }, policy)
 }
 
 fn kernel_has(abi: ABI) -> bool {
-    Ruleset::default()
-        .set_compatibility(CompatLevel::HardRequirement)
-        .handle_access(AccessFs::from_all(abi))
-        .is_ok()
+    Ruleset::default().set_compatibility(CompatLevel::HardRequirement).handle_access(AccessFs::from_all(abi)).is_ok()
 }
 
 impl Backend for Landlock {
@@ -71,12 +62,7 @@ impl Backend for Landlock {
         let confine = move || {
             let refused = || io::Error::from(io::ErrorKind::PermissionDenied);
             drop_capabilities()?;
-            rules
-                .as_ref()
-                .ok_or_else(refused)?
-                .try_clone()?
-                .restrict_self()
-                .map_err(|_| refused())?;
+            rules.as_ref().ok_or_else(refused)?.try_clone()?.restrict_self().map_err(|_| refused())?;
             seccompiler::apply_filter(&filter).map_err(|_| refused())
         };
         // SAFETY: the rules and the filter are built before the fork. The closure only makes system
@@ -105,10 +91,7 @@ fn ruleset(policy: &Policy) -> Result<RulesetCreated, RulesetError> {
         .scope(Scope::from_all(NEWEST))?
         .create()?
         .add_rules(path_beneath_rules(["/"], AccessFs::ReadDir))?
-        .add_rules(path_beneath_rules(
-            all_but(Path::new("/"), &hidden),
-            AccessFs::from_read(NEWEST),
-        ))?
+        .add_rules(path_beneath_rules(all_but(Path::new("/"), &hidden), AccessFs::from_read(NEWEST)))?
         .add_rules(path_beneath_rules(writable, AccessFs::from_all(NEWEST)))
 }
 
@@ -126,26 +109,14 @@ fn all_but(path: &Path, hidden: &[PathBuf]) -> Vec<PathBuf> {
 
 fn socket_filter(allow_unix_sockets: bool) -> Result<BpfProgram, Box<dyn Error>> {
     let when = |argument, comparison, value| {
-        SeccompRule::new(vec![SeccompCondition::new(
-            argument,
-            SeccompCmpArgLen::Dword,
-            comparison,
-            value,
-        )?])
+        SeccompRule::new(vec![SeccompCondition::new(argument, SeccompCmpArgLen::Dword, comparison, value)?])
     };
-    let sockets = if allow_unix_sockets {
-        vec![when(0, SeccompCmpOp::Ne, libc::AF_UNIX.try_into()?)?]
-    } else {
-        vec![]
-    };
+    let sockets = if allow_unix_sockets { vec![when(0, SeccompCmpOp::Ne, libc::AF_UNIX.try_into()?)?] } else { vec![] };
     // io_uring can open a socket without the `socket` call.
     let refused = [(libc::SYS_socket, sockets), (libc::SYS_io_uring_setup, vec![])];
     let mut rules = BTreeMap::new();
     for (call, conditions) in refused {
-        #[allow(
-            clippy::useless_conversion,
-            reason = "a call's number is narrower on 32-bit systems"
-        )]
+        #[allow(clippy::useless_conversion, reason = "a call's number is narrower on 32-bit systems")]
         let call = i64::from(call);
         if cfg!(target_arch = "x86_64") {
             const X32_CALL: i64 = 0x4000_0000;
@@ -154,6 +125,5 @@ fn socket_filter(allow_unix_sockets: bool) -> Result<BpfProgram, Box<dyn Error>>
         rules.insert(call, conditions);
     }
     let denied = SeccompAction::Errno(libc::EACCES.try_into()?);
-    Ok(SeccompFilter::new(rules, SeccompAction::Allow, denied, std::env::consts::ARCH.try_into()?)?
-        .try_into()?)
+    Ok(SeccompFilter::new(rules, SeccompAction::Allow, denied, std::env::consts::ARCH.try_into()?)?.try_into()?)
 }

@@ -48,11 +48,7 @@ const CARGO: Cache = Cache {
 const CACHES: &[Cache] = &[
     CARGO,
     Cache { variable: "npm_config_cache", default: ".npm", parts: &["_cacache", "_logs"] },
-    Cache {
-        variable: "XDG_CACHE_HOME",
-        default: ".cache",
-        parts: &["go-build", "pip", "uv", "ccache"],
-    },
+    Cache { variable: "XDG_CACHE_HOME", default: ".cache", parts: &["go-build", "pip", "uv", "ccache"] },
     Cache { variable: "GRADLE_USER_HOME", default: ".gradle", parts: &["caches"] },
 ];
 
@@ -71,9 +67,7 @@ impl Policy {
     pub fn new(forge: &Environment, settings: &SandboxSettings) -> io::Result<Self> {
         let root = &forge.root;
         let home = env::home_dir().unwrap_or_else(|| PathBuf::from("/"));
-        let folder = |cache: &Cache| {
-            env::var_os(cache.variable).map_or(home.join(cache.default), PathBuf::from)
-        };
+        let folder = |cache: &Cache| env::var_os(cache.variable).map_or(home.join(cache.default), PathBuf::from);
         let from_home = |path: &PathBuf| home.join(path.strip_prefix("~").unwrap_or(path));
 
         let caches = CACHES
@@ -102,8 +96,7 @@ impl Policy {
 
     /// The repository that the project belongs to: outside it, for a worktree or a sub-folder.
     pub fn repository(&self) -> Option<PathBuf> {
-        let dot_git =
-            self.root.ancestors().map(|folder| folder.join(".git")).find(|path| path.exists())?;
+        let dot_git = self.root.ancestors().map(|folder| folder.join(".git")).find(|path| path.exists())?;
         let Ok(pointer) = fs::read_to_string(&dot_git) else { return dot_git.canonicalize().ok() };
         let own = dot_git.parent()?.join(pointer.strip_prefix("gitdir:")?.trim());
         let common = fs::read_to_string(own.join("commondir")).unwrap_or_default();
@@ -127,8 +120,7 @@ impl Policy {
 }
 
 pub(super) fn existing(paths: impl IntoIterator<Item = impl AsRef<Path>>) -> Vec<PathBuf> {
-    let mut found: Vec<_> =
-        paths.into_iter().filter_map(|path| path.as_ref().canonicalize().ok()).collect();
+    let mut found: Vec<_> = paths.into_iter().filter_map(|path| path.as_ref().canonicalize().ok()).collect();
     found.sort();
     found.dedup();
     found

@@ -41,8 +41,7 @@ impl Proposal {
         let foreseeable = plan.foreseeable();
         let (sure, unsure) = plan.ops().split_at(foreseeable.ops().len());
         // The diffs must not include edits that a command may yet turn into something else.
-        let shorter = (unsure.iter().any(|op| op.effect() == Effect::Edits))
-            .then(|| foreseeable.preview(env, options));
+        let shorter = (unsure.iter().any(|op| op.effect() == Effect::Edits)).then(|| foreseeable.preview(env, options));
         let files = &shorter.as_ref().unwrap_or(&preview).run.changes;
         let reports = &preview.run.ops;
         let failed = reports.iter().take(sure.len()).find(|op| is_stopping(op));
@@ -95,9 +94,8 @@ impl Proposal {
         let heads = self.blocks.iter().flat_map(|block| &block.head);
         let taken = heads.map(|line| line.wrap(width).len()).sum::<usize>();
         let room = height.saturating_sub(taken + 5).max(FEWEST_ROWS);
-        let sizes = |block: &Block| {
-            block.body.iter().take(room + 1).map(|line| line.wrap(width).len()).collect::<Vec<_>>()
-        };
+        let sizes =
+            |block: &Block| block.body.iter().take(room + 1).map(|line| line.wrap(width).len()).collect::<Vec<_>>();
         let sizes: Vec<_> = self.blocks.iter().map(sizes).collect();
         let wanted: Vec<usize> = sizes.iter().map(|rows| rows.iter().sum()).collect();
         let fits = |share: &usize| wanted.iter().map(|rows| rows.min(share)).sum::<usize>() <= room;
@@ -160,8 +158,7 @@ fn file_block(file: &ChangedFile) -> Block {
 }
 
 fn as_written(op: &PlannedOp, why: &str) -> Block {
-    let head = Line::new(Tone::Strong, format!("{} {}", op.name, op.target))
-        .push(Tone::Dim, format!("  {why}"));
+    let head = Line::new(Tone::Strong, format!("{} {}", op.name, op.target)).push(Tone::Dim, format!("  {why}"));
     let body = op.source.split_terminator('\n').skip(1);
     let body = body.map(|line| Line::code(Tone::Dim, "  │ ").push(Tone::Plain, line));
     Block { head: vec![head], body: body.collect() }
@@ -172,8 +169,7 @@ fn action_block(op: &PlannedOp, env: &Environment, skipped: bool) -> Block {
     let is_command = op.effect() == Effect::Executes;
     let text = op.action().filter(|_| is_command).unwrap_or_else(|| op.source.clone());
     let (mark, tone) = (if is_command { "$ " } else { "→ " }, Tone::Warn);
-    let lines =
-        text.split_terminator('\n').map(|line| Line::code(tone, mark).push(Tone::Strong, line));
+    let lines = text.split_terminator('\n').map(|line| Line::code(tone, mark).push(Tone::Strong, line));
     let mut head: Vec<_> = lines.collect();
     if is_command && text.contains("FORGE_TEST") {
         let test = forge_ops::test_command(&env.root).unwrap_or("nothing".into());

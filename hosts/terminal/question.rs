@@ -16,12 +16,7 @@ enum Answer {
 
 /// Asks until the answer fits the project as it is. A rejection is a run too, with the person's
 /// reason in it. `None` after Esc or Ctrl-C: nothing ran, and there is nothing to tell the assistant.
-pub fn ask_and_run(
-    keyboard: &Keyboard,
-    plan: &Plan,
-    env: &Environment,
-    options: &Options,
-) -> Option<Run> {
+pub fn ask_and_run(keyboard: &Keyboard, plan: &Plan, env: &Environment, options: &Options) -> Option<Run> {
     loop {
         let proposal = with_progress(env, |env| Proposal::new(plan, env, options));
         if signals::take_cancel() {
@@ -40,10 +35,9 @@ pub fn ask_and_run(
         match with_progress(env, |env| plan.execute_approved(env, &options, &proposal.preview)) {
             Ok(run) => return Some(run),
             Err(_) if signals::take_cancel() => return None,
-            Err(_) => keyboard.screen().say(
-                Tone::Warn,
-                "A file changed while you were reading, so nothing ran. Here it is again.\n",
-            ),
+            Err(_) => keyboard
+                .screen()
+                .say(Tone::Warn, "A file changed while you were reading, so nothing ran. Here it is again.\n"),
         }
     }
 }

@@ -116,8 +116,7 @@ impl Screen {
 
     /// Writes Forge's own escape sequences. A screen that has gone away is no reason to stop a run.
     pub(super) fn write(self, text: &str) {
-        let mut stream: Box<dyn Write> =
-            if self.stdout { Box::new(io::stdout()) } else { Box::new(io::stderr()) };
+        let mut stream: Box<dyn Write> = if self.stdout { Box::new(io::stdout()) } else { Box::new(io::stderr()) };
         let _ = stream.write_all(text.as_bytes()).and_then(|()| stream.flush());
     }
 }

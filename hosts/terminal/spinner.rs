@@ -69,8 +69,7 @@ pub struct Spinner {
 
 impl Spinner {
     pub fn start(screen: Screen, label: impl Into<String>) -> Self {
-        let state =
-            State { label: label.into(), since: Instant::now(), tail: String::new(), done: false };
+        let state = State { label: label.into(), since: Instant::now(), tail: String::new(), done: false };
         let progress = Progress(Arc::new(Mutex::new(state)));
         let shared = progress.clone();
         let painter = screen.is_terminal().then(|| thread::spawn(move || paint(screen, &shared)));
@@ -135,8 +134,5 @@ pub fn with_progress<T>(env: &Environment, work: impl FnOnce(&Environment) -> T)
     }
     let spinner = Spinner::start(screen, "Working");
     let progress = spinner.progress();
-    work(&Environment {
-        observer: Some(Arc::new(move |event| progress.observe(event))),
-        ..env.clone()
-    })
+    work(&Environment { observer: Some(Arc::new(move |event| progress.observe(event))), ..env.clone() })
 }

@@ -11,8 +11,7 @@ const LAST_OUTPUT_LINES: usize = 3;
 const MOST_BYTES: usize = 300;
 
 pub fn summary(run: &Run, width: usize) -> Vec<Line> {
-    let (tone, mark) =
-        if run.status.is_failure() { (Tone::Bad, "✗ ") } else { (Tone::Good, "✓ ") };
+    let (tone, mark) = if run.status.is_failure() { (Tone::Bad, "✗ ") } else { (Tone::Good, "✓ ") };
     let title = Line::led(tone, mark).push(tone, run.status.word());
     let mut lines = vec![title.push(Tone::Dim, format!("  run {}", run.id))];
     let prose = |tone, text: &str| Line::led(tone, "  ").push(tone, clip(text, MOST_BYTES));
@@ -22,8 +21,7 @@ pub fn summary(run: &Run, width: usize) -> Vec<Line> {
     list(&mut lines, run.changes.iter(), "file", |file| vec![file_heading("  ", file)]);
     // Edits that worked are told by their files.
     let is_told = |op: &&OpReport| op.effect != Effect::Edits || run.changes.is_empty();
-    let done =
-        run.ops.iter().filter(|op| matches!(op.status, Status::Applied | Status::WouldApply));
+    let done = run.ops.iter().filter(|op| matches!(op.status, Status::Applied | Status::WouldApply));
     list(&mut lines, done.filter(is_told), "op", |op| {
         let row = Line::new(Tone::Plain, format!("  {}", header(op)));
         let row = row.push(Tone::Dim, format!("  {}", clip(&op.message, MOST_BYTES)));
@@ -41,12 +39,7 @@ pub fn summary(run: &Run, width: usize) -> Vec<Line> {
     lines
 }
 
-fn list<T>(
-    lines: &mut Vec<Line>,
-    mut items: impl Iterator<Item = T>,
-    noun: &str,
-    show: impl Fn(T) -> Vec<Line>,
-) {
+fn list<T>(lines: &mut Vec<Line>, mut items: impl Iterator<Item = T>, noun: &str, show: impl Fn(T) -> Vec<Line>) {
     lines.extend(items.by_ref().take(MOST_LISTED).flat_map(show));
     if let rest @ 1.. = items.count() {
         lines.push(Line::new(Tone::Dim, format!("  and {}", count(rest, &format!("more {noun}")))));
@@ -60,23 +53,16 @@ fn header(op: &OpReport) -> String {
 
 fn last_output(op: &OpReport, width: usize) -> Vec<Line> {
     let sections = op.output.iter().filter(|_| op.effect == Effect::Executes);
-    let rows: Vec<_> = sections
-        .flat_map(|section| section.rows())
-        .filter(|row| !row.text.trim().is_empty())
-        .collect();
+    let rows: Vec<_> = sections.flat_map(|section| section.rows()).filter(|row| !row.text.trim().is_empty()).collect();
     let last = rows.iter().skip(rows.len().saturating_sub(LAST_OUTPUT_LINES));
     last.map(|row| Line::new(Tone::Dim, format!("  │ {}", row.text)).cut(width)).collect()
 }
 
 pub(super) fn failure(op: &OpReport, margin: &str, verb: &str) -> Line {
     let what = format!("{} {verb}: ", header(op));
-    Line::led(Tone::Bad, margin)
-        .push(Tone::Bad, what)
-        .push(Tone::Plain, clip(&op.message, MOST_BYTES))
+    Line::led(Tone::Bad, margin).push(Tone::Bad, what).push(Tone::Plain, clip(&op.message, MOST_BYTES))
 }
 
 pub(super) fn file_heading(margin: &str, file: &ChangedFile) -> Line {
-    Line::led(Tone::Plain, margin)
-        .push(Tone::Strong, &file.path)
-        .push(Tone::Dim, format!("  {}", file.summary()))
+    Line::led(Tone::Plain, margin).push(Tone::Strong, &file.path).push(Tone::Dim, format!("  {}", file.summary()))
 }

@@ -26,31 +26,20 @@ struct Tally {
 }
 
 fn main() -> ExitCode {
-    let (flags, folders): (Vec<String>, Vec<String>) =
-        std::env::args().skip(1).partition(|arg| arg == "--list");
+    let (flags, folders): (Vec<String>, Vec<String>) = std::env::args().skip(1).partition(|arg| arg == "--list");
     let walk = |folder| ignore::WalkBuilder::new(folder).standard_filters(false).build().flatten();
-    let files = folders
-        .iter()
-        .flat_map(walk)
-        .filter(|entry| entry.file_type().is_some_and(|kind| kind.is_file()));
+    let files = folders.iter().flat_map(walk).filter(|entry| entry.file_type().is_some_and(|kind| kind.is_file()));
     let files: Vec<PathBuf> = files.map(ignore::DirEntry::into_path).collect();
     let sources = files.par_iter().filter_map(|path| {
-        let text =
-            std::fs::read_to_string(path).ok().filter(|text| text.len() <= MAX_FILE_BYTES)?;
+        let text = std::fs::read_to_string(path).ok().filter(|text| text.len() <= MAX_FILE_BYTES)?;
         let path = path.to_str()?;
-        Some((
-            Language::of(path, &text)?,
-            path,
-            text.trim_start_matches('\u{feff}').replace("\r\n", "\n"),
-        ))
+        Some((Language::of(path, &text)?, path, text.trim_start_matches('\u{feff}').replace("\r\n", "\n")))
     });
     if !flags.is_empty() {
         sources.for_each(|(language, path, text)| print!("{}", listing(language, path, &text)));
         return ExitCode::SUCCESS;
     }
-    let results: Vec<_> = sources
-        .map(|(language, path, text)| (language.name, check(language, path, &text)))
-        .collect();
+    let results: Vec<_> = sources.map(|(language, path, text)| (language.name, check(language, path, &text))).collect();
     let mut totals = BTreeMap::<&str, Tally>::new();
     for (language, file) in results {
         let total = totals.entry(language).or_default();
@@ -60,14 +49,10 @@ fn main() -> ExitCode {
         total.refused += file.refused;
         total.wrong += file.wrong;
     }
-    println!(
-        "| Language | Files | Flagged | Symbols | Refused | Wrong |\n| --- | --: | --: | --: | --: | --: |"
-    );
+    println!("| Language | Files | Flagged | Symbols | Refused | Wrong |\n| --- | --: | --: | --: | --: | --: |");
     for (language, Tally { files, flagged, symbols, refused, wrong }) in &totals {
         let rate = 100.0 * *flagged as f64 / *files as f64;
-        println!(
-            "| {language} | {files} | {flagged} ({rate:.1}%) | {symbols} | {refused} | {wrong} |"
-        );
+        println!("| {language} | {files} | {flagged} ({rate:.1}%) | {symbols} | {refused} | {wrong} |");
     }
     ExitCode::from(u8::from(totals.is_empty() || totals.values().any(|total| total.wrong > 0)))
 }
@@ -111,9 +96,7 @@ fn survives(outline: &Outline, symbol: &Symbol, text: &str) -> Result<bool, Edit
     for body in own_texts(symbol, text) {
         let edit = outline.replace(symbol, &body)?;
         let old = text.get(edit.range).unwrap_or_default();
-        if let Some((was, is)) =
-            old.split('\n').zip(edit.text.split('\n')).find(|(was, is)| was != is)
-        {
+        if let Some((was, is)) = old.split('\n').zip(edit.text.split('\n')).find(|(was, is)| was != is) {
             eprintln!("- {was}\n+ {is}");
         }
         same &= old == edit.text;
@@ -125,22 +108,14 @@ fn survives(outline: &Outline, symbol: &Symbol, text: &str) -> Result<bool, Edit
 fn own_texts(symbol: &Symbol, text: &str) -> Vec<String> {
     let part = |range| text.get(range).unwrap_or_default();
     let line_start = |at| part(0..at).rfind('\n').map_or(0, |end| end + 1);
-    let rest =
-        part(symbol.span.end..text.len()).split('\n').next().filter(|rest| rest.trim().is_empty());
+    let rest = part(symbol.span.end..text.len()).split('\n').next().filter(|rest| rest.trim().is_empty());
     let from = |start: usize| {
         // Code that follows the end of a block comment is as deep as the comment's first line.
-        let level = if part(line_start(start)..start).trim_start().starts_with('*') {
-            symbol.span.start
-        } else {
-            start
-        };
-        let indent: String = part(line_start(level)..level)
-            .chars()
-            .take_while(|c| matches!(c, ' ' | '\t'))
-            .collect();
+        let level =
+            if part(line_start(start)..start).trim_start().starts_with('*') { symbol.span.start } else { start };
+        let indent: String = part(line_start(level)..level).chars().take_while(|c| matches!(c, ' ' | '\t')).collect();
         format!("{indent}{}{}\n", part(start..symbol.span.end), rest.unwrap_or_default())
     };
-    let starts =
-        [Some(symbol.span.start), Some(symbol.core).filter(|core| *core > symbol.span.start)];
+    let starts = [Some(symbol.span.start), Some(symbol.core).filter(|core| *core > symbol.span.start)];
     starts.into_iter().flatten().map(from).collect()
 }

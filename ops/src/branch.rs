@@ -37,13 +37,8 @@ fn check(args: &mut Args) -> Option<Box<dyn Op>> {
         }
         ("create", false) => {
             let body = args.block(BlockKind::Body).unwrap_or_default();
-            let mut paths: Vec<_> = body
-                .0
-                .lines()
-                .map(str::trim)
-                .filter(|path| !path.is_empty())
-                .map(String::from)
-                .collect();
+            let mut paths: Vec<_> =
+                body.0.lines().map(str::trim).filter(|path| !path.is_empty()).map(String::from).collect();
             if paths.is_empty() {
                 paths.push(".".into());
             }
@@ -68,54 +63,34 @@ impl Op for Branch {
         match self {
             Branch::List => {
                 let all = cx.workspace.checkpoints()?;
-                let rows = all.iter().map(|info| {
-                    format!("{}  {}  {}\n", info.name, info.created, count(info.files, "file"))
-                });
+                let rows =
+                    all.iter().map(|info| format!("{}  {}  {}\n", info.name, info.created, count(info.files, "file")));
                 Ok(Outcome::new(count(all.len(), "checkpoint"))
                     .show(Section::default().quote(rows.collect::<String>())))
             }
             Branch::Create { name, paths, confirmed } => {
                 if !confirmed && cx.workspace.checkpoint(name)?.is_some() {
-                    return Err(Failure::new(
-                        Status::Confirm,
-                        format!("There is already a checkpoint {name}"),
-                    )
-                    .hint("Add CONFIRM: yes to replace it."));
+                    return Err(Failure::new(Status::Confirm, format!("There is already a checkpoint {name}"))
+                        .hint("Add CONFIRM: yes to replace it."));
                 }
-                let roots: Vec<_> = paths
-                    .iter()
-                    .map(|path| cx.workspace.resolve(path))
-                    .collect::<Result<_, _>>()?;
+                let roots: Vec<_> = paths.iter().map(|path| cx.workspace.resolve(path)).collect::<Result<_, _>>()?;
                 roots
                     .iter()
                     .filter(|root| root.as_path().iter().any(|part| part == ".git"))
                     .try_for_each(|root| cx.workspace.check_writable(root))?;
                 let saved = cx.workspace.create_checkpoint(name, roots)?;
-                let left = aside(
-                    "left out, being unreadable or over the snapshot limits:",
-                    saved.too_large(),
-                );
-                Ok(Outcome::new(format!(
-                    "saved checkpoint {name}, of {}{left}",
-                    count(saved.file_count(), "file")
-                )))
+                let left = aside("left out, being unreadable or over the snapshot limits:", saved.too_large());
+                Ok(Outcome::new(format!("saved checkpoint {name}, of {}{left}", count(saved.file_count(), "file"))))
             }
             Branch::Restore(name) => {
                 let since = cx.workspace.changes_since(&*find(cx, name)?)?;
-                let targets: Vec<_> = since
-                    .changes
-                    .iter()
-                    .map(|change| (change.path.clone(), change.before))
-                    .collect();
+                let targets: Vec<_> = since.changes.iter().map(|change| (change.path.clone(), change.before)).collect();
                 let kept = cx.workspace.restore(&targets)?;
                 let files = count(
-                    Change::notable(&since.changes)
-                        .filter(|change| !kept.contains(&change.path))
-                        .count(),
+                    Change::notable(&since.changes).filter(|change| !kept.contains(&change.path)).count(),
                     "file",
                 );
-                let left =
-                    aside("left as they are, being over the snapshot limits:", since.left.iter());
+                let left = aside("left as they are, being over the snapshot limits:", since.left.iter());
                 Ok(Outcome::new(format!("restored checkpoint {name}, changing {files}{left}")))
             }
             Branch::Delete(name) => {
@@ -139,10 +114,6 @@ fn find(cx: &Context, name: &str) -> Result<Arc<Snapshot>, Failure> {
         return Ok(checkpoint);
     }
     let names: Vec<_> = cx.workspace.checkpoints()?.into_iter().map(|info| info.name).collect();
-    let hint = if names.is_empty() {
-        "There are none.".into()
-    } else {
-        format!("There are {}.", some_of(names, 20))
-    };
+    let hint = if names.is_empty() { "There are none.".into() } else { format!("There are {}.", some_of(names, 20)) };
     Err(Failure::new(Status::NotFound, format!("There is no checkpoint {name}")).hint(hint))
 }

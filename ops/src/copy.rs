@@ -10,11 +10,7 @@ pub const COPY: Spec = Spec {
     summary: "Copy a file or a folder.",
     target: Target::Required("a path"),
     directives: &[
-        Directive::new(
-            "TO",
-            "path",
-            "The new path. If it ends in `/`, a file keeps its name in that folder.",
-        ),
+        Directive::new("TO", "path", "The new path. If it ends in `/`, a file keeps its name in that folder."),
         Directive::new("OVERWRITE", "yes", "Replace files that are in the way."),
     ],
     blocks: &[],
@@ -51,21 +47,13 @@ impl Op for Transfer {
 
     fn run(&self, cx: &mut Context) -> Result<Outcome, Failure> {
         let workspace = &mut *cx.workspace;
-        let from = if self.moves {
-            workspace.resolve_link(&self.from)?
-        } else {
-            workspace.resolve(&self.from)?
-        };
+        let from = if self.moves { workspace.resolve_link(&self.from)? } else { workspace.resolve(&self.from)? };
         let kind = workspace.existing(&from)?;
         let into_folder = self.to.ends_with('/') && kind != Kind::Folder;
-        let to = workspace.resolve(&if into_folder {
-            format!("{}{}", self.to, from.name())
-        } else {
-            self.to.clone()
-        })?;
-        let into_itself = |path: &ProjectPath| {
-            Failure::new(Status::InvalidPath, format!("{path} cannot go onto or into itself"))
-        };
+        let to =
+            workspace.resolve(&if into_folder { format!("{}{}", self.to, from.name()) } else { self.to.clone() })?;
+        let into_itself =
+            |path: &ProjectPath| Failure::new(Status::InvalidPath, format!("{path} cannot go onto or into itself"));
         if to.is_within(&from) {
             return Err(into_itself(&from));
         }
@@ -75,8 +63,8 @@ impl Op for Transfer {
         for (source, kind) in sources.iter().filter(|(_, kind)| *kind != Kind::Folder) {
             let target = source.rebase(&from, &to);
             // Moving a link onto what it points to would leave only the link.
-            let is_own_target = *kind == Kind::Link
-                && workspace.resolve(&source.to_string()).is_ok_and(|real| real == target);
+            let is_own_target =
+                *kind == Kind::Link && workspace.resolve(&source.to_string()).is_ok_and(|real| real == target);
             if target.is_within(&from) || is_own_target {
                 return Err(into_itself(source));
             }
@@ -91,30 +79,19 @@ impl Op for Transfer {
             }
         }
         if !clashes.is_empty() && !self.overwrite {
-            return Err(Failure::new(
-                Status::Exists,
-                format!("Already there: {}", some_of(clashes, 10)),
-            )
-            .hint("Add OVERWRITE: yes to replace what is there."));
+            return Err(Failure::new(Status::Exists, format!("Already there: {}", some_of(clashes, 10)))
+                .hint("Add OVERWRITE: yes to replace what is there."));
         }
         clashes.iter().try_for_each(|path| workspace.check_overwritable(path))?;
-        for (source, _) in sources.iter().filter(|(source, _)| !source.rebase(&from, &to).is_root())
-        {
+        for (source, _) in sources.iter().filter(|(source, _)| !source.rebase(&from, &to).is_root()) {
             workspace.copy(source, &source.rebase(&from, &to))?;
         }
         if self.moves {
             workspace.remove(&from)?;
         }
-        let what =
-            if kind == Kind::Folder { format!(" {}", count(files, "file")) } else { String::new() };
-        let replacing = if clashes.is_empty() {
-            String::new()
-        } else {
-            format!(", replacing {}", count(clashes.len(), "file"))
-        };
-        Ok(Outcome::new(format!(
-            "{}{what} to {to}{replacing}",
-            if self.moves { "moved" } else { "copied" }
-        )))
+        let what = if kind == Kind::Folder { format!(" {}", count(files, "file")) } else { String::new() };
+        let replacing =
+            if clashes.is_empty() { String::new() } else { format!(", replacing {}", count(clashes.len(), "file")) };
+        Ok(Outcome::new(format!("{}{what} to {to}{replacing}", if self.moves { "moved" } else { "copied" })))
     }
 }

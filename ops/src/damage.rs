@@ -8,38 +8,27 @@ use forge_core::{Failure, Status};
 const COMMENT_STARTS: [&str; 7] = ["#", "//", "/*", "{/*", "<!--", "--", ";"];
 const KEPT: &str = "unchanged omitted untouched brevity same";
 const REST: &str = "rest remaining remainder existing previous other original everything";
-const CODE: &str = "code file function functions method methods class implementation imports logic content lines body tests";
+const CODE: &str =
+    "code file function functions method methods class implementation imports logic content lines body tests";
 const FILLER: &str = "the of as is are in for and your all more else here goes keep before above below no change changes remain remains stay stays version";
 const MARKDOWN: [&str; 4] = ["md", "mdx", "markdown", "mdc"];
 
 /// Fails if putting `new` in the place of `old` looks like damage. `is_body` says that `new` is all that the op wrote,
 /// as against some lines of a hunk.
 pub fn check(path: &ProjectPath, old: &str, new: &str, is_body: bool) -> Result<(), Failure> {
-    let is_markdown = path
-        .as_path()
-        .extension()
-        .is_some_and(|found| MARKDOWN.iter().any(|known| found.eq_ignore_ascii_case(known)));
+    let is_markdown =
+        path.as_path().extension().is_some_and(|found| MARKDOWN.iter().any(|known| found.eq_ignore_ascii_case(known)));
     let (message, hint) = if is_listing(new) && !is_listing(old) {
-        (
-            "Every line starts with a listing's number".into(),
-            "Send the lines without their numbers.",
-        )
+        ("Every line starts with a listing's number".into(), "Send the lines without their numbers.")
     } else if is_body && !is_markdown && is_fenced(new) && !is_fenced(old) {
-        (
-            format!("The text has a fence around it, and {path} is not Markdown"),
-            "Send it without the fence lines.",
-        )
+        (format!("The text has a fence around it, and {path} is not Markdown"), "Send it without the fence lines.")
     } else if let Some(line) = placeholder(old, new) {
-        let message = format!(
-            "The placeholder `{}` would take the place of real lines of {path}",
-            line.trim()
-        );
+        let message = format!("The placeholder `{}` would take the place of real lines of {path}", line.trim());
         (message, "Write those lines out, or edit only the part that changes, with OLD and NEW.")
     } else {
         return Ok(());
     };
-    Err(Failure::new(Status::Refused, message)
-        .hint(format!("{hint} If it is meant to be so, add ALLOW_BROKEN: yes.")))
+    Err(Failure::new(Status::Refused, message).hint(format!("{hint} If it is meant to be so, add ALLOW_BROKEN: yes.")))
 }
 
 fn solid_lines(text: &str) -> impl DoubleEndedIterator<Item = &str> {
@@ -57,9 +46,9 @@ pub fn is_listing(text: &str) -> bool {
         return false;
     };
     let counts_up = numbers.windows(2).all(|pair| pair[0].checked_add(1) == Some(pair[1]));
-    numbers.first().is_some_and(|&first| {
-        first < 1000 || (counts_up && numbers.len() > 1 && !(1900..2100).contains(&first))
-    })
+    numbers
+        .first()
+        .is_some_and(|&first| first < 1000 || (counts_up && numbers.len() > 1 && !(1900..2100).contains(&first)))
 }
 
 fn is_fenced(text: &str) -> bool {
@@ -74,26 +63,18 @@ fn placeholder<'a>(old: &str, new: &'a str) -> Option<&'a str> {
         return None;
     }
     let (old_lines, new_lines): (Vec<_>, Vec<_>) = (old.lines().collect(), new.lines().collect());
-    let changes: Vec<_> =
-        LineDiff::new(&format!("{old}\n"), &format!("{new}\n")).changes().collect();
-    let is_code =
-        |line: &&str| line.contains(char::is_alphanumeric) && comment(line.trim_start()).is_none();
+    let changes: Vec<_> = LineDiff::new(&format!("{old}\n"), &format!("{new}\n")).changes().collect();
+    let is_code = |line: &&str| line.contains(char::is_alphanumeric) && comment(line.trim_start()).is_none();
     // Blank lines and lone brackets that happen to match can split one change into several.
     let adjoining = |a: &(_, std::ops::Range<usize>), b: &(_, std::ops::Range<usize>)| {
         !new_lines.get(a.1.end..b.1.start).unwrap_or_default().iter().any(is_code)
     };
     let known: std::collections::HashSet<_> = old_lines.iter().map(|line| line.trim()).collect();
     changes.chunk_by(adjoining).find_map(|group| {
-        let removes_code = group
-            .iter()
-            .flat_map(|(was, _)| was.clone())
-            .filter_map(|line| old_lines.get(line))
-            .any(is_code);
-        let mut added =
-            group.iter().flat_map(|(_, is)| is.clone()).filter_map(|line| new_lines.get(line));
-        added
-            .find(|line| removes_code && is_placeholder(line) && !known.contains(line.trim()))
-            .copied()
+        let removes_code =
+            group.iter().flat_map(|(was, _)| was.clone()).filter_map(|line| old_lines.get(line)).any(is_code);
+        let mut added = group.iter().flat_map(|(_, is)| is.clone()).filter_map(|line| new_lines.get(line));
+        added.find(|line| removes_code && is_placeholder(line) && !known.contains(line.trim())).copied()
     })
 }
 
@@ -105,24 +86,18 @@ fn comment(text: &str) -> Option<&str> {
 fn is_placeholder(line: &str) -> bool {
     // It may follow an ellipsis, `pass` or an opening brace, but a remark after real code is only a remark.
     let after_brace = || line.split_once('{').and_then(|(_, inner)| comment(inner.trim_start()));
-    let start =
-        line.trim_start().trim_start_matches("pass").trim_start_matches([' ', '\t', '.', '…']);
+    let start = line.trim_start().trim_start_matches("pass").trim_start_matches([' ', '\t', '.', '…']);
     let Some(text) = comment(start).or_else(after_brace) else { return false };
     let text = text.to_lowercase().replace('…', "...");
-    let words: Vec<_> =
-        text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).collect();
+    let words: Vec<_> = text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).collect();
     let is_in = |list: &str, word: &str| list.split(' ').any(|known| known == word);
     let has = |list: &str| words.iter().any(|word| is_in(list, word));
     let is_own = |word: &&&str| ![KEPT, REST, CODE, FILLER].iter().any(|list| is_in(list, word));
     let own_words = words.iter().filter(is_own).count();
 
     let bare = text.trim_matches(|c: char| !c.is_alphanumeric() && c != '.');
-    let (opens, closes) = (
-        bare.starts_with("...") || line.trim_start().starts_with(['.', '…']),
-        bare.ends_with("..."),
-    );
-    let says_kept =
-        has(KEPT) || ["as before", "as is", "no change"].iter().any(|phrase| text.contains(phrase));
+    let (opens, closes) = (bare.starts_with("...") || line.trim_start().starts_with(['.', '…']), bare.ends_with("..."));
+    let says_kept = has(KEPT) || ["as before", "as is", "no change"].iter().any(|phrase| text.contains(phrase));
     let starts_plainly = words.first().is_none_or(|word| !is_own(&word));
     (opens && (closes || says_kept || (has(REST) && own_words <= 2) || own_words == 0))
         || (says_kept && (own_words == 0 || (has(REST) && starts_plainly && own_words <= 2)))

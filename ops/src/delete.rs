@@ -3,9 +3,7 @@
 use forge_core::bundle::{Args, Block, BlockKind};
 use forge_core::wording::count;
 use forge_core::workspace::Kind;
-use forge_core::{
-    Context, Directive, Effect, Failure, LineRange, Op, Outcome, Spec, Status, Target,
-};
+use forge_core::{Context, Directive, Effect, Failure, LineRange, Op, Outcome, Spec, Status, Target};
 
 use crate::editing::{self, ALLOW_BROKEN, Guards};
 use crate::matching::{ALL, OCCURRENCE, Pick, Substitution};
@@ -78,11 +76,7 @@ impl Op for Delete {
     }
 
     fn numbered_lines(&self) -> Option<(&str, LineRange)> {
-        if let Form::Part(Replacement::Lines(lines, _)) = self.form {
-            Some((&self.path, lines))
-        } else {
-            None
-        }
+        if let Form::Part(Replacement::Lines(lines, _)) = self.form { Some((&self.path, lines)) } else { None }
     }
 }
 
@@ -92,10 +86,8 @@ fn delete_whole(cx: &mut Context, path: &str, confirmed: bool) -> Result<Outcome
     let kind = cx.workspace.existing(&path)?;
     let files = count(cx.workspace.remove(&path)?, "file");
     match kind {
-        Kind::Folder if !confirmed => {
-            Err(Failure::new(Status::Confirm, format!("{path} is a folder with {files}"))
-                .hint("Add CONFIRM: yes to remove it all."))
-        }
+        Kind::Folder if !confirmed => Err(Failure::new(Status::Confirm, format!("{path} is a folder with {files}"))
+            .hint("Add CONFIRM: yes to remove it all.")),
         Kind::Folder => Ok(Outcome::new(format!("removed the folder, with {files}"))),
         Kind::Link => Ok(Outcome::new("removed the link")),
         _ => Ok(Outcome::new("removed the file")),

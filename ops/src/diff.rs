@@ -10,11 +10,7 @@ pub const SPEC: Spec = Spec {
     name: "DIFF",
     summary: "Show what a run changed, or what has changed since a checkpoint.",
     target: Target::Subcommand,
-    directives: &[Directive::new(
-        "MODE",
-        "full|compact",
-        "`compact` gives only counts and line ranges.",
-    )],
+    directives: &[Directive::new("MODE", "full|compact", "`compact` gives only counts and line ranges.")],
     blocks: &[],
     help: include_str!("diff.md"),
     extension: false,
@@ -31,9 +27,7 @@ struct Diff {
 fn check(args: &mut Args) -> Option<Box<dyn Op>> {
     let header = args.target().to_owned();
     let mut words: Vec<_> = header.split_whitespace().collect();
-    let last = words
-        .last()
-        .and_then(|word| MODES.iter().find(|(mode, _)| mode.eq_ignore_ascii_case(word)));
+    let last = words.last().and_then(|word| MODES.iter().find(|(mode, _)| mode.eq_ignore_ascii_case(word)));
     let in_header = last.and_then(|(_, compact)| words.pop().map(|_| *compact));
     let compact = args.choice("MODE", &MODES).or(in_header).unwrap_or(false);
     match words[..] {
@@ -52,29 +46,19 @@ impl Op for Diff {
         let mut section = Section::default();
         let (changes, title) = if self.subject.eq_ignore_ascii_case("current") {
             (cx.workspace.changes()?, "this run".into())
-        } else if let Some(checkpoint) =
-            cx.workspace.checkpoint(&self.subject)?.filter(|_| self.subject != "latest")
-        {
+        } else if let Some(checkpoint) = cx.workspace.checkpoint(&self.subject)?.filter(|_| self.subject != "latest") {
             let since = cx.workspace.changes_since(&checkpoint)?;
             if !since.left.is_empty() {
-                section.add_note(format!(
-                    "Not compared, being over the snapshot limits: {}.",
-                    some_of(since.left, 10)
-                ));
+                section.add_note(format!("Not compared, being over the snapshot limits: {}.", some_of(since.left, 10)));
             }
             (since.changes, format!("since checkpoint {}", self.subject))
         } else {
             let run = cx.find_run(&self.subject)?;
             let changes = cx.workspace.history()?.changes(run.key)?;
             let has_drifted = |change: &&Change| {
-                !cx.workspace
-                    .node(&change.path)
-                    .is_ok_and(|now| Node::same_content(now, change.after))
+                !cx.workspace.node(&change.path).is_ok_and(|now| Node::same_content(now, change.after))
             };
-            let drifted = some_of(
-                Change::notable(&changes).filter(has_drifted).map(|change| &change.path),
-                20,
-            );
+            let drifted = some_of(Change::notable(&changes).filter(has_drifted).map(|change| &change.path), 20);
             if !drifted.is_empty() {
                 section.add_note(format!("Changed again since: {drifted}."));
             }
@@ -84,11 +68,8 @@ impl Op for Diff {
         let mut files = 0;
         for change in Change::notable(&changes) {
             files += 1;
-            section = section.quote(if self.compact {
-                compact(cx, change)?
-            } else {
-                cx.workspace.unified_diff(change)?
-            });
+            section =
+                section.quote(if self.compact { compact(cx, change)? } else { cx.workspace.unified_diff(change)? });
         }
         Ok(Outcome::new(format!("{title}: {}", count(files, "file"))).show(section))
     }
@@ -98,9 +79,7 @@ fn compact(cx: &Context, change: &Change) -> Result<String, Failure> {
     let mut row = format!("{} — {}", escape(&change.path.to_string()), change.kind().word());
     if let Some(diff) = cx.workspace.line_diff(change)? {
         let (added, removed) = diff.counts();
-        let ranges = diff
-            .changes()
-            .map(|(_, new)| LineRange::new(new.start + 1, new.end.max(new.start + 1)));
+        let ranges = diff.changes().map(|(_, new)| LineRange::new(new.start + 1, new.end.max(new.start + 1)));
         row += &format!(" · +{added} -{removed}");
         if change.before.is_some() && change.after.is_some() && added + removed > 0 {
             row += &format!(" · at {}", some_of(ranges, 8));

@@ -10,11 +10,8 @@ use forge_core::{Context, Directive, Edit, Failure, LineRange, Outcome, Status};
 
 use crate::damage;
 
-pub const ALLOW_BROKEN: Directive = Directive::new(
-    "ALLOW_BROKEN",
-    "yes",
-    "Write it even if it breaks the syntax or looks damaged by pasting.",
-);
+pub const ALLOW_BROKEN: Directive =
+    Directive::new("ALLOW_BROKEN", "yes", "Write it even if it breaks the syntax or looks damaged by pasting.");
 
 /// Whether the syntax and paste-damage guards apply to an op.
 #[derive(Clone, Copy)]
@@ -39,10 +36,8 @@ impl Guards {
 
     pub fn create(self, cx: &mut Context, path: &ProjectPath, lines: &str) -> Result<(), Failure> {
         if path.to_string().starts_with(['`', '"']) {
-            let failure = Failure::new(
-                Status::InvalidPath,
-                format!("The new file's name would be {path}, with the quotes"),
-            );
+            let failure =
+                Failure::new(Status::InvalidPath, format!("The new file's name would be {path}, with the quotes"));
             return Err(failure.hint("A path is the rest of the line, with no quoting."));
         }
         self.check_damage(path, "", lines)?;
@@ -50,17 +45,9 @@ impl Guards {
     }
 
     /// Stages `edits`, which are in order and do not overlap, and reports `what` they do.
-    pub fn apply(
-        self,
-        cx: &mut Context,
-        file: TextFile,
-        edits: &[Edit],
-        what: String,
-    ) -> Result<Outcome, Failure> {
+    pub fn apply(self, cx: &mut Context, file: TextFile, edits: &[Edit], what: String) -> Result<Outcome, Failure> {
         let old = |edit: &Edit| file.text.as_str().get(edit.span.clone()).unwrap_or_default();
-        edits
-            .iter()
-            .try_for_each(|edit| self.check_damage(&file.path, old(edit), &edit.replacement))?;
+        edits.iter().try_for_each(|edit| self.check_damage(&file.path, old(edit), &edit.replacement))?;
         let changed = cx.workspace.edit(file, edits, self.allow_broken)?;
         Ok(Outcome::new(if changed { what } else { "no change: the file already reads so".into() }))
     }
@@ -71,20 +58,11 @@ pub fn open(cx: &Context, path: &str) -> Result<TextFile, Failure> {
 }
 
 /// The bytes of lines that an op names by number, if they exist and are still the ones that the author saw.
-pub fn numbered_span(
-    cx: &mut Context,
-    file: &TextFile,
-    lines: LineRange,
-) -> Result<Range<usize>, Failure> {
+pub fn numbered_span(cx: &mut Context, file: &TextFile, lines: LineRange) -> Result<Range<usize>, Failure> {
     cx.workspace.check_fresh(file, Some(lines))?;
     let last = file.text.line_count();
     if lines.last > last {
-        let message = format!(
-            "{} has {}, so there is no line {}",
-            file.path,
-            count(last, "line"),
-            lines.last
-        );
+        let message = format!("{} has {}, so there is no line {}", file.path, count(last, "line"), lines.last);
         return Err(Failure::new(Status::Parse, message).show(excerpt(
             cx,
             file,

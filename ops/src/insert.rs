@@ -6,8 +6,7 @@ use forge_core::bundle::{Args, Block, BlockKind};
 use forge_core::wording::count;
 use forge_core::workspace::TextFile;
 use forge_core::{
-    Context, Directive, Edit, Effect, Failure, LineRange, Op, Outcome, Spec, Status, Target,
-    count_newlines,
+    Context, Directive, Edit, Effect, Failure, LineRange, Op, Outcome, Spec, Status, Target, count_newlines,
 };
 
 use crate::editing::{self, ALLOW_BROKEN, Guards};
@@ -26,11 +25,7 @@ pub const SPEC: Spec = Spec {
         OCCURRENCE,
         Directive::new("EXPECT", "n", "How many lines must hold the anchor; 0 for any number."),
         Directive::new("MATCH", "exact|fuzzy", "`fuzzy` forgives the anchor's spacing."),
-        Directive::new(
-            "INDENT",
-            "auto|same|child",
-            "In a symbol: level with the anchor, or one level in.",
-        ),
+        Directive::new("INDENT", "auto|same|child", "In a symbol: level with the anchor, or one level in."),
         ALLOW_BROKEN,
     ],
     blocks: &[BlockKind::Body],
@@ -84,23 +79,15 @@ struct Choice {
 fn check(args: &mut Args) -> Option<Box<dyn Op>> {
     let guards = Guards::check(args);
     let (path, symbol) = symbols::split_target(args)?;
-    let position = if args.has("POSITION") {
-        args.choice("POSITION", &POSITIONS)
-    } else {
-        Some(Position::After)
-    };
+    let position = if args.has("POSITION") { args.choice("POSITION", &POSITIONS) } else { Some(Position::After) };
     let body = args.required_block(BlockKind::Body);
-    if body
-        .as_ref()
-        .is_some_and(|body| body.0.is_empty() || symbol.is_some() && body.0.trim().is_empty())
-    {
+    if body.as_ref().is_some_and(|body| body.0.is_empty() || symbol.is_some() && body.0.trim().is_empty()) {
         return args.problem("The body is empty");
     }
     let is_beside = !matches!(position, Some(Position::Start | Position::End));
     let place = match symbol {
         Some(name) if is_beside && args.has("ANCHOR") => {
-            let indents =
-                [("auto", Indent::Auto), ("same", Indent::Same), ("child", Indent::Child)];
+            let indents = [("auto", Indent::Auto), ("same", Indent::Same), ("child", Indent::Child)];
             let indent = args.choice("INDENT", &indents).unwrap_or(Indent::Auto);
             Place::AnchorInSymbol(name, Choice::check(args)?, indent)
         }
@@ -108,9 +95,7 @@ fn check(args: &mut Args) -> Option<Box<dyn Op>> {
         _ if !is_beside => Place::File,
         _ if args.has("LINE") => Place::Line(args.number("LINE", 1..=usize::MAX)?),
         _ if args.has("ANCHOR") => Place::Anchor(Choice::check(args)?),
-        _ => position.and_then(|_| {
-            args.lacks("a place: LINE, ANCHOR, POSITION: start or end, or a path::symbol")
-        })?,
+        _ => position.and_then(|_| args.lacks("a place: LINE, ANCHOR, POSITION: start or end, or a path::symbol"))?,
     };
     Some(Box::new(Insert { path, place, position: position?, body: body?, guards }))
 }
@@ -137,9 +122,7 @@ impl Op for Insert {
                 let symbol = symbols::find(cx, &file, &outline, name)?;
                 let line = choice.span(cx, &file, symbols::lines_of(&file, symbol))?;
                 let as_child = match indent {
-                    Indent::Auto => {
-                        self.position == Position::After && outline.opens_block(line.start)
-                    }
+                    Indent::Auto => self.position == Position::After && outline.opens_block(line.start),
                     Indent::Same => false,
                     Indent::Child => true,
                 };
@@ -147,40 +130,21 @@ impl Op for Insert {
                 line
             }
         };
-        let at = if matches!(self.position, Position::Before | Position::Start) {
-            beside.start
-        } else {
-            beside.end
-        };
+        let at = if matches!(self.position, Position::Before | Position::Start) { beside.start } else { beside.end };
         let first = file.text.line_at(at);
         let lines = LineRange::new(first, first + count_newlines(&body) - 1);
-        self.guards.apply(
-            cx,
-            file,
-            &[Edit::new(at..at, body)],
-            format!("inserted as {}", lines.phrase()),
-        )
+        self.guards.apply(cx, file, &[Edit::new(at..at, body)], format!("inserted as {}", lines.phrase()))
     }
 
     fn numbered_lines(&self) -> Option<(&str, LineRange)> {
-        if let Place::Line(line) = self.place {
-            Some((&self.path, LineRange::one(line)))
-        } else {
-            None
-        }
+        if let Place::Line(line) = self.place { Some((&self.path, LineRange::one(line))) } else { None }
     }
 }
 
 impl Insert {
-    fn insert_at_symbol(
-        &self,
-        cx: &mut Context,
-        file: TextFile,
-        name: &str,
-    ) -> Result<Outcome, Failure> {
-        let (edits, symbol) = symbols::edit(cx, &file, name, |outline, symbol| {
-            outline.insert(symbol, self.position, &self.body.0)
-        })?;
+    fn insert_at_symbol(&self, cx: &mut Context, file: TextFile, name: &str) -> Result<Outcome, Failure> {
+        let (edits, symbol) =
+            symbols::edit(cx, &file, name, |outline, symbol| outline.insert(symbol, self.position, &self.body.0))?;
         let place = match self.position {
             Position::Before => "before",
             Position::After => "after",
@@ -193,30 +157,19 @@ impl Insert {
 
 impl Choice {
     fn check(args: &mut Args) -> Option<Choice> {
-        let (occurrence, expect) =
-            (args.number("OCCURRENCE", 1..=usize::MAX), args.number("EXPECT", 0..=usize::MAX));
+        let (occurrence, expect) = (args.number("OCCURRENCE", 1..=usize::MAX), args.number("EXPECT", 0..=usize::MAX));
         Some(Choice { anchor: matching::Anchor::check(args)?, occurrence, expect })
     }
 
     /// The bytes of the chosen line.
-    fn span(
-        &self,
-        cx: &mut Context,
-        file: &TextFile,
-        within: LineRange,
-    ) -> Result<Range<usize>, Failure> {
+    fn span(&self, cx: &mut Context, file: &TextFile, within: LineRange) -> Result<Range<usize>, Failure> {
         let lines = self.anchor.lines(cx, file, within)?;
-        let expected = self
-            .expect
-            .or(self.occurrence.map_or(Some(1), |_| None))
-            .filter(|&expected| expected > 0);
+        let expected = self.expect.or(self.occurrence.map_or(Some(1), |_| None)).filter(|&expected| expected > 0);
         let hint = match (lines.get(self.occurrence.unwrap_or(1) - 1), expected) {
             (_, Some(expected)) if expected != lines.len() && self.expect.is_some() => {
                 format!("EXPECT asked for {}.", count(expected, "match"))
             }
-            (_, Some(expected)) if expected != lines.len() => {
-                "Use a longer anchor, or add OCCURRENCE: n.".into()
-            }
+            (_, Some(expected)) if expected != lines.len() => "Use a longer anchor, or add OCCURRENCE: n.".into(),
             (Some(&line), _) => return Ok(file.text.span(LineRange::one(line))),
             (None, _) => "There is no such OCCURRENCE.".into(),
         };

@@ -13,8 +13,8 @@ pub struct Conflict {
 
 /// `ours`, with the changes that lead from `base` to `theirs`.
 pub fn merge(base: &[u8], ours: &[u8], theirs: &[u8]) -> Result<Vec<u8>, Conflict> {
-    let [base, ours, theirs] = [base, ours, theirs]
-        .map(|bytes| bytes.split_inclusive(|&byte| byte == b'\n').collect::<Vec<_>>());
+    let [base, ours, theirs] =
+        [base, ours, theirs].map(|bytes| bytes.split_inclusive(|&byte| byte == b'\n').collect::<Vec<_>>());
     let own_changes: Vec<_> = LineDiff::of_lines(&base, &ours).changes().collect();
     let (mut merged, mut copied) = (Vec::new(), 0);
     for (old, new) in LineDiff::of_lines(&base, &theirs).changes() {
@@ -25,14 +25,11 @@ pub fn merge(base: &[u8], ours: &[u8], theirs: &[u8]) -> Result<Vec<u8>, Conflic
             Some((own, lines)) if *own == old && ours[lines.clone()] == theirs[new.clone()] => {}
             Some((_, lines)) => return Err(Conflict { ours: lines.clone(), theirs: new }),
             None => {
-                let start = own_changes[..earlier]
-                    .last()
-                    .map_or(old.start, |(own, lines)| old.start - own.end + lines.end);
+                let start =
+                    own_changes[..earlier].last().map_or(old.start, |(own, lines)| old.start - own.end + lines.end);
                 merged.extend(ours[copied..start].iter().chain(&theirs[new.clone()]));
                 copied = start + old.len();
-                if copied < ours.len()
-                    && merged.last().is_some_and(|line: &&[u8]| !line.ends_with(b"\n"))
-                {
+                if copied < ours.len() && merged.last().is_some_and(|line: &&[u8]| !line.ends_with(b"\n")) {
                     return Err(Conflict { ours: copied..ours.len(), theirs: new });
                 }
             }
@@ -46,11 +43,9 @@ pub fn merge(base: &[u8], ours: &[u8], theirs: &[u8]) -> Result<Vec<u8>, Conflic
 mod tests {
     /// Each letter is a line.
     fn merge(base: &str, ours: &str, theirs: &str) -> Option<String> {
-        let [base, ours, theirs] = [base, ours, theirs]
-            .map(|text| text.bytes().flat_map(|letter| [letter, b'\n']).collect::<Vec<_>>());
-        super::merge(&base, &ours, &theirs)
-            .ok()
-            .map(|bytes| String::from_utf8(bytes).unwrap().replace('\n', ""))
+        let [base, ours, theirs] =
+            [base, ours, theirs].map(|text| text.bytes().flat_map(|letter| [letter, b'\n']).collect::<Vec<_>>());
+        super::merge(&base, &ours, &theirs).ok().map(|bytes| String::from_utf8(bytes).unwrap().replace('\n', ""))
     }
 
     #[test]
@@ -63,9 +58,7 @@ mod tests {
 
     #[test]
     fn changes_that_overlap_or_have_no_order_conflict() {
-        for (ours, theirs) in
-            [("aXcd", "aYcd"), ("abXcd", "ad"), ("aXbcd", "aYbcd"), ("aYZcd", "aYbcd")]
-        {
+        for (ours, theirs) in [("aXcd", "aYcd"), ("abXcd", "ad"), ("aXbcd", "aYbcd"), ("aYZcd", "aYbcd")] {
             assert_eq!(merge("abcd", ours, theirs), None, "{ours} {theirs}");
         }
     }

@@ -15,8 +15,7 @@ fn read(file: &Path) -> Option<String> {
 
 /// The Python of the project's own virtual environment, from the root; or else the system's.
 pub fn python(root: &Path) -> String {
-    let (inner, system) =
-        if cfg!(windows) { ("Scripts\\python.exe", "python") } else { ("bin/python", "python3") };
+    let (inner, system) = if cfg!(windows) { ("Scripts\\python.exe", "python") } else { ("bin/python", "python3") };
     let own = [".venv", "venv"]
         .into_iter()
         .map(|folder| Path::new(folder).join(inner))
@@ -27,38 +26,25 @@ pub fn python(root: &Path) -> String {
 /// The shell command that runs the project's tests, if its files show one.
 pub fn test_command(root: &Path) -> Option<String> {
     let has = |name: &str| root.join(name).is_file();
-    let mentions = |name: &str, text: &str| {
-        read(&root.join(name)).is_some_and(|content| content.contains(text))
-    };
+    let mentions = |name: &str, text: &str| read(&root.join(name)).is_some_and(|content| content.contains(text));
     let has_npm_test = || {
         let manifest: serde_json::Value =
-            serde_json::from_str(read(&root.join("package.json"))?.trim_start_matches('\u{feff}'))
-                .ok()?;
+            serde_json::from_str(read(&root.join("package.json"))?.trim_start_matches('\u{feff}')).ok()?;
         Some(!manifest.pointer("/scripts/test")?.as_str()?.contains("no test specified"))
     };
     let has_python_tests = |folder: &str| {
-        let names = root
-            .join(folder)
-            .read_dir()
-            .into_iter()
-            .flatten()
-            .flatten()
-            .map(|entry| entry.file_name());
-        names.filter_map(|name| name.into_string().ok()).any(|name| {
-            name.ends_with("_test.py") || (name.starts_with("test") && name.ends_with(".py"))
-        })
+        let names = root.join(folder).read_dir().into_iter().flatten().flatten().map(|entry| entry.file_name());
+        names
+            .filter_map(|name| name.into_string().ok())
+            .any(|name| name.ends_with("_test.py") || (name.starts_with("test") && name.ends_with(".py")))
     };
     let uses_pytest = || {
         has("pytest.ini")
             || has("conftest.py")
-            || ["pyproject.toml", "setup.cfg", "tox.ini"]
-                .iter()
-                .any(|name| mentions(name, "pytest"))
+            || ["pyproject.toml", "setup.cfg", "tox.ini"].iter().any(|name| mentions(name, "pytest"))
     };
-    let has_make_test = || {
-        read(&root.join("Makefile"))
-            .is_some_and(|rules| rules.lines().any(|line| line.starts_with("test:")))
-    };
+    let has_make_test =
+        || read(&root.join("Makefile")).is_some_and(|rules| rules.lines().any(|line| line.starts_with("test:")));
     Some(match () {
         () if has("Cargo.toml") => "cargo test".into(),
         () if has_npm_test() == Some(true) => "npm test".into(),
@@ -75,31 +61,21 @@ pub fn test_command(root: &Path) -> Option<String> {
 pub fn git_branch(root: &Path) -> Option<String> {
     let git = root.ancestors().map(|folder| folder.join(".git")).find(|git| git.exists())?;
     // In a worktree or a submodule, `.git` is a file that says where the folder is.
-    let elsewhere = read(&git).and_then(|link| {
-        Some(git.with_file_name(PathBuf::from(link.strip_prefix("gitdir:")?.trim())))
-    });
+    let elsewhere =
+        read(&git).and_then(|link| Some(git.with_file_name(PathBuf::from(link.strip_prefix("gitdir:")?.trim()))));
     let head = read(&elsewhere.unwrap_or(git).join("HEAD"))?;
-    Some(
-        head.strip_prefix("ref: refs/heads/")
-            .and_then(|rest| rest.lines().next())
-            .unwrap_or("detached")
-            .to_owned(),
-    )
+    Some(head.strip_prefix("ref: refs/heads/").and_then(|rest| rest.lines().next()).unwrap_or("detached").to_owned())
 }
 
 /// What a walk left out, in a sentence.
 pub fn skipped(walk: &Walk) -> Option<String> {
     let group = |why: Skip, label: &str| {
-        let mut paths: Vec<_> =
-            walk.skipped.iter().filter(|(_, skip)| *skip == why).map(|(path, _)| path).collect();
+        let mut paths: Vec<_> = walk.skipped.iter().filter(|(_, skip)| *skip == why).map(|(path, _)| path).collect();
         paths.sort_by_key(|path| path.depth());
         (!paths.is_empty()).then(|| format!("{} ({label})", some_of(paths, 4)))
     };
-    let groups = [
-        group(Skip::Tool, "tools' own"),
-        group(Skip::Ignored, "ignored"),
-        group(Skip::Unreadable, "unreadable"),
-    ];
+    let groups =
+        [group(Skip::Tool, "tools' own"), group(Skip::Ignored, "ignored"), group(Skip::Unreadable, "unreadable")];
     let groups: Vec<_> = groups.into_iter().flatten().collect();
     (!groups.is_empty()).then(|| format!("Skipped unless named: {}.", groups.join("; ")))
 }

@@ -4,9 +4,7 @@ use forge_core::bundle::Args;
 use forge_core::output::Section;
 use forge_core::wording::{count, size, some_of};
 use forge_core::workspace::{Kind, TextFile};
-use forge_core::{
-    Context, Directive, Effect, Failure, LineRange, Op, Outcome, Spec, Status, Target,
-};
+use forge_core::{Context, Directive, Effect, Failure, LineRange, Op, Outcome, Spec, Status, Target};
 
 use crate::matching::Anchor;
 use crate::{map, symbols};
@@ -78,8 +76,7 @@ impl Op for Read {
                 let lines = anchor.lines(cx, &file, all)?;
                 let mut outcome = show(cx, &file, LineRange::one(lines[0]).widen(*context))?;
                 if lines.len() > 1 {
-                    outcome.message +=
-                        &format!("; the anchor is also at line {}", some_of(&lines[1..], 8));
+                    outcome.message += &format!("; the anchor is also at line {}", some_of(&lines[1..], 8));
                 }
                 Ok(outcome)
             }
@@ -95,10 +92,7 @@ fn show_symbol(cx: &mut Context, file: &TextFile, name: &str) -> Result<Outcome,
         outcome.message = format!("{}, {}", symbol.label, outcome.message);
     }
     if let Some(first) = outline.signatures_above(symbol).first() {
-        outcome.message += &format!(
-            "; its overload signatures start at line {}",
-            symbols::lines_of(file, first).first
-        );
+        outcome.message += &format!("; its overload signatures start at line {}", symbols::lines_of(file, first).first);
     }
     Ok(outcome)
 }
@@ -107,20 +101,14 @@ fn show_symbol(cx: &mut Context, file: &TextFile, name: &str) -> Result<Outcome,
 pub fn show(cx: &mut Context, file: &TextFile, lines: LineRange) -> Result<Outcome, Failure> {
     let total = file.text.line_count();
     if lines.first > total.max(1) {
-        let message = format!(
-            "{} has {}, so there is no line {}",
-            file.path,
-            count(total, "line"),
-            lines.first
-        );
+        let message = format!("{} has {}, so there is no line {}", file.path, count(total, "line"), lines.first);
         return Err(Failure::new(Status::Parse, message));
     }
     cx.workspace.shown(file);
     if total == 0 {
         return Ok(Outcome::new(format!("empty, {}", size(0))));
     }
-    let (lines, view) =
-        (LineRange::new(lines.first, lines.last.min(total)), cx.workspace.view(file));
+    let (lines, view) = (LineRange::new(lines.first, lines.last.min(total)), cx.workspace.view(file));
     let mut message = format!("{} of {total}", lines.phrase());
     if file.text.is_bytewise() {
         message += "; not UTF-8, shown as Latin-1";
@@ -128,10 +116,5 @@ pub fn show(cx: &mut Context, file: &TextFile, lines: LineRange) -> Result<Outco
     if view.lines(lines) != &file.text.as_str()[file.text.span(lines)] {
         message += "; secrets masked";
     }
-    Ok(Outcome::new(message).show(Section::listing(
-        format!("READ {}", file.path),
-        &view,
-        lines,
-        cx.room(),
-    )))
+    Ok(Outcome::new(message).show(Section::listing(format!("READ {}", file.path), &view, lines, cx.room())))
 }

@@ -12,12 +12,7 @@ pub const SPEC: Spec = Spec {
     name: "REPLACE",
     summary: "Change part of a file: quoted text, a range of lines, or a symbol.",
     target: Target::Required("a path"),
-    directives: &[
-        Directive::new("LINES", "a-b", "The lines that BODY replaces."),
-        OCCURRENCE,
-        ALL,
-        ALLOW_BROKEN,
-    ],
+    directives: &[Directive::new("LINES", "a-b", "The lines that BODY replaces."), OCCURRENCE, ALL, ALLOW_BROKEN],
     blocks: &[BlockKind::Old, BlockKind::New, BlockKind::Body],
     help: include_str!("replace.md"),
     extension: false,
@@ -41,19 +36,14 @@ impl Replacement {
     /// The edits, and a phrase for where they are.
     pub fn find(&self, cx: &mut Context, file: &TextFile) -> Result<(Vec<Edit>, String), Failure> {
         match self {
-            Replacement::Lines(lines, body) => Ok((
-                vec![Edit::new(editing::numbered_span(cx, file, *lines)?, &body.0)],
-                lines.phrase(),
-            )),
-            Replacement::Symbol(name, body) => {
-                symbols::edit(cx, file, name, |outline, symbol| match body {
-                    Some(body) => outline.replace(symbol, &body.0),
-                    None => outline.delete(symbol),
-                })
+            Replacement::Lines(lines, body) => {
+                Ok((vec![Edit::new(editing::numbered_span(cx, file, *lines)?, &body.0)], lines.phrase()))
             }
-            Replacement::Text(substitution) => {
-                substitution.find(cx, file).map(|found| (found.edits, found.place))
-            }
+            Replacement::Symbol(name, body) => symbols::edit(cx, file, name, |outline, symbol| match body {
+                Some(body) => outline.replace(symbol, &body.0),
+                None => outline.delete(symbol),
+            }),
+            Replacement::Text(substitution) => substitution.find(cx, file).map(|found| (found.edits, found.place)),
         }
     }
 }
@@ -63,8 +53,7 @@ fn check(args: &mut Args) -> Option<Box<dyn Op>> {
     let (path, symbol) = symbols::split_target(args)?;
     let form = if let Some(name) = symbol {
         if args.has_block(BlockKind::Old) {
-            return args
-                .problem("OLD and NEW work on a whole file: leave out the `::` and the name");
+            return args.problem("OLD and NEW work on a whole file: leave out the `::` and the name");
         }
         let body = args.required_block(BlockKind::Body)?;
         if body.0.trim().is_empty() {

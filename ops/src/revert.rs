@@ -4,9 +4,7 @@ use forge_core::bundle::Args;
 use forge_core::output::Section;
 use forge_core::wording::some_of;
 use forge_core::workspace::{Change, Kind, Node, ProjectPath, Workspace};
-use forge_core::{
-    Context, Directive, Effect, Failure, LineRange, Op, Outcome, Spec, Status, Target,
-};
+use forge_core::{Context, Directive, Effect, Failure, LineRange, Op, Outcome, Spec, Status, Target};
 
 use crate::merge::merge;
 
@@ -14,11 +12,7 @@ pub const SPEC: Spec = Spec {
     name: "REVERT",
     summary: "Undo a run, keeping what was done since.",
     target: Target::Subcommand,
-    directives: &[Directive::new(
-        "CONFIRM",
-        "overwrite",
-        "Where later edits overlap, give those up.",
-    )],
+    directives: &[Directive::new("CONFIRM", "overwrite", "Where later edits overlap, give those up.")],
     blocks: &[],
     help: include_str!("revert.md"),
     extension: false,
@@ -75,11 +69,10 @@ impl Revert {
         }
         let overlapping = some_of(conflicts.iter().map(|(change, _)| &change.path), 10);
         if !conflicts.is_empty() && !self.force {
-            let message = format!(
-                "Later changes overlap those of run {}, in {overlapping}. Nothing was reverted",
-                run.id
-            );
-            let failure = Failure::new(Status::Io, message).hint("Undo it by editing; or add CONFIRM: overwrite to give up the later changes to these files.");
+            let message =
+                format!("Later changes overlap those of run {}, in {overlapping}. Nothing was reverted", run.id);
+            let failure = Failure::new(Status::Io, message)
+                .hint("Undo it by editing; or add CONFIRM: overwrite to give up the later changes to these files.");
             return Err(conflicts
                 .into_iter()
                 .take(MOST_CONFLICTS_SHOWN)
@@ -105,9 +98,8 @@ impl Revert {
                 workspace.set_mode(&change.path, |_| mode)?;
             }
         }
-        let mut add = |what: &str, paths: String| {
-            message.extend((!paths.is_empty()).then(|| format!("; {what} {paths}")))
-        };
+        let mut add =
+            |what: &str, paths: String| message.extend((!paths.is_empty()).then(|| format!("; {what} {paths}")));
         add("kept later edits in", some_of(merged, 5));
         add("gave up later changes in", overlapping);
         add("left folders that are not empty:", some_of(kept, 5));
@@ -130,38 +122,25 @@ fn undoing(workspace: &Workspace, change: &Change) -> Result<Undoing, Failure> {
             Some(now) => Node { mode: mode_to_restore(change, Some(now)).or(now.mode), ..before },
             None => before,
         });
-        return Ok(if Node::same(now, target) {
-            Undoing::Nothing
-        } else {
-            Undoing::Restore(target)
-        });
+        return Ok(if Node::same(now, target) { Undoing::Nothing } else { Undoing::Restore(target) });
     }
     let as_text = |node: Option<Node>| {
-        node.filter(|node| {
-            node.kind == Kind::File && matches!(workspace.text_at(*node), Ok(Some(_)))
-        })
+        node.filter(|node| node.kind == Kind::File && matches!(workspace.text_at(*node), Ok(Some(_))))
     };
     match (as_text(change.before), as_text(change.after), as_text(now)) {
         (Some(before), Some(after), Some(now)) => merged(workspace, path, before, after, now),
         _ => {
             let since = if now.is_some() { "changed" } else { "deleted" };
-            Ok(Undoing::Conflict(Section::default().note(format!(
-                "The run {} {path}, which has been {since} since.",
-                change.kind().word()
-            ))))
+            Ok(Undoing::Conflict(
+                Section::default()
+                    .note(format!("The run {} {path}, which has been {since} since.", change.kind().word())),
+            ))
         }
     }
 }
 
-fn merged(
-    workspace: &Workspace,
-    path: &ProjectPath,
-    before: Node,
-    after: Node,
-    now: Node,
-) -> Result<Undoing, Failure> {
-    let (base, ours, theirs) =
-        (workspace.bytes_at(after)?, workspace.bytes_at(now)?, workspace.bytes_at(before)?);
+fn merged(workspace: &Workspace, path: &ProjectPath, before: Node, after: Node, now: Node) -> Result<Undoing, Failure> {
+    let (base, ours, theirs) = (workspace.bytes_at(after)?, workspace.bytes_at(now)?, workspace.bytes_at(before)?);
     let conflict = match merge(&base, &ours, &theirs) {
         Ok(merged) if merged == ours => return Ok(Undoing::Nothing),
         Ok(merged) => return Ok(Undoing::Merge(merged)),
@@ -174,9 +153,7 @@ fn merged(
     ] {
         let text = workspace.text_at(node)?.unwrap_or_default();
         let lines = LineRange::new(lines.start + 1, lines.end.max(lines.start + 1)).widen(1);
-        evidence = evidence
-            .note(title)
-            .lines(&workspace.secrets().view(path.as_path(), text.as_str()), lines);
+        evidence = evidence.note(title).lines(&workspace.secrets().view(path.as_path(), text.as_str()), lines);
     }
     Ok(Undoing::Conflict(evidence))
 }

@@ -20,11 +20,7 @@ pub const SPEC: Spec = Spec {
     summary: "Run a shell command or one of the project's scripts.",
     target: Target::Optional,
     directives: &[
-        Directive::new(
-            "ARGS",
-            "words",
-            "Further arguments, split as a shell would but never expanded.",
-        ),
+        Directive::new("ARGS", "words", "Further arguments, split as a shell would but never expanded."),
         Directive::new("TIMEOUT", "seconds", "When to end it; 120 by default."),
     ],
     blocks: &[BlockKind::Body],
@@ -35,12 +31,8 @@ pub const SPEC: Spec = Spec {
 
 /// Holds the project's test command, for a command that mentions it.
 const TEST_VARIABLE: &str = "FORGE_TEST";
-const QUIET: [(&str, &str); 4] = [
-    ("NO_COLOR", "1"),
-    ("GIT_TERMINAL_PROMPT", "0"),
-    ("PYTHONUNBUFFERED", "1"),
-    ("PYTHONDONTWRITEBYTECODE", "1"),
-];
+const QUIET: [(&str, &str); 4] =
+    [("NO_COLOR", "1"), ("GIT_TERMINAL_PROMPT", "0"), ("PYTHONUNBUFFERED", "1"), ("PYTHONDONTWRITEBYTECODE", "1")];
 
 const LONGEST_COMMAND: usize = 120 << 10;
 
@@ -52,29 +44,21 @@ struct Run {
 }
 
 fn check(args: &mut Args) -> Option<Box<dyn Op>> {
-    let words = args
-        .value("ARGS", |text| split_words(text).ok_or("a quote is not closed"))
-        .unwrap_or_default();
+    let words = args.value("ARGS", |text| split_words(text).ok_or("a quote is not closed")).unwrap_or_default();
     let seconds = args.number("TIMEOUT", 1..=usize::MAX).unwrap_or(120);
     let is_body = args.target().is_empty();
-    let command = if is_body {
-        args.block(BlockKind::Body).unwrap_or_default().0
-    } else {
-        args.target().to_owned()
-    };
+    let command = if is_body { args.block(BlockKind::Body).unwrap_or_default().0 } else { args.target().to_owned() };
     if command.trim().is_empty() {
         return args.lacks("a command, after its name or in a BODY block");
     }
     if command.len() > LONGEST_COMMAND {
-        return args.problem("The command is longer than a system passes to a shell. WRITE it as a script, and RUN that");
+        return args
+            .problem("The command is longer than a system passes to a shell. WRITE it as a script, and RUN that");
     }
-    let is_open_ended = !command.ends_with([';', '&', '|', '<', '>', '\\'])
-        && shlex::split(&command) == split_words(&command);
+    let is_open_ended =
+        !command.ends_with([';', '&', '|', '<', '>', '\\']) && shlex::split(&command) == split_words(&command);
     if !(is_body || words.is_empty() || is_open_ended) {
-        return args.problem_in(
-            "ARGS",
-            "ARGS cannot follow a command that ends in a comment or an operator",
-        );
+        return args.problem_in("ARGS", "ARGS cannot follow a command that ends in a comment or an operator");
     }
     Some(Box::new(Run { command, is_body, words, seconds }))
 }
@@ -86,11 +70,7 @@ fn split_words(text: &str) -> Option<Vec<String>> {
 }
 
 fn quote(word: &str) -> String {
-    if cfg!(windows) {
-        format!("\"{word}\"")
-    } else {
-        shlex::try_quote(word).unwrap_or_default().into_owned()
-    }
+    if cfg!(windows) { format!("\"{word}\"") } else { shlex::try_quote(word).unwrap_or_default().into_owned() }
 }
 
 impl Op for Run {
@@ -99,8 +79,7 @@ impl Op for Run {
     }
 
     fn action(&self) -> Option<String> {
-        let separator =
-            if self.is_body && !self.words.is_empty() { "\n# with the arguments" } else { "" };
+        let separator = if self.is_body && !self.words.is_empty() { "\n# with the arguments" } else { "" };
         let words: String = self.words.iter().map(|word| format!(" {}", quote(word))).collect();
         Some(format!("{}{separator}{words}", self.command.trim_end()))
     }
@@ -109,16 +88,12 @@ impl Op for Run {
         let command = self.prepare(cx)?;
         remove_stale_bytecode(cx);
         let timeout = Duration::from_secs(self.seconds as u64);
-        let finished = process::run(cx, command, timeout)
-            .map_err(|error| Failure::io("The command could not start", error))?;
+        let finished =
+            process::run(cx, command, timeout).map_err(|error| Failure::io("The command could not start", error))?;
 
-        let stream = |section: Section, text: String| {
-            (!text.is_empty()).then(|| section.quote(text).keep(Keep::Ends))
-        };
-        let output = [
-            stream(Section::default(), finished.stdout),
-            stream(Section::default().note("stderr:"), finished.stderr),
-        ];
+        let stream = |section: Section, text: String| (!text.is_empty()).then(|| section.quote(text).keep(Keep::Ends));
+        let output =
+            [stream(Section::default(), finished.stdout), stream(Section::default().note("stderr:"), finished.stderr)];
         let output: Vec<_> = output.into_iter().flatten().collect();
         let failure = match finished.ending {
             Ending::Exited(status) if status.success() => {
@@ -128,9 +103,7 @@ impl Op for Run {
                 });
             }
             Ending::Exited(status) => Failure::new(Status::Runtime, how_it_ended(status)),
-            Ending::Interrupted => {
-                Failure::new(Status::Runtime, "Interrupted, and ended with all that it started")
-            }
+            Ending::Interrupted => Failure::new(Status::Runtime, "Interrupted, and ended with all that it started"),
             Ending::TimedOut => Failure::new(
                 Status::Runtime,
                 format!("Still running after {}, so it was ended", count(self.seconds, "second")),
@@ -151,28 +124,20 @@ impl Run {
         let line = script.as_ref().map_or(self.command.clone(), |script| script.line.clone());
         let words = self.words.iter().map(OsString::from);
         let mut command = if cfg!(windows) && !self.is_body {
-            cx.command(
-                "cmd".as_ref(),
-                &["/C".into(), line.into()].into_iter().chain(words).collect::<Vec<_>>(),
-            )?
+            cx.command("cmd".as_ref(), &["/C".into(), line.into()].into_iter().chain(words).collect::<Vec<_>>())?
         } else {
             // Words go as the shell's own arguments, so none is ever read as syntax. A body stops at its first failure.
-            let line =
-                if self.is_body || self.words.is_empty() { line } else { format!("{line} \"$@\"") };
+            let line = if self.is_body || self.words.is_empty() { line } else { format!("{line} \"$@\"") };
             let flags = if self.is_body { "-ec" } else { "-c" };
             cx.command(
                 "sh".as_ref(),
-                &[flags.into(), line.into(), "sh".into()]
-                    .into_iter()
-                    .chain(words)
-                    .collect::<Vec<_>>(),
+                &[flags.into(), line.into(), "sh".into()].into_iter().chain(words).collect::<Vec<_>>(),
             )?
         };
         command.envs(QUIET);
         if script.is_some_and(|script| script.is_python) {
             let inherited = std::env::var_os("PYTHONPATH");
-            let folders = std::iter::once(cx.env.root.clone())
-                .chain(inherited.iter().flat_map(std::env::split_paths));
+            let folders = std::iter::once(cx.env.root.clone()).chain(inherited.iter().flat_map(std::env::split_paths));
             command.env("PYTHONPATH", std::env::join_paths(folders).unwrap_or_else(|_| ".".into()));
         }
         if self.command.contains(TEST_VARIABLE) {
@@ -184,23 +149,16 @@ impl Run {
     /// The script that the target names whole, or with its first word.
     fn script(&self, cx: &Context) -> Result<Option<Script>, Failure> {
         let file = |name: &str| {
-            cx.workspace
-                .resolve(name)
-                .ok()
-                .filter(|path| matches!(cx.workspace.kind(path), Ok(Some(Kind::File))))
+            cx.workspace.resolve(name).ok().filter(|path| matches!(cx.workspace.kind(path), Ok(Some(Kind::File))))
         };
         let first = shlex::Shlex::new(&self.command).next().unwrap_or_default();
         let named = file(&self.command)
             .map(|path| (path, quote(&self.command)))
             .or_else(|| Some((file(&first)?, self.command.clone())));
         let Some((path, call)) = named else {
-            let is_script_name = first == self.command
-                && Path::new(&first).extension().is_some_and(|extension| extension == "py");
-            return if is_script_name {
-                Err(cx.workspace.not_found(&cx.workspace.resolve(&first)?))
-            } else {
-                Ok(None)
-            };
+            let is_script_name =
+                first == self.command && Path::new(&first).extension().is_some_and(|extension| extension == "py");
+            return if is_script_name { Err(cx.workspace.not_found(&cx.workspace.resolve(&first)?)) } else { Ok(None) };
         };
         let extension = path.as_path().extension().and_then(|extension| extension.to_str());
         let interpreter = match (extension, shebang(cx, &path)) {
@@ -210,10 +168,7 @@ impl Run {
             (Some("sh"), _) => "sh".into(),
             _ => return Ok(None),
         };
-        Ok(Some(Script {
-            is_python: interpreter.contains("python"),
-            line: format!("{interpreter} {call}"),
-        }))
+        Ok(Some(Script { is_python: interpreter.contains("python"), line: format!("{interpreter} {call}") }))
     }
 }
 
@@ -227,10 +182,8 @@ struct Script {
 fn shebang(cx: &Context, path: &ProjectPath) -> Option<String> {
     let mut line = String::new();
     BufReader::new(cx.workspace.reader(path).ok()?.take(512)).read_line(&mut line).ok()?;
-    let words: Vec<_> =
-        line.trim_start_matches('\u{feff}').strip_prefix("#!")?.split_whitespace().collect();
-    let is_python =
-        words.last().is_some_and(|word| word.ends_with("python") || word.ends_with("python3"));
+    let words: Vec<_> = line.trim_start_matches('\u{feff}').strip_prefix("#!")?.split_whitespace().collect();
+    let is_python = words.last().is_some_and(|word| word.ends_with("python") || word.ends_with("python3"));
     Some(if is_python {
         quote(&project::python(&cx.env.root))
     } else {
@@ -241,20 +194,14 @@ fn shebang(cx: &Context, path: &ProjectPath) -> Option<String> {
 /// Python trusts bytecode whose source has the same size and the same second, which a quick edit can leave so.
 fn remove_stale_bytecode(cx: &Context) {
     let modified = |file: &Path| file.metadata().and_then(|found| found.modified()).ok();
-    for cache in cx
-        .snapshot
-        .iter()
-        .flat_map(|snapshot| snapshot.skipped())
-        .filter(|path| path.name() == "__pycache__")
+    for cache in cx.snapshot.iter().flat_map(|snapshot| snapshot.skipped()).filter(|path| path.name() == "__pycache__")
     {
         let cache = cx.env.root.join(cache.as_path());
         if cache.is_symlink() {
             continue;
         }
         for compiled in cache.read_dir().into_iter().flatten().flatten().map(|entry| entry.path()) {
-            let source = compiled
-                .file_prefix()
-                .map(|module| cache.with_file_name(module).with_extension("py"));
+            let source = compiled.file_prefix().map(|module| cache.with_file_name(module).with_extension("py"));
             if compiled.extension().is_some_and(|extension| extension == "pyc")
                 && source.and_then(|source| modified(&source)) >= modified(&compiled)
             {

@@ -7,10 +7,7 @@ use forge_core::bundle::Args;
 use forge_core::output::Section;
 use forge_core::wording::{count, size, some_of};
 use forge_core::workspace::{ProjectPath, TextFile};
-use forge_core::{
-    Context, Edit, Failure, Limits, LineRange, Severity, Status, SyntaxProblem, Text,
-    count_newlines,
-};
+use forge_core::{Context, Edit, Failure, Limits, LineRange, Severity, Status, SyntaxProblem, Text, count_newlines};
 use rayon::prelude::*;
 use regex::Regex;
 
@@ -50,16 +47,10 @@ pub fn language(cx: &Context, file: &TextFile) -> Result<&'static Language, Fail
     let Some(language) = Language::of(&path.to_string(), text) else {
         let known = some_of(Language::all().map(|language| language.name), usize::MAX);
         let message = format!("{path} is in no language whose symbols Forge knows");
-        return Err(Failure::new(Status::InvalidTarget, message)
-            .hint(by_text)
-            .hint(format!("Known: {known}.")));
+        return Err(Failure::new(Status::InvalidTarget, message).hint(by_text).hint(format!("Known: {known}.")));
     };
     if text.len() as u64 > limit {
-        let message = format!(
-            "{path} is {}, {}",
-            size(text.len() as u64),
-            Limits::over("parse_bytes", limit)
-        );
+        let message = format!("{path} is {}, {}", size(text.len() as u64), Limits::over("parse_bytes", limit));
         return Err(Failure::new(Status::Refused, message).hint(by_text));
     }
     Ok(language)
@@ -70,63 +61,43 @@ pub fn lines_of(file: &TextFile, symbol: &Symbol) -> LineRange {
 }
 
 /// The one symbol that `name` means, or a failure that holds the names to try instead.
-pub fn find<'o>(
-    cx: &mut Context,
-    file: &TextFile,
-    outline: &'o Outline,
-    name: &str,
-) -> Result<&'o Symbol, Failure> {
+pub fn find<'o>(cx: &mut Context, file: &TextFile, outline: &'o Outline, name: &str) -> Result<&'o Symbol, Failure> {
     let path = &file.path;
-    let labels = |symbols: &mut dyn Iterator<Item = &Symbol>| {
-        some_of(symbols.map(|it| &it.label), MOST_NAMES_OFFERED)
-    };
+    let labels = |symbols: &mut dyn Iterator<Item = &Symbol>| some_of(symbols.map(|it| &it.label), MOST_NAMES_OFFERED);
     let (status, message, namesakes) = match outline.find(name) {
         Ok(symbol) => return Ok(symbol),
         Err(LookupError::Missing(nearest)) => {
             let mut all: Vec<&Symbol> = outline.symbols().collect();
             all.sort_by_key(|symbol| symbol.depth);
-            let mut failure =
-                Failure::new(Status::NotFound, format!("{path} has no symbol {name}"));
+            let mut failure = Failure::new(Status::NotFound, format!("{path} has no symbol {name}"));
             if outline.has_errors() {
-                failure = failure
-                    .hint("Part of the file does not parse, which may hide it: try ANCHOR or OLD.");
+                failure = failure.hint("Part of the file does not parse, which may hide it: try ANCHOR or OLD.");
             }
             return Err(match (nearest.is_empty(), all.is_empty()) {
-                (false, _) => {
-                    failure.hint(format!("Nearest: {}.", labels(&mut nearest.into_iter())))
-                }
+                (false, _) => failure.hint(format!("Nearest: {}.", labels(&mut nearest.into_iter()))),
                 (_, false) => failure.hint(format!("It has: {}.", labels(&mut all.into_iter()))),
                 _ => failure.hint("It defines nothing."),
             });
         }
-        Err(LookupError::Ambiguous(all)) => (
-            Status::Ambiguous,
-            format!("{name} names {} in {path}", count(all.len(), "symbol")),
-            all,
-        ),
-        Err(LookupError::NoSuchNumber(all)) => (
-            Status::NotFound,
-            format!("{path} has no {name}, only {} of that name", all.len()),
-            all,
-        ),
+        Err(LookupError::Ambiguous(all)) => {
+            (Status::Ambiguous, format!("{name} names {} in {path}", count(all.len(), "symbol")), all)
+        }
+        Err(LookupError::NoSuchNumber(all)) => {
+            (Status::NotFound, format!("{path} has no {name}, only {} of that name", all.len()), all)
+        }
     };
-    let bare =
-        name.rsplit_once('#').filter(|_| status == Status::NotFound).map_or(name, |(bare, _)| bare);
+    let bare = name.rsplit_once('#').filter(|_| status == Status::NotFound).map_or(name, |(bare, _)| bare);
     let (mut list, index) = (Section::default(), LineIndex::new(outline.text()));
     for (symbol, number) in namesakes.iter().zip(1..).take(MOST_NAMESAKES_SHOWN) {
         let (first, last) = index.lines(&symbol.span);
         let numbered = format!("{bare}#{number}");
-        let also =
-            if symbol.label == numbered { String::new() } else { format!(" or {}", symbol.label) };
+        let also = if symbol.label == numbered { String::new() } else { format!(" or {}", symbol.label) };
         list.add_note(format!("{numbered}{also}, {}", LineRange::new(first, last).phrase()));
     }
     let line = |symbol: &&Symbol| LineRange::one(index.line(symbol.name_at));
     let lines: Vec<_> = namesakes.iter().take(MOST_NAMESAKES_SHOWN).map(line).collect();
     let definitions = editing::excerpt(cx, file, &lines);
-    Err(Failure::new(status, message)
-        .hint("Name one of these after the `::`.")
-        .show(list)
-        .show(definitions))
+    Err(Failure::new(status, message).hint("Name one of these after the `::`.").show(list).show(definitions))
 }
 
 /// The edit that `make` gives for a symbol, and a phrase for the symbol with what must be said of the edit.
@@ -140,12 +111,9 @@ pub fn edit(
     let symbol = find(cx, file, &outline, name)?;
     let lang::Edit { range, text, notes } = make(&outline, symbol).map_err(|why| {
         let lines = lines_of(file, symbol);
-        Failure::new(
-            Status::InvalidTarget,
-            format!("{} cannot be edited so by name: {why}", symbol.label),
-        )
-        .hint("Use OLD and NEW.")
-        .show(editing::excerpt(cx, file, &[lines.widen(1)]))
+        Failure::new(Status::InvalidTarget, format!("{} cannot be edited so by name: {why}", symbol.label))
+            .hint("Use OLD and NEW.")
+            .show(editing::excerpt(cx, file, &[lines.widen(1)]))
     })?;
     Ok((vec![Edit::new(range, text)], [vec![symbol.label.clone()], notes].concat().join("; ")))
 }
@@ -187,12 +155,10 @@ pub fn scan<T: Send>(
             return None;
         }
         let mut bytes = Vec::with_capacity(64 << 10);
-        let read = workspace
-            .reader(path)
-            .and_then(|reader| reader.take(limit.saturating_add(1)).read_to_end(&mut bytes));
+        let read =
+            workspace.reader(path).and_then(|reader| reader.take(limit.saturating_add(1)).read_to_end(&mut bytes));
         let text = read.ok().filter(|len| *len as u64 <= limit).and_then(|_| Text::decode(bytes));
-        let language = Language::of(&name, text.as_ref().map_or("", Text::as_str))
-            .filter(|it| !it.is_prose())?;
+        let language = Language::of(&name, text.as_ref().map_or("", Text::as_str)).filter(|it| !it.is_prose())?;
         let Some(text) = text else { return Some(Err(name)) };
         if mention.is_some_and(|mention| !mention.is_match(text.as_str())) {
             return Some(Ok(None));
@@ -203,8 +169,7 @@ pub fn scan<T: Send>(
     };
     let results: Vec<_> = files.par_iter().filter_map(visit).collect();
     let unread = some_of(results.iter().filter_map(|result| result.as_ref().err()), 5);
-    let note =
-        format!("Not parsed, being binary, unreadable or over limits.parse_bytes: {unread}.");
+    let note = format!("Not parsed, being binary, unreadable or over limits.parse_bytes: {unread}.");
     Scan {
         files: results.len(),
         note: (!unread.is_empty()).then_some(note),

@@ -2,9 +2,7 @@
 
 use forge_core::bundle::{Args, Block, BlockKind};
 use forge_core::wording::count;
-use forge_core::{
-    Context, Directive, Effect, Failure, Op, Outcome, Spec, Status, Target, count_newlines,
-};
+use forge_core::{Context, Directive, Effect, Failure, Op, Outcome, Spec, Status, Target, count_newlines};
 
 use crate::editing::{ALLOW_BROKEN, Guards};
 
@@ -12,10 +10,7 @@ pub const SPEC: Spec = Spec {
     name: "WRITE",
     summary: "Create a file, or replace all of one.",
     target: Target::Required("a path"),
-    directives: &[
-        Directive::new("CONFIRM", "overwrite", "Replace a file that has other content."),
-        ALLOW_BROKEN,
-    ],
+    directives: &[Directive::new("CONFIRM", "overwrite", "Replace a file that has other content."), ALLOW_BROKEN],
     blocks: &[BlockKind::Body],
     help: include_str!("write.md"),
     extension: false,
@@ -30,8 +25,7 @@ struct Write {
 }
 
 fn check(args: &mut Args) -> Option<Box<dyn Op>> {
-    let (path, confirmed, guards) =
-        (args.target().to_owned(), args.confirmed(), Guards::check(args));
+    let (path, confirmed, guards) = (args.target().to_owned(), args.confirmed(), Guards::check(args));
     if path.ends_with('/') || path.contains("::") {
         return args.problem("WRITE takes the path of a file. For one symbol, use REPLACE");
     }
@@ -57,10 +51,7 @@ impl Op for Write {
             return Ok(Outcome::new("no change: the file already reads so"));
         }
         if !self.confirmed {
-            let message = format!(
-                "{path} exists, with other content ({})",
-                count(file.text.line_count(), "line")
-            );
+            let message = format!("{path} exists, with other content ({})", count(file.text.line_count(), "line"));
             return Err(Failure::new(Status::Confirm, message)
                 .hint("Add CONFIRM: overwrite, or change part of it with REPLACE."));
         }

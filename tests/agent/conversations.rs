@@ -9,11 +9,7 @@ use crate::server::*;
 const PROMPT: &str = " out > ";
 
 fn converse(fixture: &Fixture, server: &Server, args: &[&str]) -> Pty {
-    let mut pty = Pty::spawn(
-        &fixture.agent(server, &[&["--no-sandbox", "--verify", CHECK], args].concat()),
-        100,
-        40,
-    );
+    let mut pty = Pty::spawn(&fixture.agent(server, &[&["--no-sandbox", "--verify", CHECK], args].concat()), 100, 40);
     pty.expect(PROMPT);
     pty
 }
@@ -27,12 +23,7 @@ fn enter(pty: &mut Pty, line: &str, answer: &str) -> String {
 
 #[test]
 fn a_question_is_answered_and_a_change_is_approved_verified_and_undone() {
-    let server = Server::start([
-        say("It holds a number."),
-        bundle(FIX),
-        say("Fixed."),
-        say("Nothing more."),
-    ]);
+    let server = Server::start([say("It holds a number."), bundle(FIX), say("Fixed."), say("Nothing more.")]);
     let fixture = Fixture::new();
     let mut pty = converse(&fixture, &server, &[]);
     let shown = enter(&mut pty, "What is here?", "It holds a number.");
@@ -58,8 +49,7 @@ fn a_question_is_answered_and_a_change_is_approved_verified_and_undone() {
 
 #[test]
 fn a_killed_conversation_resumes_where_it_was() {
-    let hang =
-        bundle("RUN touch started; while [ ! -e ../killed ]; do sleep 0.1; done; rm ../killed");
+    let hang = bundle("RUN touch started; while [ ! -e ../killed ]; do sleep 0.1; done; rm ../killed");
     let (fixture, server) = (Fixture::new(), Server::start([bundle(FIX), hang, say("Picked up.")]));
     let mut pty = converse(&fixture, &server, &["--yes"]);
     pty.send("Remember the milk\r");
@@ -80,8 +70,7 @@ fn a_killed_conversation_resumes_where_it_was() {
 
 #[test]
 fn a_fork_leaves_out_later_prompts_and_the_original_stays() {
-    let (fixture, server) =
-        (Fixture::new(), Server::start(["One.", "Two.", "Three.", "Four.", "Five."].map(say)));
+    let (fixture, server) = (Fixture::new(), Server::start(["One.", "Two.", "Three.", "Four.", "Five."].map(say)));
     let mut pty = converse(&fixture, &server, &["--name", "trunk"]);
     enter(&mut pty, "apples", "One.");
     enter(&mut pty, "pears", "Two.");
@@ -94,9 +83,8 @@ fn a_fork_leaves_out_later_prompts_and_the_original_stays() {
     enter(&mut pty, "/export answer.txt", "cannot write");
     enter(&mut pty, "/new", "Conversation");
     enter(&mut pty, "limes", "Five.");
-    let fruit = |number: usize| {
-        ["apples", "pears", "plums"].map(|fruit| server.requests()[number].text().contains(fruit))
-    };
+    let fruit =
+        |number: usize| ["apples", "pears", "plums"].map(|fruit| server.requests()[number].text().contains(fruit));
     assert_eq!([2, 3, 4].map(fruit), [[true, false, true], [true, true, false], [false; 3]]);
     assert_eq!(serde_json::from_str::<Value>(&fixture.read("out.json")).unwrap()["name"], "trunk");
 }
@@ -104,10 +92,7 @@ fn a_fork_leaves_out_later_prompts_and_the_original_stays() {
 #[test]
 fn a_skill_is_completed_and_sent_with_the_prompt() {
     let (fixture, server) = (Fixture::new(), Server::start([say("Shipped.")]));
-    fixture.write(
-        ".forge/skills/ship-it/SKILL.md",
-        "---\ndescription: Ship\n---\nBump the version first.",
-    );
+    fixture.write(".forge/skills/ship-it/SKILL.md", "---\ndescription: Ship\n---\nBump the version first.");
     fixture.write("AGENTS.md", "Use tabs.");
     let mut pty = converse(&fixture, &server, &[]);
     enter(&mut pty, "/stauts", "Did you mean /status?");
@@ -122,15 +107,13 @@ fn a_skill_is_completed_and_sent_with_the_prompt() {
 #[test]
 fn a_refusing_hook_tells_the_model_and_the_end_hook_gets_the_report() {
     let (fixture, server) = (Fixture::new(), Server::start([bundle(FIX), say("I may not.")]));
-    fixture.settings(json!({ "hooks": { "before_run": ["echo Not on a Friday; false"], "end": ["cat > ../end.json"] } }));
+    fixture
+        .settings(json!({ "hooks": { "before_run": ["echo Not on a Friday; false"], "end": ["cat > ../end.json"] } }));
     let mut pty = converse(&fixture, &server, &["--yes"]);
     assert_has(&enter(&mut pty, "Fix it", "I may not."), "Not on a Friday");
     assert_has(&server.told(1), "Not on a Friday");
     assert_eq!(fixture.read("answer.txt"), "41\n");
-    assert_eq!(
-        serde_json::from_str::<Value>(&fixture.read("../end.json")).unwrap()["answer"],
-        "I may not."
-    );
+    assert_eq!(serde_json::from_str::<Value>(&fixture.read("../end.json")).unwrap()["answer"], "I may not.");
 }
 
 #[test]
@@ -147,14 +130,8 @@ fn a_conversation_in_a_worktree_leaves_the_checkout_alone() {
 
 #[test]
 fn compaction_uses_a_summary_or_else_shrinks() {
-    let script = [
-        bundle("READ long.txt"),
-        say("Read."),
-        status(400, "", "no"),
-        say("One."),
-        say("It was long."),
-        say("Two."),
-    ];
+    let script =
+        [bundle("READ long.txt"), say("Read."), status(400, "", "no"), say("One."), say("It was long."), say("Two.")];
     let (fixture, server) = (Fixture::new(), Server::start(script));
     fixture.write("long.txt", &"a line worth reading\n".repeat(50));
     let mut pty = converse(&fixture, &server, &[]);
@@ -176,8 +153,7 @@ fn compaction_uses_a_summary_or_else_shrinks() {
 fn a_prompt_can_have_several_lines_or_come_from_the_editor() {
     let (fixture, server) = (Fixture::new(), Server::start(["One.", "Two.", "Three."].map(say)));
     let mut command = fixture.agent(&server, &[]);
-    let mut pty =
-        Pty::spawn(command.env("VISUAL", "sh -c 'echo from the editor > \"$0\"'"), 100, 40);
+    let mut pty = Pty::spawn(command.env("VISUAL", "sh -c 'echo from the editor > \"$0\"'"), 100, 40);
     pty.expect(PROMPT);
     pty.send("first\\\r");
     enter(&mut pty, "second", "One.");
@@ -186,19 +162,13 @@ fn a_prompt_can_have_several_lines_or_come_from_the_editor() {
     pty.send("\x0f");
     pty.expect("from the editor");
     enter(&mut pty, "", "Three.");
-    assert_eq!(
-        [0, 1, 2].map(|number| server.told(number)),
-        ["first\nsecond", "pasted\nlines", "from the editor"]
-    );
+    assert_eq!([0, 1, 2].map(|number| server.told(number)), ["first\nsecond", "pasted\nlines", "from the editor"]);
 }
 
 #[test]
 fn ctrl_c_stops_a_stream_or_a_command_and_the_conversation_goes_on() {
-    let script = [
-        ending("Thinking aloud \x1b[2J ", End::Silence),
-        bundle("RUN touch started; sleep 600"),
-        say("Here."),
-    ];
+    let script =
+        [ending("Thinking aloud \x1b[2J ", End::Silence), bundle("RUN touch started; sleep 600"), say("Here.")];
     let (fixture, server) = (Fixture::new(), Server::start(script));
     let mut pty = converse(&fixture, &server, &["--yes"]);
     pty.send("Wait\r");
@@ -219,12 +189,8 @@ fn ctrl_c_stops_a_stream_or_a_command_and_the_conversation_goes_on() {
 #[test]
 fn piped_input_still_leaves_the_terminal_to_ask_on() {
     let (fixture, server) = (Fixture::new(), Server::start([bundle(FIX), say("Fixed.")]));
-    let line = format!(
-        "{CHECK} | \"$0\" agent 'fix this' --no-sandbox --verify '{CHECK}' --base-url {}",
-        server.url()
-    );
-    let mut pty =
-        Pty::spawn(&fixture.command("sh", &["-c", &line, env!("CARGO_BIN_EXE_forge")]), 100, 40);
+    let line = format!("{CHECK} | \"$0\" agent 'fix this' --no-sandbox --verify '{CHECK}' --base-url {}", server.url());
+    let mut pty = Pty::spawn(&fixture.command("sh", &["-c", &line, env!("CARGO_BIN_EXE_forge")]), 100, 40);
     pty.expect("whole diff");
     pty.send("y");
     assert_eq!(pty.wait(), 0);
@@ -234,12 +200,8 @@ fn piped_input_still_leaves_the_terminal_to_ask_on() {
 #[test]
 fn undo_covers_a_run_that_was_killed() {
     for resumed in [true, false] {
-        let wait =
-            "RUN touch ../started; while [ ! -e ../killed ]; do sleep 0.1; done; rm ../killed";
-        let server = Server::start([
-            bundle(FIX),
-            bundle(&format!("{}\n{wait}", write_op("answer.txt", "43"))),
-        ]);
+        let wait = "RUN touch ../started; while [ ! -e ../killed ]; do sleep 0.1; done; rm ../killed";
+        let server = Server::start([bundle(FIX), bundle(&format!("{}\n{wait}", write_op("answer.txt", "43")))]);
         let fixture = Fixture::new();
         let mut pty = converse(&fixture, &server, &["--yes", "--name", "doomed"]);
         pty.send("Fix it\r");

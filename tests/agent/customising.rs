@@ -6,8 +6,7 @@ use serde_json::{Value, json};
 
 use crate::fixture::*;
 
-const SKILL: &str =
-    "\u{feff}---\r\nname: release\r\ndescription: Cut a release\r\n---\r\nBump the version first.";
+const SKILL: &str = "\u{feff}---\r\nname: release\r\ndescription: Cut a release\r\n---\r\nBump the version first.";
 
 #[test]
 fn the_first_boot_text_has_memory_and_lists_skills_without_loading_them() {
@@ -17,9 +16,7 @@ fn the_first_boot_text_has_memory_and_lists_skills_without_loading_them() {
     fixture.write(fixture.home.join("skills/release/SKILL.md"), SKILL);
     fixture.write(".claude/skills/lint/SKILL.md", "# Run the linter\nAll of it.");
     let text = run(&mut fixture.forge(&["--first-boot"]), "").exits(0).stdout;
-    for part in
-        ["Use tabs.", "Answer in Welsh.", "- release: Cut a release", "- lint: Run the linter"]
-    {
+    for part in ["Use tabs.", "Answer in Welsh.", "- release: Cut a release", "- lint: Run the linter"] {
         assert_has(&text, part);
     }
     assert_lacks(&text, "Bump the version");
@@ -40,8 +37,7 @@ fn a_skill_loads_by_name_with_its_own_files_and_no_others() {
     assert_has(&packet("FORGE skill release").exits(0).stdout, "Bump the version");
     assert_has(&packet("/release").exits(0).stdout, "Bump the version");
     assert_has(&packet("FORGE skill release/Steps.md").exits(0).stdout, "Tag it.");
-    for bundle in ["FORGE skill release/../../private.md", "FORGE skill outer", "FORGE skill inner"]
-    {
+    for bundle in ["FORGE skill release/../../private.md", "FORGE skill outer", "FORGE skill inner"] {
         assert_lacks(&packet(bundle).exits(1).stdout, "private words");
     }
     assert_lacks(&run(&mut fixture.forge(&["--first-boot"]), "").stdout, "private words");
@@ -50,15 +46,13 @@ fn a_skill_loads_by_name_with_its_own_files_and_no_others() {
 #[test]
 fn hooks_get_the_run_as_json_and_may_refuse_it() {
     let fixture = Fixture::new();
-    let before =
-        ["cat > ../before.json", "! grep -q DELETE || { echo Nothing is deleted here; exit 1; }"];
-    fixture.settings(json!({ "hooks": { "before_run": before, "after_run": ["cat > ../after.json; echo Badly styled; false"] } }));
+    let before = ["cat > ../before.json", "! grep -q DELETE || { echo Nothing is deleted here; exit 1; }"];
+    fixture.settings(
+        json!({ "hooks": { "before_run": before, "after_run": ["cat > ../after.json; echo Badly styled; false"] } }),
+    );
     let seen = |file| serde_json::from_str::<Value>(&fixture.read(file)).unwrap();
 
-    assert_has(
-        &run(&mut fixture.forge(&[]), "DELETE answer.txt").exits(1).stdout,
-        "Nothing is deleted here",
-    );
+    assert_has(&run(&mut fixture.forge(&[]), "DELETE answer.txt").exits(1).stdout, "Nothing is deleted here");
     assert!(fixture.has("answer.txt") && !fixture.has("../after.json"));
 
     let name = "$(touch injected)";

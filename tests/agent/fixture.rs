@@ -43,12 +43,7 @@ impl Fixture {
     pub fn new() -> Self {
         let folder = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
         let user = folder.path().canonicalize().unwrap();
-        let fixture = Self {
-            root: user.join("project"),
-            home: user.join("forge home"),
-            user,
-            _folder: folder,
-        };
+        let fixture = Self { root: user.join("project"), home: user.join("forge home"), user, _folder: folder };
         fixture.write("answer.txt", "41\n");
         fixture.write("tests/check.sh", CHECK_SCRIPT);
         fixture
@@ -76,21 +71,11 @@ impl Fixture {
 
     pub fn command(&self, program: &str, args: &[&str]) -> Command {
         let mut command = Command::new(program);
-        command
-            .args(args)
-            .current_dir(&self.root)
-            .env("HOME", &self.user)
-            .env("FORGE_HOME", &self.home);
-        for (name, _) in
-            std::env::vars_os().filter(|(name, _)| name.to_string_lossy().ends_with("_API_KEY"))
-        {
+        command.args(args).current_dir(&self.root).env("HOME", &self.user).env("FORGE_HOME", &self.home);
+        for (name, _) in std::env::vars_os().filter(|(name, _)| name.to_string_lossy().ends_with("_API_KEY")) {
             command.env_remove(name);
         }
-        command.envs([
-            ("GIT_AUTHOR_NAME", "test"),
-            ("GIT_COMMITTER_NAME", "test"),
-            ("EMAIL", "test@localhost"),
-        ]);
+        command.envs([("GIT_AUTHOR_NAME", "test"), ("GIT_COMMITTER_NAME", "test"), ("EMAIL", "test@localhost")]);
         command
     }
 
@@ -109,13 +94,7 @@ impl Fixture {
     /// A task that may do anything, on any machine, and must pass the fixture's check.
     #[cfg(feature = "agent")]
     pub fn task(&self, server: &crate::server::Server, args: &[&str]) -> Output {
-        run(
-            &mut self.agent(
-                server,
-                &[&["Fix it", "--yes", "--no-sandbox", "--verify", CHECK], args].concat(),
-            ),
-            "",
-        )
+        run(&mut self.agent(server, &[&["Fix it", "--yes", "--no-sandbox", "--verify", CHECK], args].concat()), "")
     }
 
     #[track_caller]

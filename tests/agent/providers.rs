@@ -16,8 +16,7 @@ fn in_both_protocols(test: impl Fn(Fixture, &[&str])) {
 #[test]
 fn a_task_is_done_and_counted() {
     in_both_protocols(|fixture, flags| {
-        let server =
-            Server::start([bundle("READ answer.txt"), bundle(FIX), say("Fixed — it’s 42.")]);
+        let server = Server::start([bundle("READ answer.txt"), bundle(FIX), say("Fixed — it’s 42.")]);
         let report = fixture.task(&server, flags).exits(0).json();
         assert_eq!(fixture.read("answer.txt"), "42\n");
         assert_has(&server.told(1), "0001: 41");
@@ -37,28 +36,15 @@ fn each_service_gets_its_own_key_and_an_address_alone_gets_no_other() {
     let first_request = |flags: &[&str], forge_key: &str| {
         let (fixture, server) = (Fixture::new(), Server::start([say("Nothing to do.")]));
         let mut command = fixture.agent(&server, &[&["Look", "--model", "m"], flags].concat());
-        run(
-            command.envs([
-                ("OPENAI_API_KEY", "o"),
-                ("ANTHROPIC_API_KEY", "a"),
-                ("FORGE_API_KEY", forge_key),
-            ]),
-            "",
-        )
-        .exits(3);
+        run(command.envs([("OPENAI_API_KEY", "o"), ("ANTHROPIC_API_KEY", "a"), ("FORGE_API_KEY", forge_key)]), "")
+            .exits(3);
         server.requests().remove(0)
     };
     let openai = first_request(&["--provider", "openai"], "f");
-    assert_eq!(
-        (&*openai.path, &*openai.headers["authorization"]),
-        ("/v1/chat/completions", "Bearer o")
-    );
+    assert_eq!((&*openai.path, &*openai.headers["authorization"]), ("/v1/chat/completions", "Bearer o"));
     let anthropic = first_request(&["--provider", "anthropic"], "f");
     assert_eq!((&*anthropic.path, &*anthropic.headers["x-api-key"]), ("/v1/messages", "a"));
-    assert!(
-        anthropic.headers.contains_key("anthropic-version")
-            && anthropic.body["max_tokens"].is_u64()
-    );
+    assert!(anthropic.headers.contains_key("anthropic-version") && anthropic.body["max_tokens"].is_u64());
     assert_has(anthropic.body["system"].as_str().unwrap(), "FORGE FIRST BOOT");
     assert_eq!(first_request(&[], "f").headers["authorization"], "Bearer f");
     assert_eq!(first_request(&[], "").headers.get("authorization"), None);
@@ -77,14 +63,10 @@ fn no_key_reaches_a_child_the_model_the_screen_or_history() {
     let fixture = Fixture::new();
     fixture.write("notes.txt", KEY);
     fixture.settings(json!({ "hooks": { "after_run": ["env > ../hook.env"] } }));
-    let server = Server::start([
-        bundle("RUN env > child.env\nREAD notes.txt"),
-        status(401, "", &format!("bad key {KEY}")),
-    ]);
-    let mut command =
-        fixture.agent(&server, &[&format!("The key is {KEY}"), "--yes", "--no-sandbox"]);
-    let finished =
-        run(command.envs([("FORGE_API_KEY", KEY), ("GROQ_API_KEY", "another")]), "").exits(1);
+    let server =
+        Server::start([bundle("RUN env > child.env\nREAD notes.txt"), status(401, "", &format!("bad key {KEY}"))]);
+    let mut command = fixture.agent(&server, &[&format!("The key is {KEY}"), "--yes", "--no-sandbox"]);
+    let finished = run(command.envs([("FORGE_API_KEY", KEY), ("GROQ_API_KEY", "another")]), "").exits(1);
     assert_has(&finished.stdout, "401: bad key");
     for variables in [fixture.read("child.env"), fixture.read("../hook.env")] {
         assert_lacks(&variables, "_API_KEY");
@@ -99,11 +81,7 @@ fn no_key_reaches_a_child_the_model_the_screen_or_history() {
 fn a_cut_off_reply_runs_nothing_and_the_model_is_told() {
     for end in [End::OutputLimit, End::Dropped] {
         in_both_protocols(|fixture, flags| {
-            let server = Server::start([
-                ending(&fenced("DELETE answer.txt"), end),
-                bundle(FIX),
-                say("Done."),
-            ]);
+            let server = Server::start([ending(&fenced("DELETE answer.txt"), end), bundle(FIX), say("Done.")]);
             fixture.task(&server, flags).exits(0);
             assert_has(&server.told(1), "cut off");
         });
@@ -112,8 +90,7 @@ fn a_cut_off_reply_runs_nothing_and_the_model_is_told() {
 
 #[test]
 fn an_empty_reply_is_no_claim() {
-    let (fixture, server) =
-        (Fixture::new(), Server::start([say(" \n"), bundle(FIX), say("Done.")]));
+    let (fixture, server) = (Fixture::new(), Server::start([say(" \n"), bundle(FIX), say("Done.")]));
     fixture.task(&server, &[]).exits(0);
     assert_has(&server.told(1), "held no answer");
 }
@@ -123,11 +100,7 @@ fn reasoning_never_runs() {
     in_both_protocols(|fixture, flags| {
         let draft = fenced("DELETE answer.txt");
         let server = Server::start([
-            Answer::Stream {
-                reasoning: draft.clone(),
-                text: fenced("READ answer.txt"),
-                end: End::Clean,
-            },
+            Answer::Stream { reasoning: draft.clone(), text: fenced("READ answer.txt"), end: End::Clean },
             say(&format!("{draft}</think>\n{}", fenced(FIX))),
             say(&format!("<think>{draft}</think>Done.")),
         ]);
@@ -139,15 +112,8 @@ fn reasoning_never_runs() {
 #[test]
 fn an_error_inside_a_good_stream_runs_nothing_and_is_retried() {
     in_both_protocols(|fixture, flags| {
-        let server = Server::start([
-            ending(&fenced("DELETE answer.txt"), End::Error),
-            bundle(FIX),
-            say("Done."),
-        ]);
-        assert_has(
-            &fixture.task(&server, flags).exits(0).stderr,
-            "upstream fell over; retry 1 of 5",
-        );
+        let server = Server::start([ending(&fenced("DELETE answer.txt"), End::Error), bundle(FIX), say("Done.")]);
+        assert_has(&fixture.task(&server, flags).exits(0).stderr, "upstream fell over; retry 1 of 5");
         assert_eq!(server.requests()[0].body, server.requests()[1].body);
     });
 }
@@ -155,8 +121,7 @@ fn an_error_inside_a_good_stream_runs_nothing_and_is_retried() {
 #[test]
 fn retries_honour_retry_after_and_else_back_off() {
     in_both_protocols(|fixture, flags| {
-        let busy =
-            [status(429, "Retry-After: 0.2\r\n", "slow down"), status(529, "", "overloaded")];
+        let busy = [status(429, "Retry-After: 0.2\r\n", "slow down"), status(529, "", "overloaded")];
         let server = Server::start(busy.into_iter().chain([bundle(FIX), say("Done.")]));
         let stderr = fixture.task(&server, flags).exits(0).stderr;
         assert_has(&stderr, "429: slow down; retry 1 of 5 in 0.2 s");
@@ -168,9 +133,7 @@ fn retries_honour_retry_after_and_else_back_off() {
 fn what_cannot_pass_is_not_retried() {
     let elsewhere = Server::start([]);
     let redirect = status(307, &format!("Location: {}\r\n", elsewhere.url()), "moved");
-    for answer in
-        [status(402, "", "no credit"), status(429, "Retry-After: 3600\r\n", "tomorrow"), redirect]
-    {
+    for answer in [status(402, "", "no credit"), status(429, "Retry-After: 3600\r\n", "tomorrow"), redirect] {
         let server = Server::start([answer]);
         Fixture::new().task(&server, &[]).exits(1);
         assert_eq!(server.requests().len(), 1);
@@ -182,17 +145,9 @@ fn what_cannot_pass_is_not_retried() {
 fn a_stalled_stream_times_out_and_the_fallback_takes_over() {
     let fixture = Fixture::new();
     fixture.settings(json!({ "agent": { "stall_seconds": 3, "retries": 0 } }));
-    let server = Server::start([
-        ending(&fenced("DELETE answer.txt"), End::Silence),
-        bundle(FIX),
-        say("Done."),
-    ]);
-    assert_has(
-        &fixture.task(&server, &["--model", "big", "--fallback-model", "small"]).exits(0).stderr,
-        "stalled",
-    );
-    let models: Vec<_> =
-        server.requests().iter().map(|request| request.body["model"].clone()).collect();
+    let server = Server::start([ending(&fenced("DELETE answer.txt"), End::Silence), bundle(FIX), say("Done.")]);
+    assert_has(&fixture.task(&server, &["--model", "big", "--fallback-model", "small"]).exits(0).stderr, "stalled");
+    let models: Vec<_> = server.requests().iter().map(|request| request.body["model"].clone()).collect();
     assert_eq!(models, ["big", "small", "small"]);
 }
 
@@ -204,8 +159,7 @@ fn overflow() -> Answer {
 fn on_overflow_old_packets_shrink_to_a_run_id_that_fetches_them() {
     in_both_protocols(|fixture, flags| {
         fixture.write("long.txt", &"a line worth reading\n".repeat(50));
-        let server =
-            Server::start([bundle("READ long.txt"), bundle(FIX), overflow(), say("Done.")]);
+        let server = Server::start([bundle("READ long.txt"), bundle(FIX), overflow(), say("Done.")]);
         fixture.task(&server, flags).exits(0);
         let retried = server.requests()[3].text();
         assert_lacks(&retried, "worth reading");
@@ -218,14 +172,7 @@ fn on_overflow_old_packets_shrink_to_a_run_id_that_fetches_them() {
 
 #[test]
 fn when_shrinking_is_not_enough_a_summary_follows_and_the_task_stays() {
-    let script = [
-        bundle("MAP ."),
-        bundle(FIX),
-        overflow(),
-        overflow(),
-        say("I looked around."),
-        say("Done."),
-    ];
+    let script = [bundle("MAP ."), bundle(FIX), overflow(), overflow(), say("I looked around."), say("Done.")];
     let (fixture, server) = (Fixture::new(), Server::start(script));
     fixture.task(&server, &[]).exits(0);
     let last = server.requests()[5].text();
@@ -236,8 +183,5 @@ fn when_shrinking_is_not_enough_a_summary_follows_and_the_task_stays() {
 
 #[test]
 fn a_context_too_small_for_the_task_stops() {
-    assert_has(
-        &Fixture::new().task(&Server::start([overflow()]), &[]).exits(1).stdout,
-        "context is too small",
-    );
+    assert_has(&Fixture::new().task(&Server::start([overflow()]), &[]).exits(1).stdout, "context is too small");
 }

@@ -50,11 +50,7 @@ pub fn ending(text: &str, end: End) -> Answer {
 }
 
 pub fn status(code: u16, headers: &str, message: &str) -> Answer {
-    Answer::Status {
-        code,
-        headers: headers.into(),
-        body: json!({ "error": { "message": message } }),
-    }
+    Answer::Status { code, headers: headers.into(), body: json!({ "error": { "message": message } }) }
 }
 
 #[derive(Clone, Debug)]
@@ -72,14 +68,8 @@ impl Request {
 
     /// All that the model was told, the system text included.
     pub fn text(&self) -> String {
-        let messages =
-            self.body["messages"].as_array().unwrap().iter().map(|message| &message["content"]);
-        [&self.body["system"]]
-            .into_iter()
-            .chain(messages)
-            .filter_map(Value::as_str)
-            .collect::<Vec<_>>()
-            .join("\n")
+        let messages = self.body["messages"].as_array().unwrap().iter().map(|message| &message["content"]);
+        [&self.body["system"]].into_iter().chain(messages).filter_map(Value::as_str).collect::<Vec<_>>().join("\n")
     }
 }
 
@@ -125,16 +115,12 @@ impl Server {
 
 fn read_request(connection: &TcpStream) -> Option<Request> {
     let mut reader = BufReader::new(connection);
-    let mut lines =
-        reader.by_ref().lines().map_while(Result::ok).take_while(|line| !line.is_empty());
+    let mut lines = reader.by_ref().lines().map_while(Result::ok).take_while(|line| !line.is_empty());
     let path = lines.next()?.split(' ').nth(1)?.to_owned();
     let headers: HashMap<_, _> = lines
-        .filter_map(|line| {
-            line.split_once(": ").map(|(name, value)| (name.to_lowercase(), value.to_owned()))
-        })
+        .filter_map(|line| line.split_once(": ").map(|(name, value)| (name.to_lowercase(), value.to_owned())))
         .collect();
-    let mut body =
-        vec![0; headers.get("content-length").map_or(0, |length| length.parse().unwrap())];
+    let mut body = vec![0; headers.get("content-length").map_or(0, |length| length.parse().unwrap())];
     reader.read_exact(&mut body).ok()?;
     Some(Request { path, headers, body: serde_json::from_slice(&body).unwrap_or_default() })
 }
@@ -147,11 +133,8 @@ fn response(answer: &Answer, is_anthropic: bool) -> String {
         Answer::Stream { reasoning, text, end } => {
             let characters: Vec<_> = text.chars().collect();
             let pieces = characters.chunks(61).map(String::from_iter);
-            let events = if is_anthropic {
-                anthropic(reasoning, pieces, *end)
-            } else {
-                openai(reasoning, pieces, *end)
-            };
+            let events =
+                if is_anthropic { anthropic(reasoning, pieces, *end) } else { openai(reasoning, pieces, *end) };
             format!(
                 "HTTP/1.1 200 OK\r\nContent-Type: text/event-stream\r\nConnection: close\r\n\r\n: alive\n\n{events}"
             )
@@ -161,17 +144,13 @@ fn response(answer: &Answer, is_anthropic: bool) -> String {
 
 fn openai(reasoning: &str, pieces: impl Iterator<Item = String>, end: End) -> String {
     let chunk = |delta: Value, finish: Value| json!({ "choices": [{ "delta": delta, "finish_reason": finish }] });
-    let mut events =
-        vec![chunk(json!({ "reasoning_content": reasoning, "content": null }), Value::Null)];
+    let mut events = vec![chunk(json!({ "reasoning_content": reasoning, "content": null }), Value::Null)];
     events.extend(pieces.map(|piece| chunk(json!({ "content": piece }), Value::Null)));
-    let usage =
-        json!({ "choices": [], "usage": { "prompt_tokens": 100, "completion_tokens": 10 } });
+    let usage = json!({ "choices": [], "usage": { "prompt_tokens": 100, "completion_tokens": 10 } });
     match end {
         End::Clean => events.extend([chunk(json!({}), json!("stop")), usage]),
         End::OutputLimit => events.extend([chunk(json!({}), json!("length")), usage]),
-        End::Error => {
-            events.push(json!({ "error": { "code": 502, "message": "upstream fell over" } }))
-        }
+        End::Error => events.push(json!({ "error": { "code": 502, "message": "upstream fell over" } })),
         End::Dropped | End::Silence => {}
     }
     let done = if matches!(end, End::Dropped | End::Silence) { "" } else { "data: [DONE]\n\n" };
@@ -188,7 +167,8 @@ fn anthropic(reasoning: &str, pieces: impl Iterator<Item = String>, end: End) ->
     ];
     events.extend(pieces.map(|piece| delta(json!({ "type": "text_delta", "text": piece }))));
     let stop = |reason| {
-        let last = json!({ "type": "message_delta", "delta": { "stop_reason": reason }, "usage": { "output_tokens": 10 } });
+        let last =
+            json!({ "type": "message_delta", "delta": { "stop_reason": reason }, "usage": { "output_tokens": 10 } });
         [last, json!({ "type": "message_stop" })]
     };
     match end {
@@ -199,8 +179,5 @@ fn anthropic(reasoning: &str, pieces: impl Iterator<Item = String>, end: End) ->
         }
         End::Dropped | End::Silence => {}
     }
-    events
-        .iter()
-        .map(|event| format!("event: {}\r\ndata: {event}\r\n\r\n", event["type"].as_str().unwrap()))
-        .collect()
+    events.iter().map(|event| format!("event: {}\r\ndata: {event}\r\n\r\n", event["type"].as_str().unwrap())).collect()
 }

@@ -44,15 +44,9 @@ fn a_failure_can_go_back_with_nothing_changed_or_with_the_edits_before_it() {
     let rig = Rig::new();
     let mut pty = rig.terminal(&[]);
     let bundle = format!("{EDIT}{MISS}RUN touch ran\n");
-    assert_has(
-        &propose(&mut pty, &bundle),
-        &["will fail: OLD is not in a.txt", "[s] send that back"],
-    );
+    assert_has(&propose(&mut pty, &bundle), &["will fail: OLD is not in a.txt", "[s] send that back"]);
     press(&mut pty, "s");
-    assert_has(
-        &rig.clipboard(),
-        &["ROLLED_BACK | REPLACE", "FAILED_NOT_FOUND", "Changed: 0 files"],
-    );
+    assert_has(&rig.clipboard(), &["ROLLED_BACK | REPLACE", "FAILED_NOT_FOUND", "Changed: 0 files"]);
     assert_eq!(rig.read("a.txt"), BEFORE);
 
     propose(&mut pty, &bundle);
@@ -105,8 +99,7 @@ fn nothing_in_a_bundle_can_hide_from_the_preview() {
          WRITE .env\nBEGIN_BODY\nPRELOAD=/tmp/evil.so\nEND_BODY\nRUN touch x #\x1b[8m\x1b]0;t\x07\n",
     );
     let shown = pty.expect(ASKED);
-    let escaped =
-        ["b<U+202E>.txt", "evil<U+000D><U+001B>[2Kfine<U+2066><U+0008><U+009B>", "#<U+001B>[8m"];
+    let escaped = ["b<U+202E>.txt", "evil<U+000D><U+001B>[2Kfine<U+2066><U+0008><U+009B>", "#<U+001B>[8m"];
     assert_has(&shown, &escaped);
     assert_has(&shown, &["PRELOAD=/tmp/evil.so"]);
     press(&mut pty, "y");

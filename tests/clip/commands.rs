@@ -99,8 +99,7 @@ fn once_again_and_again_gives_each_part_in_turn() {
     rig.copy("READ long.txt");
     let mut bodies = Vec::new();
     for part in 1..=3 {
-        rig.piped(&["clip", "--once", "--part-bytes", "1600"])
-            .expect(0, &[&format!("part {part} of 3")]);
+        rig.piped(&["clip", "--once", "--part-bytes", "1600"]).expect(0, &[&format!("part {part} of 3")]);
         let text = rig.clipboard();
         bodies.extend(text.lines().filter(|line| !line.contains(" PART ")).map(str::to_owned));
     }
@@ -206,12 +205,9 @@ fn a_copy_that_hangs_fails_or_is_lost_is_never_claimed() {
 
 #[test]
 fn termux_and_wsl_find_their_own_commands() {
-    let termux =
-        [("termux-clipboard-get", r#"cat "$CLIP""#), ("termux-clipboard-set", r#"cat > "$CLIP""#)];
+    let termux = [("termux-clipboard-get", r#"cat "$CLIP""#), ("termux-clipboard-set", r#"cat > "$CLIP""#)];
     let windows = r#"case "$4" in *Get-Clipboard*) cat "$CLIP";; *Set-Clipboard*) sed 's/$/\r/' > "$CLIP";; esac"#;
-    for (variable, programs) in
-        [("TERMUX_VERSION", &termux[..]), ("WSL_DISTRO_NAME", &[("powershell.exe", windows)])]
-    {
+    for (variable, programs) in [("TERMUX_VERSION", &termux[..]), ("WSL_DISTRO_NAME", &[("powershell.exe", windows)])] {
         let rig = Rig::without_clipboard();
         for (name, script) in programs {
             // Written by another process, since a file that is open here for writing cannot be started.
@@ -264,10 +260,7 @@ fn memory_and_skills_reach_the_chat() {
     let rig = Rig::new();
     rig.write("CLAUDE.md", "\u{FEFF}Use tabs.\r\n");
     rig.write("../home/AGENTS.md", "Be brief.");
-    rig.write(
-        ".claude/skills/ship/SKILL.md",
-        "---\r\ndescription: Cut a release\r\n---\r\nTag it.",
-    );
+    rig.write(".claude/skills/ship/SKILL.md", "---\r\ndescription: Cut a release\r\n---\r\nTag it.");
     let mut pty = rig.terminal(&["clip", "--first-boot"]);
     assert_has(&rig.clipboard(), &["Use tabs.", "Be brief.", "- ship: Cut a release"]);
     assert!(!rig.clipboard().contains("Tag it."));

@@ -54,10 +54,7 @@ impl Display {
         }
         let display = Display {
             server: server.stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap(),
-            variables: vec![
-                ("XDG_RUNTIME_DIR", path.clone()),
-                ("WAYLAND_DISPLAY", "wayland-1".into()),
-            ],
+            variables: vec![("XDG_RUNTIME_DIR", path.clone()), ("WAYLAND_DISPLAY", "wayland-1".into())],
             copy: &["wl-copy"],
             paste: &["wl-paste", "--no-newline"],
             _folder: Some(folder),
@@ -78,8 +75,7 @@ impl Display {
     }
 
     fn copy(&self, text: &str) {
-        let mut tool =
-            self.tool(self.copy).stdin(Stdio::piped()).stdout(Stdio::null()).spawn().unwrap();
+        let mut tool = self.tool(self.copy).stdin(Stdio::piped()).stdout(Stdio::null()).spawn().unwrap();
         tool.stdin.take().unwrap().write_all(text.as_bytes()).unwrap();
         assert!(tool.wait().unwrap().success());
     }
@@ -148,10 +144,8 @@ fn the_whole_loop(display: Display, name: &str) {
 /// How many processes serve a clipboard for this rig.
 fn holders(rig: &Rig) -> usize {
     let is_holder = |process: &fs::DirEntry| {
-        let read = |name| {
-            String::from_utf8_lossy(&fs::read(process.path().join(name)).unwrap_or_default())
-                .into_owned()
-        };
+        let read =
+            |name| String::from_utf8_lossy(&fs::read(process.path().join(name)).unwrap_or_default()).into_owned();
         read("cmdline").contains("--hold") && read("environ").contains(rig.home.to_str().unwrap())
     };
     fs::read_dir("/proc").unwrap().flatten().filter(is_holder).count()

@@ -12,15 +12,7 @@ fn a_sound_machine_passes_and_nothing_is_changed_or_shown() {
     let rig = Rig::new();
     rig.copy("hunter2");
     let tree = rig.tree();
-    let topics = [
-        "✓ root",
-        "✓ home",
-        "no runs yet",
-        "commands from the settings",
-        "✓ shell",
-        "python",
-        "sandbox",
-    ];
+    let topics = ["✓ root", "✓ home", "no runs yet", "commands from the settings", "✓ shell", "python", "sandbox"];
     let output = rig.piped(&["doctor"]).expect(0, &topics);
     assert!(!output.stdout.contains('\x1b') && !output.stdout.contains("hunter2"));
     assert_eq!((rig.clipboard().as_str(), rig.tree()), ("hunter2", tree));
@@ -34,10 +26,7 @@ fn what_is_lacking_has_its_fix_and_fits_a_narrow_screen() {
     command.env("PATH", "/nonexistent").env("TMUX", "1");
     let mut pty = Pty::spawn(&command, 40, 80);
     let shown = pty.expect("sandbox:");
-    assert_has(
-        &shown,
-        &["SSH session", "set-clipboard on", "no python3 on PATH", "install Node.js"],
-    );
+    assert_has(&shown, &["SSH session", "set-clipboard on", "no python3 on PATH", "install Node.js"]);
     assert_eq!(pty.wait(), 0);
     let screen = pty.terminal();
     assert!((0..80).all(|row| !screen.row_wrapped(row)), "{}", pty.screen());

@@ -24,10 +24,7 @@ fn a_paste_of_a_megabyte_arrives_whole() {
     let mut pty = rig.terminal(&[]);
     let body: String = (0..16_000).map(|n| format!("{n:05}\t{}é\n", "q y u ".repeat(10))).collect();
     assert!(body.len() > 1 << 20);
-    propose(
-        &mut pty,
-        &format!("Here:\n```forge\nWRITE big.txt\nBEGIN_BODY\n{body}END_BODY\n```\n"),
-    );
+    propose(&mut pty, &format!("Here:\n```forge\nWRITE big.txt\nBEGIN_BODY\n{body}END_BODY\n```\n"));
     let shown = press(&mut pty, "y");
     assert!(rig.read("big.txt") == body);
     assert!(shown.contains("does not say whether") && !shown.contains("Copied"), "{shown}");

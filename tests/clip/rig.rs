@@ -117,7 +117,6 @@ pub fn assert_has(text: &str, parts: &[&str]) {
 }
 
 pub fn without_run_id(packet: &str) -> String {
-    let lines =
-        packet.lines().filter(|line| !line.starts_with("Run: ") && !line.starts_with("Packet: "));
+    let lines = packet.lines().filter(|line| !line.starts_with("Run: ") && !line.starts_with("Packet: "));
     lines.collect::<Vec<_>>().join("\n")
 }

@@ -63,10 +63,9 @@ impl Content {
     fn bytes(&self) -> Vec<u8> {
         match self {
             Content::Plain(text) => text.clone().into(),
-            Content::Described { hex: Some(hex), .. } => (0..hex.len())
-                .step_by(2)
-                .map(|at| u8::from_str_radix(&hex[at..at + 2], 16).unwrap())
-                .collect(),
+            Content::Described { hex: Some(hex), .. } => {
+                (0..hex.len()).step_by(2).map(|at| u8::from_str_radix(&hex[at..at + 2], 16).unwrap()).collect()
+            }
             Content::Described { text, encoding, repeat, .. } => {
                 encode(&text.as_ref().unwrap().repeat(repeat.unwrap_or(1)), encoding.as_deref())
             }
@@ -77,9 +76,7 @@ impl Content {
     fn entry(&self, old: Option<&Entry>) -> Entry {
         let mode = match (self, old) {
             (Content::Link { symlink }, _) => return Entry::Link(symlink.clone()),
-            (Content::Described { mode: Some(mode), .. }, _) => {
-                u32::from_str_radix(mode, 8).unwrap()
-            }
+            (Content::Described { mode: Some(mode), .. }, _) => u32::from_str_radix(mode, 8).unwrap(),
             (_, Some(Entry::File { mode, .. })) => *mode,
             _ => 0o644,
         };
@@ -105,8 +102,9 @@ fn lay_out(folder: &Path, files: &BTreeMap<PathBuf, Content>) {
         fs::create_dir_all(path.parent().unwrap()).unwrap();
         match content.entry(None) {
             Entry::Link(target) => std::os::unix::fs::symlink(target, path),
-            Entry::File { bytes, mode } => fs::write(&path, bytes)
-                .and_then(|()| fs::set_permissions(path, PermissionsExt::from_mode(mode))),
+            Entry::File { bytes, mode } => {
+                fs::write(&path, bytes).and_then(|()| fs::set_permissions(path, PermissionsExt::from_mode(mode)))
+            }
             Entry::Folder { .. } => unreachable!(),
         }
         .unwrap();
@@ -139,38 +137,24 @@ impl Step {
     /// Checks the packet, and says whether the step's changes must be on disk.
     fn judge(&self, output: &Output) -> Result<bool, String> {
         let packet = &output.stdout;
-        let status =
-            packet.lines().find_map(|line| line.strip_prefix("Status: ")).ok_or("no packet")?;
+        let status = packet.lines().find_map(|line| line.strip_prefix("Status: ")).ok_or("no packet")?;
         let failed = status.starts_with("FAILED");
         ensure(output.code == Some(failed.into()), || format!("exit {:?}", output.code))?;
-        self.lacks
-            .iter()
-            .try_for_each(|text| ensure(!packet.contains(text), || format!("has {text:?}")))?;
-        ensure(packet.len() <= self.max_packet.unwrap_or(usize::MAX), || {
-            format!("{} bytes", packet.len())
-        })?;
+        self.lacks.iter().try_for_each(|text| ensure(!packet.contains(text), || format!("has {text:?}")))?;
+        ensure(packet.len() <= self.max_packet.unwrap_or(usize::MAX), || format!("{} bytes", packet.len()))?;
         if self.or_refuse && failed {
             return Ok(false);
         }
-        ensure(!self.status.is_empty() && status.starts_with(&self.status), || {
-            format!("want {}", self.status)
-        })?;
+        ensure(!self.status.is_empty() && status.starts_with(&self.status), || format!("want {}", self.status))?;
         if let Some(ops) = &self.ops {
-            let section =
-                packet.split("\nOps:\n").nth(1).unwrap_or_default().split("\n=== ").next().unwrap();
-            let rows: Vec<_> = section
-                .lines()
-                .filter_map(|line| Some(line.strip_prefix("- ")?.split_once(" | ")?.0))
-                .collect();
-            ensure(
-                rows.len() == ops.len()
-                    && rows.iter().zip(ops).all(|(row, op)| row.starts_with(op)),
-                || format!("want {ops:?}"),
-            )?;
+            let section = packet.split("\nOps:\n").nth(1).unwrap_or_default().split("\n=== ").next().unwrap();
+            let rows: Vec<_> =
+                section.lines().filter_map(|line| Some(line.strip_prefix("- ")?.split_once(" | ")?.0)).collect();
+            ensure(rows.len() == ops.len() && rows.iter().zip(ops).all(|(row, op)| row.starts_with(op)), || {
+                format!("want {ops:?}")
+            })?;
         }
-        self.has
-            .iter()
-            .try_for_each(|text| ensure(packet.contains(text), || format!("lacks {text:?}")))?;
+        self.has.iter().try_for_each(|text| ensure(packet.contains(text), || format!("lacks {text:?}")))?;
         Ok(true)
     }
 
@@ -187,16 +171,10 @@ impl Step {
 
         let bundle = self.bundle.as_ref().unwrap().bytes();
         let fill = |text: &str| {
-            names
-                .iter()
-                .fold(text.to_owned(), |text, (name, value)| text.replace(name, value))
-                .into_bytes()
+            names.iter().fold(text.to_owned(), |text, (name, value)| text.replace(name, value)).into_bytes()
         };
         let mut command = project.command("sh");
-        command
-            .current_dir(&project.base)
-            .args(["-c", "umask 022; exec \"$FORGE\" \"$@\"", "sh"])
-            .args(&self.args);
+        command.current_dir(&project.base).args(["-c", "umask 022; exec \"$FORGE\" \"$@\"", "sh"]).args(&self.args);
         if !self.args.contains(&"--project".into()) {
             command.arg("--project").arg(&project.root);
         }
@@ -207,9 +185,9 @@ impl Step {
         let verdict = self.judge(&output).and_then(|applied| {
             if applied {
                 self.gone.iter().for_each(|name| assert!(want.remove(name).is_some()));
-                self.changed.iter().for_each(|(name, content)| {
-                    drop(want.insert(name.clone(), content.entry(want.get(name))))
-                });
+                self.changed
+                    .iter()
+                    .for_each(|(name, content)| drop(want.insert(name.clone(), content.entry(want.get(name)))));
             }
             compare(&want, &files(&project.root))?;
             compare(&want_outside, &files(&outside))?;
@@ -248,40 +226,26 @@ impl Case {
                 .any(|known| name.extension().is_some_and(|found| found == *known))
         };
         let wants_url = self.step.iter().flat_map(|step| &step.has).any(|text| text == "URL");
-        (cfg!(feature = "all-languages") || !self.files.keys().any(is_heavy))
-            && (cfg!(feature = "net") || !wants_url)
+        (cfg!(feature = "all-languages") || !self.files.keys().any(is_heavy)) && (cfg!(feature = "net") || !wants_url)
     }
 }
 
 #[test]
 fn every_case_holds() {
-    let paths = fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/cases"))
-        .unwrap()
-        .map(|entry| entry.unwrap().path());
+    let paths =
+        fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/cases")).unwrap().map(|entry| entry.unwrap().path());
     let files = paths.filter(|path| path.extension().is_some_and(|extension| extension == "toml"));
-    let mut cases: Vec<_> = files
-        .flat_map(|path| {
-            toml::from_str::<CaseFile>(&fs::read_to_string(path).unwrap()).unwrap().case
-        })
-        .collect();
+    let mut cases: Vec<_> =
+        files.flat_map(|path| toml::from_str::<CaseFile>(&fs::read_to_string(path).unwrap()).unwrap().case).collect();
     cases.retain(|case| case.name.contains(&env::var("CASE").unwrap_or_default()));
     cases.retain(|case| case.fits_build() && crate::skip::has(&case.needs));
     assert!(!cases.is_empty());
 
     let failures: Vec<_> = std::thread::scope(|scope| {
-        let run =
-            |part: &[Case]| part.iter().filter_map(|case| case.run().err()).collect::<Vec<_>>();
-        let threads: Vec<_> = cases
-            .chunks(cases.len().div_ceil(4))
-            .map(|part| scope.spawn(move || run(part)))
-            .collect();
+        let run = |part: &[Case]| part.iter().filter_map(|case| case.run().err()).collect::<Vec<_>>();
+        let threads: Vec<_> =
+            cases.chunks(cases.len().div_ceil(4)).map(|part| scope.spawn(move || run(part))).collect();
         threads.into_iter().flat_map(|thread| thread.join().unwrap()).collect()
     });
-    assert!(
-        failures.is_empty(),
-        "{} of {} cases failed:\n\n{}",
-        failures.len(),
-        cases.len(),
-        failures.join("\n")
-    );
+    assert!(failures.is_empty(), "{} of {} cases failed:\n\n{}", failures.len(), cases.len(), failures.join("\n"));
 }

@@ -21,11 +21,9 @@ fn usage_errors_exit_with_two_and_others_with_one() {
 #[test]
 fn bad_settings_are_named_and_saved_ones_work() {
     let project = Project::new(&[]);
-    for (settings, message) in [
-        ("{", "line 2"),
-        (r#"{"bugdet": 1}"#, "unknown field `bugdet`"),
-        (r#"{"config_version": 2}"#, "version 1"),
-    ] {
+    for (settings, message) in
+        [("{", "line 2"), (r#"{"bugdet": 1}"#, "unknown field `bugdet`"), (r#"{"config_version": 2}"#, "version 1")]
+    {
         project.settings(settings);
         project.forge(&[], "MAP").expect(1, &["forge.json", message]);
     }
@@ -70,10 +68,7 @@ fn first_boot_is_a_short_primer_and_a_first_look_that_never_runs() {
         (".git/HEAD", "ref: refs/heads/trunk\n"),
     ];
     let project = Project::new(&files);
-    let boot = project
-        .forge(&["--first-boot"], "")
-        .expect(0, &["main.rs", "trunk", "cargo test", "Use tabs."])
-        .stdout;
+    let boot = project.forge(&["--first-boot"], "").expect(0, &["main.rs", "trunk", "cargo test", "Use tabs."]).stdout;
     let (primer, packet) = boot.split_at(boot.find("=== FORGE RUN ===").unwrap());
     assert!(primer.chars().count() <= 4500);
     let before = project.tree();
@@ -87,11 +82,8 @@ fn first_boot_is_a_short_primer_and_a_first_look_that_never_runs() {
 fn ctrl_c_ends_the_command_and_leaves_a_run_that_reverts() {
     let project = Project::new(&[("a.txt", "one\n")]);
     let before = project.tree();
-    let child = project.start(
-        &[],
-        replace("a.txt", "one", "two")
-            + "RUN echo so far; touch started; sleep 600\nDELETE a.txt\n",
-    );
+    let child = project
+        .start(&[], replace("a.txt", "one", "two") + "RUN echo so far; touch started; sleep 600\nDELETE a.txt\n");
     project.wait_for("started");
     kill_process(Pid::from_child(&child), Signal::INT).unwrap();
     Output::of(child).expect(1, &["Interrupted", "so far", "SKIPPED", "started — created"]);
@@ -102,10 +94,8 @@ fn ctrl_c_ends_the_command_and_leaves_a_run_that_reverts() {
 #[test]
 fn a_command_that_forge_died_under_can_be_undone() {
     let project = Project::new(&[("a.txt", "only copy\n"), (".gitignore", "*.sign\n")]);
-    let mut child = project.start(
-        &[],
-        "RUN rm a.txt; touch started.sign; while [ -e started.sign ]; do sleep 0.02; done",
-    );
+    let mut child =
+        project.start(&[], "RUN rm a.txt; touch started.sign; while [ -e started.sign ]; do sleep 0.02; done");
     project.wait_for("started.sign");
     child.kill().unwrap();
     child.wait().unwrap();
@@ -120,9 +110,7 @@ fn a_run_waits_its_turn_but_reading_does_not() {
     let holder = project.start(&[], "RUN touch started; while [ ! -e go ]; do sleep 0.02; done");
     project.wait_for("started");
     project.forge(&[], "READ a.txt").expect(0, &["0001: one"]);
-    project
-        .forge(&[], "DELETE a.txt")
-        .expect(1, &["limits.lock_seconds", &format!("process {} (RUN)", holder.id())]);
+    project.forge(&[], "DELETE a.txt").expect(1, &["limits.lock_seconds", &format!("process {} (RUN)", holder.id())]);
     project.write("go", "");
     Output::of(holder).expect(0, &[]);
     assert_eq!(project.read("a.txt"), "one\n");
@@ -141,20 +129,11 @@ fn forge_inside_a_run_reads_but_does_not_wait_to_edit() {
 fn undo_walks_back_and_redo_walks_forward() {
     let project = Project::new(&[("a.txt", "v0\n")]);
     for version in 0..3 {
-        project
-            .forge(&[], replace("a.txt", &format!("v{version}"), &format!("v{}", version + 1)))
-            .expect(0, &[]);
+        project.forge(&[], replace("a.txt", &format!("v{version}"), &format!("v{}", version + 1))).expect(0, &[]);
     }
-    for (command, now) in [
-        ("undo", 2),
-        ("undo", 1),
-        ("redo", 2),
-        ("undo", 1),
-        ("undo", 0),
-        ("redo", 1),
-        ("redo", 2),
-        ("redo", 3),
-    ] {
+    for (command, now) in
+        [("undo", 2), ("undo", 1), ("redo", 2), ("undo", 1), ("undo", 0), ("redo", 1), ("redo", 2), ("redo", 3)]
+    {
         project.forge(&[], "READ a.txt").expect(0, &[]);
         project.forge(&[command], "").expect(0, &[]);
         assert_eq!(project.read("a.txt"), format!("v{now}\n"));
@@ -168,12 +147,8 @@ fn undo_walks_back_and_redo_walks_forward() {
 fn log_and_show_tell_what_each_run_changed() {
     let project = Project::new(&[("a.txt", "one\n")]);
     let run = project.forge(&[], replace("a.txt", "one", "two\u{1b}[2J"));
-    project
-        .forge(&["log"], "")
-        .expect(0, &[run.run_id(), "APPLIED  REPLACE a.txt", "modified a.txt"]);
-    let shown = project
-        .forge(&["show", run.run_id()], "")
-        .expect(0, &[&run.stdout, "@@ -1 +1 @@\n-one\n+two"]);
+    project.forge(&["log"], "").expect(0, &[run.run_id(), "APPLIED  REPLACE a.txt", "modified a.txt"]);
+    let shown = project.forge(&["show", run.run_id()], "").expect(0, &[&run.stdout, "@@ -1 +1 @@\n-one\n+two"]);
     assert!(!shown.stdout.contains('\u{1b}'));
 }
 
@@ -182,10 +157,7 @@ fn secrets_stay_out_of_json_and_history_unless_the_settings_say_so() {
     let project = Project::new(&[(".env", "PIN=1234\n")]);
     let script = "printf 'READ .env\\nRUN echo $SHOP_TOKEN; echo PIN=$((5670+8)) > .env' | SHOP_TOKEN=open-sesame $FORGE --json; $FORGE show";
     let masked = project.shell(script).expect(0, &["PIN="]).stdout;
-    assert!(
-        !masked.contains("open-sesame") && !masked.contains("=1234") && !masked.contains("=5678"),
-        "{masked}"
-    );
+    assert!(!masked.contains("open-sesame") && !masked.contains("=1234") && !masked.contains("=5678"), "{masked}");
     project.settings(r#"{"show_secrets": true}"#);
     project.shell(script).expect(0, &["open-sesame", "0001: PIN=5678"]);
 }

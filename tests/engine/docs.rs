@@ -15,11 +15,8 @@ fn repository(path: &str) -> PathBuf {
 fn every_bundle_in_the_primer_the_help_and_the_docs_parses() {
     let project = Project::new(&[]);
     let env = project.env();
-    let pages = repository("docs")
-        .read_dir()
-        .unwrap()
-        .map(|entry| entry.unwrap().path())
-        .chain([repository("README.md")]);
+    let pages =
+        repository("docs").read_dir().unwrap().map(|entry| entry.unwrap().path()).chain([repository("README.md")]);
     let texts = pages
         .map(|page| fs::read_to_string(page).unwrap())
         .chain([forge_ops::primer(), forge_ops::reference(&env.registry)]);
@@ -34,8 +31,7 @@ fn every_bundle_in_the_primer_the_help_and_the_docs_parses() {
 #[test]
 #[cfg(feature = "net")]
 fn the_language_reference_is_current() {
-    let (page, reference) =
-        (repository("docs/language.md"), forge_ops::reference(&forge_ops::registry()));
+    let (page, reference) = (repository("docs/language.md"), forge_ops::reference(&forge_ops::registry()));
     if std::env::var_os("UPDATE").is_some() {
         fs::write(&page, &reference).unwrap();
     }
@@ -44,10 +40,7 @@ fn the_language_reference_is_current() {
 
 #[test]
 fn each_ready_made_bundle_runs_as_a_file_and_as_an_alias() {
-    let project = Project::new(&[
-        ("Makefile", "test:\n\t@echo all green\n"),
-        ("a.txt", "one\nFIXME: soon\n"),
-    ]);
+    let project = Project::new(&[("Makefile", "test:\n\t@echo all green\n"), ("a.txt", "one\nFIXME: soon\n")]);
     project.forge(&[], "DELETE a.txt\nLINES: 1\n").expect(0, &[]);
     for (name, shown) in [
         ("orient", "Test command: make test"),
@@ -56,9 +49,7 @@ fn each_ready_made_bundle_runs_as_a_file_and_as_an_alias() {
         ("todo", "0001: FIXME: soon"),
     ] {
         project.forge(&[], name).expect(0, &[shown]);
-        project
-            .forge(&[repository(&format!("bundles/{name}.forge")).to_str().unwrap()], "")
-            .expect(0, &[shown]);
+        project.forge(&[repository(&format!("bundles/{name}.forge")).to_str().unwrap()], "").expect(0, &[shown]);
     }
     Project::new(&[]).forge(&[], "test").expect(1, &["no test command"]);
 }

@@ -30,18 +30,10 @@ fn a_store_of_format_1_opens_and_reverts() {
     for way_back in ["REVERT latest\nREVERT 20260102_030405_02\n", "BRANCH restore start\n"] {
         let project = as_the_fixture_left_it();
         store(&project, FORMAT_1);
-        project
-            .forge(&[], "FORGE output 20260102_030405_03 1\nFORGE audit")
-            .expect(0, &["0001: tidied"]);
+        project.forge(&[], "FORGE output 20260102_030405_03 1\nFORGE audit").expect(0, &["0001: tidied"]);
         project.forge(&[], way_back).expect(0, &[]);
-        assert_eq!(
-            (project.read("notes.txt"), project.read("logo.bin")),
-            ("first\r\n".into(), "\0\u{1}".into())
-        );
-        assert_eq!(
-            project.root.join("old/go.sh").metadata().unwrap().permissions().mode() & 0o777,
-            0o755
-        );
+        assert_eq!((project.read("notes.txt"), project.read("logo.bin")), ("first\r\n".into(), "\0\u{1}".into()));
+        assert_eq!(project.root.join("old/go.sh").metadata().unwrap().permissions().mode() & 0o777, 0o755);
         assert!(!project.root.join("made.txt").exists());
     }
 }
@@ -82,12 +74,10 @@ fn reading_never_pushes_out_a_run_that_can_be_reverted() {
     let mut env = project.env();
     env.limits.history_runs = 3;
     let run = |bundle: &str| forge::run_text(bundle, &env, &Options::default());
-    let ids: Vec<_> = (0..5)
-        .map(|version| run(&replace("a", &format!("v{version}"), &format!("v{}", version + 1))).id)
-        .collect();
+    let ids: Vec<_> =
+        (0..5).map(|version| run(&replace("a", &format!("v{version}"), &format!("v{}", version + 1))).id).collect();
     (0..9).for_each(|_| drop(run("READ a")));
-    let kept: Vec<_> =
-        ids.iter().map(|id| run(&format!("DIFF {id}")).status == RunStatus::Applied).collect();
+    let kept: Vec<_> = ids.iter().map(|id| run(&format!("DIFF {id}")).status == RunStatus::Applied).collect();
     assert_eq!(kept, [false, false, true, true, true]);
     assert_eq!(History::peek(&env).unwrap().runs().unwrap().len(), 6);
 }
@@ -97,9 +87,7 @@ fn pruning_frees_the_space_but_keeps_checkpoints() {
     let project = Project::new(&[("kept", "precious\n")]);
     let mut env = project.env();
     env.limits.history_bytes = 2 << 20;
-    let run = |bundle: &str| {
-        assert_eq!(forge::run_text(bundle, &env, &Options::default()).status, RunStatus::Applied)
-    };
+    let run = |bundle: &str| assert_eq!(forge::run_text(bundle, &env, &Options::default()).status, RunStatus::Applied);
     run("BRANCH create start\nDELETE kept");
     for _ in 0..12 {
         project.shell("head -c 1000000 /dev/urandom > noise").expect(0, &[]);
@@ -119,18 +107,10 @@ fn pruning_frees_the_space_but_keeps_checkpoints() {
 
 #[test]
 fn a_write_that_the_system_cuts_short_changes_nothing() {
-    let project = Project::new(&[
-        ("a.txt", "one\n"),
-        ("big.txt", &format!("one\n{}", "the same line\n".repeat(300_000))),
-    ]);
+    let project =
+        Project::new(&[("a.txt", "one\n"), ("big.txt", &format!("one\n{}", "the same line\n".repeat(300_000)))]);
     let before = project.tree();
-    fs::write(
-        project.base.join("job"),
-        replace("a.txt", "one", "two") + &replace("big.txt", "one", "two"),
-    )
-    .unwrap();
-    project
-        .shell("ulimit -f 2000; $FORGE ../job")
-        .expect(1, &["big.txt could not be written", "Changed: 0 files"]);
+    fs::write(project.base.join("job"), replace("a.txt", "one", "two") + &replace("big.txt", "one", "two")).unwrap();
+    project.shell("ulimit -f 2000; $FORGE ../job").expect(1, &["big.txt could not be written", "Changed: 0 files"]);
     assert!(project.tree() == before);
 }

@@ -24,19 +24,12 @@ fn progress_comes_in_order_with_secrets_masked() {
     let project = Project::new(&[(".env", "KEY=open-sesame\n")]);
     let (mut env, events) = (project.env(), Arc::new(Mutex::new(Vec::new())));
     let log = events.clone();
-    env.observer =
-        Some(Arc::new(move |event: Event| log.lock().unwrap().push(format!("{event:?}"))));
+    env.observer = Some(Arc::new(move |event: Event| log.lock().unwrap().push(format!("{event:?}"))));
     forge::run_text("RUN cat .env; sleep 0.3", &env, &Options::default());
     let events = events.lock().unwrap();
-    let kinds: Vec<_> = events
-        .iter()
-        .filter_map(|event| event.split(' ').next())
-        .take_while(|kind| *kind != "OpFinished")
-        .collect();
-    assert!(
-        kinds.starts_with(&["OpStarted", "Snapshot", "Output"]) && kinds.len() + 1 == events.len(),
-        "{events:?}"
-    );
+    let kinds: Vec<_> =
+        events.iter().filter_map(|event| event.split(' ').next()).take_while(|kind| *kind != "OpFinished").collect();
+    assert!(kinds.starts_with(&["OpStarted", "Snapshot", "Output"]) && kinds.len() + 1 == events.len(), "{events:?}");
     assert!(!events.concat().contains("open-sesame"));
 }
 
@@ -44,10 +37,7 @@ fn progress_comes_in_order_with_secrets_masked() {
 fn what_was_approved_is_what_runs() {
     let project = Project::new(&[("a.txt", "one\n"), ("source.txt", "approved\n")]);
     let (env, options) = (project.env(), Options::default());
-    let plan = Plan::new(
-        (replace("a.txt", "one", "two") + "COPY source.txt\nTO: copy.txt\n").as_bytes(),
-        &env,
-    );
+    let plan = Plan::new((replace("a.txt", "one", "two") + "COPY source.txt\nTO: copy.txt\n").as_bytes(), &env);
     let preview = plan.preview(&env, &options);
     assert!(preview.run.status == RunStatus::DryRun && !project.home.exists());
     project.write("source.txt", "swapped\n");
@@ -67,15 +57,9 @@ fn a_file_that_changes_under_a_run_is_not_overwritten() {
         }
     };
     env.observer = Some(Arc::new(meddle));
-    let run = forge::run_text(
-        replace("a.txt", "one", "two") + &replace("b.txt", "one", "two"),
-        &env,
-        &Options::default(),
-    );
-    assert_eq!(
-        run.ops.iter().map(|op| op.status).collect::<Vec<_>>(),
-        [Status::Stale, Status::Skipped]
-    );
+    let run =
+        forge::run_text(replace("a.txt", "one", "two") + &replace("b.txt", "one", "two"), &env, &Options::default());
+    assert_eq!(run.ops.iter().map(|op| op.status).collect::<Vec<_>>(), [Status::Stale, Status::Skipped]);
     assert_eq!((project.read("a.txt"), project.read("b.txt")), ("one\n".into(), "own\n".into()));
 }
 
@@ -89,16 +73,9 @@ fn forges_home_is_out_of_reach_even_inside_the_root() {
         "COPY kit\nTO: copy",
         "COPY kit/a.txt\nTO: kit/home/aliases.json",
     ] {
-        assert_eq!(
-            forge::run_text(bundle, &env, &Options::default()).ops[0].status,
-            Status::InvalidPath,
-            "{bundle}"
-        );
+        assert_eq!(forge::run_text(bundle, &env, &Options::default()).ops[0].status, Status::InvalidPath, "{bundle}");
     }
-    assert_eq!(
-        forge::run_text("SEARCH needle", &env, &Options::default()).ops[0].message,
-        "1 hit in 1 file"
-    );
+    assert_eq!(forge::run_text("SEARCH needle", &env, &Options::default()).ops[0].message, "1 hit in 1 file");
 }
 
 #[path = "../../examples/custom_op.rs"]
@@ -110,12 +87,10 @@ fn a_hosts_own_op_is_listed_checked_and_run() {
     let project = Project::new(&[("a.txt", "one two\nthree\n")]);
     let mut env = project.env();
     env.registry.add(custom_op::WORDS);
-    let packet =
-        |bundle| forge::render_standard(&forge::run_text(bundle, &env, &Options::default()));
+    let packet = |bundle| forge::render_standard(&forge::run_text(bundle, &env, &Options::default()));
     assert!(packet("FORGE ops all").contains("WORDS    Count a file's words."));
     assert!(
-        packet("WORDS a.txt\nLONGER_THAN: 3\nFORGE audit")
-            .contains("- APPLIED | WORDS | a.txt :: 1 word\n- APPLIED")
+        packet("WORDS a.txt\nLONGER_THAN: 3\nFORGE audit").contains("- APPLIED | WORDS | a.txt :: 1 word\n- APPLIED")
     );
     assert!(packet("WORDS a.txt\nLONGER_THAN: x").contains("Status: FAILED_PARSE"));
 }

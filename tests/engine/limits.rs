@@ -10,14 +10,12 @@ fn bounded(project: &Project, input: &str) -> Output {
 
 #[test]
 fn an_endless_bundle() {
-    bounded(&Project::new(&[]), "yes MAP")
-        .expect(1, &["FAILED_PARSE", "16 MiB limit (limits.bundle_bytes)"]);
+    bounded(&Project::new(&[]), "yes MAP").expect(1, &["FAILED_PARSE", "16 MiB limit (limits.bundle_bytes)"]);
 }
 
 #[test]
 fn too_many_ops() {
-    bounded(&Project::new(&[]), "yes MAP | head -n 4000000")
-        .expect(1, &["FAILED_PARSE", "20000 (limits.bundle_ops)"]);
+    bounded(&Project::new(&[]), "yes MAP | head -n 4000000").expect(1, &["FAILED_PARSE", "20000 (limits.bundle_ops)"]);
 }
 
 #[test]
@@ -48,18 +46,14 @@ fn a_flood_of_output() {
     project.settings(r#"{"limits": {"output_bytes": 20000}}"#);
     let bundle = "echo 'RUN echo first; yes | head -c 800000000; echo last'";
     let run = bounded(&project, bundle).expect(0, &["| first", "| last"]);
-    project
-        .forge(&[], format!("FORGE output {} 1", run.run_id()))
-        .expect(0, &["limits.output_bytes"]);
+    project.forge(&[], format!("FORGE output {} 1", run.run_id())).expect(0, &["limits.output_bytes"]);
 }
 
 #[test]
 fn too_many_files_for_a_snapshot() {
     let project = Project::new(&[("a", "1"), ("b", "2"), ("c", "3")]);
     project.settings(r#"{"limits": {"snapshot_files": 2}}"#);
-    project
-        .forge(&[], "RUN echo x > a; echo x > c")
-        .expect(0, &["over the snapshot limits, and changed by op 1: c."]);
+    project.forge(&[], "RUN echo x > a; echo x > c").expect(0, &["over the snapshot limits, and changed by op 1: c."]);
     project.forge(&["undo"], "").expect(0, &[]);
     assert_eq!((project.read("a"), project.read("c")), ("1".into(), "x\n".into()));
 }

@@ -12,12 +12,7 @@ use crate::cases::encode;
 use crate::project::{Project, replace};
 
 fn seeded(cases: u32) -> ProptestConfig {
-    ProptestConfig {
-        cases,
-        rng_seed: RngSeed::Fixed(1),
-        failure_persistence: None,
-        ..ProptestConfig::default()
-    }
+    ProptestConfig { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() }
 }
 
 /// Lines of bundles, replies and patches, in any order.
@@ -26,7 +21,8 @@ fn paste() -> impl Strategy<Value = String> {
         LINES: 1-2|LINE: 18446744073709551615|ANCHOR: é|ALL: yes|CONFIRM: yes|BEGIN_BODY|END_BODY|BEGIN_OLD|END_OLD|BEGIN_NEW|END_NEW|\
         ```|```forge|~~~|<think>|</think>|=== FORGE RUN ===|--- a/a.txt|+++ b/a.txt|@@ -1,2 +1 @@|@@|-one|+é|one|\\ No newline|\
         *** Begin Patch|*** Update File: a.txt|*** End Patch|a.txt|<<<<<<< SEARCH|=======|>>>>>>> REPLACE|";
-    let line = prop_oneof![9 => select(known.split('|').collect::<Vec<_>>()).prop_map(String::from), 1 => any::<String>()];
+    let line =
+        prop_oneof![9 => select(known.split('|').collect::<Vec<_>>()).prop_map(String::from), 1 => any::<String>()];
     let margin = select(&["", "", "", "", " ", "\u{a0}"][..]);
     vec((margin, line), 0..14)
         .prop_map(|lines| lines.iter().map(|(margin, line)| format!("{margin}{line}\n")).collect())
@@ -42,29 +38,17 @@ struct File {
 
 impl File {
     fn encode(&self, lines: &[String], is_start: bool) -> Vec<u8> {
-        let has_bom =
-            is_start && self.encoding != "latin-1" && (self.bom || self.encoding != "utf-8");
-        encode(
-            &(if has_bom { "\u{feff}" } else { "" }.to_owned() + &lines.concat()),
-            Some(self.encoding),
-        )
+        let has_bom = is_start && self.encoding != "latin-1" && (self.bom || self.encoding != "utf-8");
+        encode(&(if has_bom { "\u{feff}" } else { "" }.to_owned() + &lines.concat()), Some(self.encoding))
     }
 }
 
 fn file() -> impl Strategy<Value = File> {
     let line = ("[a-c é\t\x0c]{0,6}", select(&["\n", "\r\n", "\rx\n"][..]));
-    (
-        vec(line, 1..9),
-        any::<bool>(),
-        select(&["utf-8", "latin-1", "utf-16-le", "utf-16-be"][..]),
-        any::<bool>(),
-    )
+    (vec(line, 1..9), any::<bool>(), select(&["utf-8", "latin-1", "utf-16-le", "utf-16-be"][..]), any::<bool>())
         .prop_map(|(lines, is_open, encoding, bom)| {
-            let mut lines: Vec<_> = lines
-                .into_iter()
-                .enumerate()
-                .map(|(index, (text, end))| format!("<{index}>{text}{end}"))
-                .collect();
+            let mut lines: Vec<_> =
+                lines.into_iter().enumerate().map(|(index, (text, end))| format!("<{index}>{text}{end}")).collect();
             lines.extend(is_open.then(|| "<last>".into()));
             File { lines, encoding, bom }
         })

@@ -16,11 +16,8 @@ fn serve() -> String {
 }
 
 fn answer(mut stream: TcpStream) -> std::io::Result<()> {
-    let request: Vec<_> = BufReader::new(&stream)
-        .lines()
-        .map_while(Result::ok)
-        .take_while(|line| !line.is_empty())
-        .collect();
+    let request: Vec<_> =
+        BufReader::new(&stream).lines().map_while(Result::ok).take_while(|line| !line.is_empty()).collect();
     let (path, echo) = (request[0].split(' ').nth(1).unwrap(), request.join("\n"));
     let location = path.strip_prefix("/to/").map(|to| format!("302 Found\r\nLocation: {to}"));
     let (head, body): (&str, &[u8]) = match path {
@@ -37,28 +34,19 @@ fn answer(mut stream: TcpStream) -> std::io::Result<()> {
             stream.write_all(b"HTTP/1.1 200 OK\r\n\r\n")?;
             loop {
                 stream.write_all(&[b'x'; 100])?;
-                std::thread::sleep(std::time::Duration::from_millis(if path == "/drip" {
-                    100
-                } else {
-                    0
-                }));
+                std::thread::sleep(std::time::Duration::from_millis(if path == "/drip" { 100 } else { 0 }));
             }
         }
         _ => (location.as_deref().unwrap_or("404 Not Found"), b"nothing here"),
     };
-    write!(
-        stream,
-        "HTTP/1.1 {head}\r\nConnection: close\r\nContent-Length: {}\r\n\r\n",
-        body.len()
-    )?;
+    write!(stream, "HTTP/1.1 {head}\r\nConnection: close\r\nContent-Length: {}\r\n\r\n", body.len())?;
     stream.write_all(if request[0].starts_with("HEAD") { b"" } else { body })
 }
 
 #[test]
 fn only_html_is_converted() {
     let (project, server) = (Project::new(&[]), serve());
-    let page =
-        project.forge(&[], format!("URL {server}/page")).expect(0, &["| # Café", "| [menu](/x)"]);
+    let page = project.forge(&[], format!("URL {server}/page")).expect(0, &["| # Café", "| [menu](/x)"]);
     assert!(!page.stdout.contains("hidden"));
     project.forge(&[], format!("URL {server}/page\nSTRIP: plain")).expect(0, &["| Café", "| menu"]);
     project.forge(&[], format!("URL {server}/page\nSTRIP: no")).expect(0, &["<h1>Café</h1>"]);
@@ -69,25 +57,18 @@ fn only_html_is_converted() {
 #[test]
 fn json_is_picked_from_and_a_probe_gives_headers() {
     let (project, server) = (Project::new(&[]), serve());
-    project
-        .forge(&[], format!("URL {server}/json\nMODE: json\nJPATH: items.0.name"))
-        .expect(0, &["| \"fig\""]);
-    project
-        .forge(&[], format!("URL {server}/json\nMODE: json\nJPATH: item"))
-        .expect(1, &["only the keys items"]);
+    project.forge(&[], format!("URL {server}/json\nMODE: json\nJPATH: items.0.name")).expect(0, &["| \"fig\""]);
+    project.forge(&[], format!("URL {server}/json\nMODE: json\nJPATH: item")).expect(1, &["only the keys items"]);
     project.forge(&[], format!("URL {server}/code\nMODE: json")).expect(1, &["not JSON"]);
-    let probe = project
-        .forge(&[], format!("URL {server}/json\nMODE: probe"))
-        .expect(0, &["content-length: 28"]);
+    let probe = project.forge(&[], format!("URL {server}/json\nMODE: probe")).expect(0, &["content-length: 28"]);
     assert!(!probe.stdout.contains("fig") && !probe.stdout.contains("crumbs"));
 }
 
 #[test]
 fn a_download_is_recorded_and_overwrites_only_when_told() {
     let (project, server) = (Project::new(&[("logo", "mine")]), serve());
-    let download = |path: &str, more: &str| {
-        project.forge(&[], format!("URL {server}/{path}\nMODE: download\nDEST: logo\n{more}"))
-    };
+    let download =
+        |path: &str, more: &str| project.forge(&[], format!("URL {server}/{path}\nMODE: download\nDEST: logo\n{more}"));
     download("bytes", "").expect(1, &["FAILED_EXISTS"]);
     download("absent", "OVERWRITE: yes").expect(1, &["HTTP 404", "nothing here"]);
     download("bytes", "OVERWRITE: yes").expect(0, &["logo — modified"]);
@@ -99,13 +80,10 @@ fn a_download_is_recorded_and_overwrites_only_when_told() {
 #[test]
 fn a_header_follows_a_redirect_only_within_its_origin() {
     let (project, server, other) = (Project::new(&[]), serve(), serve());
-    let fetch = |to: &str, more: &str| {
-        project.forge(&[], format!("URL {server}/to/{to}\nHEADERS: X-Pass=badge\n{more}"))
-    };
+    let fetch =
+        |to: &str, more: &str| project.forge(&[], format!("URL {server}/to/{to}\nHEADERS: X-Pass=badge\n{more}"));
     fetch("/echo", "").expect(0, &["x-pass: badge"]);
-    assert!(
-        !fetch(&format!("{other}/echo"), "").expect(0, &["GET /echo"]).stdout.contains("badge")
-    );
+    assert!(!fetch(&format!("{other}/echo"), "").expect(0, &["GET /echo"]).stdout.contains("badge"));
     fetch("/echo", "FOLLOW_REDIRECTS: no").expect(1, &["HTTP 302 Found, to /echo"]);
     fetch("file:///a.txt", "").expect(1, &["not an http or https address"]);
     fetch("/loop", "").expect(1, &["more than 10 times"]);

@@ -23,16 +23,11 @@ pub enum Entry {
 pub type Tree = BTreeMap<PathBuf, Entry>;
 
 pub fn tree(folder: &Path) -> Tree {
-    let walk = walkdir::WalkDir::new(folder)
-        .min_depth(1)
-        .into_iter()
-        .filter_entry(|entry| entry.file_name() != "__pycache__");
+    let walk =
+        walkdir::WalkDir::new(folder).min_depth(1).into_iter().filter_entry(|entry| entry.file_name() != "__pycache__");
     let read = |found: walkdir::DirEntry| {
-        let (path, kind, mode) = (
-            found.path(),
-            found.file_type(),
-            found.metadata().unwrap().permissions().mode() & 0o7777,
-        );
+        let (path, kind, mode) =
+            (found.path(), found.file_type(), found.metadata().unwrap().permissions().mode() & 0o7777);
         let entry = match () {
             () if kind.is_symlink() => Entry::Link(path.read_link().unwrap()),
             () if kind.is_dir() => Entry::Folder { mode },
@@ -68,17 +63,12 @@ impl Output {
     pub fn within(child: Child, seconds: u64) -> Output {
         let (pid, (sender, done)) = (Pid::from_child(&child), std::sync::mpsc::channel());
         std::thread::spawn(move || sender.send(child.wait_with_output().unwrap()));
-        let output =
-            done.recv_timeout(std::time::Duration::from_secs(seconds)).unwrap_or_else(|_| {
-                kill_process(pid, Signal::KILL).unwrap();
-                panic!("still running after {seconds} seconds");
-            });
+        let output = done.recv_timeout(std::time::Duration::from_secs(seconds)).unwrap_or_else(|_| {
+            kill_process(pid, Signal::KILL).unwrap();
+            panic!("still running after {seconds} seconds");
+        });
         let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
-        Output {
-            code: output.status.code(),
-            stdout: text(&output.stdout),
-            stderr: text(&output.stderr),
-        }
+        Output { code: output.status.code(), stdout: text(&output.stdout), stderr: text(&output.stderr) }
     }
 
     #[track_caller]
@@ -104,13 +94,8 @@ pub fn replace(path: &str, old: &str, new: &str) -> String {
 
 /// Starts `command` with `input`, which a child that does not want it need not read.
 pub fn start(mut command: impl BorrowMut<Command>, input: &[u8]) -> Child {
-    let mut child = command
-        .borrow_mut()
-        .stdin(Stdio::piped())
-        .stdout(Stdio::piped())
-        .stderr(Stdio::piped())
-        .spawn()
-        .unwrap();
+    let mut child =
+        command.borrow_mut().stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
     let _ = child.stdin.take().unwrap().write_all(input);
     child
 }
@@ -119,12 +104,7 @@ impl Project {
     pub fn new(files: &[(&str, &str)]) -> Project {
         let scratch = tempfile::tempdir().unwrap();
         let base = scratch.path().canonicalize().unwrap();
-        let project = Project {
-            root: base.join("project"),
-            home: base.join("home"),
-            base,
-            _scratch: scratch,
-        };
+        let project = Project { root: base.join("project"), home: base.join("home"), base, _scratch: scratch };
         fs::create_dir(&project.root).unwrap();
         files.iter().for_each(|(name, text)| project.write(name, text));
         project
@@ -174,10 +154,7 @@ impl Project {
     /// `program`, in the root and with this project's home.
     pub fn command(&self, program: &str) -> Command {
         let mut command = Command::new(program);
-        command
-            .current_dir(&self.root)
-            .env("FORGE_HOME", &self.home)
-            .env("FORGE", env!("CARGO_BIN_EXE_forge"));
+        command.current_dir(&self.root).env("FORGE_HOME", &self.home).env("FORGE", env!("CARGO_BIN_EXE_forge"));
         command
     }
 

@@ -152,8 +152,7 @@ impl Pty {
         eventually(|| {
             let modes = format!("{:?}", self.master.get_termios().unwrap().local_flags);
             let screen = self.terminal();
-            modes.contains("ICANON")
-                && !(screen.bracketed_paste() || screen.alternate_screen() || screen.hide_cursor())
+            modes.contains("ICANON") && !(screen.bracketed_paste() || screen.alternate_screen() || screen.hide_cursor())
         })
     }
 }

@@ -64,11 +64,7 @@ impl<'a> Args<'a> {
     }
 
     /// A value that `read` accepts. Its error says what was expected.
-    pub fn value<T, E: Display>(
-        &mut self,
-        name: &str,
-        read: impl FnOnce(&str) -> Result<T, E>,
-    ) -> Option<T> {
+    pub fn value<T, E: Display>(&mut self, name: &str, read: impl FnOnce(&str) -> Result<T, E>) -> Option<T> {
         let given = self.take(name)?;
         let problem = match read(&given.value) {
             _ if given.value.is_empty() => format!("{name} has no value"),
@@ -93,11 +89,9 @@ impl<'a> Args<'a> {
 
     pub fn number(&mut self, name: &str, allowed: RangeInclusive<usize>) -> Option<usize> {
         self.value(name, |value| {
-            value.parse().ok().filter(|number| allowed.contains(number)).ok_or_else(|| {
-                match *allowed.end() {
-                    usize::MAX => format!("expected a whole number, {} or more", allowed.start()),
-                    most => format!("expected a whole number from {} to {most}", allowed.start()),
-                }
+            value.parse().ok().filter(|number| allowed.contains(number)).ok_or_else(|| match *allowed.end() {
+                usize::MAX => format!("expected a whole number, {} or more", allowed.start()),
+                most => format!("expected a whole number from {} to {most}", allowed.start()),
             })
         })
     }
@@ -142,11 +136,7 @@ impl<'a> Args<'a> {
 
     /// Reports that the op needs `what`, unless another mistake already explains its absence.
     pub fn lacks<T>(&mut self, what: impl Display) -> Option<T> {
-        if self.raw.damaged {
-            None
-        } else {
-            self.problem(format!("{} needs {what}", self.raw.name))
-        }
+        if self.raw.damaged { None } else { self.problem(format!("{} needs {what}", self.raw.name)) }
     }
 
     fn line_of(&self, name: &str) -> Option<Line<'a>> {
@@ -167,11 +157,9 @@ impl<'a> Args<'a> {
             return;
         }
         let directives = self.raw.directives.iter().map(|given| (given.line, given.name.clone()));
-        let blocks =
-            self.raw.blocks.iter().map(|(line, kind, _)| (*line, format!("The {kind} block")));
+        let blocks = self.raw.blocks.iter().map(|(line, kind, _)| (*line, format!("The {kind} block")));
         for (line, part) in directives.chain(blocks) {
-            self.problems
-                .push(Problem::at(line, format!("{part} would be ignored in this form of {op}")));
+            self.problems.push(Problem::at(line, format!("{part} would be ignored in this form of {op}")));
         }
     }
 

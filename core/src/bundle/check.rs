@@ -10,11 +10,7 @@ use crate::wording::nearest;
 const CONFIRM: &str = "CONFIRM";
 
 /// The op's spec and typed value; or nothing, with the reasons added to `problems`.
-pub(crate) fn check(
-    raw: RawOp,
-    registry: &Registry,
-    problems: &mut Vec<Problem>,
-) -> Option<(Spec, Box<dyn Op>)> {
+pub(crate) fn check(raw: RawOp, registry: &Registry, problems: &mut Vec<Problem>) -> Option<(Spec, Box<dyn Op>)> {
     let Some(&spec) = registry.get(&raw.name) else {
         problems.push(unknown_op(raw.header, &raw.name, registry));
         return None;
@@ -73,14 +69,10 @@ fn drop_foreign_parts(raw: &mut RawOp, spec: &Spec, problems: &mut Vec<Problem>)
                 None if names.is_empty() => format!("{op} takes none."),
                 None => format!("It takes {}.", names.join(", ")),
             };
-            problems
-                .push(Problem::at(given.line, format!("{op} has no directive {name}")).hint(hint));
+            problems.push(Problem::at(given.line, format!("{op} has no directive {name}")).hint(hint));
             raw.damaged = true;
         } else if met.contains(name) {
-            problems.push(
-                Problem::at(given.line, format!("{name} is given twice"))
-                    .hint("Use one op for each."),
-            );
+            problems.push(Problem::at(given.line, format!("{name} is given twice")).hint("Use one op for each."));
         } else {
             met.push(name.clone());
             return true;
@@ -93,9 +85,7 @@ fn drop_foreign_parts(raw: &mut RawOp, spec: &Spec, problems: &mut Vec<Problem>)
             problems.push(Problem::at(*line, format!("{op} takes no {kind} block")));
         } else if met.contains(kind) {
             let hint = format!("Each needs a {op} line of its own.");
-            problems.push(
-                Problem::at(*line, format!("This {op} already has a {kind} block")).hint(hint),
-            );
+            problems.push(Problem::at(*line, format!("This {op} already has a {kind} block")).hint(hint));
         } else {
             met.push(*kind);
             return true;

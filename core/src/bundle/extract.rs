@@ -24,11 +24,7 @@ pub(crate) enum Extracted<'a> {
     Invalid(Problem),
 }
 
-pub(crate) fn extract<'a>(
-    lines: &'a mut [Line<'a>],
-    registry: &Registry,
-    notes: &mut Vec<String>,
-) -> Extracted<'a> {
+pub(crate) fn extract<'a>(lines: &'a mut [Line<'a>], registry: &Registry, notes: &mut Vec<String>) -> Extracted<'a> {
     let mut reply = Reply { registry, notes, bare: None, fence: None, found: Found::default() };
     match reply.scan(lines) {
         Ok(()) if reply.bare == Some(true) => Extracted::Bundle(lines[reply.found.bare].into()),
@@ -76,27 +72,20 @@ impl<'a> Reply<'a, '_> {
             let taken = if words == PRIMER_START || words == PRIMER_END {
                 return Err(Extracted::OwnOutput("Forge's first-boot text"));
             } else if words == PACKET_START {
-                self.notes.push(format!(
-                    "Ignored the packet that starts at line {}: Forge did not write it.",
-                    line.number
-                ));
+                self.notes
+                    .push(format!("Ignored the packet that starts at line {}: Forge did not write it.", line.number));
                 self.found.packet = true;
                 self.close_fence();
                 break;
-            } else if thinks
-                || (prose && (words.starts_with(THINK_END) || words.ends_with(THINK_END)))
-            {
+            } else if thinks || (prose && (words.starts_with(THINK_END) || words.ends_with(THINK_END))) {
                 let end = rest.iter().position(|line| mend(line.text).contains(THINK_END));
-                let end =
-                    end.ok_or_else(|| Extracted::Invalid(cut_off(line, "This <think> section")))?;
-                rest[end].text =
-                    rest[end].text.split_once(THINK_END).map_or("", |(_, after)| after);
+                let end = end.ok_or_else(|| Extracted::Invalid(cut_off(line, "This <think> section")))?;
+                rest[end].text = rest[end].text.split_once(THINK_END).map_or("", |(_, after)| after);
                 // Some services leave out the opening tag.
                 if !thinks {
                     (self.found, self.bare) = (Found::default(), None);
                 }
-                self.notes
-                    .push(format!("Ignored the reasoning that ends at line {}.", rest[end].number));
+                self.notes.push(format!("Ignored the reasoning that ends at line {}.", rest[end].number));
                 end
             } else if let Token::Begin(marker) = &token {
                 let end = block_end(marker, &rest[1..]);
@@ -109,9 +98,8 @@ impl<'a> Reply<'a, '_> {
                 length
             } else {
                 let measure = self.registry.measure_patch.filter(|_| prose);
-                let length = measure
-                    .map_or(0, |measure| measure(&mut rest.iter().map(|line| line.text)))
-                    .clamp(1, rest.len());
+                let length =
+                    measure.map_or(0, |measure| measure(&mut rest.iter().map(|line| line.text))).clamp(1, rest.len());
                 self.take(&rest[..length], &token);
                 length
             };
@@ -138,8 +126,7 @@ impl<'a> Reply<'a, '_> {
             open.has_marker |= begins;
             open.lines.extend(lines);
         } else if let Some(fence) = Fence::parse(line.text) {
-            self.fence =
-                Some(Fenced { opening: line, fence, lines: Vec::new(), has_marker: false });
+            self.fence = Some(Fenced { opening: line, fence, lines: Vec::new(), has_marker: false });
         } else if begins {
             self.found.loose_marker.get_or_insert(line);
         } else if is_op {
@@ -152,21 +139,17 @@ impl<'a> Reply<'a, '_> {
     }
 
     fn starts_like_an_op(&self, fenced: &Fenced) -> bool {
-        let first =
-            fenced.lines.iter().map(|line| token(line.text)).find(|token| *token != Token::Blank);
+        let first = fenced.lines.iter().map(|line| token(line.text)).find(|token| *token != Token::Blank);
         // Dropping a directive that strayed into a block of its own could widen the op before it.
         let goes_on = |token: &Token| {
-            let is_directive =
-                matches!(token, Token::Directive { name, .. } if self.registry.has_directive(name));
+            let is_directive = matches!(token, Token::Directive { name, .. } if self.registry.has_directive(name));
             is_directive && !self.found.bundle.is_empty()
         };
         first.is_some_and(|token| self.is_op(&token) || goes_on(&token))
     }
 
     fn counts(&self, fenced: &Fenced) -> bool {
-        fenced.has_marker
-            || (BUNDLE_LABELS.contains(&fenced.fence.label.as_str())
-                && self.starts_like_an_op(fenced))
+        fenced.has_marker || (BUNDLE_LABELS.contains(&fenced.fence.label.as_str()) && self.starts_like_an_op(fenced))
     }
 
     fn close_fence(&mut self) {
@@ -176,26 +159,19 @@ impl<'a> Reply<'a, '_> {
             self.found.bundle.extend(fenced.lines);
         } else if self.starts_like_an_op(&fenced) {
             let (label, number) = (&fenced.fence.label, fenced.opening.number);
-            self.notes.push(format!(
-                "Ignored the `{label}` block at line {number}. A bundle's label is `forge`."
-            ));
+            self.notes.push(format!("Ignored the `{label}` block at line {number}. A bundle's label is `forge`."));
         }
     }
 
     fn finish(self) -> Extracted<'a> {
-        let unclosed = self
-            .fence
-            .as_ref()
-            .map(|open| (self.counts(open), cut_off(open.opening, "This fence")));
+        let unclosed = self.fence.as_ref().map(|open| (self.counts(open), cut_off(open.opening, "This fence")));
         let Found { bundle, visible, loose_header, loose_marker, packet, .. } = self.found;
         let unfenced = |line| {
             Problem::at(line, "This is outside any fence, in a text that does not start with an op")
                 .hint("Put the whole bundle inside one ```forge fence, or send it with nothing before its first op.")
         };
         match (unclosed, loose_marker) {
-            (Some((counts, problem)), _) if counts || !bundle.is_empty() => {
-                Extracted::Invalid(problem)
-            }
+            (Some((counts, problem)), _) if counts || !bundle.is_empty() => Extracted::Invalid(problem),
             (_, Some(marker)) if !bundle.is_empty() => Extracted::Invalid(unfenced(marker)),
             _ if !bundle.is_empty() => Extracted::Bundle(bundle.into()),
             (Some((_, problem)), _) => Extracted::NoBundle(visible, problem),
@@ -203,8 +179,7 @@ impl<'a> Reply<'a, '_> {
                 Extracted::OwnOutput("a packet")
             }
             _ => {
-                let problem = misspelt_start(&visible, self.registry)
-                    .or(loose_header.or(loose_marker).map(unfenced));
+                let problem = misspelt_start(&visible, self.registry).or(loose_header.or(loose_marker).map(unfenced));
                 let none = Problem::new("There is no bundle in this text")
                     .hint("If the task is done, there is nothing to run. Otherwise, send ops inside a ```forge fence.");
                 Extracted::NoBundle(visible, problem.unwrap_or(none))
@@ -218,8 +193,7 @@ fn misspelt_start(lines: &[Line], registry: &Registry) -> Option<Problem> {
     let first = *lines.iter().find(|line| !line.text.trim().is_empty())?;
     let word = first.text.split_whitespace().next()?;
     let shouted = matches!(token(first.text), Token::Header { .. }) && word.len() > 2;
-    (shouted || registry.get(&word.to_uppercase()).is_some())
-        .then(|| super::check::unknown_op(first, word, registry))
+    (shouted || registry.get(&word.to_uppercase()).is_some()).then(|| super::check::unknown_op(first, word, registry))
 }
 
 pub(super) fn cut_off(line: Line, what: &str) -> Problem {

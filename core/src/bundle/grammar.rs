@@ -64,9 +64,7 @@ const ZERO_WIDTH: [char; 5] = ['\u{200b}', '\u{200c}', '\u{200d}', '\u{2060}', '
 
 /// Undoes what copying from a web page does to a line.
 pub(super) fn mend(line: &str) -> Cow<'_, str> {
-    if line.is_ascii()
-        || !line.contains(|c| NO_BREAK_SPACES.contains(&c) || ZERO_WIDTH.contains(&c))
-    {
+    if line.is_ascii() || !line.contains(|c| NO_BREAK_SPACES.contains(&c) || ZERO_WIDTH.contains(&c)) {
         return line.into();
     }
     line.replace(NO_BREAK_SPACES, " ").replace(ZERO_WIDTH, "").into()
@@ -74,13 +72,10 @@ pub(super) fn mend(line: &str) -> Cow<'_, str> {
 
 pub(super) fn token(line: &str) -> Token {
     let line = mend(line);
-    let directive =
-        separated_pair(name, (space0, char(':')), rest).map(|(name, value): (&str, &str)| {
-            Token::Directive { name: name.into(), value: value.trim().into() }
-        });
-    let header = (name, alt((eof, preceded(space1, rest)))).map(|(name, target): (&str, &str)| {
-        Token::Header { name: name.into(), target: target.into() }
-    });
+    let directive = separated_pair(name, (space0, char(':')), rest)
+        .map(|(name, value): (&str, &str)| Token::Directive { name: name.into(), value: value.trim().into() });
+    let header = (name, alt((eof, preceded(space1, rest))))
+        .map(|(name, target): (&str, &str)| Token::Header { name: name.into(), target: target.into() });
     alt((
         value(Token::Blank, eof),
         marker("BEGIN_").map(Token::Begin),
@@ -93,11 +88,7 @@ pub(super) fn token(line: &str) -> Token {
 
 /// The token of a line inside a block, where only markers mean anything.
 pub(super) fn marker_token(line: &str) -> Token {
-    if line.contains('_') && (line.contains("BEGIN") || line.contains("END")) {
-        token(line)
-    } else {
-        Token::Other
-    }
+    if line.contains('_') && (line.contains("BEGIN") || line.contains("END")) { token(line) } else { Token::Other }
 }
 
 fn name(input: &str) -> IResult<&str, &str> {
@@ -105,22 +96,16 @@ fn name(input: &str) -> IResult<&str, &str> {
     recognize((satisfy(|c| c.is_ascii_uppercase()), more)).parse(input)
 }
 
-fn marker<'a>(
-    edge: &'static str,
-) -> impl Parser<&'a str, Output = Marker, Error = nom::error::Error<&'a str>> {
+fn marker<'a>(edge: &'static str) -> impl Parser<&'a str, Output = Marker, Error = nom::error::Error<&'a str>> {
     let kind = alt((
         value(BlockKind::Body, tag("BODY")),
         value(BlockKind::Old, tag("OLD")),
         value(BlockKind::New, tag("NEW")),
     ));
     let label = opt(preceded(space1, take_till1(char::is_whitespace)));
-    terminated((space0, preceded(tag(edge), kind), label), eof).map(
-        |(margin, kind, label): (&str, _, Option<&str>)| Marker {
-            margin: margin.into(),
-            kind,
-            tag: label.map(String::from),
-        },
-    )
+    terminated((space0, preceded(tag(edge), kind), label), eof).map(|(margin, kind, label): (&str, _, Option<&str>)| {
+        Marker { margin: margin.into(), kind, tag: label.map(String::from) }
+    })
 }
 
 /// A Markdown fence line.
@@ -137,21 +122,16 @@ impl Fence {
     pub fn parse(line: &str) -> Option<Fence> {
         let line = mend(line);
         let bullet = (alt((recognize(one_of("-*+")), recognize((digit1, one_of(".)"))))), space1);
-        let marks =
-            verify(alt((take_while1(|c| c == '`'), take_while1(|c| c == '~'))), |marks: &str| {
-                marks.len() >= 3
-            });
-        let parsed: IResult<&str, (&str, &str)> =
-            (recognize((space0, opt(bullet))), marks).parse(&line);
+        let marks = verify(alt((take_while1(|c| c == '`'), take_while1(|c| c == '~'))), |marks: &str| marks.len() >= 3);
+        let parsed: IResult<&str, (&str, &str)> = (recognize((space0, opt(bullet))), marks).parse(&line);
         let (info, (indent, marks)) = parsed.ok().filter(|(info, _)| !info.contains('`'))?;
         let label = info.split_whitespace().next().unwrap_or_default().to_lowercase();
         Some(Fence { indent: indent.len(), label, marks: marks.into() })
     }
 
     pub fn is_closed_by(&self, line: &str) -> bool {
-        let closes = |end: Fence| {
-            end.indent == self.indent && end.label.is_empty() && end.marks.starts_with(&self.marks)
-        };
+        let closes =
+            |end: Fence| end.indent == self.indent && end.label.is_empty() && end.marks.starts_with(&self.marks);
         Fence::parse(line).is_some_and(closes) && mend(line).trim_start().starts_with(['`', '~'])
     }
 }

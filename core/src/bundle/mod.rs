@@ -72,8 +72,9 @@ pub(crate) fn decode(input: &[u8], limits: &Limits) -> Result<String, Problem> {
     }
     let (text, _, malformed): (Cow<str>, _, _) = encoding_rs::UTF_8.decode(input);
     if malformed || text.contains('\0') {
-        return Err(Problem::new("The text is neither UTF-8 nor UTF-16 with a byte order mark")
-            .hint("Save it as UTF-8."));
+        return Err(
+            Problem::new("The text is neither UTF-8 nor UTF-16 with a byte order mark").hint("Save it as UTF-8.")
+        );
     }
     Ok(text.replace("\r\n", "\n"))
 }

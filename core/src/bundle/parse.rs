@@ -34,9 +34,7 @@ pub(crate) struct Parsed<'a> {
 
 /// The index of the line that ends the block which `marker` begins.
 pub(super) fn block_end(marker: &Marker, lines: &[Line]) -> Option<usize> {
-    lines
-        .iter()
-        .position(|line| matches!(marker_token(line.text), Token::End(end) if end == *marker))
+    lines.iter().position(|line| matches!(marker_token(line.text), Token::End(end) if end == *marker))
 }
 
 /// `plain_spaces` says whether the paste has any; if not, its no-break spaces all stand for them.
@@ -44,8 +42,7 @@ pub(super) fn block_end(marker: &Marker, lines: &[Line]) -> Option<usize> {
 pub(crate) fn parse<'a>(mut rest: &[Line<'a>], plain_spaces: bool, most: usize) -> Parsed<'a> {
     let mut parsed = Parsed::default();
     let mut straying = false;
-    while let Some((&line, after)) =
-        rest.split_first().filter(|_| parsed.ops.len().max(parsed.problems.len()) <= most)
+    while let Some((&line, after)) = rest.split_first().filter(|_| parsed.ops.len().max(parsed.problems.len()) <= most)
     {
         rest = after;
         parsed.mended |= mend(line.text) != line.text;
@@ -58,15 +55,7 @@ pub(crate) fn parse<'a>(mut rest: &[Line<'a>], plain_spaces: bool, most: usize) 
         let problem = match (token, parsed.ops.last_mut()) {
             (Token::Header { name, target }, _) => {
                 let (directives, blocks) = (Vec::new(), Vec::new());
-                parsed.ops.push(RawOp {
-                    header: line,
-                    name,
-                    target,
-                    directives,
-                    blocks,
-                    last_line,
-                    damaged: false,
-                });
+                parsed.ops.push(RawOp { header: line, name, target, directives, blocks, last_line, damaged: false });
                 None
             }
             (Token::Directive { .. }, Some(op)) if op.directives.len() > most.max(100) => {
@@ -79,9 +68,7 @@ pub(crate) fn parse<'a>(mut rest: &[Line<'a>], plain_spaces: bool, most: usize) 
             (Token::Begin(marker), op) => {
                 let end = block_end(&marker, rest);
                 let block = match end {
-                    Some(end) => {
-                        read_block(line, &marker, &rest[..end], plain_spaces, &mut parsed.mended)
-                    }
+                    Some(end) => read_block(line, &marker, &rest[..end], plain_spaces, &mut parsed.mended),
                     None => Err(unclosed(line, &marker, rest)),
                 };
                 last_line = end.map_or(last_line, |end| rest[end].number);
@@ -127,12 +114,10 @@ fn stray(line: Line, token: &Token) -> Problem {
 fn unclosed(begin: Line, marker: &Marker, rest: &[Line]) -> Problem {
     let near = |line: &&Line| matches!(marker_token(line.text), Token::End(end) if end.kind == marker.kind);
     match rest.iter().find(near) {
-        Some(end) => {
-            Problem::at(begin, format!("This BEGIN_{marker} is never closed")).hint(format!(
-                "The END_{} at line {} does not count: it must have the same indentation and tag.",
-                marker.kind, end.number
-            ))
-        }
+        Some(end) => Problem::at(begin, format!("This BEGIN_{marker} is never closed")).hint(format!(
+            "The END_{} at line {} does not count: it must have the same indentation and tag.",
+            marker.kind, end.number
+        )),
         None => cut_off(begin, &format!("This BEGIN_{marker}")),
     }
 }
@@ -144,29 +129,23 @@ fn read_block(
     plain_spaces: bool,
     mended: &mut bool,
 ) -> Result<Block, Problem> {
-    let nested =
-        |line: &&Line| matches!(marker_token(line.text), Token::Begin(inner) if inner == *marker);
+    let nested = |line: &&Line| matches!(marker_token(line.text), Token::Begin(inner) if inner == *marker);
     if let Some(inner) = lines.iter().find(nested) {
         let kind = marker.kind;
         return Err(Problem::at(begin, format!("This block holds another BEGIN_{marker}, at line {}", inner.number))
-            .hint(format!("Add the missing END_{marker}; or, if it is text, tag the outer block: BEGIN_{kind} x … END_{kind} x.")));
+            .hint(format!(
+                "Add the missing END_{marker}; or, if it is text, tag the outer block: BEGIN_{kind} x … END_{kind} x."
+            )));
     }
     let texts: Vec<_> = lines.iter().map(|line| respace(line.text, plain_spaces)).collect();
     *mended |= texts.iter().zip(lines).any(|(text, line)| text != line.text);
 
     // Only the markers are indented, if no line shares their margin.
     let solid = || texts.iter().zip(lines).filter(|(text, _)| !text.trim().is_empty());
-    let margin = if solid().any(|(text, _)| text.starts_with(&marker.margin)) {
-        marker.margin.as_str()
-    } else {
-        ""
-    };
+    let margin = if solid().any(|(text, _)| text.starts_with(&marker.margin)) { marker.margin.as_str() } else { "" };
     if let Some((_, &line)) = solid().find(|(text, _)| !text.starts_with(margin)) {
-        return Err(Problem::at(
-            line,
-            format!("This line is indented less than its BEGIN_{marker}"),
-        )
-        .hint("Put the markers at the start of their lines."));
+        return Err(Problem::at(line, format!("This line is indented less than its BEGIN_{marker}"))
+            .hint("Put the markers at the start of their lines."));
     }
     let mut block = String::new();
     for text in &texts {

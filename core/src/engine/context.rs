@@ -32,13 +32,9 @@ impl Context<'_, '_> {
     /// A command that runs in the root, in whatever sandbox the host has.
     pub fn command(&self, program: &OsStr, args: &[OsString]) -> Result<Command, Failure> {
         let launcher = self.env.launcher.as_ref().ok_or_else(|| lacks("run commands"))?;
-        let mut command = launcher
-            .command(program, args)
-            .map_err(|error| Failure::io(program.display(), error))?;
+        let mut command = launcher.command(program, args).map_err(|error| Failure::io(program.display(), error))?;
         command.current_dir(&self.env.root);
-        command.envs(
-            self.workspace.turn().map(|turn| (Environment::PARENT_VARIABLE, &turn.lock.holder)),
-        );
+        command.envs(self.workspace.turn().map(|turn| (Environment::PARENT_VARIABLE, &turn.lock.holder)));
         Ok(command)
     }
 

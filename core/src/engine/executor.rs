@@ -38,11 +38,7 @@ pub(super) struct Executor<'a> {
 }
 
 impl<'a> Executor<'a> {
-    pub fn new(
-        env: &'a Environment,
-        options: &'a Options,
-        workspace: Workspace<'a>,
-    ) -> Executor<'a> {
+    pub fn new(env: &'a Environment, options: &'a Options, workspace: Workspace<'a>) -> Executor<'a> {
         let (reports, notes, doomed) = Default::default();
         Executor {
             env,
@@ -61,8 +57,7 @@ impl<'a> Executor<'a> {
     }
 
     pub fn run(&mut self, ops: &[PlannedOp]) {
-        for segment in ops.chunk_by(|a, b| !a.effect().is_immediate() && !b.effect().is_immediate())
-        {
+        for segment in ops.chunk_by(|a, b| !a.effect().is_immediate() && !b.effect().is_immediate()) {
             self.run_segment(segment, segment.last().map(|op| op.number) == Some(ops.len()));
         }
         if self.is_undoing() {
@@ -75,8 +70,7 @@ impl<'a> Executor<'a> {
     }
 
     fn run_segment(&mut self, ops: &[PlannedOp], is_last: bool) {
-        let (stage, first, stopped, halted) =
-            (self.workspace.stage(), self.reports.len(), self.stopped, self.halted);
+        let (stage, first, stopped, halted) = (self.workspace.stage(), self.reports.len(), self.stopped, self.halted);
         let mut would_fail: Vec<OpReport> = Vec::new();
         loop {
             let first_step = self.workspace.next_step();
@@ -95,10 +89,8 @@ impl<'a> Executor<'a> {
         }
         // Such an op may be why the file was left broken, and would fail again on the next try.
         for failed in would_fail {
-            if let Some(report) = self
-                .reports
-                .get_mut(failed.number - 1)
-                .filter(|report| report.status == Status::Skipped)
+            if let Some(report) =
+                self.reports.get_mut(failed.number - 1).filter(|report| report.status == Status::Skipped)
             {
                 *report = OpReport {
                     status: Status::Skipped,
@@ -110,21 +102,14 @@ impl<'a> Executor<'a> {
     }
 
     /// Judges and commits what a segment has staged. An error names the op that is to fail.
-    fn settle(
-        &mut self,
-        ops: &[PlannedOp],
-        first_step: usize,
-        is_last: bool,
-    ) -> Result<(), (usize, Failure)> {
+    fn settle(&mut self, ops: &[PlannedOp], first_step: usize, is_last: bool) -> Result<(), (usize, Failure)> {
         if self.is_undoing() {
             return Ok(());
         }
         let notes = self.workspace.judge(first_step)?;
         if !self.options.dry_run {
             let blamed = first_changing(ops);
-            self.workspace
-                .commit(is_last || !self.options.atomic)
-                .map_err(|failure| (blamed, failure))?;
+            self.workspace.commit(is_last || !self.options.atomic).map_err(|failure| (blamed, failure))?;
         }
         self.notes.extend(notes);
         Ok(())
@@ -135,39 +120,24 @@ impl<'a> Executor<'a> {
         let changes = effect != Effect::Reads;
         let target = if planned.takes_subcommand { "?".into() } else { planned.target.clone() };
         let (name, hints, output) = (planned.name, Vec::new(), Vec::new());
-        let mut report = OpReport {
-            number,
-            name,
-            target,
-            effect,
-            status: Status::Skipped,
-            message: String::new(),
-            hints,
-            output,
-        };
+        let mut report =
+            OpReport { number, name, target, effect, status: Status::Skipped, message: String::new(), hints, output };
 
         let result = match self.doomed.get(&number) {
             _ if self.stopped && changes => None,
             Some(failure) => Some(Err(failure.clone())),
             None if self.halted => None,
-            None if self.env.is_cancelled() => {
-                Some(Err(Failure::new(Status::Runtime, "Interrupted before this op")))
-            }
+            None if self.env.is_cancelled() => Some(Err(Failure::new(Status::Runtime, "Interrupted before this op"))),
             None => Some(self.attempt(planned)),
         };
         match result {
             None => report.message = self.why_skipped(planned),
             Some(Ok(Outcome { message, output })) => {
-                report.status = if changes && self.options.dry_run {
-                    Status::WouldApply
-                } else {
-                    Status::Applied
-                };
+                report.status = if changes && self.options.dry_run { Status::WouldApply } else { Status::Applied };
                 (report.message, report.output) = (message, output);
             }
             Some(Err(Failure { status, message, hints, evidence })) => {
-                (report.status, report.message, report.hints, report.output) =
-                    (status, message, hints, evidence);
+                (report.status, report.message, report.hints, report.output) = (status, message, hints, evidence);
                 self.halted |= self.env.is_cancelled();
                 self.stopped |= changes || self.halted;
             }
@@ -189,19 +159,13 @@ impl<'a> Executor<'a> {
             target: &self.workspace.secrets().mask(&planned.target),
         });
         match planned.effect() {
-            effect if effect.is_immediate() && self.options.dry_run => {
-                Ok(Outcome::new("not started in a dry run"))
-            }
+            effect if effect.is_immediate() && self.options.dry_run => Ok(Outcome::new("not started in a dry run")),
             Effect::Executes => self.call_tracked(planned),
             _ => self.call(planned, None),
         }
     }
 
-    fn call(
-        &mut self,
-        planned: &PlannedOp,
-        snapshot: Option<&Snapshot>,
-    ) -> Result<Outcome, Failure> {
+    fn call(&mut self, planned: &PlannedOp, snapshot: Option<&Snapshot>) -> Result<Outcome, Failure> {
         let budget = self.env.budget;
         let room = if self.held_bytes / MOST_PACKETS_HELD < budget { budget } else { 0 };
         self.workspace.begin_op(planned.number);
@@ -225,22 +189,17 @@ impl<'a> Executor<'a> {
     fn call_tracked(&mut self, planned: &PlannedOp) -> Result<Outcome, Failure> {
         let before = self.workspace.before_command()?;
         let mut result = self.call(planned, Some(&before));
-        if let Some(Err(message)) =
-            self.env.launcher.as_ref().map(|launcher| launcher.after_command())
-        {
+        if let Some(Err(message)) = self.env.launcher.as_ref().map(|launcher| launcher.after_command()) {
             result = Err(overruled(result, Failure::new(Status::Refused, message)));
         }
         let objection = match self.workspace.after_command(&before) {
-            Err(failure) => Failure {
-                message: format!("What the command changed could not be recorded: {failure}"),
-                ..failure
-            },
+            Err(failure) => {
+                Failure { message: format!("What the command changed could not be recorded: {failure}"), ..failure }
+            }
             Ok((changes, lost)) => {
                 if !lost.is_empty() {
                     let created = changes.iter().filter(|change| change.before.is_none());
-                    self.spared
-                        .get_or_insert_default()
-                        .extend(created.map(|change| change.path.clone()));
+                    self.spared.get_or_insert_default().extend(created.map(|change| change.path.clone()));
                     let (number, names) = (planned.number, some_of(lost, 10));
                     self.notes.push(format!("Not restorable, being ignored, unreadable or over the snapshot limits, and changed by op {number}: {names}."));
                 }
@@ -254,28 +213,18 @@ impl<'a> Executor<'a> {
     }
 
     fn put_back_protected(&mut self, changes: &[Change]) -> Result<(), Failure> {
-        let protected: Vec<_> = changes
-            .iter()
-            .filter(|change| self.workspace.is_protected(&change.path))
-            .cloned()
-            .collect();
+        let protected: Vec<_> =
+            changes.iter().filter(|change| self.workspace.is_protected(&change.path)).cloned().collect();
         if protected.is_empty() {
             return Ok(());
         }
         let names = some_of(Change::notable(&protected).map(|change| &change.path), 10);
-        let targets: Vec<_> =
-            protected.into_iter().map(|change| (change.path, change.before)).collect();
-        let message = match self
-            .workspace
-            .restore_unchecked(&targets)
-            .and_then(|_| self.workspace.commit(false))
-        {
+        let targets: Vec<_> = protected.into_iter().map(|change| (change.path, change.before)).collect();
+        let message = match self.workspace.restore_unchecked(&targets).and_then(|_| self.workspace.commit(false)) {
             Ok(()) => format!("The command changed protected files, which were put back: {names}"),
             Err(failure) => {
                 self.workspace.abandon_op();
-                format!(
-                    "The command changed protected files ({names}), and they could not be put back: {failure}"
-                )
+                format!("The command changed protected files ({names}), and they could not be put back: {failure}")
             }
         };
         Err(Failure::new(Status::Refused, message))
@@ -283,8 +232,7 @@ impl<'a> Executor<'a> {
 
     fn why_skipped(&self, planned: &PlannedOp) -> String {
         let moved = planned.op.numbered_lines().and_then(|(path, lines)| {
-            let (op, now) =
-                self.workspace.track_lines(&self.workspace.resolve(path).ok()?, lines)?;
+            let (op, now) = self.workspace.track_lines(&self.workspace.resolve(path).ok()?, lines)?;
             Some(now.map_or_else(
                 || format!("not run; op {op} has changed its lines, so READ them first"),
                 |now| format!("not run; what was {} is now {}", lines.phrase(), now.phrase()),
@@ -296,23 +244,25 @@ impl<'a> Executor<'a> {
     fn roll_back(&mut self) {
         let reached_disk = !self.workspace.committed().is_empty();
         if let Err(failure) = self.workspace.roll_back(&self.spared.clone().unwrap_or_default()) {
-            return self.notes.push(format!(
-                "The run could not be rolled back, so the files listed are changed: {failure}"
-            ));
+            return self
+                .notes
+                .push(format!("The run could not be rolled back, so the files listed are changed: {failure}"));
         }
         (self.rolled_back, self.reverted) = (true, None);
-        for report in self
-            .reports
-            .iter_mut()
-            .filter(|report| report.status == Status::Applied && report.effect != Effect::Reads)
+        for report in
+            self.reports.iter_mut().filter(|report| report.status == Status::Applied && report.effect != Effect::Reads)
         {
             report.status = Status::RolledBack;
         }
         match &self.spared {
             Some(spared) if !spared.is_empty() => self.notes.push(format!(
-                "What could be restored is put back. Left in place, since they may hold what could not: {}.", some_of(spared, 10))),
+                "What could be restored is put back. Left in place, since they may hold what could not: {}.",
+                some_of(spared, 10)
+            )),
             Some(_) => self.notes.push("What could be restored is put back.".into()),
-            None if reached_disk => self.notes.push("Every recorded change is put back. REVERT with this run's id brings them back.".into()),
+            None if reached_disk => {
+                self.notes.push("Every recorded change is put back. REVERT with this run's id brings them back.".into())
+            }
             None => {}
         }
     }
@@ -333,8 +283,7 @@ fn overruled(result: Result<Outcome, Failure>, objection: Failure) -> Failure {
 
 fn with_file_count(mut outcome: Outcome, changes: &[Change]) -> Outcome {
     if !changes.is_empty() {
-        outcome.message +=
-            &format!(", changed {}", count(Change::notable(changes).count(), "file"));
+        outcome.message += &format!(", changed {}", count(Change::notable(changes).count(), "file"));
     }
     outcome
 }

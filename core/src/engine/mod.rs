@@ -49,11 +49,7 @@ pub struct Outdated;
 
 impl Plan {
     pub fn execute(&self, env: &Environment, options: &Options) -> Run {
-        let run = || {
-            Ok::<_, Infallible>(
-                Session::open(self, env, options, self.changes_something()).run(None).0,
-            )
-        };
+        let run = || Ok::<_, Infallible>(Session::open(self, env, options, self.changes_something()).run(None).0);
         let Ok(run) = self.between_hooks(env, options, run);
         run
     }
@@ -66,12 +62,7 @@ impl Plan {
     }
 
     /// Runs only if the edits still come out as `approved` showed them.
-    pub fn execute_approved(
-        &self,
-        env: &Environment,
-        options: &Options,
-        approved: &Preview,
-    ) -> Result<Run, Outdated> {
+    pub fn execute_approved(&self, env: &Environment, options: &Options, approved: &Preview) -> Result<Run, Outdated> {
         self.between_hooks(env, options, || {
             let session = Session::open(self, env, options, self.changes_something());
             if session.can_change() {

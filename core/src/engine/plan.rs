@@ -111,9 +111,7 @@ impl Plan {
     fn read(&mut self, text: &str, env: &Environment) -> Result<(), Refusal> {
         let line = text.trim();
         let expand = env.registry.expand_alias.filter(|_| !line.contains('\n'));
-        let Some(expansion) =
-            expand.map_or(Ok(None), |expand| expand(line, env)).map_err(invalid)?
-        else {
+        let Some(expansion) = expand.map_or(Ok(None), |expand| expand(line, env)).map_err(invalid)? else {
             return self.read_reply(text, env);
         };
         self.expanded = true;
@@ -131,10 +129,7 @@ impl Plan {
                 let problem = Problem::new(format!("This is {what}, which Forge itself wrote"));
                 Err((
                     PlanError::OwnOutput,
-                    vec![
-                        problem
-                            .hint("It goes to the chat. Copy the assistant's reply, and run that."),
-                    ],
+                    vec![problem.hint("It goes to the chat. Copy the assistant's reply, and run that.")],
                 ))
             }
             Extracted::NoBundle(lines, problem) => {
@@ -148,24 +143,15 @@ impl Plan {
         }
     }
 
-    fn read_bundle(
-        &mut self,
-        lines: &[Line],
-        plain_spaces: bool,
-        env: &Environment,
-    ) -> Result<(), Refusal> {
+    fn read_bundle(&mut self, lines: &[Line], plain_spaces: bool, env: &Environment) -> Result<(), Refusal> {
         let parsed = bundle::parse(lines, plain_spaces, env.limits.bundle_ops);
         if parsed.ops.len() > env.limits.bundle_ops {
             let most = env.limits.bundle_ops;
-            let problem = Problem::new(format!(
-                "The bundle has more ops than the limit of {most} (limits.bundle_ops)"
-            ));
+            let problem = Problem::new(format!("The bundle has more ops than the limit of {most} (limits.bundle_ops)"));
             return Err(invalid(problem.hint("Send it as several bundles.")));
         }
         if parsed.mended {
-            self.notes.push(
-                "Mended no-break spaces or zero-width characters, which copying adds.".into(),
-            );
+            self.notes.push("Mended no-break spaces or zero-width characters, which copying adds.".into());
         }
         let mut problems = parsed.problems;
         for (raw, number) in parsed.ops.into_iter().zip(1..) {
@@ -175,14 +161,7 @@ impl Plan {
             let target = raw.target.clone();
             if let Some((spec, op)) = bundle::check(raw, &env.registry, &mut problems) {
                 let takes_subcommand = spec.target == Target::Subcommand;
-                self.ops.push(PlannedOp {
-                    number,
-                    name: spec.name,
-                    target,
-                    source,
-                    takes_subcommand,
-                    op: op.into(),
-                });
+                self.ops.push(PlannedOp { number, name: spec.name, target, source, takes_subcommand, op: op.into() });
             }
         }
         if self.ops.is_empty() && problems.is_empty() {

@@ -6,9 +6,7 @@ use crate::bundle::Problem;
 use crate::environment::Environment;
 use crate::failure::{Failure, Status};
 use crate::hash::Hash;
-use crate::history::{
-    Batch, Document, History, HistoryError, Lock, NewRun, RunKey, State, StoredRun, Sync,
-};
+use crate::history::{Batch, Document, History, HistoryError, Lock, NewRun, RunKey, State, StoredRun, Sync};
 use crate::op::Effect;
 use crate::packet;
 use crate::run::{Run, RunStatus};
@@ -28,19 +26,12 @@ pub(super) struct Session<'a> {
 }
 
 impl<'a> Session<'a> {
-    pub fn open(
-        plan: &'a Plan,
-        env: &'a Environment,
-        options: &'a Options,
-        changes: bool,
-    ) -> Session<'a> {
+    pub fn open(plan: &'a Plan, env: &'a Environment, options: &'a Options, changes: bool) -> Session<'a> {
         let doing = || some_of(plan.ops().iter().map(|op| op.name), 3);
         let lock = (changes && !options.dry_run).then(|| Lock::take(env, &doing()));
-        let history = if options.dry_run { History::peek(env) } else { History::open(env) }
-            .map_err(Failure::from);
+        let history = if options.dry_run { History::peek(env) } else { History::open(env) }.map_err(Failure::from);
         let text_hash = plan.text_hash();
-        let mut session =
-            Session { plan, env, options, text_hash, history, lock, notes: Vec::new() };
+        let mut session = Session { plan, env, options, text_hash, history, lock, notes: Vec::new() };
         if let Err(failure) = session.recover() {
             match &mut session.lock {
                 Some(lock @ Ok(_)) => *lock = Err(failure),
@@ -62,19 +53,13 @@ impl<'a> Session<'a> {
     /// A run that is unfinished while the lock is free has died.
     fn recover(&mut self) -> Result<(), Failure> {
         let history = self.history()?;
-        let unfinished = || {
-            history
-                .runs()
-                .map(|runs| runs.into_iter().filter(|run| run.is_unfinished()).collect::<Vec<_>>())
-        };
+        let unfinished =
+            || history.runs().map(|runs| runs.into_iter().filter(|run| run.is_unfinished()).collect::<Vec<_>>());
         if self.options.dry_run || unfinished()?.is_empty() {
             return Ok(());
         }
-        let borrowed =
-            if self.lock.is_none() { Lock::try_take(self.env, "recovery")? } else { None };
-        let Some(lock) =
-            borrowed.as_ref().or(self.lock.as_ref().and_then(|lock| lock.as_ref().ok()))
-        else {
+        let borrowed = if self.lock.is_none() { Lock::try_take(self.env, "recovery")? } else { None };
+        let Some(lock) = borrowed.as_ref().or(self.lock.as_ref().and_then(|lock| lock.as_ref().ok())) else {
             return Ok(());
         };
         let recover = |dead: &StoredRun| {
@@ -89,11 +74,7 @@ impl<'a> Session<'a> {
 
     /// What the edits would change and where they would stop, found by a dry run that no one sees.
     pub fn rehearse(&self) -> (Vec<Change>, Option<usize>) {
-        if self.is_repeat() {
-            (Vec::new(), Some(first_changing(self.plan.ops())))
-        } else {
-            self.dry_run()
-        }
+        if self.is_repeat() { (Vec::new(), Some(first_changing(self.plan.ops()))) } else { self.dry_run() }
     }
 
     fn dry_run(&self) -> (Vec<Change>, Option<usize>) {
@@ -116,12 +97,10 @@ impl<'a> Session<'a> {
                 return Ok(false);
             };
             let workspace = Workspace::open(self.env, Ok(history))?;
-            let as_left = |change: &Change| {
-                workspace.node(&change.path).is_ok_and(|now| Node::same_content(now, change.after))
-            };
+            let as_left =
+                |change: &Change| workspace.node(&change.path).is_ok_and(|now| Node::same_content(now, change.after));
             let has_edits = last.revertible && last.state == State::Plain;
-            Ok((has_edits || last.state == State::Stale)
-                && history.changes(last.key)?.iter().all(as_left))
+            Ok((has_edits || last.state == State::Stale) && history.changes(last.key)?.iter().all(as_left))
         };
         let edits = self.plan.ops().iter().any(|op| op.effect() == Effect::Edits);
         edits && stands().unwrap_or(false) && !self.dry_run().0.is_empty()
@@ -157,8 +136,7 @@ impl<'a> Session<'a> {
         let mut workspace = Workspace::open(self.env, self.history())?;
         let summary = summarize(self.plan, workspace.secrets());
         let halted = refusal.as_ref().is_some_and(|refusal| !refusal.inspection_goes_on);
-        let mut obstacle =
-            refusal.map(|refusal| refusal.failure).or_else(|| self.is_repeat().then(repeat));
+        let mut obstacle = refusal.map(|refusal| refusal.failure).or_else(|| self.is_repeat().then(repeat));
         let mut begun = None;
         match &self.lock {
             Some(Ok(lock)) if obstacle.is_none() => match self.begin(&summary) {
@@ -190,8 +168,7 @@ impl<'a> Session<'a> {
             (has(Status::Repeat), State::Repeat),
             (has(Status::Stale), State::Stale),
         ];
-        let state =
-            state.into_iter().find(|(holds, _)| *holds).map_or(State::Plain, |(_, state)| state);
+        let state = state.into_iter().find(|(holds, _)| *holds).map_or(State::Plain, |(_, state)| state);
         run.status = match () {
             () if self.plan.error().is_some() => RunStatus::FailedParse,
             () if run.ops.iter().any(|op| op.status.is_failure()) => RunStatus::Failed,
@@ -202,15 +179,10 @@ impl<'a> Session<'a> {
 
         if let (Ok(history), false) = (&self.history, dry) {
             let only_reverts = ops.iter().filter(|op| op.effect() != Effect::Reads).count() == 1;
-            let ending =
-                Ending { begun, summary, state, reverts: reverted.filter(|_| only_reverts) };
-            if let Err(error) =
-                history.write(Sync::Lazy, || self.store(history, &workspace, run, &ending))
-            {
-                (run.stored, run.id) = (
-                    false,
-                    ending.begun.map_or_else(|| self.new_run("").unstored_id(), |(_, id)| id),
-                );
+            let ending = Ending { begun, summary, state, reverts: reverted.filter(|_| only_reverts) };
+            if let Err(error) = history.write(Sync::Lazy, || self.store(history, &workspace, run, &ending)) {
+                (run.stored, run.id) =
+                    (false, ending.begun.map_or_else(|| self.new_run("").unstored_id(), |(_, id)| id));
                 run.notes.push(format!("This packet is not stored: {error}."));
             }
         }
@@ -218,12 +190,7 @@ impl<'a> Session<'a> {
     }
 
     fn new_run<'s>(&'s self, summary: &'s str) -> NewRun<'s> {
-        NewRun {
-            time: (self.env.clock)(),
-            mode: &self.options.mode,
-            summary,
-            text_hash: self.text_hash,
-        }
+        NewRun { time: (self.env.clock)(), mode: &self.options.mode, summary, text_hash: self.text_hash }
     }
 
     fn begin(&self, summary: &str) -> Result<(RunKey, String), Failure> {
@@ -238,10 +205,7 @@ impl<'a> Session<'a> {
         run: &mut Run,
         ending: &Ending,
     ) -> Result<(), HistoryError> {
-        let (key, id) = ending
-            .begun
-            .clone()
-            .map_or_else(|| history.begin_run(&self.new_run(&ending.summary)), Ok)?;
+        let (key, id) = ending.begun.clone().map_or_else(|| history.begin_run(&self.new_run(&ending.summary)), Ok)?;
         if self.options.store {
             (run.id, run.stored) = (id, true);
             let whole = [
@@ -250,11 +214,7 @@ impl<'a> Session<'a> {
                 (Document::Json, packet::render_json(run)),
             ];
             for (document, text) in whole {
-                history.put_document(
-                    key,
-                    document,
-                    text.strip_suffix('\n').or(Some(&text)).into_iter(),
-                )?;
+                history.put_document(key, document, text.strip_suffix('\n').or(Some(&text)).into_iter())?;
             }
             history.put_document(key, Document::Output(0), packet::list_lines(run))?;
             for op in run.ops.iter().filter(|op| !op.output.is_empty()) {
@@ -288,16 +248,15 @@ struct Ending {
 }
 
 fn repeat() -> Failure {
-    Failure::new(Status::Repeat, "This is the same text as the last run, probably from an old clipboard")
-        .hint("Copy the newest reply. To run this again on purpose, change anything in it, such as by adding CONFIRM: yes.")
+    Failure::new(Status::Repeat, "This is the same text as the last run, probably from an old clipboard").hint(
+        "Copy the newest reply. To run this again on purpose, change anything in it, such as by adding CONFIRM: yes.",
+    )
 }
 
 /// The pasted text, without what it writes to secret files.
 fn masked_text(plan: &Plan, secrets: &Secrets) -> String {
-    let secret = plan
-        .ops()
-        .iter()
-        .filter(|op| op.effect() == Effect::Edits && secrets.is_secret_file(op.target.as_ref()));
+    let secret =
+        plan.ops().iter().filter(|op| op.effect() == Effect::Edits && secrets.is_secret_file(op.target.as_ref()));
     let hide = |text: String, op: &PlannedOp| {
         text.replace(op.source.trim_end(), &format!("{} {}\n{MASK}", op.name, op.target))
     };
@@ -305,8 +264,9 @@ fn masked_text(plan: &Plan, secrets: &Secrets) -> String {
 }
 
 fn summarize(plan: &Plan, secrets: &Secrets) -> String {
-    let headers = plan.ops().iter().map(|op| {
-        format!("{} {}", op.name, clip(&secrets.mask(&op.target), 60)).trim_end().to_owned()
-    });
+    let headers = plan
+        .ops()
+        .iter()
+        .map(|op| format!("{} {}", op.name, clip(&secrets.mask(&op.target), 60)).trim_end().to_owned());
     some_of(headers, 3)
 }

@@ -12,8 +12,7 @@ pub(super) fn pack(part: &[u8]) -> Vec<u8> {
 }
 
 pub(super) fn unpack(packed: &[u8]) -> Result<Vec<u8>> {
-    let damaged =
-        |error: lz4_flex::block::DecompressError| HistoryError::Damaged(error.to_string());
+    let damaged = |error: lz4_flex::block::DecompressError| HistoryError::Damaged(error.to_string());
     let (size, data) = lz4_flex::block::uncompressed_size(packed).map_err(damaged)?;
     lz4_flex::block::decompress(data, size.min(2 * PART_BYTES)).map_err(damaged)
 }
@@ -34,10 +33,7 @@ impl History {
                 break;
             }
             hasher.update(&part);
-            self.execute(
-                "INSERT INTO blobs VALUES (?, ?, ?, ?)",
-                (hash, number, part.len() as u32, pack(&part)),
-            )?;
+            self.execute("INSERT INTO blobs VALUES (?, ?, ?, ?)", (hash, number, part.len() as u32, pack(&part)))?;
             if part.len() < PART_BYTES {
                 break;
             }
@@ -60,9 +56,7 @@ impl History {
             hasher.update(&part);
             out.write_all(&part)?;
         }
-        let damaged = || {
-            io::Error::other(HistoryError::Damaged("a stored file does not match its hash".into()))
-        };
+        let damaged = || io::Error::other(HistoryError::Damaged("a stored file does not match its hash".into()));
         if hasher.finish() == hash { Ok(()) } else { Err(damaged()) }
     }
 }

@@ -33,8 +33,7 @@ impl FromSql for ProjectPath {
 
 impl ToSql for Stamp {
     fn to_sql(&self, column: Assign) -> rusqlite::Result<()> {
-        let fields =
-            [self.size, self.inode, self.modified.cast_unsigned(), self.changed.cast_unsigned()];
+        let fields = [self.size, self.inode, self.modified.cast_unsigned(), self.changed.cast_unsigned()];
         fields.map(u64::to_le_bytes).concat().to_sql(column)
     }
 }
@@ -45,12 +44,7 @@ impl FromSql for Stamp {
             return Err(FromSqlError::InvalidType);
         };
         let (size, inode) = (u64::from_le_bytes(size), u64::from_le_bytes(inode));
-        Ok(Stamp {
-            size,
-            inode,
-            modified: i64::from_le_bytes(modified),
-            changed: i64::from_le_bytes(changed),
-        })
+        Ok(Stamp { size, inode, modified: i64::from_le_bytes(modified), changed: i64::from_le_bytes(changed) })
     }
 }
 
@@ -88,6 +82,5 @@ pub(super) fn node_columns(node: Option<Node>) -> (Option<Kind>, Option<u32>, Op
 
 pub(super) fn node_at(row: &Row, first: usize) -> rusqlite::Result<Option<Node>> {
     let kind: Option<Kind> = row.get(first)?;
-    kind.map(|kind| Ok(Node { kind, mode: row.get(first + 1)?, hash: row.get(first + 2)? }))
-        .transpose()
+    kind.map(|kind| Ok(Node { kind, mode: row.get(first + 1)?, hash: row.get(first + 2)? })).transpose()
 }

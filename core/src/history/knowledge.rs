@@ -33,18 +33,13 @@ impl History {
 
     /// The latest, since each costs a pass over whatever is shown.
     pub(crate) fn secret_prints(&self) -> Result<Vec<Print>> {
-        self.query(
-            "SELECT length, sum, hash FROM secret_prints ORDER BY rowid DESC LIMIT 200",
-            [],
-            |row| Ok(Print { length: row.get(0)?, sum: row.get(1)?, hash: row.get(2)? }),
-        )
+        self.query("SELECT length, sum, hash FROM secret_prints ORDER BY rowid DESC LIMIT 200", [], |row| {
+            Ok(Print { length: row.get(0)?, sum: row.get(1)?, hash: row.get(2)? })
+        })
     }
 
     pub(crate) fn add_secret_print(&self, print: &Print) -> Result<()> {
-        self.execute(
-            "INSERT OR IGNORE INTO secret_prints VALUES (?, ?, ?)",
-            (print.length, print.sum, print.hash),
-        )
-        .map(drop)
+        self.execute("INSERT OR IGNORE INTO secret_prints VALUES (?, ?, ?)", (print.length, print.sum, print.hash))
+            .map(drop)
     }
 }

@@ -37,8 +37,7 @@ impl Lock {
             if let Some(lock) = Lock::try_take(env, doing)? {
                 return Ok(lock);
             }
-            let holder = std::fs::read_to_string(History::file(env).with_file_name("holder"))
-                .unwrap_or_default();
+            let holder = std::fs::read_to_string(History::file(env).with_file_name("holder")).unwrap_or_default();
             if env.parent_run.as_ref() == Some(&holder) {
                 let message = "This Forge was started by a RUN in the same project, which has the turn until it ends";
                 return Err(Failure::new(Status::Refused, message)
@@ -46,15 +45,11 @@ impl Lock {
             }
             if env.is_cancelled() || started.elapsed().as_secs() >= env.limits.lock_seconds {
                 let waited = count(started.elapsed().as_secs() as usize, "second");
-                let message = format!(
-                    "Gave up after {waited} (limits.lock_seconds): {holder} is changing this project"
-                );
-                return Err(Failure::new(Status::Refused, message)
-                    .hint("Send the bundle again when it has ended."));
+                let message =
+                    format!("Gave up after {waited} (limits.lock_seconds): {holder} is changing this project");
+                return Err(Failure::new(Status::Refused, message).hint("Send the bundle again when it has ended."));
             }
-            if started.elapsed() > Duration::from_millis(300)
-                && !std::mem::replace(&mut announced, true)
-            {
+            if started.elapsed() > Duration::from_millis(300) && !std::mem::replace(&mut announced, true) {
                 env.emit(Event::Waiting { holder: &holder });
             }
             std::thread::sleep(pause);

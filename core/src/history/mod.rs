@@ -33,9 +33,7 @@ const LONGEST_LOG: u64 = 256 << 10;
 
 #[derive(Debug, thiserror::Error)]
 pub enum HistoryError {
-    #[error(
-        "this project's history has format {0}, from a newer Forge; this one reads format {FORMAT}"
-    )]
+    #[error("this project's history has format {0}, from a newer Forge; this one reads format {FORMAT}")]
     Newer(u32),
     #[error("this project's history is damaged ({0})")]
     Damaged(String),
@@ -46,16 +44,10 @@ pub enum HistoryError {
 impl From<rusqlite::Error> for HistoryError {
     fn from(error: rusqlite::Error) -> Self {
         match (error.sqlite_error_code(), &error) {
-            (Some(ErrorCode::NotADatabase | ErrorCode::DatabaseCorrupt), _) => {
-                HistoryError::Damaged(error.to_string())
-            }
+            (Some(ErrorCode::NotADatabase | ErrorCode::DatabaseCorrupt), _) => HistoryError::Damaged(error.to_string()),
             // SQLite's own message here holds an absolute path.
-            (Some(ErrorCode::CannotOpen), _) => {
-                HistoryError::Unusable("it cannot be opened".into())
-            }
-            (None, rusqlite::Error::FromSqlConversionFailure(..)) => {
-                HistoryError::Damaged(error.to_string())
-            }
+            (Some(ErrorCode::CannotOpen), _) => HistoryError::Unusable("it cannot be opened".into()),
+            (None, rusqlite::Error::FromSqlConversionFailure(..)) => HistoryError::Damaged(error.to_string()),
             _ => HistoryError::Unusable(error.to_string()),
         }
     }
@@ -91,8 +83,7 @@ pub struct History {
 impl History {
     /// The file that holds this project's history.
     pub fn file(env: &Environment) -> PathBuf {
-        let name: String =
-            env.project_name().chars().filter(char::is_ascii_alphanumeric).take(32).collect();
+        let name: String = env.project_name().chars().filter(char::is_ascii_alphanumeric).take(32).collect();
         let root = Hash::of(env.root.as_os_str().as_encoded_bytes()).short();
         env.storage.join("projects").join(format!("{name}-{root}")).join(FILE_NAME)
     }
@@ -127,9 +118,7 @@ impl History {
             newer => return Err(HistoryError::Newer(newer)),
         }
         connection.set_prepared_statement_cache_capacity(48);
-        connection.execute_batch(
-            "PRAGMA foreign_keys = ON; PRAGMA wal_autocheckpoint = 0; PRAGMA fullfsync = ON",
-        )?;
+        connection.execute_batch("PRAGMA foreign_keys = ON; PRAGMA wal_autocheckpoint = 0; PRAGMA fullfsync = ON")?;
         Ok(History { connection: Mutex::new(connection), log: Some(file.with_extension("db-wal")) })
     }
 
@@ -172,11 +161,7 @@ impl History {
         Ok(self.db().prepare_cached(sql)?.query_map(params, read)?.collect::<Result<_, _>>()?)
     }
 
-    fn column<T: rusqlite::types::FromSql>(
-        &self,
-        sql: &str,
-        params: impl Params,
-    ) -> Result<Vec<T>> {
+    fn column<T: rusqlite::types::FromSql>(&self, sql: &str, params: impl Params) -> Result<Vec<T>> {
         self.query(sql, params, |row| row.get(0))
     }
 
@@ -192,12 +177,7 @@ impl History {
 
 impl Drop for History {
     fn drop(&mut self) {
-        if self
-            .log
-            .as_ref()
-            .and_then(|log| log.metadata().ok())
-            .is_some_and(|log| log.len() > LONGEST_LOG)
-        {
+        if self.log.as_ref().and_then(|log| log.metadata().ok()).is_some_and(|log| log.len() > LONGEST_LOG) {
             let db = self.db();
             // If this fails, the log just stays for the next run.
             let _ = db.busy_timeout(Duration::ZERO);

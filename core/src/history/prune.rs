@@ -14,8 +14,7 @@ impl History {
                            FROM runs WHERE state NOT IN ('open', 'command'))
                        WHERE place > 1 AND (place > ?1 OR total > ?2))";
         let limit = |number: u64| i64::try_from(number).unwrap_or(i64::MAX);
-        self.execute(sql, (limit(limits.history_runs as u64), limit(limits.history_bytes)))
-            .map(drop)
+        self.execute(sql, (limit(limits.history_runs as u64), limit(limits.history_bytes))).map(drop)
     }
 
     /// Drops the blobs that nothing uses. It needs the lock, since a run stores blobs before it refers to them.

@@ -7,30 +7,22 @@ use super::{History, HistoryError, Result, Sync};
 
 impl History {
     pub fn append_record(&self, topic: &str, name: &str, record: &impl Serialize) -> Result<()> {
-        let json = serde_json::to_string(record)
-            .map_err(|error| HistoryError::Unusable(error.to_string()))?;
+        let json = serde_json::to_string(record).map_err(|error| HistoryError::Unusable(error.to_string()))?;
         let sql = "INSERT INTO records (topic, name, json) VALUES (?, ?, ?)";
         self.write(Sync::Durable, || self.execute(sql, (topic, name, json)).map(drop))
     }
 
     /// Oldest first.
     pub fn records<T: DeserializeOwned>(&self, topic: &str, name: &str) -> Result<Vec<T>> {
-        let rows: Vec<String> = self.column(
-            "SELECT json FROM records WHERE topic = ? AND name = ? ORDER BY key",
-            [topic, name],
-        )?;
+        let rows: Vec<String> =
+            self.column("SELECT json FROM records WHERE topic = ? AND name = ? ORDER BY key", [topic, name])?;
         rows.iter()
-            .map(|json| {
-                serde_json::from_str(json).map_err(|error| HistoryError::Damaged(error.to_string()))
-            })
+            .map(|json| serde_json::from_str(json).map_err(|error| HistoryError::Damaged(error.to_string())))
             .collect()
     }
 
     /// The one that was written to last comes first.
     pub fn record_names(&self, topic: &str) -> Result<Vec<String>> {
-        self.column(
-            "SELECT name FROM records WHERE topic = ? GROUP BY name ORDER BY max(key) DESC",
-            [topic],
-        )
+        self.column("SELECT name FROM records WHERE topic = ? GROUP BY name ORDER BY max(key) DESC", [topic])
     }
 }

@@ -115,7 +115,8 @@ pub fn lane(mode: &str) -> &'static str {
 impl History {
     /// Newest first.
     pub fn runs(&self) -> Result<Vec<StoredRun>> {
-        let sql = "SELECT key, id, lane, status, summary, revertible, state, text_hash, reverts FROM runs ORDER BY key DESC";
+        let sql =
+            "SELECT key, id, lane, status, summary, revertible, state, text_hash, reverts FROM runs ORDER BY key DESC";
         self.query(sql, [], |row| {
             Ok(StoredRun {
                 key: RunKey(row.get(0)?),
@@ -138,8 +139,7 @@ impl History {
     /// The run with this id; for `latest`, the last that changed files.
     pub fn find_run(&self, id: &str) -> Result<StoredRun, Failure> {
         let runs = self.finished_runs()?;
-        let changing =
-            || runs.iter().filter(|run| run.revertible && run.state != State::RolledBack);
+        let changing = || runs.iter().filter(|run| run.revertible && run.state != State::RolledBack);
         if id.eq_ignore_ascii_case("latest") {
             return changing()
                 .next()
@@ -158,9 +158,7 @@ impl History {
     /// The run that undo would revert, and the one that redo would.
     pub fn undo_and_redo(&self) -> Result<(Option<StoredRun>, Option<StoredRun>)> {
         let (mut done, mut undone): (Vec<StoredRun>, Vec<StoredRun>) = Default::default();
-        for run in
-            self.finished_runs()?.into_iter().rev().filter(|run| run.state != State::RolledBack)
-        {
+        for run in self.finished_runs()?.into_iter().rev().filter(|run| run.state != State::RolledBack) {
             let is_redo = undone.iter().any(|undo| Some(undo.key) == run.reverts);
             done.retain(|other| Some(other.key) != run.reverts);
             undone.retain(|other| Some(other.key) != run.reverts);
@@ -179,16 +177,9 @@ impl History {
 
     pub(crate) fn begin_run(&self, run: &NewRun) -> Result<(RunKey, String)> {
         let stamp = run.stamp();
-        let taken: Vec<String> =
-            self.column("SELECT id FROM runs WHERE id >= ?1 AND id < ?1 || 'z'", [&stamp])?;
-        let number = |id: &String| {
-            id.splitn(3, '_').nth(2).and_then(|suffix| suffix.parse().ok()).unwrap_or(1u32)
-        };
-        let id = taken
-            .iter()
-            .map(number)
-            .max()
-            .map_or(stamp.clone(), |last| format!("{stamp}_{:02}", last + 1));
+        let taken: Vec<String> = self.column("SELECT id FROM runs WHERE id >= ?1 AND id < ?1 || 'z'", [&stamp])?;
+        let number = |id: &String| id.splitn(3, '_').nth(2).and_then(|suffix| suffix.parse().ok()).unwrap_or(1u32);
+        let id = taken.iter().map(number).max().map_or(stamp.clone(), |last| format!("{stamp}_{:02}", last + 1));
         let sql = "INSERT INTO runs (id, lane, state, status, summary, text_hash) VALUES (?, ?, ?, 'RUNNING', ?, ?)";
         self.execute(sql, (&id, lane(run.mode), State::Open, run.summary, run.text_hash))?;
         Ok((RunKey(self.db().last_insert_rowid()), id))
@@ -198,13 +189,7 @@ impl History {
         self.execute("UPDATE runs SET state = ? WHERE key = ?", (state, run.0)).map(drop)
     }
 
-    pub(crate) fn end_run(
-        &self,
-        run: RunKey,
-        state: State,
-        status: &str,
-        reverts: Option<RunKey>,
-    ) -> Result<()> {
+    pub(crate) fn end_run(&self, run: RunKey, state: State, status: &str, reverts: Option<RunKey>) -> Result<()> {
         let sql = "UPDATE runs SET state = ?2, status = ?3, reverts = ?4,
                        revertible = EXISTS (SELECT 1 FROM changes WHERE run = ?1),
                        bytes = (SELECT coalesce(sum(length(data)), 0) FROM documents WHERE run = ?1)
@@ -225,8 +210,7 @@ impl History {
     }
 
     pub(crate) fn batch(&self, run: RunKey, batch: Batch) -> Result<Vec<Change>> {
-        let sql =
-            "SELECT path, before_kind, before_mode, before_hash, after_kind, after_mode, after_hash
+        let sql = "SELECT path, before_kind, before_mode, before_hash, after_kind, after_mode, after_hash
                    FROM changes WHERE run = ? AND pending = ?";
         let mut changes = self.query(sql, (run.0, batch == Batch::Pending), |row| {
             Ok(Change { path: row.get(0)?, before: node_at(row, 1)?, after: node_at(row, 4)? })
@@ -245,17 +229,7 @@ impl History {
         self.execute("DELETE FROM changes WHERE run = ? AND pending = ?", (run.0, pending))?;
         changes.into_iter().try_for_each(|change| {
             let (before, after) = (node_columns(change.before), node_columns(change.after));
-            let row = (
-                run.0,
-                pending,
-                &change.path,
-                before.0,
-                before.1,
-                before.2,
-                after.0,
-                after.1,
-                after.2,
-            );
+            let row = (run.0, pending, &change.path, before.0, before.1, before.2, after.0, after.1, after.2);
             self.execute("INSERT INTO changes VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", row).map(drop)
         })
     }
@@ -270,11 +244,8 @@ impl History {
         let (mut buffer, mut number) = (Vec::new(), 0u32);
         let mut put = |part: &[u8]| {
             number += 1;
-            self.execute(
-                "INSERT INTO documents VALUES (?, ?, ?, ?)",
-                (run.0, document.name(), number, pack(part)),
-            )
-            .map(drop)
+            self.execute("INSERT INTO documents VALUES (?, ?, ?, ?)", (run.0, document.name(), number, pack(part)))
+                .map(drop)
         };
         for line in lines {
             writeln!(buffer, "{line}")?;

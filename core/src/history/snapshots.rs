@@ -17,33 +17,24 @@ impl History {
                        (SELECT count(*) FROM snapshot_paths WHERE snapshot = name AND kind IN ('file', 'link'))
                    FROM snapshots WHERE name != ''";
         self.query(sql, [], |row| {
-            Ok(CheckpointInfo {
-                name: row.get(0)?,
-                created: row.get(1)?,
-                files: row.get::<_, u32>(2)? as usize,
-            })
+            Ok(CheckpointInfo { name: row.get(0)?, created: row.get(1)?, files: row.get::<_, u32>(2)? as usize })
         })
     }
 
     pub(crate) fn snapshot(&self, name: &str) -> Result<Option<Snapshot>> {
-        let Some(created) =
-            self.column("SELECT created FROM snapshots WHERE name = ?", [name])?.pop()
-        else {
+        let Some(created) = self.column("SELECT created FROM snapshots WHERE name = ?", [name])?.pop() else {
             return Ok(None);
         };
         let roots = self.column("SELECT path FROM snapshot_roots WHERE snapshot = ?", [name])?;
-        let items = self.query(
-            "SELECT path, kind, mode, hash, stamp FROM snapshot_paths WHERE snapshot = ?",
-            [name],
-            |row| {
+        let items =
+            self.query("SELECT path, kind, mode, hash, stamp FROM snapshot_paths WHERE snapshot = ?", [name], |row| {
                 let item = match (node_at(row, 1)?, row.get(4)?) {
                     (Some(node), stamp) => Item::Held(node, stamp),
                     (None, Some(stamp)) => Item::TooLarge(stamp),
                     (None, None) => Item::Skipped,
                 };
                 Ok((row.get(0)?, item))
-            },
-        )?;
+            })?;
         Ok(Some(Snapshot { created, roots, items: items.into_iter().collect() }))
     }
 
@@ -59,10 +50,7 @@ impl History {
         }
         for (path, was, is) in stored.differences(new) {
             if was.is_some() {
-                self.execute(
-                    "DELETE FROM snapshot_paths WHERE snapshot = ? AND path = ?",
-                    (name, path),
-                )?;
+                self.execute("DELETE FROM snapshot_paths WHERE snapshot = ? AND path = ?", (name, path))?;
             }
             if let Some(item) = is {
                 let (kind, mode, hash) = node_columns(item.node());

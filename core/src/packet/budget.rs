@@ -31,8 +31,7 @@ pub(super) fn share(claims: &[Claim], mut bytes: usize) -> Vec<usize> {
     }
     admitted.sort_by_key(|&index| claims[index].most - claims[index].least);
     for (served, &index) in admitted.iter().enumerate() {
-        let more =
-            (claims[index].most - claims[index].least).min(bytes / (admitted.len() - served));
+        let more = (claims[index].most - claims[index].least).min(bytes / (admitted.len() - served));
         (bytes, shares[index]) = (bytes - more, shares[index] + more);
     }
     shares

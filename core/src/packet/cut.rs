@@ -45,11 +45,7 @@ fn is_partial(section: &Section) -> bool {
         Gutter::Line(first) => first + crate::lines::count_newlines(text),
         _ => usize::MAX,
     };
-    section
-        .resume
-        .as_ref()
-        .zip(section.parts.last())
-        .is_some_and(|(resume, part)| end(part) <= resume.last)
+    section.resume.as_ref().zip(section.parts.last()).is_some_and(|(resume, part)| end(part) <= resume.last)
 }
 
 pub(super) fn is_whole(section: &Section, room: usize) -> bool {

@@ -50,27 +50,12 @@ struct Draft<'a> {
 
 impl<'a> Draft<'a> {
     fn new(title: String, hints: &[String], sections: &'a [Section], most: usize) -> Draft<'a> {
-        let claim = |section| {
-            Claim::new(
-                cut::notice_bytes(section) + GLIMPSE_BYTES,
-                cut::measure(section, most).min(most),
-            )
-        };
-        let hints: String =
-            hints.iter().map(|hint| format!("HINT: {}\n", line(hint, 600))).collect();
+        let claim =
+            |section| Claim::new(cut::notice_bytes(section) + GLIMPSE_BYTES, cut::measure(section, most).min(most));
+        let hints: String = hints.iter().map(|hint| format!("HINT: {}\n", line(hint, 600))).collect();
         let is_empty = hints.is_empty() && sections.iter().all(Section::is_empty);
-        let heading = if is_empty {
-            String::new()
-        } else {
-            format!("--- {}\n{hints}", line(title.trim_end(), 200))
-        };
-        Draft {
-            heading,
-            sections,
-            claims: sections.iter().map(claim).collect(),
-            op: None,
-            is_urgent: false,
-        }
+        let heading = if is_empty { String::new() } else { format!("--- {}\n{hints}", line(title.trim_end(), 200)) };
+        Draft { heading, sections, claims: sections.iter().map(claim).collect(), op: None, is_urgent: false }
     }
 
     fn claim(&self) -> Claim {
@@ -108,11 +93,7 @@ impl Layout {
         let claims = |urgent: bool| -> Vec<Claim> {
             drafts
                 .iter()
-                .map(
-                    |draft| {
-                        if draft.is_urgent == urgent { draft.claim() } else { Claim::new(0, 0) }
-                    },
-                )
+                .map(|draft| if draft.is_urgent == urgent { draft.claim() } else { Claim::new(0, 0) })
                 .collect()
         };
         let (urgent, others) = (claims(true), claims(false));
@@ -124,28 +105,18 @@ impl Layout {
         let lists_room = first_call(budget::total(&lists.claims()), wanted, sure, room);
         let free = room - lists_room;
         let least: usize = urgent.iter().chain(&others).map(|claim| claim.least).sum();
-        let room = if least > free / 3 && wanted > free {
-            free.saturating_sub(LEFT_OUT_BYTES)
-        } else {
-            free
-        };
+        let room = if least > free / 3 && wanted > free { free.saturating_sub(LEFT_OUT_BYTES) } else { free };
 
-        let mut shares = budget::share(
-            &urgent,
-            first_call(budget::total(&urgent), budget::total(&others), room * 2 / 3, room),
-        );
+        let mut shares =
+            budget::share(&urgent, first_call(budget::total(&urgent), budget::total(&others), room * 2 / 3, room));
         let rest = budget::share(&others, room - shares.iter().sum::<usize>());
         shares.iter_mut().zip(rest).for_each(|(share, other)| *share += other);
 
-        let dropped: Vec<_> = drafts
-            .iter()
-            .zip(&shares)
-            .filter(|(draft, share)| **share == 0 && !draft.heading.is_empty())
-            .collect();
-        let left_out = left_out(run, dropped.iter().map(|(draft, _)| draft.op))
-            .filter(|notice| notice.len() <= free - room);
-        let mut ops: Vec<_> =
-            drafts.iter().zip(&shares).map(|(draft, room)| draft.fit(run, *room)).collect();
+        let dropped: Vec<_> =
+            drafts.iter().zip(&shares).filter(|(draft, share)| **share == 0 && !draft.heading.is_empty()).collect();
+        let left_out =
+            left_out(run, dropped.iter().map(|(draft, _)| draft.op)).filter(|notice| notice.len() <= free - room);
+        let mut ops: Vec<_> = drafts.iter().zip(&shares).map(|(draft, room)| draft.fit(run, *room)).collect();
         let diffs = ops.split_off(run.ops.len());
         let is_cut = |op: &OpReport| ops[op.number - 1].is_cut;
         let lists = Lists::new(run, is_cut).fit(run, lists_room);
@@ -157,17 +128,14 @@ impl Layout {
 fn drafts(run: &Run, most: usize) -> Vec<Draft<'_>> {
     let ops = run.ops.iter().map(|op| {
         let title = format!("op {}: {} {}", op.number, op.name, op.target.trim_matches('?'));
-        Draft {
-            op: Some(op.number),
-            is_urgent: is_hinted(op),
-            ..Draft::new(title, &op.hints, &op.output, most)
-        }
+        Draft { op: Some(op.number), is_urgent: is_hinted(op), ..Draft::new(title, &op.hints, &op.output, most) }
     });
     let is_dry = run.ops.iter().any(|op| op.status == Status::WouldApply);
     let most = if is_dry { most } else { most.min(SHORT_DIFF_BYTES) };
-    let diffs = run.changes.iter().map(|file| {
-        Draft::new(format!("diff of {}", file.path), &[], std::slice::from_ref(&file.diff), most)
-    });
+    let diffs = run
+        .changes
+        .iter()
+        .map(|file| Draft::new(format!("diff of {}", file.path), &[], std::slice::from_ref(&file.diff), most));
     ops.chain(diffs).collect()
 }
 
@@ -177,17 +145,10 @@ fn left_out(run: &Run, dropped: impl Iterator<Item = Option<usize>>) -> Option<S
     let mut notice = String::new();
     if let Some(Some(first)) = ops.first() {
         let fetch = fetch(format!("FORGE output {} {first}", run.id));
-        notice += &format!(
-            "[No room for the output of op {}{fetch}]\n",
-            some_of(ops.iter().flatten(), 3)
-        );
+        notice += &format!("[No room for the output of op {}{fetch}]\n", some_of(ops.iter().flatten(), 3));
     }
     if !diffs.is_empty() {
-        notice += &format!(
-            "[No room for {}{}]\n",
-            count(diffs.len(), "diff"),
-            fetch(format!("DIFF {} full", run.id))
-        );
+        notice += &format!("[No room for {}{}]\n", count(diffs.len(), "diff"), fetch(format!("DIFF {} full", run.id)));
     }
     (!notice.is_empty()).then_some(notice)
 }

@@ -24,21 +24,15 @@ pub(super) struct Lists(Vec<List>);
 impl Lists {
     /// `is_cut` says whether the packet lacks some of an op's output.
     pub fn new(run: &Run, is_cut: impl Fn(&OpReport) -> bool) -> Lists {
-        let list = |title, items: Vec<String>| List {
-            title,
-            items: items.into_iter().map(|item| (false, item)).collect(),
-        };
+        let list =
+            |title, items: Vec<String>| List { title, items: items.into_iter().map(|item| (false, item)).collect() };
         let failures = run.ops.iter().filter(|op| op.status.is_failure()).map(error);
-        let mut ops: Vec<_> =
-            run.ops.iter().map(|op| (op.status.is_failure(), row(op, is_cut(op)))).collect();
+        let mut ops: Vec<_> = run.ops.iter().map(|op| (op.status.is_failure(), row(op, is_cut(op)))).collect();
         if ops.is_empty() {
             ops.push((true, "- none\n".into()));
         }
         let lists = [
-            list(
-                "\nNotes:\n",
-                run.notes.iter().map(|note| format!("- {}\n", line(note, 1000))).collect(),
-            ),
+            list("\nNotes:\n", run.notes.iter().map(|note| format!("- {}\n", line(note, 1000))).collect()),
             list("\nErrors:\n", run.problems.iter().map(problem).chain(failures).collect()),
             List { title: "\nOps:\n", items: ops },
             list("\nChanged files:\n", run.changes.iter().map(changed).collect()),
@@ -47,10 +41,7 @@ impl Lists {
     }
 
     pub fn claims(&self) -> Vec<Claim> {
-        self.0
-            .iter()
-            .map(|list| Claim::new(list.title.len() + NOTICE_BYTES, list.bytes()))
-            .collect()
+        self.0.iter().map(|list| Claim::new(list.title.len() + NOTICE_BYTES, list.bytes())).collect()
     }
 
     pub fn fit(&self, run: &Run, room: usize) -> String {
@@ -70,8 +61,7 @@ impl List {
     }
 
     fn lines(&self) -> impl Iterator<Item = &str> {
-        std::iter::once(self.title.trim())
-            .chain(self.items.iter().flat_map(|(_, item)| item.lines()))
+        std::iter::once(self.title.trim()).chain(self.items.iter().flat_map(|(_, item)| item.lines()))
     }
 
     fn fit(&self, run: &Run, room: usize, first_line: usize) -> String {
@@ -82,27 +72,16 @@ impl List {
             .saturating_sub(self.title.len());
         let mut kept = vec![false; self.items.len()];
         for urgency in [true, false] {
-            for (index, (_, item)) in
-                self.items.iter().enumerate().filter(|(_, (urgent, _))| *urgent == urgency)
-            {
+            for (index, (_, item)) in self.items.iter().enumerate().filter(|(_, (urgent, _))| *urgent == urgency) {
                 let Some(rest) = room.checked_sub(item.len()) else { break };
                 (room, kept[index]) = (rest, true);
             }
         }
-        let shown = self
-            .items
-            .iter()
-            .zip(&kept)
-            .filter(|(_, kept)| **kept)
-            .map(|((_, item), _)| item.as_str());
+        let shown = self.items.iter().zip(&kept).filter(|(_, kept)| **kept).map(|((_, item), _)| item.as_str());
         let mut text: String = std::iter::once(self.title).chain(shown).collect();
         if let Some(first_cut) = kept.iter().position(|kept| !kept) {
-            let first = first_line
-                + 1
-                + self.items[..first_cut]
-                    .iter()
-                    .map(|(_, item)| item.lines().count())
-                    .sum::<usize>();
+            let first =
+                first_line + 1 + self.items[..first_cut].iter().map(|(_, item)| item.lines().count()).sum::<usize>();
             let last = first_line + self.lines().count() - 1;
             let fetch = if run.stored {
                 format!(": `FORGE output {} 0` with `LINES: {first}-{last}`", run.id)
@@ -117,20 +96,13 @@ impl List {
 
 /// The lists uncut, as `FORGE output` has them for op 0.
 pub(crate) fn list_lines(run: &Run) -> impl Iterator<Item = String> {
-    Lists::new(run, |_| false)
-        .0
-        .into_iter()
-        .flat_map(|list| list.lines().map(str::to_owned).collect::<Vec<_>>())
+    Lists::new(run, |_| false).0.into_iter().flat_map(|list| list.lines().map(str::to_owned).collect::<Vec<_>>())
 }
 
 fn problem(problem: &Problem) -> String {
-    let quote =
-        problem.line.iter().map(|(number, text)| format!("  {number:04}: {}\n", line(text, 200)));
+    let quote = problem.line.iter().map(|(number, text)| format!("  {number:04}: {}\n", line(text, 200)));
     let hint = problem.hint.iter().map(|hint| format!("  {}\n", line(hint, 400)));
-    std::iter::once(format!("- {}\n", line(&problem.to_string(), 400)))
-        .chain(quote)
-        .chain(hint)
-        .collect()
+    std::iter::once(format!("- {}\n", line(&problem.to_string(), 400))).chain(quote).chain(hint).collect()
 }
 
 fn error(op: &OpReport) -> String {

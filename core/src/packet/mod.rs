@@ -23,15 +23,10 @@ const PREVIEW: &str = "\n=== PREVIEW ===\n";
 pub fn render(run: &Run) -> String {
     let layout = Layout::new(run, frame_bytes(run));
     let mut packet = header(run) + &layout.lists;
-    let (failed, others): (Vec<_>, Vec<_>) =
-        run.ops.iter().zip(&layout.ops).partition(|(op, _)| is_hinted(op));
-    let bodies = |ops: Vec<(_, &layout::Body)>| {
-        ops.into_iter().map(|(_, body)| body.text()).collect::<String>()
-    };
+    let (failed, others): (Vec<_>, Vec<_>) = run.ops.iter().zip(&layout.ops).partition(|(op, _)| is_hinted(op));
+    let bodies = |ops: Vec<(_, &layout::Body)>| ops.into_iter().map(|(_, body)| body.text()).collect::<String>();
     let diffs: String = layout.diffs.iter().map(layout::Body::text).collect();
-    for (title, text) in
-        [(HINTS, bodies(failed)), (PREVIEW, diffs + &bodies(others) + &layout.left_out)]
-    {
+    for (title, text) in [(HINTS, bodies(failed)), (PREVIEW, diffs + &bodies(others) + &layout.left_out)] {
         if !text.is_empty() {
             packet.extend([title, &text]);
         }
@@ -58,11 +53,7 @@ fn frame_bytes(run: &Run) -> usize {
 fn header(run: &Run) -> String {
     let (mode, project) = (escape(&run.mode), escape(&run.project));
     let (mode, project) = (clip(&mode, 20), clip(&project, 60));
-    format!(
-        "{PACKET_START}\nRun: {}\nMode: {mode}\nProject: {project}\nStatus: {}\n",
-        run.id,
-        run.status.word()
-    )
+    format!("{PACKET_START}\nRun: {}\nMode: {mode}\nProject: {project}\nStatus: {}\n", run.id, run.status.word())
 }
 
 fn summary(run: &Run, bytes: usize) -> String {
@@ -83,11 +74,7 @@ fn summary(run: &Run, bytes: usize) -> String {
         tallies.into_iter().flatten().collect::<Vec<_>>().join(" · ")
     };
     let is_dry = run.ops.iter().any(|op| op.status == Status::WouldApply);
-    let changed = format!(
-        "{}: {}",
-        if is_dry { "Would change" } else { "Changed" },
-        count(run.changes.len(), "file")
-    );
+    let changed = format!("{}: {}", if is_dry { "Would change" } else { "Changed" }, count(run.changes.len(), "file"));
     let mut text = format!(
         "\n=== FORGE SUMMARY ===\nStatus: {}\nOps: {ops}\n{changed}\nPacket: {}\n",
         run.status.word(),
@@ -105,11 +92,8 @@ fn left_to_resend(run: &Run) -> Option<String> {
     let changing = || run.ops.iter().filter(|op| op.effect != Effect::Reads);
     let first = changing().find(|op| op.status != Status::Applied)?;
     let stands = changing().any(|op| op.status == Status::Applied);
-    let rest =
-        if changing().any(|op| op.number > first.number) { " and the skipped ops" } else { "" };
-    stands.then(|| {
-        format!("Left to resend: op {}{rest}. The changes before it stand.\n", first.number)
-    })
+    let rest = if changing().any(|op| op.number > first.number) { " and the skipped ops" } else { "" };
+    stands.then(|| format!("Left to resend: op {}{rest}. The changes before it stand.\n", first.number))
 }
 
 /// All that an op showed, a row to a line, for `FORGE output`. A quote's gutter is left for that op to add.

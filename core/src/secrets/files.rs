@@ -19,9 +19,7 @@ impl SecretFile {
         let name = path.file_name()?.to_string_lossy().to_ascii_lowercase();
         let extension = name.rsplit_once('.').map(|(_, extension)| extension);
         let is_env = name == ".env" || name.starts_with(".env.");
-        let is_ssh = ["id_rsa", "id_dsa", "id_ecdsa", "id_ed25519"]
-            .iter()
-            .any(|stem| name.starts_with(stem));
+        let is_ssh = ["id_rsa", "id_dsa", "id_ecdsa", "id_ed25519"].iter().any(|stem| name.starts_with(stem));
         match (&*name, extension) {
             _ if path.iter().any(|part| part.eq_ignore_ascii_case(".git")) => Some(SecretFile::Git),
             (_, Some("example" | "sample" | "template")) => None,
@@ -50,16 +48,11 @@ impl SecretFile {
                         .split_once(':')
                         .filter(|(name, _)| is_secret_name(name))
                         .map(|(_, value)| value.trim()),
-                    _ => (is_secret_name(name) || name.trim_end().ends_with("_auth"))
-                        .then(|| &text[value]),
+                    _ => (is_secret_name(name) || name.trim_end().ends_with("_auth")).then(|| &text[value]),
                 });
-                let bare = named.filter_map(|value| {
-                    quoted(value).or_else(|| value.split(" #").next()?.split("\t#").next())
-                });
-                bare.flat_map(|value| {
-                    [value.to_owned(), value.replace("\\n", "\n").replace("\\\"", "\"")]
-                })
-                .collect()
+                let bare =
+                    named.filter_map(|value| quoted(value).or_else(|| value.split(" #").next()?.split("\t#").next()));
+                bare.flat_map(|value| [value.to_owned(), value.replace("\\n", "\n").replace("\\\"", "\"")]).collect()
             }
             SecretFile::Netrc => {
                 let words = || text.split_whitespace();
@@ -110,8 +103,7 @@ fn is_name(text: &str) -> bool {
     let name = text.trim().trim_start_matches("export ").trim_start();
     let plain = |c: char| c.is_ascii_alphanumeric() || "_-.".contains(c);
     let npm_scope = name.starts_with("//") || name.starts_with('@');
-    npm_scope
-        || (name.chars().all(plain) && name.split(['_', '-', '.']).all(|word| word.len() <= 24))
+    npm_scope || (name.chars().all(plain) && name.split(['_', '-', '.']).all(|word| word.len() <= 24))
 }
 
 /// What stands between the quotes that `text` starts with.

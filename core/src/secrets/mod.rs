@@ -24,13 +24,11 @@ const SHORTEST_VALUE: usize = 8;
 
 /// Whether a variable of this name holds a key, a token, a secret or a password.
 pub fn is_secret_name(name: &str) -> bool {
-    const ENDINGS: [&str; 7] =
-        ["KEY", "TOKEN", "SECRET", "PASSWORD", "PASSWD", "PASSPHRASE", "CREDENTIAL"];
+    const ENDINGS: [&str; 7] = ["KEY", "TOKEN", "SECRET", "PASSWORD", "PASSWD", "PASSPHRASE", "CREDENTIAL"];
     let name = name.to_ascii_uppercase();
     name.split(|c: char| !c.is_ascii_alphabetic()).any(|word| {
         let singular = word.strip_suffix('S').unwrap_or(word);
-        ENDINGS.iter().any(|ending| singular.ends_with(ending))
-            || (matches!(word, "PASS" | "PWD") && name != "PWD")
+        ENDINGS.iter().any(|ending| singular.ends_with(ending)) || (matches!(word, "PASS" | "PWD") && name != "PWD")
     })
 }
 
@@ -75,9 +73,7 @@ impl Secrets {
         let mut known = self.known.write().unwrap_or_else(PoisonError::into_inner);
         let before = known.values.len();
         let lines = values.iter().flat_map(|value| value.lines()).map(str::trim);
-        for line in lines
-            .filter(|line| line.chars().count() >= SHORTEST_VALUE && !line.starts_with("-----"))
-        {
+        for line in lines.filter(|line| line.chars().count() >= SHORTEST_VALUE && !line.starts_with("-----")) {
             known.values.insert(line.into());
             known.prints.extend(keep_prints.then(|| Print::of(line)));
         }
@@ -107,19 +103,14 @@ impl Secrets {
 
     /// The kind of secret file that `path` names, if secrets are being kept.
     pub(crate) fn kind_of(&self, path: &Path) -> Option<SecretFile> {
-        let linked =
-            || self.known.read().unwrap_or_else(PoisonError::into_inner).linked.get(path).copied();
+        let linked = || self.known.read().unwrap_or_else(PoisonError::into_inner).linked.get(path).copied();
         SecretFile::named(path).or_else(linked).filter(|_| self.masking)
     }
 
     /// Makes `target` as secret as the name that leads to it.
     pub(crate) fn link(&self, name: &Path, target: &Path) {
         if let Some(kind) = SecretFile::named(name) {
-            self.known
-                .write()
-                .unwrap_or_else(PoisonError::into_inner)
-                .linked
-                .insert(target.to_owned(), kind);
+            self.known.write().unwrap_or_else(PoisonError::into_inner).linked.insert(target.to_owned(), kind);
         }
     }
 
@@ -182,10 +173,8 @@ fn cover(text: &str, mut spans: Vec<Range<usize>>) -> Cow<'_, str> {
     for span in spans {
         masked.push_str(&text[copied..span.start]);
         copied = span.end;
-        let lines: Vec<_> = text[span]
-            .split('\n')
-            .map(|line| if line.trim().is_empty() { line } else { MASK })
-            .collect();
+        let lines: Vec<_> =
+            text[span].split('\n').map(|line| if line.trim().is_empty() { line } else { MASK }).collect();
         masked.push_str(&lines.join("\n"));
     }
     (masked + &text[copied..]).into()
@@ -196,10 +185,7 @@ mod tests {
     use super::*;
 
     fn view(path: &str, text: &str) -> String {
-        Secrets::new(true, &["hunter2hunter2".into()])
-            .view(Path::new(path), text)
-            .as_str()
-            .replace(MASK, "*")
+        Secrets::new(true, &["hunter2hunter2".into()]).view(Path::new(path), text).as_str().replace(MASK, "*")
     }
 
     fn key(edge: &str) -> String {
@@ -220,28 +206,16 @@ mod tests {
             SecretFile::Settings,
             "DB_PASS='p@ss word!' # note\nApiKey = abcdefgh1 # note\nSTAGE=development\n",
         );
-        assert_eq!(
-            secrets.mask("p@ss word! abcdefgh1 development").replace(MASK, "*"),
-            "* * development"
-        );
+        assert_eq!(secrets.mask("p@ss word! abcdefgh1 development").replace(MASK, "*"), "* * development");
     }
 
     #[test]
     fn a_key_is_masked_whole_or_torn() {
         let (begin, end, body) = (key("BEGIN"), key("END"), "QUJD".repeat(16));
-        assert_eq!(
-            view("a", &format!("{begin}\n{body}\nQQ==\n{end}\nx y\n")),
-            format!("{begin}\n*\n*\n{end}\nx y\n")
-        );
-        assert_eq!(
-            view("a", &format!("\"{begin}\\n{body}\\n{end}\"")),
-            format!("\"{begin}*{end}\"")
-        );
+        assert_eq!(view("a", &format!("{begin}\n{body}\nQQ==\n{end}\nx y\n")), format!("{begin}\n*\n*\n{end}\nx y\n"));
+        assert_eq!(view("a", &format!("\"{begin}\\n{body}\\n{end}\"")), format!("\"{begin}*{end}\""));
         assert_eq!(view("a", &format!("{begin}\n{body}\nx y\n")), format!("{begin}\n*\nx y\n"));
-        assert_eq!(
-            view("a", &format!("x y\n{body}\nQQ==\n{end}\n")),
-            format!("x y\n*\n*\n{end}\n")
-        );
+        assert_eq!(view("a", &format!("x y\n{body}\nQQ==\n{end}\n")), format!("x y\n*\n*\n{end}\n"));
     }
 
     #[test]

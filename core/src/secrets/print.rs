@@ -18,11 +18,7 @@ fn sum(bytes: &[u8]) -> u32 {
 
 impl Print {
     pub fn of(value: &str) -> Print {
-        Print {
-            length: value.len() as u32,
-            sum: sum(value.as_bytes()),
-            hash: Hash::of(value.as_bytes()),
-        }
+        Print { length: value.len() as u32, sum: sum(value.as_bytes()), hash: Hash::of(value.as_bytes()) }
     }
 
     pub fn find(&self, text: &str) -> impl Iterator<Item = Range<usize>> {
@@ -32,8 +28,7 @@ impl Print {
             let total = running.wrapping_add(window[length - 1].into());
             running = total.wrapping_sub(window[0].into());
             let span = start..start + length;
-            (total == self.sum && Hash::of(window) == self.hash && text.get(span.clone()).is_some())
-                .then_some(span)
+            (total == self.sum && Hash::of(window) == self.hash && text.get(span.clone()).is_some()).then_some(span)
         })
     }
 }

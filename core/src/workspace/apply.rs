@@ -53,8 +53,7 @@ fn plan(changes: &[Change]) -> Vec<(Action, &Change)> {
 }
 
 fn draft(path: &ProjectPath) -> ProjectPath {
-    let name =
-        format!(".forge-{}.tmp", Hash::of(path.as_path().as_os_str().as_encoded_bytes()).short());
+    let name = format!(".forge-{}.tmp", Hash::of(path.as_path().as_os_str().as_encoded_bytes()).short());
     path.parent().unwrap_or_else(ProjectPath::root).child(name)
 }
 
@@ -75,20 +74,13 @@ impl<'a> Writer<'a> {
     }
 
     /// Stops at the first error, or at a file that is no longer as `bases` has it.
-    pub fn apply(
-        &mut self,
-        changes: &[Change],
-        bases: &HashMap<&ProjectPath, Option<Meta>>,
-    ) -> Result<(), Failure> {
+    pub fn apply(&mut self, changes: &[Change], bases: &HashMap<&ProjectPath, Option<Meta>>) -> Result<(), Failure> {
         for (action, change) in plan(changes) {
-            let failed =
-                |error| Failure::io(format!("{} could not be written", change.path), error);
+            let failed = |error| Failure::io(format!("{} could not be written", change.path), error);
             if action != Action::WriteDraft {
                 self.sync().map_err(failed)?;
             }
-            if action == Action::RemoveFile
-                || (action == Action::RenameDraft && !is_folder(change.before))
-            {
+            if action == Action::RemoveFile || (action == Action::RenameDraft && !is_folder(change.before)) {
                 let base = bases.get(&change.path).copied().flatten();
                 if !Meta::unchanged(base, self.disk.meta(&change.path).map_err(failed)?) {
                     return Err(changed_under_run(&change.path));
@@ -103,15 +95,12 @@ impl<'a> Writer<'a> {
     pub fn put_back(&mut self, changes: &[Change]) -> Result<Vec<Change>, Failure> {
         let (mut reversed, mut left) = (Vec::new(), BTreeSet::new());
         for change in changes {
-            let failed =
-                |error| Failure::io(format!("{} could not be put back", change.path), error);
-            if self.disk.meta_without_links(&draft(&change.path)).is_ok_and(|draft| draft.is_some())
-            {
+            let failed = |error| Failure::io(format!("{} could not be put back", change.path), error);
+            if self.disk.meta_without_links(&draft(&change.path)).is_ok_and(|draft| draft.is_some()) {
                 self.disk.dir.remove_file(draft(&change.path).as_path()).map_err(failed)?;
             }
             let now = self.disk.node(&change.path).map_err(failed)?;
-            let between_kinds =
-                now.is_none() && is_folder(change.before) != is_folder(change.after);
+            let between_kinds = now.is_none() && is_folder(change.before) != is_folder(change.after);
             if Node::same(now, change.before) {
                 continue;
             } else if Node::same_content(now, change.after)
@@ -133,19 +122,14 @@ impl<'a> Writer<'a> {
                 Err(error)
                     if matches!(
                         error.kind(),
-                        ErrorKind::NotFound
-                            | ErrorKind::NotADirectory
-                            | ErrorKind::DirectoryNotEmpty
+                        ErrorKind::NotFound | ErrorKind::NotADirectory | ErrorKind::DirectoryNotEmpty
                     ) =>
                 {
                     let _ = self.disk.dir.remove_file(draft(&change.path).as_path());
                     left.insert(&change.path);
                 }
                 Err(error) => {
-                    return Err(Failure::io(
-                        format!("{} could not be put back", change.path),
-                        error,
-                    ));
+                    return Err(Failure::io(format!("{} could not be put back", change.path), error));
                 }
             }
         }
@@ -182,26 +166,18 @@ impl<'a> Writer<'a> {
         }
         let mut options = OpenOptions::new();
         #[cfg(unix)]
-        cap_std::fs::OpenOptionsExt::mode(
-            &mut options,
-            if node.mode.is_some() { 0o600 } else { 0o666 },
-        );
-        let mut file = self
-            .disk
-            .dir
-            .open_with(draft.as_path(), options.write(true).create_new(true))?
-            .into_std();
+        cap_std::fs::OpenOptionsExt::mode(&mut options, if node.mode.is_some() { 0o600 } else { 0o666 });
+        let mut file = self.disk.dir.open_with(draft.as_path(), options.write(true).create_new(true))?.into_std();
         self.history.copy_blob(hash, &mut file)?;
         #[cfg(unix)]
         {
             use std::os::unix::fs::{MetadataExt, PermissionsExt, fchown};
             if let Ok(old) = self.disk.absolute(path).symlink_metadata() {
                 // Only root may give a file away; for anyone else it is enough to keep what they can.
-                let _ = fchown(&file, Some(old.uid()), Some(old.gid()))
-                    .or_else(|_| fchown(&file, None, Some(old.gid())));
+                let _ =
+                    fchown(&file, Some(old.uid()), Some(old.gid())).or_else(|_| fchown(&file, None, Some(old.gid())));
             }
-            node.mode
-                .map_or(Ok(()), |mode| file.set_permissions(PermissionsExt::from_mode(mode)))?;
+            node.mode.map_or(Ok(()), |mode| file.set_permissions(PermissionsExt::from_mode(mode)))?;
         }
         self.unsynced.push(file);
         if self.unsynced.len() >= MOST_OPEN_FILES { self.sync() } else { Ok(()) }
@@ -214,16 +190,10 @@ impl<'a> Writer<'a> {
             return sync_all(&files);
         }
         std::thread::scope(|scope| {
-            let spawn = |files| {
-                std::thread::Builder::new()
-                    .stack_size(64 << 10)
-                    .spawn_scoped(scope, move || sync_all(files))
-            };
-            let threads: Vec<_> =
-                files.chunks(files.len().div_ceil(SYNC_THREADS)).map(spawn).collect();
-            threads.into_iter().try_for_each(|thread| {
-                thread?.join().unwrap_or_else(|_| Err(ErrorKind::Other.into()))
-            })
+            let spawn =
+                |files| std::thread::Builder::new().stack_size(64 << 10).spawn_scoped(scope, move || sync_all(files));
+            let threads: Vec<_> = files.chunks(files.len().div_ceil(SYNC_THREADS)).map(spawn).collect();
+            threads.into_iter().try_for_each(|thread| thread?.join().unwrap_or_else(|_| Err(ErrorKind::Other.into())))
         })
     }
 }

@@ -88,10 +88,8 @@ impl Change {
     /// Of changes in path order, those worth telling: a folder goes without saying if something in it changed too.
     pub fn notable(changes: &[Change]) -> impl Iterator<Item = &Change> {
         changes.iter().enumerate().filter_map(|(index, change)| {
-            let holds_next =
-                changes.get(index + 1).is_some_and(|next| next.path.is_within(&change.path));
-            (!(change.is_folder() && holds_next && change.kind() != ChangeKind::Modified))
-                .then_some(change)
+            let holds_next = changes.get(index + 1).is_some_and(|next| next.path.is_within(&change.path));
+            (!(change.is_folder() && holds_next && change.kind() != ChangeKind::Modified)).then_some(change)
         })
     }
 
@@ -99,9 +97,7 @@ impl Change {
     pub fn net(earlier: &[Change], later: &[Change]) -> Vec<Change> {
         let mut net: BTreeMap<&ProjectPath, Change> = BTreeMap::new();
         for change in earlier.iter().chain(later) {
-            net.entry(&change.path)
-                .and_modify(|net| net.after = change.after)
-                .or_insert_with(|| change.clone());
+            net.entry(&change.path).and_modify(|net| net.after = change.after).or_insert_with(|| change.clone());
         }
         net.into_values().filter(|change| !Node::same(change.before, change.after)).collect()
     }

@@ -21,11 +21,7 @@ impl Workspace<'_> {
         all.retain(|stored| !self.stage.checkpoints.contains_key(&stored.name));
         all.extend(self.stage.checkpoints.iter().filter_map(|(name, staged)| {
             let snapshot = staged.as_ref()?;
-            Some(CheckpointInfo {
-                name: name.clone(),
-                created: snapshot.created.clone(),
-                files: snapshot.file_count(),
-            })
+            Some(CheckpointInfo { name: name.clone(), created: snapshot.created.clone(), files: snapshot.file_count() })
         }));
         all.sort_by(|a, b| a.name.cmp(&b.name));
         Ok(all)
@@ -39,11 +35,7 @@ impl Workspace<'_> {
         }
     }
 
-    pub fn create_checkpoint(
-        &mut self,
-        name: &str,
-        roots: Vec<ProjectPath>,
-    ) -> Result<Arc<Snapshot>, Failure> {
+    pub fn create_checkpoint(&mut self, name: &str, roots: Vec<ProjectPath>) -> Result<Arc<Snapshot>, Failure> {
         let cache = self.history()?.snapshot(Snapshot::WORKING)?.unwrap_or_default();
         let snapshot = Arc::new(self.scan(roots, &cache)?);
         self.stage.checkpoints.insert(name.to_owned(), Some(snapshot.clone()));
@@ -56,11 +48,8 @@ impl Workspace<'_> {
 
     pub fn changes_since(&self, checkpoint: &Snapshot) -> Result<Restoration, Failure> {
         let now = self.scan(checkpoint.roots.clone(), checkpoint)?;
-        let (mut changes, mut left) =
-            (Vec::new(), checkpoint.too_large().cloned().collect::<Vec<_>>());
-        for (path, before) in
-            checkpoint.items.iter().filter_map(|(path, item)| Some((path, item.node()?)))
-        {
+        let (mut changes, mut left) = (Vec::new(), checkpoint.too_large().cloned().collect::<Vec<_>>());
+        for (path, before) in checkpoint.items.iter().filter_map(|(path, item)| Some((path, item.node()?))) {
             let after = now
                 .items
                 .get(path)
@@ -72,9 +61,7 @@ impl Workspace<'_> {
         }
         for (path, item) in now.items.iter().filter(|(path, _)| checkpoint.lacks(path)) {
             match item {
-                Item::Held(node, _) => {
-                    changes.push(Change { path: path.clone(), before: None, after: Some(*node) })
-                }
+                Item::Held(node, _) => changes.push(Change { path: path.clone(), before: None, after: Some(*node) }),
                 Item::TooLarge(_) => left.push(path.clone()),
                 Item::Skipped => {}
             }

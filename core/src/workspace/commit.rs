@@ -13,24 +13,18 @@ use crate::wording::{count, some_of};
 
 impl<'a> Workspace<'a> {
     pub(super) fn own_turn(&self) -> Result<Turn<'a>, Failure> {
-        self.turn.ok_or_else(|| {
-            Failure::new(
-                Status::Refused,
-                "An op that says it only reads tried to change the project",
-            )
-        })
+        self.turn
+            .ok_or_else(|| Failure::new(Status::Refused, "An op that says it only reads tried to change the project"))
     }
 
     /// What committing now would do, in path order.
     pub(crate) fn staged_changes(&self) -> Result<Vec<Change>, Failure> {
         let change = |&(path, staged): &(&ProjectPath, &Staged)| {
             let base = staged.base.map(|meta| self.disk_entry(path, meta)).transpose()?;
-            let [before, after] = [&base, &staged.now]
-                .map(|entry| entry.as_ref().map(|entry| self.node_of(entry)).transpose());
-            let (before, after) = (
-                before.map_err(|error| Failure::io(path, error))?,
-                after.map_err(|error| Failure::io(path, error))?,
-            );
+            let [before, after] =
+                [&base, &staged.now].map(|entry| entry.as_ref().map(|entry| self.node_of(entry)).transpose());
+            let (before, after) =
+                (before.map_err(|error| Failure::io(path, error))?, after.map_err(|error| Failure::io(path, error))?);
             if staged.base_hash.is_some() && staged.base_hash != before.and_then(|node| node.hash) {
                 return Err(changed_under_run(path));
             }
@@ -50,8 +44,7 @@ impl<'a> Workspace<'a> {
 
     /// Writes the staged files, all or none. With `state`, staged checkpoints and aliases go with them.
     pub(crate) fn commit(&mut self, state: bool) -> Result<(), Failure> {
-        let has_state =
-            state && !(self.stage.checkpoints.is_empty() && self.stage.home_files.is_empty());
+        let has_state = state && !(self.stage.checkpoints.is_empty() && self.stage.home_files.is_empty());
         if self.stage.files.is_empty() && !has_state {
             return Ok(());
         }
@@ -84,13 +77,12 @@ impl<'a> Workspace<'a> {
             return Err(match Writer::new(&self.disk, history).put_back(&batch) {
                 Ok(_) => {
                     // If this fails too, the next run finds nothing to put back.
-                    let _ =
-                        history.write(Sync::Durable, || history.set_batch(run, Batch::Pending, []));
+                    let _ = history.write(Sync::Durable, || history.set_batch(run, Batch::Pending, []));
                     failure.hint("No file of this batch of edits was changed.")
                 }
-                Err(stuck) => failure.hint(format!(
-                    "{stuck}. Some files are changed; the next run tries again to put them back."
-                )),
+                Err(stuck) => {
+                    failure.hint(format!("{stuck}. Some files are changed; the next run tries again to put them back."))
+                }
             });
         }
 
@@ -113,9 +105,7 @@ impl<'a> Workspace<'a> {
         let history = self.history()?;
         for (name, checkpoint) in &self.stage.checkpoints {
             history.delete_snapshot(name)?;
-            checkpoint.iter().try_for_each(|snapshot| {
-                history.put_snapshot(name, &Snapshot::default(), snapshot)
-            })?;
+            checkpoint.iter().try_for_each(|snapshot| history.put_snapshot(name, &Snapshot::default(), snapshot))?;
         }
         for (file, bytes) in &self.stage.home_files {
             // Through any link, so that a file which is kept with the user's dotfiles stays there.
@@ -127,9 +117,7 @@ impl<'a> Workspace<'a> {
                 draft.as_file().sync_all()?;
                 draft.persist(&file).map(drop).map_err(|lost| lost.error)
             });
-            written.map_err(|error| {
-                Failure::io(file.file_name().unwrap_or_default().display(), error.kind())
-            })?;
+            written.map_err(|error| Failure::io(file.file_name().unwrap_or_default().display(), error.kind()))?;
         }
         Ok(())
     }
@@ -173,10 +161,8 @@ impl<'a> Workspace<'a> {
             note += " The files that it was writing are put back as they were.";
         }
         if !left.is_empty() {
-            note += &format!(
-                " Left alone, having changed since: {}.",
-                some_of(left.iter().map(|change| &change.path), 10)
-            );
+            note +=
+                &format!(" Left alone, having changed since: {}.", some_of(left.iter().map(|change| &change.path), 10));
         }
         let standing = Change::notable(&self.committed).count();
         if standing > 0 {

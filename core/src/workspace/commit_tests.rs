@@ -66,8 +66,7 @@ impl Project {
             fs::write(root.join(name), name).unwrap();
         }
         let mut registry = Registry::default();
-        let (directives, blocks, check) =
-            (&[], &[], |_: &mut bundle::Args| Some(Box::new(Upheaval) as Box<dyn Op>));
+        let (directives, blocks, check) = (&[], &[], |_: &mut bundle::Args| Some(Box::new(Upheaval) as Box<dyn Op>));
         registry.add(Spec {
             name: "UPHEAVE",
             summary: "",
@@ -78,13 +77,7 @@ impl Project {
             extension: true,
             check,
         });
-        let env = Environment::new(
-            &root,
-            &scratch.path().join("home"),
-            registry,
-            Arc::new(Default::default),
-        )
-        .unwrap();
+        let env = Environment::new(&root, &scratch.path().join("home"), registry, Arc::new(Default::default)).unwrap();
         Project { _scratch: scratch, env }
     }
 
@@ -95,21 +88,17 @@ impl Project {
     /// Nothing, if it crashed.
     fn upheave(&self, steps: usize, fault: Fault) -> Option<Run> {
         COMING.set(Some((steps, fault)));
-        let run =
-            std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| self.run("UPHEAVE"))).ok();
+        let run = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| self.run("UPHEAVE"))).ok();
         COMING.set(None);
         run
     }
 
     fn tree(&self) -> BTreeMap<PathBuf, Option<Vec<u8>>> {
         fn list(folder: &Path) -> Vec<PathBuf> {
-            let paths =
-                fs::read_dir(folder).into_iter().flatten().map(|entry| entry.unwrap().path());
+            let paths = fs::read_dir(folder).into_iter().flatten().map(|entry| entry.unwrap().path());
             paths.flat_map(|path| list(&path).into_iter().chain([path])).collect()
         }
-        let entry = |path: PathBuf| {
-            (path.strip_prefix(&self.env.root).unwrap().to_owned(), fs::read(&path).ok())
-        };
+        let entry = |path: PathBuf| (path.strip_prefix(&self.env.root).unwrap().to_owned(), fs::read(&path).ok());
         list(&self.env.root).into_iter().map(entry).collect()
     }
 }
@@ -140,10 +129,7 @@ fn a_crash_at_any_step_is_put_back_by_the_next_run() {
         let before = project.tree();
         assert!(project.upheave(steps, Fault::Crash).is_none());
         let notes = project.run("any text").notes;
-        assert!(
-            notes[0].contains("was interrupted") && notes[0].contains("put back"),
-            "step {steps}: {notes:?}"
-        );
+        assert!(notes[0].contains("was interrupted") && notes[0].contains("put back"), "step {steps}: {notes:?}");
         assert_eq!(project.tree(), before, "step {steps}");
         assert_eq!(project.run("UPHEAVE").status, RunStatus::Applied, "step {steps}");
     }

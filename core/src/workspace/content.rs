@@ -51,9 +51,7 @@ pub struct TextFile {
 impl Workspace<'_> {
     pub(super) fn disk_meta(&self, path: &ProjectPath) -> Result<Option<Meta>, Failure> {
         // Under a folder that is only staged, the disk may have a link to somewhere else.
-        let replaced = |folder: &ProjectPath| {
-            self.stage.files.get(folder).is_some_and(|staged| !staged.was_folder())
-        };
+        let replaced = |folder: &ProjectPath| self.stage.files.get(folder).is_some_and(|staged| !staged.was_folder());
         if !self.stage.files.is_empty() && path.folders().iter().any(replaced) {
             return Ok(None);
         }
@@ -70,9 +68,9 @@ impl Workspace<'_> {
     pub(super) fn disk_entry(&self, path: &ProjectPath, meta: Meta) -> Result<Entry, Failure> {
         let content = match meta.kind {
             Kind::File => Some(Content::Disk(path.clone())),
-            Kind::Link => Some(Content::Bytes(
-                self.disk.link_target(path).map_err(|error| Failure::io(path, error))?.into(),
-            )),
+            Kind::Link => {
+                Some(Content::Bytes(self.disk.link_target(path).map_err(|error| Failure::io(path, error))?.into()))
+            }
             Kind::Folder | Kind::Special => None,
         };
         Ok(Entry { kind: meta.kind, mode: meta.mode, content })
@@ -96,9 +94,7 @@ impl Workspace<'_> {
 
     /// What is at `path`, by hash.
     pub fn node(&self, path: &ProjectPath) -> Result<Option<Node>, Failure> {
-        self.entry(path)?
-            .map(|entry| self.node_of(&entry).map_err(|error| Failure::io(path, error)))
-            .transpose()
+        self.entry(path)?.map(|entry| self.node_of(&entry).map_err(|error| Failure::io(path, error))).transpose()
     }
 
     /// Hashes the content, and remembers where it is.
@@ -121,13 +117,9 @@ impl Workspace<'_> {
     /// The bytes of a regular file that a walk has found.
     pub fn reader(&self, path: &ProjectPath) -> io::Result<Box<dyn Read>> {
         match self.stage.files.get(path) {
-            Some(staged) => self.stream(
-                staged
-                    .now
-                    .as_ref()
-                    .and_then(|now| now.content.as_ref())
-                    .ok_or(io::ErrorKind::NotFound)?,
-            ),
+            Some(staged) => {
+                self.stream(staged.now.as_ref().and_then(|now| now.content.as_ref()).ok_or(io::ErrorKind::NotFound)?)
+            }
             None => self.stream(&Content::Disk(path.clone())),
         }
     }
@@ -141,11 +133,7 @@ impl Workspace<'_> {
     }
 
     fn locate(&self, content: &Content) -> Content {
-        let located = if let Content::Stored(hash) = content {
-            locked(&self.located).get(hash).cloned()
-        } else {
-            None
-        };
+        let located = if let Content::Stored(hash) = content { locked(&self.located).get(hash).cloned() } else { None };
         located.unwrap_or_else(|| content.clone())
     }
 
@@ -155,9 +143,7 @@ impl Workspace<'_> {
             Content::Text(text) => bytes = text.encode().into_owned(),
             Content::Bytes(held) => bytes = held.to_vec(),
             Content::Disk(path) => drop(self.disk.open_file(&path)?.read_to_end(&mut bytes)?),
-            Content::Stored(hash) => {
-                self.history().map_err(io::Error::other)?.copy_blob(hash, &mut bytes)?
-            }
+            Content::Stored(hash) => self.history().map_err(io::Error::other)?.copy_blob(hash, &mut bytes)?,
         }
         Ok(bytes)
     }
@@ -166,21 +152,14 @@ impl Workspace<'_> {
         match self.locate(content) {
             Content::Text(text) => text.as_str().len() as u64,
             Content::Bytes(bytes) => bytes.len() as u64,
-            Content::Disk(path) => {
-                self.disk.meta(&path).ok().flatten().map_or(0, |meta| meta.stamp.size)
-            }
-            Content::Stored(hash) => {
-                self.history().ok().and_then(|history| history.blob_size(hash).ok()?).unwrap_or(0)
-            }
+            Content::Disk(path) => self.disk.meta(&path).ok().flatten().map_or(0, |meta| meta.stamp.size),
+            Content::Stored(hash) => self.history().ok().and_then(|history| history.blob_size(hash).ok()?).unwrap_or(0),
         }
     }
 
     /// The size in bytes of a file that exists.
     pub fn size(&self, path: &ProjectPath) -> Result<u64, Failure> {
-        Ok(self
-            .entry(path)?
-            .and_then(|entry| entry.content)
-            .map_or(0, |content| self.size_of(&content)))
+        Ok(self.entry(path)?.and_then(|entry| entry.content).map_or(0, |content| self.size_of(&content)))
     }
 
     /// Nothing, for content that is binary or over the limit for text.
@@ -213,19 +192,14 @@ impl Workspace<'_> {
                 return Err(Failure::new(Status::Io, format!("{path} is a folder")));
             }
             _ => {
-                return Err(Failure::new(
-                    Status::InvalidTarget,
-                    format!("{path} is not a regular file"),
-                ));
+                return Err(Failure::new(Status::InvalidTarget, format!("{path} is not a regular file")));
             }
         };
         self.meet(path);
         let (bytes, limit) = (self.size_of(&content), self.env.limits.file_bytes);
         if bytes > limit {
-            let message =
-                format!("{path} is {}, {}", size(bytes), Limits::over("file_bytes", limit));
-            return Err(Failure::new(Status::Refused, message)
-                .hint("RUN a command such as head, grep or sed on it."));
+            let message = format!("{path} is {}, {}", size(bytes), Limits::over("file_bytes", limit));
+            return Err(Failure::new(Status::Refused, message).hint("RUN a command such as head, grep or sed on it."));
         }
         let unreadable = |error| Failure::io(path, error);
         let (text, disk) = if self.stage.files.contains_key(path) {
@@ -237,12 +211,7 @@ impl Workspace<'_> {
             let disk = meta.map(|meta| (meta, Hash::of(&raw)));
             (Text::decode(raw).map(Arc::new), disk)
         };
-        let binary = || {
-            Failure::new(
-                Status::InvalidTarget,
-                format!("{path} is binary ({}), not text", size(bytes)),
-            )
-        };
+        let binary = || Failure::new(Status::InvalidTarget, format!("{path} is binary ({}), not text", size(bytes)));
         Ok(TextFile { path: path.clone(), text: text.ok_or_else(binary)?, mode: entry.mode, disk })
     }
 
@@ -257,8 +226,7 @@ impl Workspace<'_> {
         if history.blob_size(hash)?.is_some() {
             return Ok(true);
         }
-        self.stream(&Content::Stored(hash))
-            .map_or(Ok(false), |content| Ok(history.put_blob(hash, content)?))
+        self.stream(&Content::Stored(hash)).map_or(Ok(false), |content| Ok(history.put_blob(hash, content)?))
     }
 
     /// To be called before the disk changes.

@@ -23,21 +23,15 @@ impl Stamp {
     #[cfg(unix)]
     pub fn of(metadata: &Metadata) -> Stamp {
         use std::os::unix::fs::MetadataExt;
-        let nanos =
-            |seconds: i64, nanos: i64| seconds.saturating_mul(1_000_000_000).saturating_add(nanos);
-        let (modified, changed) = (
-            nanos(metadata.mtime(), metadata.mtime_nsec()),
-            nanos(metadata.ctime(), metadata.ctime_nsec()),
-        );
+        let nanos = |seconds: i64, nanos: i64| seconds.saturating_mul(1_000_000_000).saturating_add(nanos);
+        let (modified, changed) =
+            (nanos(metadata.mtime(), metadata.mtime_nsec()), nanos(metadata.ctime(), metadata.ctime_nsec()));
         Stamp { size: metadata.len(), inode: metadata.ino(), modified, changed }
     }
 
     #[cfg(not(unix))]
     pub fn of(metadata: &Metadata) -> Stamp {
-        let since = metadata
-            .modified()
-            .ok()
-            .and_then(|time| time.duration_since(std::time::UNIX_EPOCH).ok());
+        let since = metadata.modified().ok().and_then(|time| time.duration_since(std::time::UNIX_EPOCH).ok());
         let modified = since.map_or(0, |since| since.as_nanos() as i64);
         Stamp { size: metadata.len(), inode: 0, modified, changed: modified }
     }
@@ -60,11 +54,7 @@ impl Meta {
     /// Leaves out the change time, which replacing another name of a hard-linked file moves.
     pub fn unchanged(was: Option<Meta>, is: Option<Meta>) -> bool {
         let telling = |meta: Meta| {
-            (
-                meta.kind,
-                (meta.kind != Kind::Folder)
-                    .then_some((meta.mode, Stamp { changed: 0, ..meta.stamp })),
-            )
+            (meta.kind, (meta.kind != Kind::Folder).then_some((meta.mode, Stamp { changed: 0, ..meta.stamp })))
         };
         was.map(telling) == is.map(telling)
     }
@@ -86,10 +76,7 @@ pub(super) struct Disk {
 
 impl Disk {
     pub fn open(root: &Path) -> io::Result<Disk> {
-        Ok(Disk {
-            root: root.to_owned(),
-            dir: Dir::open_ambient_dir(root, cap_std::ambient_authority())?,
-        })
+        Ok(Disk { root: root.to_owned(), dir: Dir::open_ambient_dir(root, cap_std::ambient_authority())? })
     }
 
     pub fn absolute(&self, path: &ProjectPath) -> PathBuf {
@@ -99,17 +86,14 @@ impl Disk {
     /// For a path whose folders are known to be real ones.
     pub fn meta(&self, path: &ProjectPath) -> io::Result<Option<Meta>> {
         let metadata = match self.absolute(path).symlink_metadata() {
-            Err(error)
-                if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) =>
-            {
+            Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {
                 return Ok(None);
             }
             metadata => metadata?,
         };
         let kind = kind_of(metadata.file_type());
         #[cfg(unix)]
-        let mode =
-            (kind != Kind::Link).then(|| std::os::unix::fs::MetadataExt::mode(&metadata) & 0o7777);
+        let mode = (kind != Kind::Link).then(|| std::os::unix::fs::MetadataExt::mode(&metadata) & 0o7777);
         #[cfg(not(unix))]
         let mode = None;
         Ok(Some(Meta { kind, mode, stamp: Stamp::of(&metadata) }))
@@ -129,10 +113,7 @@ impl Disk {
         let mut options = OpenOptions::new();
         // If a pipe has taken the file's place, opening it must not wait for a writer.
         #[cfg(unix)]
-        cap_std::fs::OpenOptionsExt::custom_flags(
-            &mut options,
-            rustix::fs::OFlags::NONBLOCK.bits().cast_signed(),
-        );
+        cap_std::fs::OpenOptionsExt::custom_flags(&mut options, rustix::fs::OFlags::NONBLOCK.bits().cast_signed());
         Ok(self.dir.open_with(path.as_path(), options.read(true))?.into_std())
     }
 

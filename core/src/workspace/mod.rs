@@ -71,16 +71,12 @@ pub(crate) struct Turn<'a> {
 
 impl<'a> Workspace<'a> {
     /// One that can be read but never committed, until the engine gives it its turn.
-    pub fn open(
-        env: &'a Environment,
-        history: Result<&'a History, Failure>,
-    ) -> Result<Self, Failure> {
+    pub fn open(env: &'a Environment, history: Result<&'a History, Failure>) -> Result<Self, Failure> {
         let workspace = Workspace {
             env,
             history,
             turn: None,
-            disk: Disk::open(&env.root)
-                .map_err(|error| Failure::io("The project's folder", error))?,
+            disk: Disk::open(&env.root).map_err(|error| Failure::io("The project's folder", error))?,
             own_paths: path::own_paths(env),
             secrets: Secrets::new(env.mask_secrets, &env.secret_values),
             secret_files: Mutex::default(),
@@ -119,9 +115,5 @@ fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 
 /// Maps on all cores, unless there are so few items that starting the threads would cost more.
 fn spread<T: Sync, R: Send>(items: &[T], work: impl Fn(&T) -> R + Sync + Send) -> Vec<R> {
-    if items.len() > 2 {
-        items.par_iter().map(work).collect()
-    } else {
-        items.iter().map(work).collect()
-    }
+    if items.len() > 2 { items.par_iter().map(work).collect() } else { items.iter().map(work).collect() }
 }

@@ -23,9 +23,7 @@ impl ProjectPath {
 
     pub(crate) fn from_bytes(bytes: &[u8]) -> Option<ProjectPath> {
         let path = path_from_bytes(bytes);
-        path.components()
-            .all(|part| matches!(part, Component::Normal(_)))
-            .then(|| ProjectPath(path.into()))
+        path.components().all(|part| matches!(part, Component::Normal(_))).then(|| ProjectPath(path.into()))
     }
 
     pub fn as_path(&self) -> &Path {
@@ -56,8 +54,7 @@ impl ProjectPath {
 
     /// The folders above it, outermost first, without the root.
     pub(crate) fn folders(&self) -> Vec<ProjectPath> {
-        let mut folders: Vec<_> =
-            std::iter::successors(self.parent(), ProjectPath::parent).collect();
+        let mut folders: Vec<_> = std::iter::successors(self.parent(), ProjectPath::parent).collect();
         folders.pop();
         folders.reverse();
         folders
@@ -136,9 +133,7 @@ impl Workspace<'_> {
 
     fn follow(&self, text: &str, follow_last: bool) -> Result<ProjectPath, Failure> {
         let invalid = |why: &str| Failure::new(Status::InvalidPath, format!("{text} {why}"));
-        let inside = |place: &Path| {
-            place.strip_prefix(&self.env.root).ok().map(|path| ProjectPath(path.into()))
-        };
+        let inside = |place: &Path| place.strip_prefix(&self.env.root).ok().map(|path| ProjectPath(path.into()));
         let (mut place, mut rest, mut links) = (self.env.root.clone(), PathBuf::from(text), 0);
         loop {
             let mut parts = rest.components();
@@ -149,11 +144,8 @@ impl Workspace<'_> {
                 Component::ParentDir => drop(place.pop()),
                 _ => place.push(part),
             }
-            if matches!(part, Component::Normal(_))
-                && (follow_last || !beyond.as_os_str().is_empty())
-            {
-                let target = inside(&place)
-                    .map_or_else(|| place.read_link().ok(), |path| self.link_target(&path));
+            if matches!(part, Component::Normal(_)) && (follow_last || !beyond.as_os_str().is_empty()) {
+                let target = inside(&place).map_or_else(|| place.read_link().ok(), |path| self.link_target(&path));
                 if let Some(target) = target {
                     links += 1;
                     if links > MOST_LINKS {
@@ -166,16 +158,10 @@ impl Workspace<'_> {
             rest = beyond;
         }
         let outside = || {
-            invalid(if links > 0 {
-                "leads through a link to outside the project"
-            } else {
-                "is outside the project"
-            })
+            invalid(if links > 0 { "leads through a link to outside the project" } else { "is outside the project" })
         };
         let path = inside(&place).filter(|_| !text.starts_with("~/"));
-        let path = path.ok_or_else(|| {
-            outside().hint("Paths start at the project's root. `MAP .` shows it.")
-        })?;
+        let path = path.ok_or_else(|| outside().hint("Paths start at the project's root. `MAP .` shows it."))?;
         if self.is_forges_own(&path) {
             return Err(invalid("is in Forge's own folder"));
         }
@@ -212,45 +198,28 @@ impl Workspace<'_> {
     /// The failure for a path that is not there, naming the files that may have been meant.
     pub fn not_found(&self, path: &ProjectPath) -> Failure {
         let failure = Failure::new(Status::NotFound, format!("There is no {path}"));
-        let files = self
-            .all_files
-            .get_or_init(|| self.walk(&ProjectPath::root()).files().cloned().collect());
+        let files = self.all_files.get_or_init(|| self.walk(&ProjectPath::root()).files().cloned().collect());
         let name = path.name();
         let wanted = name.rsplit('\\').next().unwrap_or_default().trim_matches(['`', '"', '\'']);
         let parent = path.0.parent();
-        let siblings = files
-            .iter()
-            .filter(|file| file.0.parent() == parent)
-            .filter_map(|file| file.0.file_name()?.to_str());
-        let sibling =
-            nearest(wanted, siblings).map(|name| ProjectPath(path.0.with_file_name(name).into()));
-        let namesakes = files
-            .iter()
-            .filter(|file| file.0.file_name().is_some_and(|name| name == wanted))
-            .cloned();
-        let mut meant: Vec<_> = namesakes
-            .chain(sibling)
-            .filter(|file| matches!(self.kind(file), Ok(Some(Kind::File))))
-            .take(5)
-            .collect();
+        let siblings =
+            files.iter().filter(|file| file.0.parent() == parent).filter_map(|file| file.0.file_name()?.to_str());
+        let sibling = nearest(wanted, siblings).map(|name| ProjectPath(path.0.with_file_name(name).into()));
+        let namesakes = files.iter().filter(|file| file.0.file_name().is_some_and(|name| name == wanted)).cloned();
+        let mut meant: Vec<_> =
+            namesakes.chain(sibling).filter(|file| matches!(self.kind(file), Ok(Some(Kind::File)))).take(5).collect();
         meant.dedup();
-        if meant.is_empty() {
-            failure
-        } else {
-            failure.hint(format!("Did you mean {}?", some_of(meant, 5)))
-        }
+        if meant.is_empty() { failure } else { failure.hint(format!("Did you mean {}?", some_of(meant, 5))) }
     }
 }
 
 /// Those of Forge's own folders and files that lie inside the root.
 pub(super) fn own_paths(env: &crate::Environment) -> Vec<ProjectPath> {
     let real = |path: &Path| {
-        let known = path
-            .ancestors()
-            .find_map(|above| Some((above.canonicalize().ok()?, path.strip_prefix(above).ok()?)));
+        let known =
+            path.ancestors().find_map(|above| Some((above.canonicalize().ok()?, path.strip_prefix(above).ok()?)));
         known.map(|(above, rest)| above.iter().chain(rest).collect::<PathBuf>())
     };
-    let inside =
-        |path: &PathBuf| Some(ProjectPath(real(path)?.strip_prefix(&env.root).ok()?.into()));
+    let inside = |path: &PathBuf| Some(ProjectPath(real(path)?.strip_prefix(&env.root).ok()?.into()));
     [&env.home, &env.storage, &env.aliases].into_iter().filter_map(inside).collect()
 }

@@ -10,15 +10,10 @@ impl Workspace<'_> {
         let mut next = 0;
         while let Some((path, why)) = walk.skipped.get(next).cloned() {
             next += 1;
-            let is_tools = || {
-                TOOL_MARKS.iter().any(|mark| matches!(self.kind(&path.child(mark)), Ok(Some(_))))
-            };
-            if (why == Skip::Ignored && !is_tools())
-                || (why == Skip::Tool && earlier.holds_within(&path))
-            {
+            let is_tools = || TOOL_MARKS.iter().any(|mark| matches!(self.kind(&path.child(mark)), Ok(Some(_))));
+            if (why == Skip::Ignored && !is_tools()) || (why == Skip::Tool && earlier.holds_within(&path)) {
                 let inner = self.walk(&path);
-                walk.found
-                    .extend(inner.found.into_iter().filter(|(path, _)| self.is_protected(path)));
+                walk.found.extend(inner.found.into_iter().filter(|(path, _)| self.is_protected(path)));
                 walk.skipped.extend(inner.skipped.into_iter().filter(|(below, _)| *below != path));
             }
         }
@@ -27,8 +22,7 @@ impl Workspace<'_> {
 
 impl Snapshot {
     fn holds_within(&self, folder: &ProjectPath) -> bool {
-        let within =
-            self.items.range(folder.clone()..).take_while(|(path, _)| path.is_within(folder));
+        let within = self.items.range(folder.clone()..).take_while(|(path, _)| path.is_within(folder));
         within.filter_map(|(_, item)| item.node()).next().is_some()
     }
 }

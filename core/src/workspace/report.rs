@@ -20,8 +20,7 @@ type Sides = (Arc<Text>, Arc<Text>);
 impl Workspace<'_> {
     /// Nothing, unless both sides are text.
     fn sides(&self, change: &Change) -> Result<Option<Sides>, Failure> {
-        let side =
-            |node: Option<Node>| node.map_or(Ok(Some(Arc::default())), |node| self.text_at(node));
+        let side = |node: Option<Node>| node.map_or(Ok(Some(Arc::default())), |node| self.text_at(node));
         Ok(side(change.before)?.zip(side(change.after)?))
     }
 
@@ -38,9 +37,7 @@ impl Workspace<'_> {
                     .map(|(was, is)| format!("mode {was:o} -> {is:o}")),
                 diff: Section::default(),
             };
-            if (whole || index < MOST_DIFFS)
-                && !change.is_folder()
-                && !Node::same_content(change.before, change.after)
+            if (whole || index < MOST_DIFFS) && !change.is_folder() && !Node::same_content(change.before, change.after)
             {
                 self.describe_content(change, whole, &mut file);
             }
@@ -51,27 +48,15 @@ impl Workspace<'_> {
 
     fn describe_content(&self, change: &Change, whole: bool, file: &mut ChangedFile) {
         let latest = change.after.or(change.before);
-        let mut detail = |text: String| {
-            file.detail =
-                Some(file.detail.iter().fold(text, |text, mode| format!("{text} · {mode}")))
-        };
+        let mut detail =
+            |text: String| file.detail = Some(file.detail.iter().fold(text, |text, mode| format!("{text} · {mode}")));
         let (mut before, after) = match self.sides(change) {
             Ok(Some(sides)) => sides,
-            Ok(None)
-                if [change.before, change.after]
-                    .iter()
-                    .flatten()
-                    .any(|node| node.kind == Kind::Folder) =>
-            {
-                return detail(
-                    if super::change::is_folder(latest) { "now a folder" } else { "was a folder" }
-                        .into(),
-                );
+            Ok(None) if [change.before, change.after].iter().flatten().any(|node| node.kind == Kind::Folder) => {
+                return detail(if super::change::is_folder(latest) { "now a folder" } else { "was a folder" }.into());
             }
             Ok(None) => {
-                let bytes = latest
-                    .and_then(|node| node.hash)
-                    .map_or(0, |hash| self.size_of(&Content::Stored(hash)));
+                let bytes = latest.and_then(|node| node.hash).map_or(0, |hash| self.size_of(&Content::Stored(hash)));
                 return detail(format!("not shown as text, {}", size(bytes)));
             }
             Err(failure) => return detail(failure.message),
@@ -91,10 +76,7 @@ impl Workspace<'_> {
             (diff, before) = (LineDiff::of_texts(&first_text, &after), first_text);
         }
         let path = change.path.as_path();
-        file.diff = diff.numbered(
-            &self.secrets.view(path, before.as_str()),
-            &self.secrets.view(path, after.as_str()),
-        );
+        file.diff = diff.numbered(&self.secrets.view(path, before.as_str()), &self.secrets.view(path, after.as_str()));
     }
 
     /// The lines that differ; nothing, unless both sides are text.
@@ -105,23 +87,18 @@ impl Workspace<'_> {
     /// The change as a unified diff, with its secrets masked.
     pub fn unified_diff(&self, change: &Change) -> Result<String, Failure> {
         let path = &change.path;
-        let name = |side, node: Option<Node>| {
-            node.map_or("/dev/null".into(), |_| format!("{side}/{path}"))
-        };
+        let name = |side, node: Option<Node>| node.map_or("/dev/null".into(), |_| format!("{side}/{path}"));
         let (old, new) = (name("a", change.before), name("b", change.after));
         let modes = Node::mode_change(change.before, change.after).filter(|_| !change.is_folder());
-        let modes = modes.map(|(was, is)| {
-            format!("diff --git {old} {new}\nold mode 100{was:03o}\nnew mode 100{is:03o}\n")
-        });
+        let modes =
+            modes.map(|(was, is)| format!("diff --git {old} {new}\nold mode 100{was:03o}\nnew mode 100{is:03o}\n"));
         let content = match self.sides(change)? {
             _ if change.is_folder() => format!("Folder {path} {}\n", change.kind().word()),
             _ if Node::same_content(change.before, change.after) => String::new(),
             None => format!("Binary files {old} and {new} differ\n"),
             Some((before, after)) => {
-                let views =
-                    [&before, &after].map(|text| self.secrets.view(path.as_path(), text.as_str()));
-                let hunks = LineDiff::of_texts(&before, &after)
-                    .unified((&before, &views[0]), (&after, &views[1]));
+                let views = [&before, &after].map(|text| self.secrets.view(path.as_path(), text.as_str()));
+                let hunks = LineDiff::of_texts(&before, &after).unified((&before, &views[0]), (&after, &views[1]));
                 format!("--- {old}\n+++ {new}\n{hunks}")
             }
         };

@@ -52,19 +52,12 @@ impl Snapshot {
     pub(super) const WORKING: &str = "";
 
     pub fn file_count(&self) -> usize {
-        self.items
-            .values()
-            .filter_map(|item| item.node())
-            .filter(|node| node.kind != Kind::Folder)
-            .count()
+        self.items.values().filter_map(|item| item.node()).filter(|node| node.kind != Kind::Folder).count()
     }
 
     /// The files that were over a limit, or unreadable.
     pub fn too_large(&self) -> impl Iterator<Item = &ProjectPath> {
-        self.items
-            .iter()
-            .filter(|(_, item)| matches!(item, Item::TooLarge(_)))
-            .map(|(path, _)| path)
+        self.items.iter().filter(|(_, item)| matches!(item, Item::TooLarge(_))).map(|(path, _)| path)
     }
 
     /// What was ignored or a tool's.
@@ -79,10 +72,9 @@ impl Snapshot {
     ) -> impl Iterator<Item = (&'s ProjectPath, Option<Item>, Option<Item>)> {
         let (mut ours, mut theirs) = (self.items.iter().peekable(), later.items.iter().peekable());
         let pairs = std::iter::from_fn(move || {
-            let path =
-                [ours.peek(), theirs.peek()].into_iter().flatten().map(|(path, _)| *path).min()?;
-            let [was, is] = [&mut ours, &mut theirs]
-                .map(|items| items.next_if(|(own, _)| *own == path).map(|(_, item)| *item));
+            let path = [ours.peek(), theirs.peek()].into_iter().flatten().map(|(path, _)| *path).min()?;
+            let [was, is] =
+                [&mut ours, &mut theirs].map(|items| items.next_if(|(own, _)| *own == path).map(|(_, item)| *item));
             Some((path, was, is))
         });
         pairs.filter(|(_, was, is)| was != is)
@@ -97,11 +89,7 @@ impl Snapshot {
 
 impl Workspace<'_> {
     /// A snapshot of `roots` as they stand, staged or not. Its content is in history, if this run has its turn.
-    pub(super) fn scan(
-        &self,
-        roots: Vec<ProjectPath>,
-        cache: &Snapshot,
-    ) -> Result<Snapshot, Failure> {
+    pub(super) fn scan(&self, roots: Vec<ProjectPath>, cache: &Snapshot) -> Result<Snapshot, Failure> {
         let walks = roots.iter().map(|root| self.walk(root)).collect();
         self.scan_walks(roots, walks, cache)
     }
@@ -115,20 +103,11 @@ impl Workspace<'_> {
         self.scan_walks(vec![ProjectPath::root()], vec![walk], cache)
     }
 
-    fn scan_walks(
-        &self,
-        roots: Vec<ProjectPath>,
-        walks: Vec<Walk>,
-        cache: &Snapshot,
-    ) -> Result<Snapshot, Failure> {
+    fn scan_walks(&self, roots: Vec<ProjectPath>, walks: Vec<Walk>, cache: &Snapshot) -> Result<Snapshot, Failure> {
         let now = self.turn.and_then(|turn| turn.lock.file_time().ok()).unwrap_or(0);
         let (mut found, mut items) = (Vec::new(), Vec::new());
         for walk in walks {
-            found.extend(
-                walk.found
-                    .into_iter()
-                    .filter(|(path, kind)| !path.is_root() && *kind != Kind::Special),
-            );
+            found.extend(walk.found.into_iter().filter(|(path, kind)| !path.is_root() && *kind != Kind::Special));
             items.extend(walk.skipped.into_iter().map(|(path, _)| (path, Item::Skipped)));
         }
         let stamped = |(path, _): (ProjectPath, Kind)| {
@@ -136,10 +115,7 @@ impl Workspace<'_> {
                 Some(staged) => (staged.now.clone()?, None),
                 None => {
                     let meta = self.disk.meta(&path).ok()??;
-                    (
-                        self.disk_entry(&path, meta).ok()?,
-                        Some(meta.stamp).filter(|_| meta.kind != Kind::Folder),
-                    )
+                    (self.disk_entry(&path, meta).ok()?, Some(meta.stamp).filter(|_| meta.kind != Kind::Folder))
                 }
             };
             let cached = stamp
@@ -153,16 +129,11 @@ impl Workspace<'_> {
         let (mut files, mut bytes, mut unread) = (0, 0, Vec::new());
         for (path, entry, stamp, cached) in found {
             if entry.kind == Kind::Folder {
-                items.push((
-                    path,
-                    Item::Held(Node { kind: entry.kind, mode: entry.mode, hash: None }, None),
-                ));
+                items.push((path, Item::Held(Node { kind: entry.kind, mode: entry.mode, hash: None }, None)));
                 continue;
             }
-            let size = stamp.map_or_else(
-                || entry.content.as_ref().map_or(0, |content| self.size_of(content)),
-                |stamp| stamp.size,
-            );
+            let size = stamp
+                .map_or_else(|| entry.content.as_ref().map_or(0, |content| self.size_of(content)), |stamp| stamp.size);
             if size > limits.snapshot_file_bytes
                 || files >= limits.snapshot_files
                 || bytes + size > limits.snapshot_bytes
@@ -178,15 +149,12 @@ impl Workspace<'_> {
         }
 
         for (index, chunk) in unread.chunks(FILES_AT_ONCE).enumerate() {
-            let nodes: Vec<_> =
-                chunk.par_iter().map(|(_, entry, _)| self.node_of(entry).ok()).collect();
+            let nodes: Vec<_> = chunk.par_iter().map(|(_, entry, _)| self.node_of(entry).ok()).collect();
             for ((path, _, stamp), node) in chunk.iter().zip(self.keep_all(nodes)?) {
                 let settled = stamp.filter(|stamp| stamp.is_settled(now));
                 items.push((
                     path.clone(),
-                    node.map_or(Item::TooLarge(stamp.unwrap_or_default()), |node| {
-                        Item::Held(node, settled)
-                    }),
+                    node.map_or(Item::TooLarge(stamp.unwrap_or_default()), |node| Item::Held(node, settled)),
                 ));
             }
             let done = index * FILES_AT_ONCE + chunk.len();
@@ -224,10 +192,7 @@ impl Workspace<'_> {
     }
 
     /// Records what has changed since `before`. Returns those changes, and the paths whose change cannot be undone.
-    pub(crate) fn after_command(
-        &mut self,
-        before: &Snapshot,
-    ) -> Result<(Vec<Change>, Vec<ProjectPath>), Failure> {
+    pub(crate) fn after_command(&mut self, before: &Snapshot) -> Result<(Vec<Change>, Vec<ProjectPath>), Failure> {
         let (run, history) = (self.own_turn()?.run, self.history()?);
         self.learn_secret_files();
         let after = self.scan_for_command(before)?;
@@ -236,31 +201,21 @@ impl Workspace<'_> {
             let change = |before, after| Change { path: path.clone(), before, after };
             let stamp_now = || self.disk_meta(path).ok().flatten().map(|meta| meta.stamp);
             match (was, is) {
-                (Some(Item::Held(was, _)), Some(Item::Held(is, _))) => {
-                    changes.push(change(Some(was), Some(is)))
-                }
+                (Some(Item::Held(was, _)), Some(Item::Held(is, _))) => changes.push(change(Some(was), Some(is))),
                 (Some(Item::Held(was, _)), _) => match self.capture(path)? {
                     Some(is) => changes.push(change(Some(was), is)),
                     None => lost.push(path.clone()),
                 },
-                (Some(Item::TooLarge(stamp)), _) if stamp_now() != Some(stamp) => {
-                    lost.push(path.clone())
-                }
+                (Some(Item::TooLarge(stamp)), _) if stamp_now() != Some(stamp) => lost.push(path.clone()),
                 (Some(Item::Skipped), _) if stamp_now().is_none() => lost.push(path.clone()),
-                (None, Some(Item::Held(is, _))) if before.lacks(path) => {
-                    changes.push(change(None, Some(is)))
-                }
+                (None, Some(Item::Held(is, _))) if before.lacks(path) => changes.push(change(None, Some(is))),
                 (None, Some(Item::TooLarge(_))) if before.lacks(path) => lost.push(path.clone()),
                 _ => {}
             }
         }
         // What this run has written is on record, whether or not a snapshot covers it.
-        let is_covered = |path| {
-            before.lacks(path) || before.items.get(path).is_some_and(|item| item.node().is_some())
-        };
-        for Change { path, after: was, .. } in
-            self.committed.iter().filter(|change| !is_covered(&change.path))
-        {
+        let is_covered = |path| before.lacks(path) || before.items.get(path).is_some_and(|item| item.node().is_some());
+        for Change { path, after: was, .. } in self.committed.iter().filter(|change| !is_covered(&change.path)) {
             if let Some(is) = self.capture(path)? {
                 lost.retain(|other| other != path);
                 changes.push(Change { path: path.clone(), before: *was, after: is });
@@ -291,9 +246,7 @@ impl Workspace<'_> {
     fn capture(&self, path: &ProjectPath) -> Result<Option<Option<Node>>, Failure> {
         match self.kind(path) {
             Ok(None) => Ok(Some(None)),
-            Ok(Some(kind))
-                if kind != Kind::Special && self.size(path)? <= self.env.limits.snapshot_bytes =>
-            {
+            Ok(Some(kind)) if kind != Kind::Special && self.size(path)? <= self.env.limits.snapshot_bytes => {
                 Ok(self.keep_all(vec![self.node(path).ok().flatten()])?.pop().flatten().map(Some))
             }
             _ => Ok(None),

@@ -112,20 +112,12 @@ impl Workspace<'_> {
     }
 
     /// Stages `entry` at `path`, with any folders above it that are missing.
-    pub(super) fn put(
-        &mut self,
-        path: &ProjectPath,
-        entry: Entry,
-        trail: Trail,
-    ) -> Result<(), Failure> {
+    pub(super) fn put(&mut self, path: &ProjectPath, entry: Entry, trail: Trail) -> Result<(), Failure> {
         for folder in path.folders() {
             match self.kind(&folder)? {
                 Some(Kind::Folder) => {}
                 Some(_) => {
-                    return Err(Failure::new(
-                        Status::Io,
-                        format!("{path} cannot be made: {folder} is not a folder"),
-                    ));
+                    return Err(Failure::new(Status::Io, format!("{path} cannot be made: {folder} is not a folder")));
                 }
                 None => self.set(
                     &folder,
@@ -146,18 +138,11 @@ impl Workspace<'_> {
     pub fn put_bytes(&mut self, path: &ProjectPath, bytes: Vec<u8>) -> Result<(), Failure> {
         self.check_writable(path)?;
         let mode = self.entry(path)?.and_then(|entry| entry.mode);
-        self.swap(
-            path,
-            Entry { kind: Kind::File, mode, content: Some(Content::Bytes(bytes.into())) },
-        )
+        self.swap(path, Entry { kind: Kind::File, mode, content: Some(Content::Bytes(bytes.into())) })
     }
 
     /// Gives a file other permission bits. `bits` gets the present ones, if they are known.
-    pub fn set_mode(
-        &mut self,
-        path: &ProjectPath,
-        bits: impl FnOnce(Option<u32>) -> u32,
-    ) -> Result<(), Failure> {
+    pub fn set_mode(&mut self, path: &ProjectPath, bits: impl FnOnce(Option<u32>) -> u32) -> Result<(), Failure> {
         self.check_writable(path)?;
         let entry = self.entry(path)?.ok_or_else(|| self.not_found(path))?;
         let trail = self.trail_for_change(path, None)?;
@@ -189,16 +174,13 @@ impl Workspace<'_> {
         self.check_writable(to)?;
         let entry = self.entry(from)?.ok_or_else(|| self.not_found(from))?;
         if entry.kind == Kind::File && self.would_expose(from, to) {
-            let message =
-                format!("{from} holds secrets, and under the name {to} they would be shown");
-            return Err(Failure::new(Status::Refused, message)
-                .hint("Choose a name that is secret too, such as .env.backup."));
+            let message = format!("{from} holds secrets, and under the name {to} they would be shown");
+            return Err(
+                Failure::new(Status::Refused, message).hint("Choose a name that is secret too, such as .env.backup.")
+            );
         }
         match entry.kind {
-            Kind::Special => Err(Failure::new(
-                Status::InvalidTarget,
-                format!("{from} is a pipe, socket or device"),
-            )),
+            Kind::Special => Err(Failure::new(Status::InvalidTarget, format!("{from} is a pipe, socket or device"))),
             Kind::Folder if self.kind(to)? == Some(Kind::Folder) => Ok(()),
             Kind::Folder if self.kind(to)?.is_some() => {
                 Err(Failure::new(Status::Exists, format!("{to} is not a folder")))
@@ -216,21 +198,17 @@ impl Workspace<'_> {
             let small = self.size(from).is_ok_and(|size| size < LARGEST_KEY_FILE);
             let file = small.then(|| self.open_text(from).ok()).flatten();
             file.is_some_and(|file| {
-                file.text.as_str().starts_with("-----")
-                    && self.secrets.holds_private_key(file.text.as_str())
+                file.text.as_str().starts_with("-----") && self.secrets.holds_private_key(file.text.as_str())
             })
         };
-        let same_sort = from.name() == to.name()
-            || to.as_path().extension().is_some_and(|extension| extension == "pem");
+        let same_sort =
+            from.name() == to.name() || to.as_path().extension().is_some_and(|extension| extension == "pem");
         let is_secret = |path: &ProjectPath| self.secrets.is_secret_file(path.as_path());
         !is_secret(to) && (is_secret(from) || (!same_sort && is_key_file()))
     }
 
     /// Makes each path hold its node again. A folder that still has something in it stays; those are returned.
-    pub fn restore(
-        &mut self,
-        targets: &[(ProjectPath, Option<Node>)],
-    ) -> Result<Vec<ProjectPath>, Failure> {
+    pub fn restore(&mut self, targets: &[(ProjectPath, Option<Node>)]) -> Result<Vec<ProjectPath>, Failure> {
         targets.iter().try_for_each(|(path, _)| self.check_writable(path))?;
         self.restore_unchecked(targets)
     }
@@ -246,12 +224,7 @@ impl Workspace<'_> {
             match self.kind(path)? {
                 None => {}
                 Some(kind) if node.is_some_and(|node| node.kind == kind) => {}
-                Some(Kind::Folder)
-                    if !self
-                        .children(path)
-                        .map_err(|error| Failure::io(path, error))?
-                        .is_empty() =>
-                {
+                Some(Kind::Folder) if !self.children(path).map_err(|error| Failure::io(path, error))?.is_empty() => {
                     occupied.push(path.clone());
                 }
                 Some(_) => self.set(path, None, Trail::default(), None)?,
@@ -268,10 +241,7 @@ impl Workspace<'_> {
 
     /// A file of Forge's own, as it stands at this point of the run.
     pub fn home_file(&self, file: &Path) -> io::Result<Vec<u8>> {
-        self.stage
-            .home_files
-            .get(file)
-            .map_or_else(|| std::fs::read(file), |bytes| Ok(bytes.to_vec()))
+        self.stage.home_files.get(file).map_or_else(|| std::fs::read(file), |bytes| Ok(bytes.to_vec()))
     }
 
     pub fn put_home_file(&mut self, file: &Path, bytes: Vec<u8>) {

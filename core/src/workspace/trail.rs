@@ -49,9 +49,7 @@ impl Trail {
 
     /// The staged content is now on disk.
     pub fn settle(&mut self, hash: Option<Hash>) {
-        for seen in
-            [&mut self.author, &mut self.reader].into_iter().filter(|seen| **seen == Seen::Staged)
-        {
+        for seen in [&mut self.author, &mut self.reader].into_iter().filter(|seen| **seen == Seen::Staged) {
             *seen = hash.map_or(Seen::Nothing, Seen::Content);
         }
     }
@@ -88,32 +86,19 @@ impl Workspace<'_> {
             return Ok(trail.clone());
         }
         // Without history nothing can be edited, so nothing can be stale.
-        let seen = self
-            .history
-            .as_ref()
-            .map_or(Ok(None), |history| history.seen(path))?
-            .map_or(Seen::Nothing, Seen::Content);
+        let seen =
+            self.history.as_ref().map_or(Ok(None), |history| history.seen(path))?.map_or(Seen::Nothing, Seen::Content);
         Ok(Trail { author: seen, reader: seen, ..Trail::default() })
     }
 
     /// The trail that `path` has after an op changes it: whoever knew its content still does. `hash` is that of
     /// the file on disk, if the op has it.
-    pub(super) fn trail_for_change(
-        &self,
-        path: &ProjectPath,
-        hash: Option<Hash>,
-    ) -> Result<Trail, Failure> {
+    pub(super) fn trail_for_change(&self, path: &ProjectPath, hash: Option<Hash>) -> Result<Trail, Failure> {
         let mut trail = self.trail(path)?;
-        let compared =
-            [trail.author, trail.reader].iter().any(|seen| matches!(seen, Seen::Content(_)));
-        let present = if compared && hash.is_none() {
-            self.node(path)?.and_then(|node| node.hash)
-        } else {
-            hash
-        };
+        let compared = [trail.author, trail.reader].iter().any(|seen| matches!(seen, Seen::Content(_)));
+        let present = if compared && hash.is_none() { self.node(path)?.and_then(|node| node.hash) } else { hash };
         for seen in [&mut trail.author, &mut trail.reader] {
-            if !matches!(*seen, Seen::Content(known) if present.is_some_and(|present| present != known))
-            {
+            if !matches!(*seen, Seen::Content(known) if present.is_some_and(|present| present != known)) {
                 *seen = Seen::Staged;
             }
         }
@@ -128,16 +113,16 @@ impl Workspace<'_> {
     /// The steps of the file at `path` with their indices, latest first.
     pub(super) fn steps_of(&self, path: &ProjectPath) -> impl Iterator<Item = (usize, &Step)> {
         let last = self.stage.trails.get(path).and_then(|trail| trail.last_step);
-        std::iter::successors(last, |&index| self.steps[index].previous)
-            .map(|index| (index, &self.steps[index]))
+        std::iter::successors(last, |&index| self.steps[index].previous).map(|index| (index, &self.steps[index]))
     }
 
     /// Records that the packet shows this file as it is now, which makes a stale file fresh for the next bundle.
     pub fn shown(&mut self, file: &TextFile) {
         self.tell(file, |_| true);
-        self.stage.trails.entry(file.path.clone()).and_modify(|trail| {
-            trail.read_changed |= file.disk.is_none() || trail.last_step.is_some()
-        });
+        self.stage
+            .trails
+            .entry(file.path.clone())
+            .and_modify(|trail| trail.read_changed |= file.disk.is_none() || trail.last_step.is_some());
     }
 
     /// Records that the packet shows some of this file's line numbers. A stale file stays stale.
@@ -146,8 +131,7 @@ impl Workspace<'_> {
     }
 
     fn tell(&mut self, file: &TextFile, replaces: fn(Seen) -> bool) {
-        if let Some(mut trail) = self.trail(&file.path).ok().filter(|trail| replaces(trail.reader))
-        {
+        if let Some(mut trail) = self.trail(&file.path).ok().filter(|trail| replaces(trail.reader)) {
             let now = file.disk.map_or(Seen::Staged, |(_, hash)| Seen::Content(hash));
             if matches!(trail.reader, Seen::Content(_)) && trail.reader != now {
                 trail.refreshed_by = Some(self.op);
@@ -168,8 +152,7 @@ impl Workspace<'_> {
         history: &History,
         is_shown: impl Fn(usize) -> bool,
     ) -> Result<(), HistoryError> {
-        let mut trails =
-            self.stage.trails.iter().filter(|(_, trail)| trail.refreshed_by.is_none_or(&is_shown));
+        let mut trails = self.stage.trails.iter().filter(|(_, trail)| trail.refreshed_by.is_none_or(&is_shown));
         trails.try_for_each(|(path, trail)| match trail.reader {
             Seen::Content(hash) => history.set_seen(path, Some(hash)),
             Seen::Nothing => history.set_seen(path, None),
@@ -178,11 +161,7 @@ impl Workspace<'_> {
     }
 
     /// Where the lines that the author calls `lines` are now, and the op that moved them, if one did.
-    pub(crate) fn track_lines(
-        &self,
-        path: &ProjectPath,
-        lines: LineRange,
-    ) -> Option<(usize, Option<LineRange>)> {
+    pub(crate) fn track_lines(&self, path: &ProjectPath, lines: LineRange) -> Option<(usize, Option<LineRange>)> {
         let mut moves = Vec::new();
         for (_, step) in self.steps_of(path) {
             match &step.kind {
@@ -190,8 +169,8 @@ impl Workspace<'_> {
                     moves.extend(shifts.iter().map(|shift| (step.op, *shift)))
                 }
                 StepKind::Swap { before, after } => {
-                    let [before, after] = [before, after]
-                        .map(|node| self.text_at(*node).ok().flatten().unwrap_or_default());
+                    let [before, after] =
+                        [before, after].map(|node| self.text_at(*node).ok().flatten().unwrap_or_default());
                     moves.push((step.op, Shift::between(1, before.as_str(), after.as_str())));
                 }
                 _ => break,
@@ -209,37 +188,33 @@ impl Workspace<'_> {
     /// Whether the author's numbers for these lines still hold.
     pub fn is_fresh(&self, file: &TextFile, lines: LineRange) -> bool {
         let trail = self.trail_for_change(&file.path, file.disk.map(|(_, hash)| hash));
-        trail.is_ok_and(|trail| trail.author == Seen::Staged)
-            && self.track_lines(&file.path, lines).is_none()
+        trail.is_ok_and(|trail| trail.author == Seen::Staged) && self.track_lines(&file.path, lines).is_none()
     }
 
     /// As [`Workspace::check_fresh`], for whatever is at a path that an op is about to overwrite.
     pub fn check_overwritable(&mut self, path: &ProjectPath) -> Result<(), Failure> {
         let was_seen = matches!(self.trail(path)?.author, Seen::Content(_));
-        was_seen
-            .then(|| self.open_text(path).ok())
-            .flatten()
-            .map_or(Ok(()), |file| self.check_fresh(&file, None))
+        was_seen.then(|| self.open_text(path).ok()).flatten().map_or(Ok(()), |file| self.check_fresh(&file, None))
     }
 
     /// Fails, showing the present lines, unless the author knew the file. `lines` are those that the op names by
     /// number; without them it overwrites the whole.
-    pub fn check_fresh(
-        &mut self,
-        file: &TextFile,
-        lines: Option<LineRange>,
-    ) -> Result<(), Failure> {
+    pub fn check_fresh(&mut self, file: &TextFile, lines: Option<LineRange>) -> Result<(), Failure> {
         let path = &file.path;
         let trail = self.trail_for_change(path, file.disk.map(|(_, hash)| hash))?;
         let (message, hint, around) = match lines.and_then(|lines| Some((lines, self.track_lines(path, lines)?))) {
             _ if trail.author != Seen::Staged => (
                 format!("{path} has changed since it was last shown"),
-                "These are its lines now. Send the edit again to fit them, with CONFIRM: yes if it needs no change.".into(),
+                "These are its lines now. Send the edit again to fit them, with CONFIRM: yes if it needs no change."
+                    .into(),
                 lines.map(|lines| lines.widen(30)),
             ),
             Some((lines, (op, Some(now)))) => (
                 format!("Op {op} moved {} of {path} to {}", lines.phrase(), now.phrase()),
-                format!("Send it again for {}. In one bundle, edit from the bottom up, or use OLD and NEW.", now.phrase()),
+                format!(
+                    "Send it again for {}. In one bundle, edit from the bottom up, or use OLD and NEW.",
+                    now.phrase()
+                ),
                 Some(now.widen(3)),
             ),
             Some((lines, (op, None))) => (
@@ -250,11 +225,9 @@ impl Workspace<'_> {
             None => return Ok(()),
         };
         let last = file.text.line_count().max(1);
-        let around =
-            around.filter(|around| around.first <= last).unwrap_or(LineRange::new(1, last));
+        let around = around.filter(|around| around.first <= last).unwrap_or(LineRange::new(1, last));
         let around = LineRange::new(around.first, around.last.min(last));
-        let listing =
-            Section::listing(format!("READ {path}"), &self.view(file), around, self.env.budget);
+        let listing = Section::listing(format!("READ {path}"), &self.view(file), around, self.env.budget);
         self.tell(file, |_| true);
         Err(Failure::new(Status::Stale, message).hint(hint).show(listing))
     }

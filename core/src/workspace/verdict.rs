@@ -24,16 +24,13 @@ impl Workspace<'_> {
     pub(crate) fn judge(&self, first_step: usize) -> Result<Vec<String>, (usize, Failure)> {
         let Some(check) = self.env.registry.check_content else { return Ok(Vec::new()) };
         let edited: Vec<_> = (self.stage.files.iter())
-            .filter(|(path, _)| {
-                self.steps_of(path).next().is_some_and(|(index, _)| index >= first_step)
-            })
+            .filter(|(path, _)| self.steps_of(path).next().is_some_and(|(index, _)| index >= first_step))
             .filter_map(|(path, staged)| match staged.now.as_ref()?.content.as_ref()? {
                 Content::Text(text) => Some((path, text.as_str())),
                 _ => None,
             })
             .collect();
-        let judge =
-            |&(path, text): &(&ProjectPath, &str)| self.judge_file(check, path, text, first_step);
+        let judge = |&(path, text): &(&ProjectPath, &str)| self.judge_file(check, path, text, first_step);
 
         let (mut notes, mut refusals) = (Vec::new(), Vec::new());
         for verdict in spread(&edited, judge).into_iter().flatten() {
@@ -45,13 +42,7 @@ impl Workspace<'_> {
         refusals.into_iter().min_by_key(|(op, _)| *op).map_or(Ok(notes), Err)
     }
 
-    fn judge_file(
-        &self,
-        check: ContentCheck,
-        path: &ProjectPath,
-        text: &str,
-        first_step: usize,
-    ) -> Option<Verdict> {
+    fn judge_file(&self, check: ContentCheck, path: &ProjectPath, text: &str, first_step: usize) -> Option<Verdict> {
         let limit = self.env.limits.parse_bytes;
         if text.len() as u64 > limit {
             // Every language that has a check rejects this.
@@ -64,12 +55,8 @@ impl Workspace<'_> {
             });
         }
         let problem = check(path.as_path(), text)?;
-        let note = |how: &str| {
-            Some(Verdict::Note(format!(
-                "{path} {how} at line {}: {}",
-                problem.line, problem.message
-            )))
-        };
+        let note =
+            |how: &str| Some(Verdict::Note(format!("{path} {how} at line {}: {}", problem.line, problem.message)));
         let (mut version, mut allowed) = (text.to_owned(), false);
         for (_, step) in self.steps_of(path).take_while(|(index, _)| *index >= first_step) {
             let mut breaking = None;
@@ -85,8 +72,7 @@ impl Workspace<'_> {
                     }
                     version.replace_range(*start..start + removed.len(), &put);
                     let first = count_newlines(&version[..*start]) + 1;
-                    breaking =
-                        Some(LineRange::new(first, first + count_newlines(&put).saturating_sub(1)));
+                    breaking = Some(LineRange::new(first, first + count_newlines(&put).saturating_sub(1)));
                     (allow_broken, Severity::RefuseEdits)
                 }
             };
@@ -95,15 +81,12 @@ impl Workspace<'_> {
                 false => {
                     let mut failure = self.broken(path, text, &problem);
                     // A parser may notice an unclosed bracket only far from the edit that left it so.
-                    if let Some(lines) = breaking.filter(|lines| {
-                        !(lines.first.saturating_sub(2)..=lines.last + 2).contains(&problem.line)
-                    }) {
+                    if let Some(lines) = breaking
+                        .filter(|lines| !(lines.first.saturating_sub(2)..=lines.last + 2).contains(&problem.line))
+                    {
                         let view = self.secrets.view(path.as_path(), &version);
-                        failure = failure.show(
-                            Section::default()
-                                .note("Around the edit:")
-                                .lines(&view, lines.widen(3)),
-                        );
+                        failure =
+                            failure.show(Section::default().note("Around the edit:").lines(&view, lines.widen(3)));
                     }
                     Some(Verdict::Refuse(step.op, failure))
                 }
@@ -114,14 +97,10 @@ impl Workspace<'_> {
 
     fn broken(&self, path: &ProjectPath, text: &str, problem: &SyntaxProblem) -> Failure {
         let view = self.secrets.view(path.as_path(), text);
-        let lines = Section::default()
-            .note("As it would have been:")
-            .lines(&view, LineRange::one(problem.line).widen(4));
-        Failure::new(
-            Status::Compile,
-            format!("{path} would not parse, at line {}: {}", problem.line, problem.message),
-        )
-        .hint("Fix the edit. If it is meant to be so, add ALLOW_BROKEN: yes.")
-        .show(lines)
+        let lines =
+            Section::default().note("As it would have been:").lines(&view, LineRange::one(problem.line).widen(4));
+        Failure::new(Status::Compile, format!("{path} would not parse, at line {}: {}", problem.line, problem.message))
+            .hint("Fix the edit. If it is meant to be so, add ALLOW_BROKEN: yes.")
+            .show(lines)
     }
 }

@@ -59,12 +59,8 @@ struct Rules(Vec<Arc<Gitignore>>);
 
 impl Rules {
     fn ignore(&self, path: &ProjectPath, kind: Kind) -> bool {
-        let verdicts =
-            self.0.iter().rev().map(|rules| rules.matched(path.as_path(), kind == Kind::Folder));
-        verdicts
-            .into_iter()
-            .find(|verdict| !verdict.is_none())
-            .is_some_and(|verdict| verdict.is_ignore())
+        let verdicts = self.0.iter().rev().map(|rules| rules.matched(path.as_path(), kind == Kind::Folder));
+        verdicts.into_iter().find(|verdict| !verdict.is_none()).is_some_and(|verdict| verdict.is_ignore())
     }
 }
 
@@ -80,22 +76,14 @@ impl Workspace<'_> {
     }
 
     /// `start` and all that is under it, in tree order.
-    pub fn walk_everything(
-        &self,
-        start: &ProjectPath,
-    ) -> Result<Vec<(ProjectPath, Kind)>, Failure> {
+    pub fn walk_everything(&self, start: &ProjectPath) -> Result<Vec<(ProjectPath, Kind)>, Failure> {
         let (mut found, mut waiting) = (Vec::new(), vec![(start.clone(), self.existing(start)?)]);
         while let Some((path, kind)) = waiting.pop() {
             if self.is_forges_own(&path) {
                 self.check_writable(&path)?;
             }
             if kind == Kind::Folder {
-                waiting.extend(
-                    self.children(&path)
-                        .map_err(|error| Failure::io(&path, error))?
-                        .into_iter()
-                        .rev(),
-                );
+                waiting.extend(self.children(&path).map_err(|error| Failure::io(&path, error))?.into_iter().rev());
             }
             found.push((path, kind));
         }
@@ -111,12 +99,9 @@ impl Workspace<'_> {
             }
         }
         children.retain(|(path, _)| !self.stage.files.contains_key(path));
-        let under =
-            self.stage.files.range(folder.clone()..).take_while(|(path, _)| path.is_within(folder));
+        let under = self.stage.files.range(folder.clone()..).take_while(|(path, _)| path.is_within(folder));
         let direct = under.filter(|(path, _)| path.as_path().parent() == Some(folder.as_path()));
-        children.extend(
-            direct.filter_map(|(path, staged)| Some((path.clone(), staged.now.as_ref()?.kind))),
-        );
+        children.extend(direct.filter_map(|(path, staged)| Some((path.clone(), staged.now.as_ref()?.kind))));
         children.sort_unstable_by(|a, b| a.0.cmp(&b.0));
         Ok(children)
     }
@@ -125,8 +110,7 @@ impl Workspace<'_> {
         let root = ProjectPath::root();
         let mut rules = Rules::default();
         self.add_rules(&mut rules, &root, &root.child(".git").child("info").child("exclude"));
-        let (mut above, below) =
-            (root, start.folders().into_iter().chain(start.parent().map(|_| start.clone())));
+        let (mut above, below) = (root, start.folders().into_iter().chain(start.parent().map(|_| start.clone())));
         for folder in below {
             self.add_rules(&mut rules, &above, &above.child(".gitignore"));
             if rules.ignore(&folder, Kind::Folder) || TOOL_FOLDERS.contains(&&*folder.name()) {
@@ -152,11 +136,8 @@ impl Workspace<'_> {
         let Ok(children) = self.children(&folder) else {
             return Walk::skip(folder, Skip::Unreadable);
         };
-        let holds = |name: &str| {
-            children
-                .iter()
-                .any(|(path, _)| path.as_path().file_name().is_some_and(|held| held == name))
-        };
+        let holds =
+            |name: &str| children.iter().any(|(path, _)| path.as_path().file_name().is_some_and(|held| held == name));
         if !named && TOOL_MARKS.into_iter().any(holds) {
             return Walk::skip(folder, Skip::Tool);
         }
@@ -164,8 +145,7 @@ impl Workspace<'_> {
         if holds(".gitignore") {
             self.add_rules(&mut rules, &folder, &folder.child(".gitignore"));
         }
-        if named && !folder.is_root() && rules.ignore(&folder.child("any name at all"), Kind::File)
-        {
+        if named && !folder.is_root() && rules.ignore(&folder.child("any name at all"), Kind::File) {
             rules = Rules::default();
         }
         let visit = |(path, kind): (ProjectPath, Kind)| {
@@ -173,10 +153,7 @@ impl Workspace<'_> {
             if kind == Kind::Link || (kind == Kind::File && name.starts_with('.')) {
                 self.meet(&path);
             }
-            if name == ".git"
-                || (kind == Kind::Folder && TOOL_FOLDERS.contains(&&*name))
-                || self.is_forges_own(&path)
-            {
+            if name == ".git" || (kind == Kind::Folder && TOOL_FOLDERS.contains(&&*name)) || self.is_forges_own(&path) {
                 Walk::skip(path, Skip::Tool)
             } else if rules.ignore(&path, kind) {
                 Walk::skip(path, Skip::Ignored)

@@ -47,16 +47,13 @@ pub enum SetupError {
     NeedsKey { provider: &'static str, variable: String },
     #[error("{0} holds characters that a key cannot have")]
     BadKey(&'static str),
-    #[error(
-        "the base URL must look like https://HOST/PATH, with no password or query; a key goes in FORGE_API_KEY"
-    )]
+    #[error("the base URL must look like https://HOST/PATH, with no password or query; a key goes in FORGE_API_KEY")]
     BadAddress,
 }
 
 fn provider_table() -> String {
     let row = |preset: &Preset| {
-        let source =
-            if preset.hosted { preset.key_variables.join(" or ") } else { "(local)".into() };
+        let source = if preset.hosted { preset.key_variables.join(" or ") } else { "(local)".into() };
         format!("  {:<11} {source}", preset.name)
     };
     PRESETS.iter().map(row).collect::<Vec<_>>().join("\n")
@@ -73,22 +70,13 @@ pub struct Endpoint {
 }
 
 impl Endpoint {
-    pub fn resolve(
-        choice: &ModelChoice,
-        variable: impl Fn(&str) -> Option<String>,
-    ) -> Result<Self, SetupError> {
+    pub fn resolve(choice: &ModelChoice, variable: impl Fn(&str) -> Option<String>) -> Result<Self, SetupError> {
         let preset = match (&choice.provider, &choice.base_url) {
-            (Some(name), _) => {
-                presets::find(name).ok_or_else(|| SetupError::UnknownProvider(name.clone()))?
-            }
+            (Some(name), _) => presets::find(name).ok_or_else(|| SetupError::UnknownProvider(name.clone()))?,
             (None, Some(_)) => &CUSTOM,
             (None, None) => return Err(SetupError::Nothing),
         };
-        let base_url = choice
-            .base_url
-            .as_deref()
-            .or(preset.base_url)
-            .ok_or(SetupError::NeedsAddress(preset.name))?;
+        let base_url = choice.base_url.as_deref().or(preset.base_url).ok_or(SetupError::NeedsAddress(preset.name))?;
         let is_loopback = is_loopback(base_url)?;
         let model = match &choice.model {
             Some(model) => model.clone(),
@@ -97,12 +85,7 @@ impl Endpoint {
             None => return Err(SetupError::NeedsModel(preset.name)),
         };
         let key_in = |name: &'static str| Some((name, variable(name)?.trim().to_owned()));
-        let key = match preset
-            .key_variables
-            .iter()
-            .filter_map(|name| key_in(name))
-            .find(|(_, key)| !key.is_empty())
-        {
+        let key = match preset.key_variables.iter().filter_map(|name| key_in(name)).find(|(_, key)| !key.is_empty()) {
             Some((name, key)) if !key.bytes().all(|byte| byte.is_ascii_graphic()) => {
                 return Err(SetupError::BadKey(name));
             }
@@ -114,13 +97,7 @@ impl Endpoint {
             }
             found => found.map(|(_, key)| key),
         };
-        Ok(Self {
-            preset,
-            base_url: base_url.trim_end_matches('/').to_owned(),
-            model,
-            key,
-            is_loopback,
-        })
+        Ok(Self { preset, base_url: base_url.trim_end_matches('/').to_owned(), model, key, is_loopback })
     }
 
     pub fn label(&self) -> String {
@@ -131,9 +108,7 @@ impl Endpoint {
 fn is_loopback(base_url: &str) -> Result<bool, SetupError> {
     let uri: Uri = base_url.parse().map_err(|_| SetupError::BadAddress)?;
     let authority = uri.authority().ok_or(SetupError::BadAddress)?;
-    if !matches!(uri.scheme_str(), Some("http" | "https"))
-        || authority.as_str().contains('@')
-        || uri.query().is_some()
+    if !matches!(uri.scheme_str(), Some("http" | "https")) || authority.as_str().contains('@') || uri.query().is_some()
     {
         return Err(SetupError::BadAddress);
     }
@@ -154,9 +129,7 @@ mod tests {
     fn every_preset_resolves_with_its_own_key() {
         for preset in PRESETS {
             let address = if preset.base_url.is_some() { "" } else { "http://127.0.0.1:1/v1" };
-            let endpoint =
-                Endpoint::resolve(&choice(preset.name, "m", address), |name| Some(name.into()))
-                    .unwrap();
+            let endpoint = Endpoint::resolve(&choice(preset.name, "m", address), |name| Some(name.into())).unwrap();
             assert_eq!(endpoint.key.as_deref(), Some(preset.key_variables[0]));
             assert_eq!(endpoint.is_loopback, !preset.hosted, "{}", preset.name);
         }
@@ -174,16 +147,8 @@ mod tests {
 
     #[test]
     fn an_address_that_could_carry_a_secret_is_refused() {
-        for address in [
-            "http://me:pw@127.0.0.1/v1",
-            "http://127.0.0.1/v1?key=k",
-            "127.0.0.1:80",
-            "ftp://127.0.0.1",
-        ] {
-            assert!(matches!(
-                Endpoint::resolve(&choice("", "", address), |_| None),
-                Err(SetupError::BadAddress)
-            ));
+        for address in ["http://me:pw@127.0.0.1/v1", "http://127.0.0.1/v1?key=k", "127.0.0.1:80", "ftp://127.0.0.1"] {
+            assert!(matches!(Endpoint::resolve(&choice("", "", address), |_| None), Err(SetupError::BadAddress)));
         }
     }
 }

@@ -20,8 +20,7 @@ const OVERFLOW: &[&str] = &[
     "greater than the context length",
 ];
 /// No retry mends these, whatever status comes with them.
-const PERMANENT: &[&str] =
-    &["insufficient_quota", "invalid_request_error", "authentication_error", "permission_error"];
+const PERMANENT: &[&str] = &["insufficient_quota", "invalid_request_error", "authentication_error", "permission_error"];
 const LONGEST_MESSAGE: usize = 400;
 
 #[derive(Debug, thiserror::Error, PartialEq, Eq)]
@@ -42,22 +41,10 @@ impl Failure {
     }
 
     /// `status` is absent for an error inside a stream that began well.
-    pub(super) fn from_body(
-        status: Option<u16>,
-        body: &str,
-        retry_after: Option<Duration>,
-    ) -> Self {
+    pub(super) fn from_body(status: Option<u16>, body: &str, retry_after: Option<Duration>) -> Self {
         let json: Value = serde_json::from_str(body).unwrap_or_default();
-        let texts = [
-            "/error/message",
-            "/0/error/message",
-            "/x_groq/error",
-            "/error",
-            "/message",
-            "/detail",
-        ];
-        let text =
-            texts.iter().find_map(|path| json.pointer(path)?.as_str()).unwrap_or(body).trim();
+        let texts = ["/error/message", "/0/error/message", "/x_groq/error", "/error", "/message", "/detail"];
+        let text = texts.iter().find_map(|path| json.pointer(path)?.as_str()).unwrap_or(body).trim();
         let message = match status {
             Some(status) => format!("the service answered {status}: {text}"),
             None => format!("the service reported an error: {text}"),
@@ -76,9 +63,7 @@ impl Failure {
 
     /// Services quote a key that they refuse. It is taken out before the message is shortened.
     pub(super) fn without(mut self, key: &Option<String>) -> Self {
-        if let Self::Transient { message, .. } | Self::Overflow(message) | Self::Refused(message) =
-            &mut self
-        {
+        if let Self::Transient { message, .. } | Self::Overflow(message) | Self::Refused(message) = &mut self {
             if let Some(key) = key {
                 *message = message.replace(key, "[key]");
             }
@@ -91,9 +76,7 @@ impl Failure {
 
 pub(super) fn retry_after(headers: &HeaderMap, now: DateTime<Utc>) -> Option<Duration> {
     let header = |name| headers.get(name)?.to_str().ok();
-    let seconds = |name, scale: f64| {
-        Duration::try_from_secs_f64(header(name)?.parse::<f64>().ok()? * scale).ok()
-    };
+    let seconds = |name, scale: f64| Duration::try_from_secs_f64(header(name)?.parse::<f64>().ok()? * scale).ok();
     seconds("retry-after-ms", 0.001).or_else(|| seconds("retry-after", 1.0)).or_else(|| {
         let date = DateTime::parse_from_rfc2822(header("retry-after")?).ok()?;
         Some((date.to_utc() - now).to_std().unwrap_or_default())
@@ -123,21 +106,9 @@ mod tests {
     fn only_what_may_pass_is_retried() {
         let sort = |status, body| Failure::from_body(status, body, None);
         assert!(matches!(sort(Some(529), "overloaded"), Failure::Transient { .. }));
-        assert!(matches!(
-            sort(Some(429), "reduce the length of your queue"),
-            Failure::Transient { .. }
-        ));
-        assert!(matches!(
-            sort(Some(429), r#"{"error":{"code":"insufficient_quota"}}"#),
-            Failure::Refused(_)
-        ));
-        assert!(matches!(
-            sort(None, r#"{"error":{"code":402,"message":"no credit"}}"#),
-            Failure::Refused(_)
-        ));
-        assert!(matches!(
-            sort(Some(400), r#"{"error":{"message":"Prompt is too long"}}"#),
-            Failure::Overflow(_)
-        ));
+        assert!(matches!(sort(Some(429), "reduce the length of your queue"), Failure::Transient { .. }));
+        assert!(matches!(sort(Some(429), r#"{"error":{"code":"insufficient_quota"}}"#), Failure::Refused(_)));
+        assert!(matches!(sort(None, r#"{"error":{"code":402,"message":"no credit"}}"#), Failure::Refused(_)));
+        assert!(matches!(sort(Some(400), r#"{"error":{"message":"Prompt is too long"}}"#), Failure::Overflow(_)));
     }
 }

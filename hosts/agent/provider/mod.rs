@@ -42,8 +42,7 @@ pub struct Request {
 
 impl Request {
     pub fn estimated_tokens(&self) -> u64 {
-        estimate_tokens(&self.system)
-            + self.messages.iter().map(|each| estimate_tokens(&each.content)).sum::<u64>()
+        estimate_tokens(&self.system) + self.messages.iter().map(|each| estimate_tokens(&each.content)).sum::<u64>()
     }
 }
 
@@ -97,18 +96,11 @@ pub struct Client {
 
 impl Client {
     /// Once the fallback has been needed, it stays in use.
-    pub fn complete(
-        &mut self,
-        request: &Request,
-        progress: &mut dyn FnMut(Progress),
-    ) -> Result<Reply, Failure> {
+    pub fn complete(&mut self, request: &Request, progress: &mut dyn FnMut(Progress)) -> Result<Reply, Failure> {
         match self.with_retries(request, progress) {
             Err(failure @ (Failure::Transient { .. } | Failure::Refused(_))) => {
                 let Some(fallback) = self.fallback.take() else { return Err(failure) };
-                progress(Progress::Notice(&format!(
-                    "{failure}; switching to {}",
-                    fallback.label()
-                )));
+                progress(Progress::Notice(&format!("{failure}; switching to {}", fallback.label())));
                 self.endpoint = fallback;
                 self.with_retries(request, progress)
             }
@@ -116,11 +108,7 @@ impl Client {
         }
     }
 
-    fn with_retries(
-        &self,
-        request: &Request,
-        progress: &mut dyn FnMut(Progress),
-    ) -> Result<Reply, Failure> {
+    fn with_retries(&self, request: &Request, progress: &mut dyn FnMut(Progress)) -> Result<Reply, Failure> {
         let mut backoff = FIRST_BACKOFF;
         for attempt in 1..=self.retries {
             match self.attempt(request, progress) {
@@ -128,14 +116,10 @@ impl Client {
                     let wait = retry_after.unwrap_or(backoff);
                     let seconds = wait.as_secs_f32();
                     if wait > LONGEST_WAIT {
-                        return Err(Failure::Refused(format!(
-                            "{message} (it asks for a wait of {seconds:.0} s)"
-                        )));
+                        return Err(Failure::Refused(format!("{message} (it asks for a wait of {seconds:.0} s)")));
                     }
                     let retries = self.retries;
-                    progress(Progress::Notice(&format!(
-                        "{message}; retry {attempt} of {retries} in {seconds:.1} s"
-                    )));
+                    progress(Progress::Notice(&format!("{message}; retry {attempt} of {retries} in {seconds:.1} s")));
                     self.pause(wait)?;
                     backoff = LONGEST_BACKOFF.min(backoff * 2);
                 }
@@ -145,11 +129,7 @@ impl Client {
         self.attempt(request, progress)
     }
 
-    fn attempt(
-        &self,
-        request: &Request,
-        progress: &mut dyn FnMut(Progress),
-    ) -> Result<Reply, Failure> {
+    fn attempt(&self, request: &Request, progress: &mut dyn FnMut(Progress)) -> Result<Reply, Failure> {
         let mut stream = protocol::Stream::new(self.endpoint.preset.protocol);
         let call = protocol::call(&self.endpoint, request, self.output_cap);
         let received = transport::post(call, self, &mut |data| {
@@ -158,9 +138,7 @@ impl Client {
             progress(Progress::Text(stream.text.get(before..).unwrap_or_default()));
             Ok(flow)
         });
-        received
-            .and_then(|()| stream.into_reply(request))
-            .map_err(|failure| failure.without(&self.endpoint.key))
+        received.and_then(|()| stream.into_reply(request)).map_err(|failure| failure.without(&self.endpoint.key))
     }
 
     fn pause(&self, wait: Duration) -> Result<(), Failure> {

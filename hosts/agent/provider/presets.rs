@@ -34,11 +34,7 @@ pub const CUSTOM: Preset = Preset {
     default_cap: None,
 };
 
-const fn hosted(
-    name: &'static str,
-    base_url: &'static str,
-    key_variables: &'static [&'static str],
-) -> Preset {
+const fn hosted(name: &'static str, base_url: &'static str, key_variables: &'static [&'static str]) -> Preset {
     Preset { name, base_url: Some(base_url), key_variables, hosted: true, ..CUSTOM }
 }
 
@@ -47,60 +43,34 @@ const fn local(name: &'static str, base_url: &'static str) -> Preset {
 }
 
 pub const PRESETS: &[Preset] = &[
-    Preset {
-        cap_field: "max_completion_tokens",
-        ..hosted("openai", "https://api.openai.com/v1", &["OPENAI_API_KEY"])
-    },
+    Preset { cap_field: "max_completion_tokens", ..hosted("openai", "https://api.openai.com/v1", &["OPENAI_API_KEY"]) },
     Preset {
         protocol: Protocol::Anthropic,
         default_cap: Some(32_000),
         ..hosted("anthropic", "https://api.anthropic.com/v1", &["ANTHROPIC_API_KEY"])
     },
-    hosted(
-        "gemini",
-        "https://generativelanguage.googleapis.com/v1beta/openai",
-        &["GEMINI_API_KEY", "GOOGLE_API_KEY"],
-    ),
+    hosted("gemini", "https://generativelanguage.googleapis.com/v1beta/openai", &["GEMINI_API_KEY", "GOOGLE_API_KEY"]),
     hosted("openrouter", "https://openrouter.ai/api/v1", &["OPENROUTER_API_KEY"]),
     hosted("groq", "https://api.groq.com/openai/v1", &["GROQ_API_KEY"]),
     hosted("xai", "https://api.x.ai/v1", &["XAI_API_KEY"]),
-    Preset {
-        asks_for_usage: false,
-        ..hosted("mistral", "https://api.mistral.ai/v1", &["MISTRAL_API_KEY"])
-    },
-    Preset {
-        default_cap: Some(8192),
-        ..hosted("deepseek", "https://api.deepseek.com", &["DEEPSEEK_API_KEY"])
-    },
+    Preset { asks_for_usage: false, ..hosted("mistral", "https://api.mistral.ai/v1", &["MISTRAL_API_KEY"]) },
+    Preset { default_cap: Some(8192), ..hosted("deepseek", "https://api.deepseek.com", &["DEEPSEEK_API_KEY"]) },
     hosted("together", "https://api.together.xyz/v1", &["TOGETHER_API_KEY"]),
     Preset {
         default_cap: Some(16_384),
         ..hosted("fireworks", "https://api.fireworks.ai/inference/v1", &["FIREWORKS_API_KEY"])
     },
+    Preset { asks_for_usage: false, ..hosted("perplexity", "https://api.perplexity.ai", &["PERPLEXITY_API_KEY"]) },
     Preset {
         asks_for_usage: false,
-        ..hosted("perplexity", "https://api.perplexity.ai", &["PERPLEXITY_API_KEY"])
-    },
-    Preset {
-        asks_for_usage: false,
-        ..hosted(
-            "cohere",
-            "https://api.cohere.ai/compatibility/v1",
-            &["COHERE_API_KEY", "CO_API_KEY"],
-        )
+        ..hosted("cohere", "https://api.cohere.ai/compatibility/v1", &["COHERE_API_KEY", "CO_API_KEY"])
     },
     local("ollama", "http://localhost:11434/v1"),
     local("lmstudio", "http://localhost:1234/v1"),
     Preset { name: "llama.cpp", key_variables: &["LLAMA_API_KEY", "FORGE_API_KEY"], ..CUSTOM },
-    Preset {
-        key_variables: &["VLLM_API_KEY", "FORGE_API_KEY"],
-        ..local("vllm", "http://localhost:8000/v1")
-    },
+    Preset { key_variables: &["VLLM_API_KEY", "FORGE_API_KEY"], ..local("vllm", "http://localhost:8000/v1") },
     local("jan", "http://127.0.0.1:1337/v1"),
-    Preset {
-        key_variables: &["LOCALAI_API_KEY", "FORGE_API_KEY"],
-        ..local("localai", "http://localhost:8080/v1")
-    },
+    Preset { key_variables: &["LOCALAI_API_KEY", "FORGE_API_KEY"], ..local("localai", "http://localhost:8080/v1") },
 ];
 
 /// `LM Studio`, `lm-studio` and `lmstudio` are one name.

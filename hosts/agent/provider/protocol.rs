@@ -20,15 +20,11 @@ pub(super) fn call(endpoint: &Endpoint, request: &Request, output_cap: Option<u6
     let path = match preset.protocol {
         Protocol::OpenAi => {
             let system = json!({ "role": "system", "content": request.system });
-            body["messages"] = [system]
-                .into_iter()
-                .chain(request.messages.iter().map(|each| json!(each)))
-                .collect();
+            body["messages"] = [system].into_iter().chain(request.messages.iter().map(|each| json!(each))).collect();
             if preset.asks_for_usage {
                 body["stream_options"] = json!({ "include_usage": true });
             }
-            headers
-                .extend(endpoint.key.iter().map(|key| ("authorization", format!("Bearer {key}"))));
+            headers.extend(endpoint.key.iter().map(|key| ("authorization", format!("Bearer {key}"))));
             "chat/completions"
         }
         Protocol::Anthropic => {
@@ -54,13 +50,7 @@ pub(super) struct Stream {
 
 impl Stream {
     pub fn new(protocol: Protocol) -> Self {
-        Self {
-            protocol,
-            text: String::new(),
-            finish: None,
-            input_tokens: None,
-            output_tokens: None,
-        }
+        Self { protocol, text: String::new(), finish: None, input_tokens: None, output_tokens: None }
     }
 
     pub fn accept(&mut self, data: &str) -> Result<ControlFlow<()>, Failure> {
@@ -68,8 +58,7 @@ impl Stream {
             return Ok(ControlFlow::Break(()));
         }
         // Skipping a damaged event would leave a hole in a bundle that then runs.
-        let event: Value =
-            serde_json::from_str(data).map_err(|_| Failure::transient("the stream was damaged"))?;
+        let event: Value = serde_json::from_str(data).map_err(|_| Failure::transient("the stream was damaged"))?;
         if !event["error"].is_null() || !event["x_groq"]["error"].is_null() {
             return Err(Failure::from_body(None, data, None));
         }
@@ -109,8 +98,7 @@ impl Stream {
         self.note_finish(&event["delta"]["stop_reason"]);
         for usage in [&event["message"]["usage"], &event["usage"]] {
             let parts = ["input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens"];
-            let input =
-                parts.iter().filter_map(|part| usage[part].as_u64()).reduce(u64::saturating_add);
+            let input = parts.iter().filter_map(|part| usage[part].as_u64()).reduce(u64::saturating_add);
             self.input_tokens = input.max(self.input_tokens);
             self.output_tokens = usage["output_tokens"].as_u64().or(self.output_tokens);
         }
@@ -130,9 +118,7 @@ impl Stream {
             }
             None => Some("the stream ended early".to_owned()),
             // Together says `eos` where the others say `stop`.
-            Some("stop" | "eos" | "end_turn") => {
-                text.trim().is_empty().then(|| "it held no answer".to_owned())
-            }
+            Some("stop" | "eos" | "end_turn") => text.trim().is_empty().then(|| "it held no answer".to_owned()),
             Some(reason) => Some(format!("the service ended it with {reason:?}")),
         };
         let usage = Usage {

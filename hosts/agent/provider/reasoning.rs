@@ -1,7 +1,6 @@
 //! Takes away reasoning that a server left in the text of a reply.
 
-const TAGS: [(&str, &str); 3] =
-    [("<think>", "</think>"), ("<thinking>", "</thinking>"), ("[THINK]", "[/THINK]")];
+const TAGS: [(&str, &str); 3] = [("<think>", "</think>"), ("<thinking>", "</thinking>"), ("[THINK]", "[/THINK]")];
 
 /// What follows the last of the reasoning.
 pub(super) fn answer(mut text: &str) -> &str {
@@ -18,9 +17,7 @@ fn after_reasoning(text: &str) -> Option<&str> {
     for line in text.split_inclusive('\n') {
         let words = line.trim();
         let is_marked = |(open, close): &(&str, &str)| {
-            words.starts_with(open)
-                || words.starts_with(close)
-                || (words.ends_with(close) && !is_op_line(words))
+            words.starts_with(open) || words.starts_with(close) || (words.ends_with(close) && !is_op_line(words))
         };
         match (&block_end, TAGS.into_iter().find(is_marked)) {
             (Some(end), _) if end == words => block_end = None,
@@ -67,11 +64,7 @@ mod tests {
 
     #[test]
     fn a_tag_that_is_data_stays() {
-        for text in [
-            "WRITE a\nBEGIN_BODY\n</think>\nEND_BODY\n",
-            "SEARCH . FOR </think>\n",
-            "It ends in `</think>`.",
-        ] {
+        for text in ["WRITE a\nBEGIN_BODY\n</think>\nEND_BODY\n", "SEARCH . FOR </think>\n", "It ends in `</think>`."] {
             assert_eq!(answer(text), text);
         }
     }

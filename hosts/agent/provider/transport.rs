@@ -37,21 +37,14 @@ pub(super) fn post(call: Call, client: &Client, on_data: &mut OnData) -> Result<
     }
     let agent = config.build().new_agent();
     let (sender, lines) = mpsc::sync_channel(256);
-    std::thread::spawn(move || {
-        read_lines(&agent, call, &sender).or_else(|failure| sender.send(Err(failure)))
-    });
+    std::thread::spawn(move || read_lines(&agent, call, &sender).or_else(|failure| sender.send(Err(failure))));
 
     let (mut last_line, mut last_event) = (Instant::now(), Instant::now());
     let mut outside_events = String::new();
     loop {
         client.check_cancel()?;
-        if last_line.elapsed() > client.stall
-            || last_event.elapsed() > client.stall * KEEP_ALIVE_PATIENCE
-        {
-            return Err(Failure::transient(format!(
-                "the stream stalled for {} s",
-                last_event.elapsed().as_secs()
-            )));
+        if last_line.elapsed() > client.stall || last_event.elapsed() > client.stall * KEEP_ALIVE_PATIENCE {
+            return Err(Failure::transient(format!("the stream stalled for {} s", last_event.elapsed().as_secs())));
         }
         let line = match lines.recv_timeout(POLL) {
             Ok(line) => line?,
@@ -78,16 +71,12 @@ pub(super) fn post(call: Call, client: &Client, on_data: &mut OnData) -> Result<
 }
 
 fn read_lines(agent: &ureq::Agent, call: Call, lines: &Lines) -> Result<(), Failure> {
-    let mut request = agent
-        .post(&call.url)
-        .content_type("application/json")
-        .header("accept", "text/event-stream");
+    let mut request = agent.post(&call.url).content_type("application/json").header("accept", "text/event-stream");
     for (name, value) in &call.headers {
         request = request.header(*name, value);
     }
-    let response = request
-        .send(&call.body)
-        .map_err(|error| Failure::transient(format!("cannot reach {}: {error}", call.url)))?;
+    let response =
+        request.send(&call.body).map_err(|error| Failure::transient(format!("cannot reach {}: {error}", call.url)))?;
     let (head, body) = response.into_parts();
     if !head.status.is_success() {
         let mut bytes = Vec::new();
@@ -99,8 +88,7 @@ fn read_lines(agent: &ureq::Agent, call: Call, lines: &Lines) -> Result<(), Fail
         return Err(Failure::from_body(Some(head.status.as_u16()), &text, wait));
     }
     for line in BufReader::new(body.into_reader().take(LARGEST_STREAM)).lines() {
-        let line =
-            line.map_err(|error| Failure::transient(format!("the stream broke: {error}")))?;
+        let line = line.map_err(|error| Failure::transient(format!("the stream broke: {error}")))?;
         if lines.send(Ok(line)).is_err() {
             break;
         }

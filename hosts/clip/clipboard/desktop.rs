@@ -32,9 +32,7 @@ impl Desktop {
     pub fn read(&self, patience: &Patience) -> Result<Vec<u8>, ClipboardError> {
         use arboard::Error::{ContentNotAvailable, ConversionFailure};
         let (sender, receiver) = mpsc::channel();
-        thread::spawn(move || {
-            sender.send(arboard::Clipboard::new().and_then(|mut c| c.get_text()))
-        });
+        thread::spawn(move || sender.send(arboard::Clipboard::new().and_then(|mut c| c.get_text())));
         match patience.until(|| receiver.try_recv().ok()) {
             Some(Ok(text)) => Ok(text.into_bytes()),
             Some(Err(ContentNotAvailable | ConversionFailure)) => Ok(Vec::new()),
@@ -75,9 +73,7 @@ pub fn hold() -> Result<(), ClipboardError> {
     let text = std::io::read_to_string(std::io::stdin()).map_err(failed)?;
     let mut probe = arboard::Clipboard::new().map_err(failed)?;
     let (sender, ended) = mpsc::channel();
-    thread::spawn(move || {
-        sender.send(arboard::Clipboard::new().and_then(|mut c| c.set().wait().text(text)))
-    });
+    thread::spawn(move || sender.send(arboard::Clipboard::new().and_then(|mut c| c.set().wait().text(text))));
     loop {
         match ended.recv_timeout(std::time::Duration::from_secs(5)) {
             Ok(result) => return result.map_err(failed),

@@ -73,9 +73,7 @@ pub fn find_program(name: &str) -> Option<PathBuf> {
     let names = names.iter().take(if cfg!(windows) { 3 } else { 1 });
     let path = env::var_os("PATH")?;
     let folders = env::split_paths(&path).filter(|folder| folder.is_absolute());
-    folders
-        .flat_map(|folder| names.clone().map(move |name| folder.join(name)))
-        .find(|it| it.is_file())
+    folders.flat_map(|folder| names.clone().map(move |name| folder.join(name))).find(|it| it.is_file())
 }
 
 impl Clipboard {
@@ -152,9 +150,7 @@ impl Clipboard {
         let bytes = match &self.backend {
             #[cfg(all(feature = "clipboard", not(target_os = "android")))]
             Backend::Desktop(desktop) => desktop.read(&patience)?,
-            Backend::Commands(commands) => {
-                commands.read(self.most_bytes.saturating_add(1), &patience)?
-            }
+            Backend::Commands(commands) => commands.read(self.most_bytes.saturating_add(1), &patience)?,
         };
         if bytes.len() > self.most_bytes {
             return Ok(String::from_utf8_lossy(&bytes).into_owned());
@@ -220,9 +216,7 @@ impl Patience {
             if result.is_some() || waited >= self.limit || self.abandoned.load(SeqCst) {
                 return result;
             }
-            std::thread::sleep(
-                (waited / 4).clamp(Duration::from_millis(1), Duration::from_millis(50)),
-            );
+            std::thread::sleep((waited / 4).clamp(Duration::from_millis(1), Duration::from_millis(50)));
         }
     }
 

@@ -8,18 +8,14 @@ use regex::{Captures, Regex};
 
 use super::store::Store;
 
-static PLACEHOLDER: LazyLock<Option<Regex>> =
-    LazyLock::new(|| Regex::new(r"\$(\*|\^|-1|[1-9][0-9]*)").ok());
+static PLACEHOLDER: LazyLock<Option<Regex>> = LazyLock::new(|| Regex::new(r"\$(\*|\^|-1|[1-9][0-9]*)").ok());
 
 pub fn expand(line: &str, env: &Environment) -> Result<Option<String>, Problem> {
     let words: Vec<_> = line.split_whitespace().collect();
-    let Some((&name, words)) =
-        words.split_first().filter(|(name, _)| env.registry.get(name).is_none())
-    else {
+    let Some((&name, words)) = words.split_first().filter(|(name, _)| env.registry.get(name).is_none()) else {
         return Ok(None);
     };
-    let store = Store::load(std::fs::read(&env.aliases))
-        .map_err(|error| Problem::new(error.to_string()))?;
+    let store = Store::load(std::fs::read(&env.aliases)).map_err(|error| Problem::new(error.to_string()))?;
     let (Some(alias), Some(placeholder)) = (store.all().remove(name), &*PLACEHOLDER) else {
         return Ok(None);
     };

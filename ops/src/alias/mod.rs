@@ -37,19 +37,14 @@ enum Command {
 
 fn check(args: &mut Args) -> Option<Box<dyn Op>> {
     let header = args.target().to_owned();
-    let (words, tag) = header
-        .split_once(':')
-        .map_or((header.as_str(), None), |(words, tag)| (words, Some(tag.trim().to_owned())));
+    let (words, tag) =
+        header.split_once(':').map_or((header.as_str(), None), |(words, tag)| (words, Some(tag.trim().to_owned())));
     Some(Box::new(match words.split_whitespace().collect::<Vec<_>>()[..] {
         ["add", name] => {
             let labels = args.text("HINTS").unwrap_or_default();
             let alias = Alias {
                 tag,
-                args: labels
-                    .split([' ', ','])
-                    .filter(|label| !label.is_empty())
-                    .map(String::from)
-                    .collect(),
+                args: labels.split([' ', ',']).filter(|label| !label.is_empty()).map(String::from).collect(),
                 description: args.text("DESCRIPTION").unwrap_or_default(),
                 path_hints: args.flag("PATH_HINTS").unwrap_or(false),
                 expansion: args.required_block(BlockKind::Body)?.joined().to_owned(),
@@ -71,11 +66,7 @@ fn check(args: &mut Args) -> Option<Box<dyn Op>> {
 
 impl Op for Command {
     fn effect(&self) -> Effect {
-        if matches!(self, Command::Add(..) | Command::Remove(_)) {
-            Effect::ChangesState
-        } else {
-            Effect::Reads
-        }
+        if matches!(self, Command::Add(..) | Command::Remove(_)) { Effect::ChangesState } else { Effect::Reads }
     }
 
     fn run(&self, cx: &mut Context) -> Result<Outcome, Failure> {
@@ -84,12 +75,10 @@ impl Op for Command {
             Command::Add(name, _) if cx.env.registry.get(&name.to_uppercase()).is_some() => {
                 return Err(Failure::new(Status::Parse, format!("{name} is the name of an op")));
             }
-            Command::Add(name, alias) => {
-                match store.0.insert(name.clone(), Entry::Full((**alias).clone())) {
-                    Some(_) => format!("replaced alias {name}"),
-                    None => format!("added alias {name}"),
-                }
-            }
+            Command::Add(name, alias) => match store.0.insert(name.clone(), Entry::Full((**alias).clone())) {
+                Some(_) => format!("replaced alias {name}"),
+                None => format!("added alias {name}"),
+            },
             Command::Remove(name) if store.0.remove(name).is_some() => {
                 format!("removed alias {name}")
             }
@@ -122,8 +111,7 @@ fn row(name: &str, alias: &Alias) -> String {
 }
 
 fn show(name: &str, alias: &Alias) -> Outcome {
-    Outcome::new(format!("alias {name}"))
-        .show(Section::default().note(row(name, alias)).quote(&alias.expansion))
+    Outcome::new(format!("alias {name}")).show(Section::default().note(row(name, alias)).quote(&alias.expansion))
 }
 
 fn list(store: &Store, tag: Option<&str>) -> Outcome {
@@ -139,9 +127,6 @@ fn list(store: &Store, tag: Option<&str>) -> Outcome {
 fn tags(store: &Store) -> Outcome {
     let mut tags: BTreeMap<String, usize> = BTreeMap::new();
     store.all().values().for_each(|alias| *tags.entry(alias.tag().into()).or_default() += 1);
-    let rows: String = tags
-        .iter()
-        .map(|(tag, aliases)| format!("{tag}: {}\n", count(*aliases, "alias")))
-        .collect();
+    let rows: String = tags.iter().map(|(tag, aliases)| format!("{tag}: {}\n", count(*aliases, "alias"))).collect();
     Outcome::new(count(tags.len(), "tag")).show(Section::default().quote(rows))
 }

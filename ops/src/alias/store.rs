@@ -70,11 +70,7 @@ impl Store {
                 .filter(|text| !text.is_bytewise())
                 .ok_or(StoreError::Unreadable(io::ErrorKind::InvalidData))?,
         };
-        Ok(if text.as_str().trim().is_empty() {
-            Store::default()
-        } else {
-            Store(serde_json::from_str(text.as_str())?)
-        })
+        Ok(if text.as_str().trim().is_empty() { Store::default() } else { Store(serde_json::from_str(text.as_str())?) })
     }
 
     pub fn bytes(&self) -> Result<Vec<u8>, StoreError> {
@@ -95,9 +91,7 @@ impl Store {
             )
         });
         let own = self.0.iter().map(|(name, entry)| match entry {
-            Entry::Short(expansion) => {
-                (name.as_str(), Alias { expansion: expansion.clone(), ..Alias::default() })
-            }
+            Entry::Short(expansion) => (name.as_str(), Alias { expansion: expansion.clone(), ..Alias::default() }),
             Entry::Full(alias) => (name.as_str(), alias.clone()),
         });
         built_in.chain(own).collect()

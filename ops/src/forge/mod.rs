@@ -7,9 +7,7 @@ use forge_core::bundle::{Args, PRIMER_END, PRIMER_START};
 use forge_core::history::Document;
 use forge_core::output::Section;
 use forge_core::wording::{count, nearest};
-use forge_core::{
-    Context, Directive, Effect, Failure, LineRange, Op, Outcome, Plan, Spec, Status, Target,
-};
+use forge_core::{Context, Directive, Effect, Failure, LineRange, Op, Outcome, Plan, Spec, Status, Target};
 use help::Depth;
 pub use help::{examples, reference};
 
@@ -105,9 +103,7 @@ impl Op for Command {
             Command::Help(name, depth) => {
                 let spec = registry.get(name).ok_or_else(|| {
                     let near = nearest(name, registry.specs().iter().map(|spec| spec.name));
-                    let hint = near.map_or("`FORGE ops` lists them.".into(), |near| {
-                        format!("Did you mean {near}?")
-                    });
+                    let hint = near.map_or("`FORGE ops` lists them.".into(), |near| format!("Did you mean {near}?"));
                     Failure::new(Status::NotFound, format!("There is no op {name}")).hint(hint)
                 })?;
                 (format!("help on {name}"), help::help(spec, *depth))
@@ -123,15 +119,11 @@ impl Op for Command {
 }
 
 fn skill(cx: &Context, name: &str, lines: Option<LineRange>) -> Result<Outcome, Failure> {
-    let load = cx
-        .env
-        .load_skill
-        .ok_or_else(|| Failure::new(Status::NotFound, "This host has no skills"))?;
+    let load = cx.env.load_skill.ok_or_else(|| Failure::new(Status::NotFound, "This host has no skills"))?;
     let text = load(cx.env, name)?;
     let view = cx.workspace.secrets().view_text(&text);
     let last = text.lines().count();
-    let lines = lines
-        .map_or(LineRange::new(1, last), |lines| LineRange::new(lines.first, lines.last.min(last)));
+    let lines = lines.map_or(LineRange::new(1, last), |lines| LineRange::new(lines.first, lines.last.min(last)));
     let listing = Section::listing(format!("FORGE skill {name}"), &view, lines, cx.room());
     Ok(Outcome::new(format!("skill {name}, {}", count(last, "line"))).show(listing))
 }
@@ -139,9 +131,8 @@ fn skill(cx: &Context, name: &str, lines: Option<LineRange>) -> Result<Outcome, 
 /// Checks that every op's examples parse, and that history is sound.
 fn audit(cx: &Context) -> Result<String, Failure> {
     let specs = cx.env.registry.specs();
-    for (spec, example) in specs
-        .iter()
-        .flat_map(|spec| examples(spec.help).into_iter().map(move |example| (spec, example)))
+    for (spec, example) in
+        specs.iter().flat_map(|spec| examples(spec.help).into_iter().map(move |example| (spec, example)))
     {
         if let Some(problem) = Plan::new(example.as_bytes(), cx.env).problems().first() {
             return Err(Failure::new(

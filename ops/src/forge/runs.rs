@@ -9,26 +9,14 @@ pub fn list(cx: &Context, limit: usize) -> Result<Outcome, Failure> {
     let mut runs = cx.runs()?;
     runs.retain(|run| run.lane == cx.lane());
     let rows = runs.iter().take(limit).map(|run| {
-        format!(
-            "{}  {}{}  {}\n",
-            run.id,
-            run.status,
-            if run.revertible { ", changed files" } else { "" },
-            run.summary
-        )
+        format!("{}  {}{}  {}\n", run.id, run.status, if run.revertible { ", changed files" } else { "" }, run.summary)
     });
-    let message =
-        format!("{} of {}, newest first", limit.min(runs.len()), count(runs.len(), "stored run"));
+    let message = format!("{} of {}, newest first", limit.min(runs.len()), count(runs.len(), "stored run"));
     Ok(Outcome::new(message).show(Section::default().quote(rows.collect::<String>())))
 }
 
 /// Without an id, or with `latest`, it is the last run of this lane, whether or not it changed files.
-pub fn show(
-    cx: &Context,
-    id: Option<&str>,
-    document: Document,
-    lines: Option<LineRange>,
-) -> Result<Outcome, Failure> {
+pub fn show(cx: &Context, id: Option<&str>, document: Document, lines: Option<LineRange>) -> Result<Outcome, Failure> {
     let run = match id.filter(|id| *id != "latest") {
         Some(id) => cx.find_run(id)?,
         None => cx
@@ -38,23 +26,18 @@ pub fn show(
             .ok_or_else(|| Failure::new(Status::NotFound, "No run is stored"))?,
     };
     let (what, op) = match document {
-        Document::Output(op) => {
-            (format!("output of op {op}"), format!("FORGE output {} {op}", run.id))
-        }
+        Document::Output(op) => (format!("output of op {op}"), format!("FORGE output {} {op}", run.id)),
         Document::Packet => ("packet".into(), format!("FORGE runs show {}", run.id)),
         Document::Bundle => ("bundle".into(), format!("FORGE runs show {} bundle", run.id)),
         Document::Json => ("JSON".into(), format!("FORGE runs show {} json", run.id)),
     };
     let text = cx.workspace.history()?.document(run.key, document)?;
     let total = count_newlines(&text);
-    let lines = lines.map_or(LineRange::new(1, total), |lines| {
-        LineRange::new(lines.first, lines.last.min(total))
-    });
+    let lines = lines.map_or(LineRange::new(1, total), |lines| LineRange::new(lines.first, lines.last.min(total)));
     if lines.first > total {
         let message = format!("The {what} of run {} has {}", run.id, count(total, "line"));
         return Err(Failure::new(Status::NotFound, message));
     }
     let listing = Section::listing(op, &cx.workspace.secrets().view_text(&text), lines, cx.room());
-    Ok(Outcome::new(format!("{what} of run {}, {} of {total}", run.id, lines.phrase()))
-        .show(listing))
+    Ok(Outcome::new(format!("{what} of run {}, {} of {total}", run.id, lines.phrase())).show(listing))
 }

@@ -5,8 +5,8 @@ use std::ops::Range;
 use super::fragment::Fragment;
 use super::indent::{margin, step};
 use super::layout::{
-    BLANKS, after, before, blank_lines, ends_line, indent_at, is_word, line_end, line_start,
-    skip_blanks, skip_space, skip_space_back, slice, starts_line, starts_with_word,
+    BLANKS, after, before, blank_lines, ends_line, indent_at, is_word, line_end, line_start, skip_blanks, skip_space,
+    skip_space_back, slice, starts_line, starts_with_word,
 };
 use super::outline::{Kind, Outline, Part, Symbol};
 
@@ -47,9 +47,7 @@ impl<'t> Outline<'t> {
         let definitions: Vec<&Symbol> = fragment.definitions(&new).collect();
         let namesakes = || definitions.iter().copied().filter(|it| it.name == symbol.name);
         let successor = namesakes().find(|it| !it.prototype).or_else(|| namesakes().next());
-        if let Some(lost) =
-            self.sharers(symbol).find(|other| !definitions.iter().any(|it| it.name == other.name))
-        {
+        if let Some(lost) = self.sharers(symbol).find(|other| !definitions.iter().any(|it| it.name == other.name)) {
             return Err(EditError::SharedStatement(lost.name.clone()));
         }
 
@@ -66,20 +64,15 @@ impl<'t> Outline<'t> {
         }
         for (index, signature) in new_signatures.iter().enumerate() {
             let mut head = self.head(old_signatures.get(index).copied().unwrap_or(symbol));
-            head.retain(|(part, _)| {
-                *part == Part::Export || *part == Part::Comment && index < old_signatures.len()
-            });
+            head.retain(|(part, _)| *part == Part::Export || *part == Part::Comment && index < old_signatures.len());
             heirs.push((signature.span.start, head));
         }
-        let is_level = |at: &usize| {
-            starts_line(new.text, *at) && indent_at(new.text, *at) == margin(&old_lines)
-        };
+        let is_level = |at: &usize| starts_line(new.text, *at) && indent_at(new.text, *at) == margin(&old_lines);
         let first_definition = definitions.iter().map(|it| it.span.start).find(is_level);
         let named = successor.map(|it| it.span.start).filter(|at| starts_line(new.text, *at));
         // A body that opens as the old definition did, say with a macro, is that definition from there on.
         let first_line = |text, at| slice(text, at..line_end(text, at));
-        let opens_alike =
-            first_line(new.text, new.head_from(code.start).1) == first_line(text, symbol.core);
+        let opens_alike = first_line(new.text, new.head_from(code.start).1) == first_line(text, symbol.core);
         let heir = (opens_alike && new_signatures.is_empty())
             .then_some(code.start)
             .or(named)
@@ -94,9 +87,7 @@ impl<'t> Outline<'t> {
         // The body may export the name in a statement of its own.
         let exports_later = |core| {
             let own_name = |line: &str| line.split(|c| !is_word(c)).any(|word| word == symbol.name);
-            let lists = |line: &str| {
-                line.starts_with("export {") || starts_with_word(line, "export default")
-            };
+            let lists = |line: &str| line.starts_with("export {") || starts_with_word(line, "export default");
             slice(new.text, core..code.end).lines().any(|line| lists(line) && own_name(line))
         };
         for (start, mut old) in heirs {
@@ -104,10 +95,7 @@ impl<'t> Outline<'t> {
             old.retain(|(part, _)| !own.iter().any(|(has, _)| has == part));
             // The body may have the old comments further up, above a macro or a helper.
             let opening = slice(new.text, code.start..start);
-            if old
-                .first()
-                .is_some_and(|(part, first)| *part == Part::Comment && opening.starts_with(first))
-            {
+            if old.first().is_some_and(|(part, first)| *part == Part::Comment && opening.starts_with(first)) {
                 old.retain(|(part, _)| *part != Part::Comment);
             }
             old.retain(|(part, _)| *part != Part::Export || !exports_later(core));
@@ -124,8 +112,7 @@ impl<'t> Outline<'t> {
             result.extend(old.into_iter().map(|(_, text)| text));
             at = core;
         }
-        let last =
-            new.trivia.last().filter(|(_, it)| it.end == skip_space_back(new.text, code.end));
+        let last = new.trivia.last().filter(|(_, it)| it.end == skip_space_back(new.text, code.end));
         let remark = last.filter(|(part, _)| *part == Part::Comment).map(|(_, it)| it.start);
         let code_end = skip_space_back(new.text, remark.unwrap_or(code.end)).max(at);
         result.push_str(slice(new.text, at..code_end));
@@ -145,9 +132,7 @@ impl<'t> Outline<'t> {
             range.end = line_end(text, range.end);
             // A comment after the last statement of an open block is part of what is replaced.
             let outside = symbol.body.as_ref().is_none_or(|body| body.closed) && remark.is_none();
-            if let Some(old) =
-                symbol.remark.as_ref().filter(|old| outside && old.end == symbol.span.end)
-            {
+            if let Some(old) = symbol.remark.as_ref().filter(|old| outside && old.end == symbol.span.end) {
                 result.truncate(result.trim_end().len());
                 result.push_str(slice(text, skip_space_back(text, old.start)..range.end));
                 kept.push(Part::Comment);
@@ -168,27 +153,19 @@ impl<'t> Outline<'t> {
         }
         let text = self.text;
         let signatures = self.signatures_above(symbol);
-        let notes = signatures
-            .first()
-            .map(|_| "removed its overload signatures too".to_owned())
-            .into_iter()
-            .collect();
-        let Range { start, end } =
-            signatures.first().map_or(symbol.span.start, |it| it.span.start)..symbol.span.end;
+        let notes = signatures.first().map(|_| "removed its overload signatures too".to_owned()).into_iter().collect();
+        let Range { start, end } = signatures.first().map_or(symbol.span.start, |it| it.span.start)..symbol.span.end;
         let range = if !ends_line(text, end) {
             let next = skip_blanks(text, end);
             start..skip_blanks(text, next + usize::from(after(text, next).starts_with([';', ','])))
         } else if !starts_line(text, start) {
             // A semicolon that only parted it from its neighbour goes with it.
             let lead = before(text, start).trim_end_matches(BLANKS);
-            let parted = lead
-                .strip_suffix(';')
-                .filter(|_| !before(text, symbol.code_end).ends_with([';', '}']));
+            let parted = lead.strip_suffix(';').filter(|_| !before(text, symbol.code_end).ends_with([';', '}']));
             parted.filter(|_| symbol.separator.is_none()).unwrap_or(lead).len()..end
         } else {
             let (above, below) = (skip_space_back(text, start), skip_space(text, end));
-            let (gap_above, gap_below) =
-                (blank_lines(text, above..start), blank_lines(text, end..below));
+            let (gap_above, gap_below) = (blank_lines(text, above..start), blank_lines(text, end..below));
             let room = self.room(symbol);
             let (is_first, is_last) = (above <= room.start, below >= room.end);
             let next_line = |at| (line_end(text, at) + 1).min(text.len());
@@ -205,10 +182,7 @@ impl<'t> Outline<'t> {
 
     /// The part of the text that a symbol shares with its siblings.
     pub(super) fn room(&self, symbol: &Symbol) -> Range<usize> {
-        let body = self
-            .parent(symbol)
-            .filter(|it| it.kind != Kind::Section)
-            .and_then(|it| it.body.as_ref());
+        let body = self.parent(symbol).filter(|it| it.kind != Kind::Section).and_then(|it| it.body.as_ref());
         body.map_or(0..self.text.len(), |body| body.inner.clone())
     }
 
@@ -224,16 +198,11 @@ impl<'t> Outline<'t> {
     /// The overload signatures or prototypes that stand directly above a definition, in file order.
     pub fn signatures_above(&self, symbol: &Symbol) -> Vec<&Symbol> {
         let mut start = symbol.span.start;
-        let earlier = self
-            .symbols
-            .iter()
-            .rev()
-            .filter(|it| it.span.end <= symbol.span.start && it.parent == symbol.parent);
+        let earlier =
+            self.symbols.iter().rev().filter(|it| it.span.end <= symbol.span.start && it.parent == symbol.parent);
         let mut found: Vec<&Symbol> = earlier
             .take_while(|it| {
-                let adjacent =
-                    skip_space_back(self.text, std::mem::replace(&mut start, it.span.start))
-                        == it.span.end;
+                let adjacent = skip_space_back(self.text, std::mem::replace(&mut start, it.span.start)) == it.span.end;
                 adjacent && it.shadowed && it.name == symbol.name
             })
             .collect();
@@ -254,21 +223,12 @@ impl<'t> Outline<'t> {
         let deeper_next = depth(next) > own && self.comment_at(next).is_none();
         let cut_short = deeper_next && ends_line(text, symbol.span.end) && !is_directive;
         let closer = symbol.body.as_ref().filter(|body| body.closed).map(|body| body.inner.end);
-        let wrong_closer = closer
-            .is_some_and(|at| at >= symbol.code_end || starts_line(text, at) && depth(at) != own);
-        let inside = self
-            .symbols
-            .iter()
-            .filter(|it| it.core > symbol.name_at && it.span.end <= symbol.span.end);
+        let wrong_closer = closer.is_some_and(|at| at >= symbol.code_end || starts_line(text, at) && depth(at) != own);
+        let inside = self.symbols.iter().filter(|it| it.core > symbol.name_at && it.span.end <= symbol.span.end);
         let mut inside = inside.filter(|it| it.body.is_some() && starts_line(text, it.core));
         let swallows = symbol.kind != Kind::Module && inside.any(|it| depth(it.core) <= own);
-        let starts_early =
-            symbol.kind == Kind::Function && slice(text, symbol.core..symbol.name_at).contains(';');
-        if starts_early || cut_short || wrong_closer || swallows {
-            Err(EditError::UnclearExtent)
-        } else {
-            Ok(())
-        }
+        let starts_early = symbol.kind == Kind::Function && slice(text, symbol.core..symbol.name_at).contains(';');
+        if starts_early || cut_short || wrong_closer || swallows { Err(EditError::UnclearExtent) } else { Ok(()) }
     }
 }
 

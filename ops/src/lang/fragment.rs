@@ -17,8 +17,7 @@ pub(super) struct Fragment {
 impl Fragment {
     /// `body` without the blank lines around it, in the context that suits it best.
     pub fn new(language: &'static Language, body: &str) -> Self {
-        let code = line_start(body, skip_space(body, 0))
-            ..line_end(body, skip_space_back(body, body.len()));
+        let code = line_start(body, skip_space(body, 0))..line_end(body, skip_space_back(body, body.len()));
         let code = slice(body, code);
         let mut best = (0, Self::within(language, ("", ""), code));
         for context in language.contexts {
@@ -26,11 +25,7 @@ impl Fragment {
             let outline = fragment.outline();
             let score = 1
                 + 2 * u8::from(!outline.has_errors)
-                + u8::from(
-                    fragment
-                        .definitions(&outline)
-                        .any(|it| starts_line(outline.text, it.span.start)),
-                );
+                + u8::from(fragment.definitions(&outline).any(|it| starts_line(outline.text, it.span.start)));
             if score > best.0 {
                 best = (score, fragment);
             }
@@ -41,11 +36,7 @@ impl Fragment {
         best.1
     }
 
-    fn within(
-        language: &'static Language,
-        context: (&'static str, &'static str),
-        code: &str,
-    ) -> Self {
+    fn within(language: &'static Language, context: (&'static str, &'static str), code: &str) -> Self {
         Self { language, context, source: format!("{}{code}{}", context.0, context.1) }
     }
 
@@ -62,10 +53,7 @@ impl Fragment {
     pub fn definitions<'o>(&self, outline: &'o Outline) -> impl Iterator<Item = &'o Symbol> {
         let start = self.range().start;
         let own = move |symbol: &Symbol| symbol.span.start >= start;
-        outline
-            .symbols
-            .iter()
-            .filter(move |symbol| own(symbol) && !outline.parent(symbol).is_some_and(own))
+        outline.symbols.iter().filter(move |symbol| own(symbol) && !outline.parent(symbol).is_some_and(own))
     }
 
     /// The code at `indent` in `file`'s style. Its steps stay if they are `old_step`, those of what it replaces.

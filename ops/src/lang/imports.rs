@@ -43,14 +43,10 @@ pub(super) fn statement(walk: &mut Walk, node: Node) {
     let mut names = Vec::new();
     if let Some(source) = tokens.iter().find(|token| is_string(**token)) {
         let module = unquoted(walk.text(*source));
-        let members = tokens.iter().filter(|token| {
-            is_name(token)
-                && MEMBER_KINDS.contains(&token.kind())
-                && walk.text(**token) != "require"
-        });
-        names.extend(
-            members.map(|member| (format!("{module}/{}", walk.text(*member)), member.start_byte())),
-        );
+        let members = tokens
+            .iter()
+            .filter(|token| is_name(token) && MEMBER_KINDS.contains(&token.kind()) && walk.text(**token) != "require");
+        names.extend(members.map(|member| (format!("{module}/{}", walk.text(*member)), member.start_byte())));
         if names.is_empty() {
             names.push((module.to_owned(), source.start_byte()));
         }
@@ -68,9 +64,7 @@ pub(super) fn statement(walk: &mut Walk, node: Node) {
                     alias = false;
                 }
                 kind => {
-                    if let Some(token) =
-                        token.filter(|token| is_name(token) && !alias && path.len() < MAX_PARTS)
-                    {
+                    if let Some(token) = token.filter(|token| is_name(token) && !alias && path.len() < MAX_PARTS) {
                         path.extend(Some(walk.text(*token)).filter(|_| kind != "self"));
                         last = Some(token.start_byte());
                     }
@@ -88,11 +82,7 @@ pub(super) fn unquoted(literal: &str) -> &str {
 pub(super) fn record(walk: &mut Walk, statement: Node, names: Vec<(String, usize)>) {
     let range = walk.range(statement);
     walk.outline.imports.push(range);
-    walk.outline.references.extend(names.into_iter().map(|(name, at)| Reference {
-        role: Role::Import,
-        name,
-        at,
-    }));
+    walk.outline.references.extend(names.into_iter().map(|(name, at)| Reference { role: Role::Import, name, at }));
 }
 
 /// A file's path without its extension, or its folder's if that is what imports name.
@@ -115,9 +105,7 @@ pub struct Module {
 impl Outline<'_> {
     /// This text as a module, given its file's path.
     pub fn module(&self, path: &str) -> Module {
-        let namespaces = self
-            .symbols()
-            .filter(|it| it.kind == Kind::Module && self.language.imports_namespaces());
+        let namespaces = self.symbols().filter(|it| it.kind == Kind::Module && self.language.imports_namespaces());
         let namespaces = namespaces.map(|namespace| namespace.path().replace('.', "/")).collect();
         Module { namespaces, ..Module::of_file(path) }
     }
@@ -127,16 +115,12 @@ impl Module {
     /// As far as its path tells.
     pub fn of_file(path: &str) -> Module {
         let by_folder = Language::of(path, "").is_some_and(Language::imports_folders);
-        Module {
-            path: module_path(path, by_folder).into_iter().map(str::to_owned).collect(),
-            namespaces: Vec::new(),
-        }
+        Module { path: module_path(path, by_folder).into_iter().map(str::to_owned).collect(), namespaces: Vec::new() }
     }
 
     /// Words of which an importing file is likely to hold one.
     pub fn words(&self) -> impl Iterator<Item = &str> {
-        let namespaces =
-            self.namespaces.iter().filter_map(|namespace| namespace.rsplit('/').next());
+        let namespaces = self.namespaces.iter().filter_map(|namespace| namespace.rsplit('/').next());
         self.path.last().map(String::as_str).into_iter().chain(namespaces)
     }
 
@@ -157,32 +141,25 @@ impl Module {
             }
             // What follows the module is at most `index` and a member.
             let extra = resolved.len().checked_sub(self.path.len());
-            return extra.is_some_and(|extra| extra <= 2)
-                && resolved.iter().zip(&self.path).all(|(a, b)| a == b);
+            return extra.is_some_and(|extra| extra <= 2) && resolved.iter().zip(&self.path).all(|(a, b)| a == b);
         }
         // An import that is relative to some source folder must agree with the path as far as both go.
-        let below_root =
-            self.path.iter().rposition(|folder| SOURCE_ROOTS.contains(&folder.as_str()));
+        let below_root = self.path.iter().rposition(|folder| SOURCE_ROOTS.contains(&folder.as_str()));
         let own = self.path.get(below_root.map_or(0, |root| root + 1)..).unwrap_or_default();
         let mut parts = split(&import.name);
         parts.retain(|part| !["crate", "super", "@", "~"].contains(part));
         // One word, such as `json`, means a file in a subfolder only to its neighbours, or as a file's name.
         let folder = self.path.split_last().map_or(&[][..], |(_, folder)| folder);
-        let is_neighbour = importer.split('/').count() == folder.len() + 1
-            && importer.split('/').zip(folder).all(|(a, b)| a == b);
-        let shortest =
-            if own.len() == 1 || is_neighbour || import.name.contains('.') { 1 } else { 2 };
+        let is_neighbour =
+            importer.split('/').count() == folder.len() + 1 && importer.split('/').zip(folder).all(|(a, b)| a == b);
+        let shortest = if own.len() == 1 || is_neighbour || import.name.contains('.') { 1 } else { 2 };
         // What follows the module is a member, or a member's member.
         let mut lengths = parts.len().saturating_sub(2).max(shortest)..=parts.len();
-        let is_member = |len: usize| {
-            len + 2 > parts.len()
-                || parts.get(len).is_some_and(|it| it.starts_with(char::is_uppercase))
-        };
+        let is_member =
+            |len: usize| len + 2 > parts.len() || parts.get(len).is_some_and(|it| it.starts_with(char::is_uppercase));
         !own.is_empty()
-            && lengths.any(|len| {
-                is_member(len)
-                    && parts.iter().take(len).rev().zip(own.iter().rev()).all(|(a, b)| a == b)
-            })
+            && lengths
+                .any(|len| is_member(len) && parts.iter().take(len).rev().zip(own.iter().rev()).all(|(a, b)| a == b))
     }
 
     /// Whether it, or a folder that could re-export it, has this name.

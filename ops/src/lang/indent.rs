@@ -35,20 +35,13 @@ impl<'t> Outline<'t> {
         let inside = |at: usize, range: &Range<usize>| range.start < at && at < range.end;
         let describe = |text: &'t str| {
             let string = self.strings.get(self.strings.partition_point(|string| string.end <= at));
-            let comment =
-                self.trivia.get(self.trivia.partition_point(|(_, trivia)| trivia.end <= at));
+            let comment = self.trivia.get(self.trivia.partition_point(|(_, trivia)| trivia.end <= at));
             let code = text.trim();
             let continues = comment.is_some_and(|(_, comment)| inside(at, comment))
                 || above.ends_with([',', '\\', '+', '&', '|', '.'])
                 || code.starts_with(['.', '+', '&', '|', '?', ':']);
-            let aside =
-                comment.is_some_and(|(_, comment)| inside(at, comment)) || self.is_only_trivia(at);
-            let line = Line {
-                text,
-                verbatim: string.is_some_and(|string| inside(at, string)),
-                continues,
-                aside,
-            };
+            let aside = comment.is_some_and(|(_, comment)| inside(at, comment)) || self.is_only_trivia(at);
+            let line = Line { text, verbatim: string.is_some_and(|string| inside(at, string)), continues, aside };
             above = if code.is_empty() { above } else { code };
             at += text.len() + 1;
             line
@@ -68,12 +61,8 @@ impl<'t> Outline<'t> {
         let lines = self.lines(0..self.text.len());
         let code: Vec<&Line> = lines.iter().filter(|line| line.is_code()).collect();
         let mut counts = BTreeMap::<&str, usize>::new();
-        for (above, line) in
-            code.iter().zip(code.iter().skip(1)).filter(|(_, line)| !line.continues)
-        {
-            if let Some(step) =
-                line.indent().strip_prefix(above.indent()).filter(|step| step_width(step).is_some())
-            {
+        for (above, line) in code.iter().zip(code.iter().skip(1)).filter(|(_, line)| !line.continues) {
+            if let Some(step) = line.indent().strip_prefix(above.indent()).filter(|step| step_width(step).is_some()) {
                 *counts.entry(step).or_default() += 1;
             }
         }
@@ -101,8 +90,7 @@ pub(super) fn margin<'l>(lines: &'l [Line]) -> &'l str {
 pub(super) fn step<'l>(lines: &'l [Line]) -> Option<&'l str> {
     let margin = margin(lines);
     let steps = lines.iter().filter(|line| line.is_code() && !line.continues && !line.aside);
-    let steps =
-        steps.filter_map(|line| line.indent().strip_prefix(margin)).filter(|step| !step.is_empty());
+    let steps = steps.filter_map(|line| line.indent().strip_prefix(margin)).filter(|step| !step.is_empty());
     steps.min_by_key(|step| step.len()).filter(|step| step_width(step).is_some())
 }
 
@@ -120,19 +108,14 @@ pub(super) fn reindent(lines: &[Line], target: &str, unit: Option<&str>) -> Vec<
         let Some(depth) = indent.strip_prefix(margin) else {
             // What stands left of the margin, like a label or `#ifdef`, keeps its distance or its column 0.
             let kept = (target.len() + indent.len()).saturating_sub(margin.len());
-            return format!(
-                "{}{code}",
-                if indent.is_empty() { "" } else { before(target, kept.min(target.len())) }
-            );
+            return format!("{}{code}", if indent.is_empty() { "" } else { before(target, kept.min(target.len())) });
         };
         let Some((unit, step)) = restyle else { return format!("{target}{depth}{code}") };
         while levels.pop_if(|(width, _)| *width > depth.len()).is_some() {}
         let (width, mut new) = levels.last().cloned().unwrap_or_default();
         let mut further = after(depth, width);
         // A continuation that is more than two steps in is aligned with something above.
-        if !line.continues
-            || further.len() <= 2 * step.len() && further.len().is_multiple_of(step.len())
-        {
+        if !line.continues || further.len() <= 2 * step.len() && further.len().is_multiple_of(step.len()) {
             while let Some(rest) = further.strip_prefix(step) {
                 new.push_str(unit);
                 further = rest;

@@ -5,8 +5,8 @@ use std::ops::Range;
 use super::edit::{Edit, EditError};
 use super::fragment::Fragment;
 use super::layout::{
-    after, blank_lines, ends_line, indent_at, line_end, line_start, skip_blanks, skip_space,
-    skip_space_back, slice, starts_line,
+    after, blank_lines, ends_line, indent_at, line_end, line_start, skip_blanks, skip_space, skip_space_back, slice,
+    starts_line,
 };
 use super::outline::{Body, Kind, Outline, Symbol};
 
@@ -35,9 +35,7 @@ impl Outline<'_> {
             Place::Start | Place::End => {
                 let block = symbol.body.as_ref().ok_or(EditError::NoBody)?;
                 Ok(match symbol.kind {
-                    Kind::Section => {
-                        self.insert_prose(block, place, &fragment.placed(self, "", None))
-                    }
+                    Kind::Section => self.insert_prose(block, place, &fragment.placed(self, "", None)),
                     _ => self.insert_inside(symbol, block, place, &fragment),
                 })
             }
@@ -48,24 +46,18 @@ impl Outline<'_> {
     pub fn indented(&self, body: &str, anchor: usize, as_child: bool) -> String {
         let mut indent = indent_at(self.text, anchor).to_owned();
         if as_child {
-            indent = self
-                .child_indent(&indent, Some(skip_space(self.text, line_end(self.text, anchor))));
+            indent = self.child_indent(&indent, Some(skip_space(self.text, line_end(self.text, anchor))));
         }
         let (lead, trail) = (skip_space(body, 0), skip_space_back(body, body.len()));
         let above = slice(body, 0..lead).matches('\n').count();
         let below = after(body, trail).matches('\n').count().max(1);
-        newlines(above)
-            + &Fragment::new(self.language, body).placed(self, &indent, None)
-            + &newlines(below)
+        newlines(above) + &Fragment::new(self.language, body).placed(self, &indent, None) + &newlines(below)
     }
 
     /// Whether the line at `at` ends in what opens a block, comments aside.
     pub fn opens_block(&self, at: usize) -> bool {
         let line = line_start(self.text, at)..line_end(self.text, at);
-        let comments = self
-            .trivia
-            .iter()
-            .filter(|(_, it)| line.contains(&it.start) && ends_line(self.text, it.end));
+        let comments = self.trivia.iter().filter(|(_, it)| line.contains(&it.start) && ends_line(self.text, it.end));
         let code_end = comments.map(|(_, comment)| comment.start).next().unwrap_or(line.end);
         let code = slice(self.text, line.start..code_end).trim_end();
         let next = skip_space(self.text, line.end);
@@ -76,21 +68,12 @@ impl Outline<'_> {
     /// The indentation of the code at `child` if that is deeper than `outer`, or else one level more.
     fn child_indent(&self, outer: &str, child: Option<usize>) -> String {
         let own = child.filter(|at| starts_line(self.text, *at)).map(|at| indent_at(self.text, at));
-        own.filter(|own| own.len() > outer.len())
-            .map_or_else(|| outer.to_owned() + &self.unit(), str::to_owned)
+        own.filter(|own| own.len() > outer.len()).map_or_else(|| outer.to_owned() + &self.unit(), str::to_owned)
     }
 
-    fn insert_sibling(
-        &self,
-        symbol: &Symbol,
-        place: Place,
-        fragment: &Fragment,
-    ) -> Result<Edit, EditError> {
+    fn insert_sibling(&self, symbol: &Symbol, place: Place, fragment: &Fragment) -> Result<Edit, EditError> {
         let text = self.text;
-        let start = self
-            .signatures_above(symbol)
-            .first()
-            .map_or(symbol.span.start, |first| first.span.start);
+        let start = self.signatures_above(symbol).first().map_or(symbol.span.start, |first| first.span.start);
         let end = symbol.span.end;
         if !starts_line(text, start) || !ends_line(text, end) {
             return Err(EditError::SharedLine);
@@ -101,27 +84,17 @@ impl Outline<'_> {
         let room = self.room(symbol);
         // In a list, such as an object's methods, each entry but the last needs its comma.
         let in_list = symbol.in_list;
-        if in_list && !code.ends_with(',') && (place == Place::Before || symbol.separator.is_some())
-        {
+        if in_list && !code.ends_with(',') && (place == Place::Before || symbol.separator.is_some()) {
             code.push(',');
         }
         if place == Place::Before {
             let above = skip_space_back(text, start);
-            let lacking = if above > room.start {
-                gap.saturating_sub(blank_lines(text, above..start))
-            } else {
-                0
-            };
-            return Ok(insertion(
-                line_start(text, start),
-                newlines(lacking) + &code + &newlines(gap + 1),
-            ));
+            let lacking = if above > room.start { gap.saturating_sub(blank_lines(text, above..start)) } else { 0 };
+            return Ok(insertion(line_start(text, start), newlines(lacking) + &code + &newlines(gap + 1)));
         }
         let below = skip_space(text, end);
-        let lacking =
-            if below < room.end { gap.saturating_sub(blank_lines(text, end..below)) } else { 0 };
-        let mut edit =
-            insertion(line_end(text, end), newlines(gap + 1) + &code + &newlines(lacking));
+        let lacking = if below < room.end { gap.saturating_sub(blank_lines(text, end..below)) } else { 0 };
+        let mut edit = insertion(line_end(text, end), newlines(gap + 1) + &code + &newlines(lacking));
         if in_list && symbol.separator.is_none() {
             edit.range.start = symbol.code_end;
             edit.text = format!(",{}{}", slice(text, edit.range.clone()), edit.text);
@@ -140,9 +113,7 @@ impl Outline<'_> {
         let between = pairs
             .filter(|(a, b)| !a.shadowed && skip_space(text, a.span.end) == b.span.start)
             .filter(|(a, b)| only_values == (a.kind == Kind::Value && b.kind == Kind::Value))
-            .min_by_key(|(a, b)| {
-                (a.span.start.abs_diff(at).min(b.span.start.abs_diff(at)), a.span.start < at)
-            })
+            .min_by_key(|(a, b)| (a.span.start.abs_diff(at).min(b.span.start.abs_diff(at)), a.span.start < at))
             .map(|(a, b)| blank_lines(text, a.span.end..b.span.start));
         between.unwrap_or(match parent {
             _ if only_values => 0,
@@ -151,24 +122,14 @@ impl Outline<'_> {
         })
     }
 
-    fn insert_inside(
-        &self,
-        symbol: &Symbol,
-        block: &Body,
-        place: Place,
-        fragment: &Fragment,
-    ) -> Edit {
+    fn insert_inside(&self, symbol: &Symbol, block: &Body, place: Place, fragment: &Fragment) -> Edit {
         let text = self.text;
         let Range { start: open, end: close } = block.inner;
         let outer = indent_at(text, symbol.core);
         let flush = block.first.filter(|at| symbol.kind == Kind::Module && starts_line(text, *at));
         // In C++ the first line of a class may be a label, which stands out.
         let index = self.symbols.iter().position(|it| std::ptr::eq(it, symbol));
-        let member = self
-            .siblings(index)
-            .next()
-            .filter(|_| symbol.kind != Kind::Function)
-            .map(|it| it.span.start);
+        let member = self.siblings(index).next().filter(|_| symbol.kind != Kind::Function).map(|it| it.span.start);
         let indent = match flush {
             Some(first) => indent_at(text, first).to_owned(),
             None => self.child_indent(outer, member.or(block.first)),
@@ -189,43 +150,28 @@ impl Outline<'_> {
         let is_member = symbol.kind != Kind::Function && defines_blocks(fragment);
         let gap = if is_member { self.gap(index, point, false) } else { 0 };
 
-        let spread = block.first.is_none_or(|first| starts_line(text, first))
-            && (!block.closed || starts_line(text, close));
+        let spread =
+            block.first.is_none_or(|first| starts_line(text, first)) && (!block.closed || starts_line(text, close));
         if spread && ends_line(text, point) {
             let above = if ahead.is_empty() { 0 } else { gap };
-            let below = if behind.is_empty() {
-                0
-            } else {
-                gap.saturating_sub(blank_lines(text, point..next))
-            };
-            return insertion(
-                line_end(text, point),
-                newlines(above + 1) + &code + &newlines(below),
-            );
+            let below = if behind.is_empty() { 0 } else { gap.saturating_sub(blank_lines(text, point..next)) };
+            return insertion(line_end(text, point), newlines(above + 1) + &code + &newlines(below));
         }
         // A body on the signature's line is spread over lines of its own.
         let own_line = |part: &str| {
             let part = part.trim_start_matches([';', ' ']);
             (!part.is_empty()).then(|| format!("{indent}{part}"))
         };
-        let parts: Vec<String> =
-            [own_line(ahead), Some(code), own_line(behind)].into_iter().flatten().collect();
+        let parts: Vec<String> = [own_line(ahead), Some(code), own_line(behind)].into_iter().flatten().collect();
         let closing = if block.closed { format!("\n{outer}") } else { String::new() };
-        Edit {
-            range: open..close,
-            text: format!("\n{}{closing}", parts.join(&newlines(gap + 1))),
-            notes: Vec::new(),
-        }
+        Edit { range: open..close, text: format!("\n{}{closing}", parts.join(&newlines(gap + 1))), notes: Vec::new() }
     }
 
     /// Paragraphs are set apart by a blank line, while a list or a table goes straight on.
     fn insert_prose(&self, section: &Body, place: Place, prose: &str) -> Edit {
         let text = self.text;
         let joint = |above: &str, below: &str| {
-            let (last, first) = (
-                above.lines().next_back().and_then(row_mark),
-                below.lines().next().and_then(row_mark),
-            );
+            let (last, first) = (above.lines().next_back().and_then(row_mark), below.lines().next().and_then(row_mark));
             newlines(if last.is_some() && last == first { 1 } else { 2 })
         };
         let content = slice(text, section.inner.clone());

@@ -55,9 +55,7 @@ impl Outline<'_> {
         if let Some(symbol) = self.symbols().find(|symbol| symbol.label == query) {
             return Ok(symbol);
         }
-        let numbered = query
-            .rsplit_once('#')
-            .and_then(|(name, number)| Some((name, number.parse::<usize>().ok()?)));
+        let numbered = query.rsplit_once('#').and_then(|(name, number)| Some((name, number.parse::<usize>().ok()?)));
         let (name, number) = match numbered {
             // A heading such as "Fix #12" ends in what looks like a number.
             Some((name, number)) if self.matching(query).is_empty() => (name, Some(number)),
@@ -93,23 +91,16 @@ impl Outline<'_> {
     }
 
     fn best_matches(&self, name: &str) -> Vec<&Symbol> {
-        let mut found: Vec<(&Symbol, bool)> = self
-            .symbols()
-            .filter_map(|symbol| Some((symbol, self.answers_to(symbol, name)?)))
-            .collect();
+        let mut found: Vec<(&Symbol, bool)> =
+            self.symbols().filter_map(|symbol| Some((symbol, self.answers_to(symbol, name)?))).collect();
         if found.iter().any(|(_, whole)| *whole) {
             found.retain(|(_, whole)| *whole);
         }
         // A field gives way to the method of its name, and a constructor to its class.
         let paths = |wanted: fn(Kind) -> bool| -> HashSet<String> {
-            found
-                .iter()
-                .filter(|(symbol, _)| wanted(symbol.kind))
-                .map(|(symbol, _)| symbol.path())
-                .collect()
+            found.iter().filter(|(symbol, _)| wanted(symbol.kind)).map(|(symbol, _)| symbol.path()).collect()
         };
-        let (definitions, types) =
-            (paths(|kind| kind != Kind::Value), paths(|kind| kind == Kind::Type));
+        let (definitions, types) = (paths(|kind| kind != Kind::Value), paths(|kind| kind == Kind::Type));
         let gives_way = |symbol: &Symbol| match symbol.kind {
             Kind::Value => definitions.contains(&symbol.path()),
             Kind::Function => types.contains(&symbol.scope.join(".")),
@@ -137,12 +128,10 @@ impl Outline<'_> {
             .symbols()
             .filter_map(|symbol| {
                 let own = symbol.name.to_lowercase();
-                let contained =
-                    last.len() > 2 && (own.contains(last) || own.len() > 3 && last.contains(&own));
+                let contained = last.len() > 2 && (own.contains(last) || own.len() > 3 && last.contains(&own));
                 let by_name = strsim::normalized_damerau_levenshtein(last, &own);
                 let likeness = if contained { by_name.max(MIN_LIKENESS) } else { by_name };
-                let by_path =
-                    || strsim::normalized_levenshtein(&wanted, &symbol.path().to_lowercase());
+                let by_path = || strsim::normalized_levenshtein(&wanted, &symbol.path().to_lowercase());
                 (likeness >= MIN_LIKENESS).then(|| (likeness + by_path() / 4.0, symbol))
             })
             .collect();
@@ -175,9 +164,6 @@ fn plain(name: &str) -> String {
         return block_name(&name);
     }
     // Go writes a method as `(*Type).Name`, and Ruby a class method as `self.name`.
-    let name = without_generics(&name)
-        .replace(['(', ')', '*', '@'], "")
-        .replace(".self.", ".")
-        .replace("::$", ".");
+    let name = without_generics(&name).replace(['(', ')', '*', '@'], "").replace(".self.", ".").replace("::$", ".");
     name.trim_start_matches("self.").trim_start_matches('$').to_owned()
 }

@@ -7,8 +7,7 @@ use super::outline::{Body, Kind, Outline, Symbol};
 
 pub(super) fn read(outline: &mut Outline) {
     let text = outline.text;
-    let options = Options::ENABLE_YAML_STYLE_METADATA_BLOCKS
-        | Options::ENABLE_PLUSES_DELIMITED_METADATA_BLOCKS;
+    let options = Options::ENABLE_YAML_STYLE_METADATA_BLOCKS | Options::ENABLE_PLUSES_DELIMITED_METADATA_BLOCKS;
     let symbols = &mut outline.symbols;
     let mut open: Vec<(HeadingLevel, usize)> = Vec::new();
     // A heading in a quote or a list starts no section.
@@ -22,12 +21,8 @@ pub(super) fn read(outline: &mut Outline) {
                 }
                 nesting += 1;
             }
-            Event::Text(words) | Event::Code(words) => {
-                title.iter_mut().for_each(|title| title.push_str(&words))
-            }
-            Event::SoftBreak | Event::HardBreak => {
-                title.iter_mut().for_each(|title| title.push(' '))
-            }
+            Event::Text(words) | Event::Code(words) => title.iter_mut().for_each(|title| title.push_str(&words)),
+            Event::SoftBreak | Event::HardBreak => title.iter_mut().for_each(|title| title.push(' ')),
             Event::End(tag) => {
                 nesting = nesting.saturating_sub(1);
                 let TagEnd::Heading(level) = tag else { continue };
@@ -39,10 +34,7 @@ pub(super) fn read(outline: &mut Outline) {
                 let name = title.split_whitespace().collect::<Vec<_>>().join(" ");
                 symbols.push(Symbol {
                     name: if name.is_empty() { "untitled".to_owned() } else { name },
-                    scope: open
-                        .iter()
-                        .filter_map(|(_, index)| Some(symbols.get(*index)?.name.clone()))
-                        .collect(),
+                    scope: open.iter().filter_map(|(_, index)| Some(symbols.get(*index)?.name.clone())).collect(),
                     kind: Kind::Section,
                     span: range.start..heading_end,
                     name_at: range.start,

@@ -25,11 +25,7 @@ pub(super) fn without_generics(text: &str) -> String {
 /// The parts of a qualified name such as `shop::Cart<T>`.
 pub(super) fn parts(name: &str) -> Vec<String> {
     let name = without_generics(name);
-    name.split(['.', ':', '\\'])
-        .map(str::trim)
-        .filter(|part| !part.is_empty())
-        .map(str::to_owned)
-        .collect()
+    name.split(['.', ':', '\\']).map(str::trim).filter(|part| !part.is_empty()).map(str::to_owned).collect()
 }
 
 /// The bare name of a type: `Cart` for `&'a mut shop::Cart<T>`.
@@ -71,14 +67,11 @@ pub(super) fn dotted_tail(expression: &str) -> Option<(String, usize)> {
             names.push("");
             break;
         }
-        names.push(
-            after(if names.is_empty() { rest } else { unmarked }, start).trim_start_matches('$'),
-        );
+        names.push(after(if names.is_empty() { rest } else { unmarked }, start).trim_start_matches('$'));
         last_at = last_at.or(Some(start));
         let lead = before(rest, start).trim_end_matches(['#', '@']).trim_end();
         let separators = ["?->", "->", "::", "&.", ".", "\\"];
-        let Some(qualifier) = separators.iter().find_map(|separator| lead.strip_suffix(separator))
-        else {
+        let Some(qualifier) = separators.iter().find_map(|separator| lead.strip_suffix(separator)) else {
             break;
         };
         rest = qualifier;
@@ -118,8 +111,7 @@ pub struct Sought {
 impl Sought {
     pub fn new(name: &str, exact_case: bool) -> Option<Sought> {
         let name = name.trim().trim_end_matches("()").replace("->", ".");
-        let parts: Vec<String> =
-            split(&name).into_iter().map(|part| bare(part).to_owned()).collect();
+        let parts: Vec<String> = split(&name).into_iter().map(|part| bare(part).to_owned()).collect();
         parts.last().is_some_and(|last| !last.is_empty()).then_some(Sought { parts, exact_case })
     }
 
@@ -129,8 +121,7 @@ impl Sought {
     }
 
     pub fn is(&self, symbol: &Symbol) -> bool {
-        let path: Vec<&str> =
-            symbol.scope.iter().chain([&symbol.name]).map(String::as_str).collect();
+        let path: Vec<&str> = symbol.scope.iter().chain([&symbol.name]).map(String::as_str).collect();
         symbol.kind != Kind::Extension && self.ends(&path)
     }
 
@@ -153,7 +144,5 @@ impl Sought {
 
 /// A name without the mark of a variable, a private member or a macro.
 fn bare(name: &str) -> &str {
-    Some(name.trim_start_matches(['$', '@', '#']).trim_end_matches('!'))
-        .filter(|it| !it.is_empty())
-        .unwrap_or(name)
+    Some(name.trim_start_matches(['$', '@', '#']).trim_end_matches('!')).filter(|it| !it.is_empty()).unwrap_or(name)
 }

@@ -4,8 +4,8 @@ use std::collections::HashSet;
 use std::ops::Range;
 
 use super::layout::{
-    after, before, blank_lines, ends_line, indent_at, line_end, skip_blanks, skip_space,
-    skip_space_back, slice, starts_line,
+    after, before, blank_lines, ends_line, indent_at, line_end, skip_blanks, skip_space, skip_space_back, slice,
+    starts_line,
 };
 use super::table::{Language, Reader};
 use super::{lookup, markdown, python, tree};
@@ -93,8 +93,7 @@ impl Symbol {
     /// Whether `other` is this symbol, lies inside it, or is a member of it that is defined elsewhere.
     pub fn has(&self, other: &Symbol) -> bool {
         let is_inside = other.depth > self.depth && self.span.contains(&other.span.start);
-        let is_member =
-            self.kind == Kind::Type && other.scope.split_last() == Some((&self.name, &self.scope));
+        let is_member = self.kind == Kind::Type && other.scope.split_last() == Some((&self.name, &self.scope));
         std::ptr::eq(self, other) || is_inside || is_member
     }
 
@@ -199,9 +198,7 @@ impl<'t> Outline<'t> {
             std::iter::successors(self.parent(symbol), |outer| self.parent(outer))
                 .any(|outer| outer.kind == Kind::Function)
         };
-        self.symbols().filter(move |symbol| {
-            matches!(symbol.kind, Kind::Function | Kind::Type) && !is_local(symbol)
-        })
+        self.symbols().filter(move |symbol| matches!(symbol.kind, Kind::Function | Kind::Type) && !is_local(symbol))
     }
 
     pub fn text(&self) -> &'t str {
@@ -236,8 +233,7 @@ impl<'t> Outline<'t> {
     /// The symbol to read for more of what is around this offset. A value of one line has no more to show.
     pub fn context_of(&self, at: usize) -> Option<&Symbol> {
         let symbol = self.enclosing(at)?;
-        let is_one_line = symbol.kind == Kind::Value
-            && !slice(self.text, symbol.core..symbol.span.end).contains('\n');
+        let is_one_line = symbol.kind == Kind::Value && !slice(self.text, symbol.core..symbol.span.end).contains('\n');
         if is_one_line { self.parent(symbol) } else { Some(symbol) }
     }
 
@@ -249,20 +245,13 @@ impl<'t> Outline<'t> {
     pub fn signature(&self, symbol: &Symbol) -> String {
         let export = symbol.head.iter().find(|(part, _)| *part == Part::Export);
         let start = export.map_or(symbol.core, |(_, range)| range.start);
-        self.on_one_line(start..symbol.signature_end)
-            .trim_end_matches([' ', ':', ';', '='])
-            .to_owned()
+        self.on_one_line(start..symbol.signature_end).trim_end_matches([' ', ':', ';', '=']).to_owned()
     }
 
     /// The first line of its docstring, or else of the comments above it.
     pub fn doc(&self, symbol: &Symbol) -> Option<String> {
-        let comments =
-            symbol.head.iter().filter(|(part, _)| *part == Part::Comment).map(|(_, range)| range);
-        symbol
-            .docstring
-            .iter()
-            .chain(comments)
-            .find_map(|range| first_doc_line(slice(self.text, range.clone())))
+        let comments = symbol.head.iter().filter(|(part, _)| *part == Part::Comment).map(|(_, range)| range);
+        symbol.docstring.iter().chain(comments).find_map(|range| first_doc_line(slice(self.text, range.clone())))
     }
 
     /// The first line of the file's own docstring or opening comment.
@@ -277,18 +266,14 @@ impl<'t> Outline<'t> {
         let mut code = String::new();
         let mut at = range.start;
         let first = self.trivia.partition_point(|(_, trivia)| trivia.start < range.start);
-        let inside =
-            self.trivia.iter().skip(first).take_while(|(_, trivia)| trivia.end <= range.end);
+        let inside = self.trivia.iter().skip(first).take_while(|(_, trivia)| trivia.end <= range.end);
         for (_, comment) in inside.filter(|(part, _)| *part == Part::Comment) {
             code.push_str(slice(self.text, at..comment.start));
             at = comment.end;
         }
         code.push_str(slice(self.text, at..range.end));
         let line = code.split_whitespace().collect::<Vec<_>>().join(" ");
-        shorten(
-            &line.replace("( ", "(").replace(", )", ")").replace(" )", ")"),
-            MAX_SIGNATURE_CHARS,
-        )
+        shorten(&line.replace("( ", "(").replace(", )", ")").replace(" )", ")"), MAX_SIGNATURE_CHARS)
     }
 
     pub(super) fn trivia_at(&self, at: usize) -> Option<&(Part, Range<usize>)> {
@@ -296,9 +281,7 @@ impl<'t> Outline<'t> {
     }
 
     pub(super) fn comment_at(&self, at: usize) -> Option<Range<usize>> {
-        self.trivia_at(at)
-            .filter(|(part, _)| *part == Part::Comment)
-            .map(|(_, range)| range.clone())
+        self.trivia_at(at).filter(|(part, _)| *part == Part::Comment).map(|(_, range)| range.clone())
     }
 
     /// Where the decorators and comments directly above `at` start.
@@ -318,8 +301,7 @@ impl<'t> Outline<'t> {
                 break;
             } else if adjacent && starts_line(text, cursor) {
                 // A deeper comment is the end of the block above.
-                adjacent = !starts_line(text, at)
-                    || indent_at(text, cursor).len() <= indent_at(text, at).len();
+                adjacent = !starts_line(text, at) || indent_at(text, cursor).len() <= indent_at(text, at).len();
                 start = if adjacent { cursor } else { start };
             }
         }
@@ -340,9 +322,7 @@ impl<'t> Outline<'t> {
             };
             let next = skip_space(self.text, end);
             match head.last_mut() {
-                Some((_, last)) if part == Part::Comment && !starts_line(self.text, at) => {
-                    last.end = next
-                }
+                Some((_, last)) if part == Part::Comment && !starts_line(self.text, at) => last.end = next,
                 _ => head.push((part, at..next)),
             }
             at = next;
@@ -354,9 +334,8 @@ impl<'t> Outline<'t> {
         (symbol.head, symbol.core) = self.head_from(symbol.span.start);
         // Attributes under `#if` are left out, since an edit must not take half of the conditional.
         let before_name = slice(self.text, symbol.core..symbol.name_at);
-        if let Some(endif) = before_name
-            .rfind("#endif")
-            .filter(|_| !symbol.head.is_empty() && before_name.starts_with('#'))
+        if let Some(endif) =
+            before_name.rfind("#endif").filter(|_| !symbol.head.is_empty() && before_name.starts_with('#'))
         {
             symbol.span.start = skip_space(self.text, line_end(self.text, symbol.core + endif));
             (symbol.head, symbol.core) = self.head_from(symbol.span.start);
@@ -370,22 +349,15 @@ impl<'t> Outline<'t> {
             return;
         }
         let mut end = symbol.span.end;
-        let ends_here =
-            |at| ends_line(text, at) || self.comment_at(skip_blanks(text, at)).is_some();
-        symbol.separator = after(text, end)
-            .chars()
-            .next()
-            .filter(|c| matches!(c, ',' | ';') && ends_here(end + 1));
+        let ends_here = |at| ends_line(text, at) || self.comment_at(skip_blanks(text, at)).is_some();
+        symbol.separator = after(text, end).chars().next().filter(|c| matches!(c, ',' | ';') && ends_here(end + 1));
         end += usize::from(symbol.separator.is_some());
-        symbol.remark =
-            self.comment_at(skip_blanks(text, end)).filter(|comment| ends_line(text, comment.end));
+        symbol.remark = self.comment_at(skip_blanks(text, end)).filter(|comment| ends_line(text, comment.end));
         end = symbol.remark.as_ref().map_or(end, |remark| remark.end);
         // A here-document lies below the statement that it is part of.
         if ends_line(text, end) {
             let next = self.strings.get(self.strings.partition_point(|string| string.start < end));
-            end = next
-                .filter(|string| string.start <= line_end(text, end))
-                .map_or(end, |string| string.end);
+            end = next.filter(|string| string.start <= line_end(text, end)).map_or(end, |string| string.end);
         }
         // With no closing token, indentation says which comments are still inside.
         if let Some(body) = symbol.body.as_mut().filter(|body| !body.closed) {
@@ -407,13 +379,10 @@ fn keep_outermost<T>(items: &mut Vec<T>, range: impl Fn(&T) -> &Range<usize>) {
 }
 
 fn first_doc_line(doc: &str) -> Option<String> {
-    let quote = doc
-        .find(['"', '\''])
-        .filter(|&at| at <= 2 && before(doc, at).chars().all(char::is_alphabetic));
+    let quote = doc.find(['"', '\'']).filter(|&at| at <= 2 && before(doc, at).chars().all(char::is_alphabetic));
     after(doc, quote.unwrap_or(0)).lines().find_map(|line| {
         let line = line.replace("<summary>", "").replace("</summary>", "");
-        let marks =
-            |c: char| c.is_whitespace() || if quote.is_some() { "\"'" } else { "/*#!" }.contains(c);
+        let marks = |c: char| c.is_whitespace() || if quote.is_some() { "\"'" } else { "/*#!" }.contains(c);
         let line = line.trim_matches(marks);
         line.contains(char::is_alphanumeric).then(|| shorten(line, MAX_DOC_CHARS))
     })

@@ -22,16 +22,10 @@ const RED_ZONE_BYTES: usize = 128 << 10;
 
 fn with_module<T>(text: &str, work: impl FnOnce(&Parsed<ModModule>) -> T) -> Option<T> {
     // Measuring costs a pass of the lexer, which a short text with few openers is spared.
-    let openers = || {
-        text.bytes()
-            .filter(|byte| matches!(byte, b'(' | b'[' | b'{' | b'-' | b'+' | b'~' | b'*'))
-            .count()
-    };
+    let openers = || text.bytes().filter(|byte| matches!(byte, b'(' | b'[' | b'{' | b'-' | b'+' | b'~' | b'*')).count();
     let is_harmless = text.len() <= UNMEASURED_BYTES && openers() <= MAX_DEPTH;
     let parsable = is_harmless || u32::try_from(text.len()).is_ok() && !nests_too_deeply(text);
-    parsable.then(|| {
-        stacker::grow(STACK_BYTES, || work(&parse_unchecked_source(text, PySourceType::Python)))
-    })
+    parsable.then(|| stacker::grow(STACK_BYTES, || work(&parse_unchecked_source(text, PySourceType::Python))))
 }
 
 /// Bounds the tree's depth by counting the tokens since the last comma in each open bracket.
@@ -69,22 +63,15 @@ fn nests_too_deeply(text: &str) -> bool {
 }
 
 pub(super) fn check(text: &str) -> Option<Problem> {
-    let found = with_module(text, |parsed| {
-        match parsed.errors().iter().min_by_key(|error| error.location.start()) {
-            Some(error) => Some(Problem {
-                at: error.location.start().into(),
-                message: error.error.to_string(),
-            }),
-            None => {
-                let mut jumps = Jumps::default();
-                walk_body(&mut jumps, parsed.suite());
-                jumps.stray
-            }
+    let found = with_module(text, |parsed| match parsed.errors().iter().min_by_key(|error| error.location.start()) {
+        Some(error) => Some(Problem { at: error.location.start().into(), message: error.error.to_string() }),
+        None => {
+            let mut jumps = Jumps::default();
+            walk_body(&mut jumps, parsed.suite());
+            jumps.stray
         }
     });
-    found.unwrap_or_else(|| {
-        Some(Problem { at: 0, message: "an expression is nested too deeply".to_owned() })
-    })
+    found.unwrap_or_else(|| Some(Problem { at: 0, message: "an expression is nested too deeply".to_owned() }))
 }
 
 /// Finds a `return`, `break` or `continue` that wrong indentation has left outside its block.
@@ -99,10 +86,7 @@ impl<'a> SourceOrderVisitor<'a> for Jumps {
     fn visit_stmt(&mut self, statement: &'a Stmt) {
         let outer = (self.in_function, self.in_loop);
         let mut stray = |message: &str| {
-            self.stray.get_or_insert(Problem {
-                at: statement.start().into(),
-                message: message.to_owned(),
-            });
+            self.stray.get_or_insert(Problem { at: statement.start().into(), message: message.to_owned() });
         };
         match statement {
             Stmt::Return(_) if !outer.0 => stray("'return' outside a function"),
@@ -140,9 +124,7 @@ fn span(node: &impl Ranged) -> Range<usize> {
 }
 
 fn docstring(body: &[Stmt]) -> Option<Range<usize>> {
-    body.first()
-        .filter(|first| first.as_expr_stmt().is_some_and(|it| it.value.is_string_literal_expr()))
-        .map(span)
+    body.first().filter(|first| first.as_expr_stmt().is_some_and(|it| it.value.is_string_literal_expr())).map(span)
 }
 
 struct Reader<'o, 't> {
@@ -163,9 +145,7 @@ impl Reader<'_, '_> {
                 TokenKind::FStringEnd | TokenKind::TStringEnd => open_strings.pop(),
                 other => {
                     match other {
-                        TokenKind::FStringStart | TokenKind::TStringStart => {
-                            open_strings.push(range.start)
-                        }
+                        TokenKind::FStringStart | TokenKind::TStringStart => open_strings.push(range.start),
                         TokenKind::Colon => self.colons.push(range.end),
                         TokenKind::Comment => {
                             let end = skip_space_back(text, range.end);
@@ -177,9 +157,7 @@ impl Reader<'_, '_> {
                 }
             };
             let string = string_start.map(|start| start..range.end);
-            self.outline
-                .strings
-                .extend(string.filter(|string| slice(text, string.clone()).contains('\n')));
+            self.outline.strings.extend(string.filter(|string| slice(text, string.clone()).contains('\n')));
         }
     }
 
@@ -199,29 +177,17 @@ impl Reader<'_, '_> {
         Some(self.outline.symbols.len() - 1)
     }
 
-    fn define(
-        &mut self,
-        whole: &Stmt,
-        kind: Kind,
-        name: &Identifier,
-        decorators: &[Decorator],
-        body: &[Stmt],
-    ) {
+    fn define(&mut self, whole: &Stmt, kind: Kind, name: &Identifier, decorators: &[Decorator], body: &[Stmt]) {
         let text = self.outline.text;
-        self.outline
-            .trivia
-            .extend(decorators.iter().map(|decorator| (Part::Decorator, span(decorator))));
+        self.outline.trivia.extend(decorators.iter().map(|decorator| (Part::Decorator, span(decorator))));
         let end = skip_space_back(text, whole.end().into());
         let first = body.first().map(|first| first.start().to_usize());
-        let colon =
-            self.colons.partition_point(|&colon| colon <= first.unwrap_or(end)).checked_sub(1);
-        let open =
-            colon.and_then(|index| self.colons.get(index)).filter(|&&at| at > name.end().into());
+        let colon = self.colons.partition_point(|&colon| colon <= first.unwrap_or(end)).checked_sub(1);
+        let open = colon.and_then(|index| self.colons.get(index)).filter(|&&at| at > name.end().into());
         let open = open.copied().unwrap_or(end);
         let docstring = docstring(body);
         let overload = |it: &Decorator| {
-            dotted_tail(slice(text, span(it)))
-                .is_some_and(|(name, _)| name.rsplit('.').next() == Some("overload"))
+            dotted_tail(slice(text, span(it))).is_some_and(|(name, _)| name.rsplit('.').next() == Some("overload"))
         };
         let symbol = Symbol {
             name: name.to_string(),
@@ -234,10 +200,7 @@ impl Reader<'_, '_> {
                 closed: false,
                 first,
                 prologue_end: docstring.as_ref().map(|docstring| docstring.end),
-                tail: body
-                    .last()
-                    .filter(|last| last.is_return_stmt())
-                    .map(|last| last.start().into()),
+                tail: body.last().filter(|last| last.is_return_stmt()).map(|last| last.start().into()),
             }),
             docstring,
             prototype: decorators.iter().any(overload),
@@ -257,9 +220,7 @@ impl Reader<'_, '_> {
                 _ => self.refer(Role::Assign, target),
             }
             let local = self.parent().is_some_and(|parent| parent.kind == Kind::Function);
-            if let (Expr::Name(name), Some((whole, signature_end)), false) =
-                (target, definition, local)
-            {
+            if let (Expr::Name(name), Some((whole, signature_end)), false) = (target, definition, local) {
                 self.add(Symbol {
                     name: name.id.to_string(),
                     kind: Kind::Value,
@@ -277,11 +238,7 @@ impl Reader<'_, '_> {
             && matches!(expression, Expr::Name(_) | Expr::Attribute(_))
             && let Some((name, at)) = dotted_tail(slice(self.outline.text, span(expression)))
         {
-            self.outline.references.push(Reference {
-                role,
-                name,
-                at: expression.start().to_usize() + at,
-            });
+            self.outline.references.push(Reference { role, name, at: expression.start().to_usize() + at });
         }
     }
 
@@ -299,15 +256,9 @@ impl<'a> SourceOrderVisitor<'a> for Reader<'_, '_> {
     fn visit_stmt(&mut self, statement: &'a Stmt) {
         let outer = self.parent;
         match statement {
-            Stmt::FunctionDef(it) => {
-                self.define(statement, Kind::Function, &it.name, &it.decorator_list, &it.body)
-            }
-            Stmt::ClassDef(it) => {
-                self.define(statement, Kind::Type, &it.name, &it.decorator_list, &it.body)
-            }
-            Stmt::Assign(it) => {
-                it.targets.iter().for_each(|to| self.assign(to, Some((statement, to.end()))))
-            }
+            Stmt::FunctionDef(it) => self.define(statement, Kind::Function, &it.name, &it.decorator_list, &it.body),
+            Stmt::ClassDef(it) => self.define(statement, Kind::Type, &it.name, &it.decorator_list, &it.body),
+            Stmt::Assign(it) => it.targets.iter().for_each(|to| self.assign(to, Some((statement, to.end())))),
             Stmt::AnnAssign(it) => self.assign(&it.target, Some((statement, it.annotation.end()))),
             Stmt::TypeAlias(it) => self.assign(&it.name, Some((statement, it.name.end()))),
             Stmt::AugAssign(it) => self.assign(&it.target, None),

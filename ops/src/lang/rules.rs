@@ -53,10 +53,7 @@ pub(super) const RUST: Rules = &[
 ];
 
 pub(super) const JAVASCRIPT: Rules = &[
-    (
-        Define(Function, "name"),
-        "function_declaration generator_function_declaration method_definition",
-    ),
+    (Define(Function, "name"), "function_declaration generator_function_declaration method_definition"),
     (Define(Type, "name"), "class_declaration"),
     (UseHook(hooks::initializer), "variable_declarator field_definition"),
     (Hook(hooks::js_variable), "variable_declarator field_definition"),
@@ -65,10 +62,7 @@ pub(super) const JAVASCRIPT: Rules = &[
     (Hook(hooks::js_export), "export_statement"),
     (Hook(hooks::js_require), "call_expression"),
     (Wrapper, "export_statement lexical_declaration variable_declaration expression_statement"),
-    (
-        Local,
-        "arrow_function function_expression generator_function for_statement for_in_statement class_static_block",
-    ),
+    (Local, "arrow_function function_expression generator_function for_statement for_in_statement class_static_block"),
     (Import, "import_statement"),
     (Call(""), "call_expression new_expression jsx_opening_element jsx_self_closing_element"),
     (Assign("left"), "assignment_expression augmented_assignment_expression"),
@@ -79,10 +73,7 @@ pub(super) const JAVASCRIPT: Rules = &[
 
 pub(super) const TYPESCRIPT: Rules = &[
     (Hook(hooks::ts_signature), "function_signature method_signature abstract_method_signature"),
-    (
-        Define(Type, "name"),
-        "abstract_class_declaration interface_declaration enum_declaration type_alias_declaration",
-    ),
+    (Define(Type, "name"), "abstract_class_declaration interface_declaration enum_declaration type_alias_declaration"),
     (Define(Module, "name"), "internal_module module"),
     (UseHook(hooks::initializer), "public_field_definition"),
     (Hook(hooks::js_variable), "public_field_definition"),
@@ -127,10 +118,7 @@ pub(super) const JAVA: Rules = &[
 ];
 
 pub(super) const C: Rules = &[
-    (
-        Hook(hooks::c_declaration),
-        "function_definition declaration field_declaration type_definition",
-    ),
+    (Hook(hooks::c_declaration), "function_definition declaration field_declaration type_definition"),
     (Hook(hooks::c_type), "struct_specifier union_specifier enum_specifier"),
     (Define(Value, "name"), "preproc_def"),
     (Define(Function, "name"), "preproc_function_def"),
@@ -197,10 +185,7 @@ pub(super) const RUBY: Rules = &[
 
 pub(super) const PHP: Rules = &[
     (Define(Function, "name"), "function_definition method_declaration"),
-    (
-        Define(Type, "name"),
-        "class_declaration interface_declaration trait_declaration enum_declaration",
-    ),
+    (Define(Type, "name"), "class_declaration interface_declaration trait_declaration enum_declaration"),
     (Define(Module, "name"), "namespace_definition"),
     (UseHook(hooks::initializer), "const_element property_element"),
     (Define(Value, ""), "const_element property_element"),
@@ -212,10 +197,7 @@ pub(super) const PHP: Rules = &[
     (Call("function"), "function_call_expression"),
     (Call("name"), "member_call_expression nullsafe_member_call_expression scoped_call_expression"),
     (UseHook(hooks::php_new), "object_creation_expression"),
-    (
-        Assign("left"),
-        "assignment_expression augmented_assignment_expression reference_assignment_expression",
-    ),
+    (Assign("left"), "assignment_expression augmented_assignment_expression reference_assignment_expression"),
     (Comment, "comment"),
     (Decorator, "attribute_list"),
     (Literal, "string encapsed_string heredoc nowdoc text_interpolation"),

@@ -44,14 +44,10 @@ impl Syntax {
     pub fn of(path: &str, text: &str) -> Option<Self> {
         match extension(path).as_str() {
             "jsonc" => Some(Self::JsonWithComments),
-            "json" if RELAXED_JSON.iter().any(|name| path.contains(name)) => {
-                Some(Self::JsonWithComments)
-            }
+            "json" if RELAXED_JSON.iter().any(|name| path.contains(name)) => Some(Self::JsonWithComments),
             "json" => Some(Self::Json),
             "toml" => Some(Self::Toml),
-            _ => Language::of(path, text)
-                .filter(|it| !matches!(it.reader, Reader::Markdown))
-                .map(Self::Code),
+            _ => Language::of(path, text).filter(|it| !matches!(it.reader, Reader::Markdown)).map(Self::Code),
         }
     }
 
@@ -85,15 +81,11 @@ impl Syntax {
 fn json(text: &str) -> Option<Problem> {
     // Ignoring the value takes no recursion, however deep it is.
     let error = serde_json::from_str::<IgnoredAny>(text).err()?;
-    let line_start: usize =
-        text.split_inclusive('\n').take(error.line().saturating_sub(1)).map(str::len).sum();
+    let line_start: usize = text.split_inclusive('\n').take(error.line().saturating_sub(1)).map(str::len).sum();
     let message = error.to_string();
     Some(Problem {
         at: text.floor_char_boundary(line_start + error.column().saturating_sub(1)),
-        message: message
-            .rsplit_once(" at line ")
-            .map_or(message.as_str(), |(what, _)| what)
-            .to_owned(),
+        message: message.rsplit_once(" at line ").map_or(message.as_str(), |(what, _)| what).to_owned(),
     })
 }
 
@@ -110,7 +102,5 @@ fn strict_json(text: &str) -> String {
             comment => comment.bytes().map(|byte| if byte == b'\n' { '\n' } else { ' ' }).collect(),
         }
     };
-    EXTRAS
-        .iter()
-        .fold(text.to_owned(), |text, extras| Cow::into_owned(extras.replace_all(&text, blank)))
+    EXTRAS.iter().fold(text.to_owned(), |text, extras| Cow::into_owned(extras.replace_all(&text, blank)))
 }

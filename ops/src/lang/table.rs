@@ -89,9 +89,8 @@ const fn row(name: &'static str, extensions: &'static str, reader: Reader) -> La
 }
 
 const fn ecma(name: &'static str, extensions: &'static str, grammar: Grammar) -> Language {
-    let unknown_syntax = Some(
-        r#"(?m)(?:[<,]|^)\s*((?:in |out )+)[A-Z]|export (type) \*|(import\(["'][^"'\n]*["']\)\.)[A-Z]"#,
-    );
+    let unknown_syntax =
+        Some(r#"(?m)(?:[<,]|^)\s*((?:in |out )+)[A-Z]|export (type) \*|(import\(["'][^"'\n]*["']\)\.)[A-Z]"#);
     let grammar = Grammar { unknown_syntax, prologue: &["'use ", "\"use ", "super("], ..grammar };
     Language {
         interpreters: "node",
@@ -118,11 +117,7 @@ static LANGUAGES: &[Language] = &[
             ..grammar(|| tree_sitter_rust::LANGUAGE.into(), &[RUST])
         }),
     ),
-    ecma(
-        "JavaScript",
-        "js jsx mjs cjs",
-        grammar(|| tree_sitter_javascript::LANGUAGE.into(), &[JAVASCRIPT]),
-    ),
+    ecma("JavaScript", "js jsx mjs cjs", grammar(|| tree_sitter_javascript::LANGUAGE.into(), &[JAVASCRIPT])),
     ecma(
         "TypeScript",
         "ts mts cts",
@@ -133,17 +128,10 @@ static LANGUAGES: &[Language] = &[
         "d.ts d.mts d.cts",
         Grammar {
             often_wrong: true,
-            ..grammar(
-                || tree_sitter_typescript::LANGUAGE_TYPESCRIPT.into(),
-                &[JAVASCRIPT, TYPESCRIPT],
-            )
+            ..grammar(|| tree_sitter_typescript::LANGUAGE_TYPESCRIPT.into(), &[JAVASCRIPT, TYPESCRIPT])
         },
     ),
-    ecma(
-        "TSX",
-        "tsx",
-        grammar(|| tree_sitter_typescript::LANGUAGE_TSX.into(), &[JAVASCRIPT, TYPESCRIPT]),
-    ),
+    ecma("TSX", "tsx", grammar(|| tree_sitter_typescript::LANGUAGE_TSX.into(), &[JAVASCRIPT, TYPESCRIPT])),
     Language {
         indent: "\t",
         contexts: &[
@@ -178,21 +166,12 @@ static LANGUAGES: &[Language] = &[
             "cpp cc cxx hpp hh hxx h ino",
             Reader::Tree(Grammar {
                 often_wrong: true,
-                unknown_syntax: Some(
-                    r"(?:class|struct) ([A-Z][A-Z\d_]+(?:\(.*?\))?) +\w+( [A-Z_]+)?\s*(?:final|[:{])",
-                ),
+                unknown_syntax: Some(r"(?:class|struct) ([A-Z][A-Z\d_]+(?:\(.*?\))?) +\w+( [A-Z_]+)?\s*(?:final|[:{])"),
                 ..grammar(|| tree_sitter_cpp::LANGUAGE.into(), &[C, CPP])
             }),
         )
     },
-    row(
-        "C",
-        "c h",
-        Reader::Tree(Grammar {
-            often_wrong: true,
-            ..grammar(|| tree_sitter_c::LANGUAGE.into(), &[C])
-        }),
-    ),
+    row("C", "c h", Reader::Tree(Grammar { often_wrong: true, ..grammar(|| tree_sitter_c::LANGUAGE.into(), &[C]) })),
     #[cfg(feature = "all-languages")]
     Language {
         contexts: &[IN_CLASS, BARE],
@@ -218,21 +197,14 @@ static LANGUAGES: &[Language] = &[
         ..row(
             "PHP",
             "php",
-            Reader::Tree(Grammar {
-                sigil: &['$'],
-                ..grammar(|| tree_sitter_php::LANGUAGE_PHP.into(), &[PHP])
-            }),
+            Reader::Tree(Grammar { sigil: &['$'], ..grammar(|| tree_sitter_php::LANGUAGE_PHP.into(), &[PHP]) }),
         )
     },
     #[cfg(feature = "all-languages")]
     Language {
         family: "Java",
         contexts: &[IN_CLASS, BARE],
-        ..row(
-            "Kotlin",
-            "kt kts",
-            Reader::Tree(grammar(|| tree_sitter_kotlin_ng::LANGUAGE.into(), &[KOTLIN])),
-        )
+        ..row("Kotlin", "kt kts", Reader::Tree(grammar(|| tree_sitter_kotlin_ng::LANGUAGE.into(), &[KOTLIN])))
     },
     #[cfg(feature = "all-languages")]
     Language {
@@ -251,38 +223,19 @@ static LANGUAGES: &[Language] = &[
     Language {
         interpreters: "sh bash dash",
         indent: "  ",
-        ..row(
-            "shell",
-            "sh bash",
-            Reader::Tree(grammar(|| tree_sitter_bash::LANGUAGE.into(), &[SHELL])),
-        )
+        ..row("shell", "sh bash", Reader::Tree(grammar(|| tree_sitter_bash::LANGUAGE.into(), &[SHELL])))
     },
     row("Markdown", "md markdown mdx", Reader::Markdown),
 ];
 
 /// Comments that belong to the file, whatever stands below them.
-const FILE_COMMENTS: [&str; 8] = [
-    "#!",
-    "//!",
-    "/*!",
-    "# -*-",
-    "# coding",
-    "# encoding:",
-    "# frozen_string_literal:",
-    "/// <reference",
-];
+const FILE_COMMENTS: [&str; 8] =
+    ["#!", "//!", "/*!", "# -*-", "# coding", "# encoding:", "# frozen_string_literal:", "/// <reference"];
 
 /// In lower case. That of `types.d.ts` is `d.ts`.
 pub(super) fn extension(path: &str) -> String {
-    let last = std::path::Path::new(path)
-        .extension()
-        .map(|it| it.to_string_lossy().to_lowercase())
-        .unwrap_or_default();
-    if last.ends_with("ts") && path.ends_with(&format!(".d.{last}")) {
-        format!("d.{last}")
-    } else {
-        last
-    }
+    let last = std::path::Path::new(path).extension().map(|it| it.to_string_lossy().to_lowercase()).unwrap_or_default();
+    if last.ends_with("ts") && path.ends_with(&format!(".d.{last}")) { format!("d.{last}") } else { last }
 }
 
 impl Language {
@@ -292,18 +245,14 @@ impl Language {
 
     /// The language of a file, by its extension or, where it has none, by the `#!` line of `text`.
     pub fn of(path: &str, text: &str) -> Option<&'static Language> {
-        let has =
-            |list: &str, word: &str| !word.is_empty() && list.split(' ').any(|entry| entry == word);
+        let has = |list: &str, word: &str| !word.is_empty() && list.split(' ').any(|entry| entry == word);
         let extension = extension(path);
         if !extension.is_empty() {
             return Self::all().find(|language| has(language.extensions, &extension));
         }
         let command = text.strip_prefix("#!")?.lines().next()?;
-        let mut programs = command
-            .split(['/', ' '])
-            .map(|word| word.trim_end_matches(|c: char| !c.is_alphabetic()));
-        programs
-            .find_map(|program| Self::all().find(|language| has(language.interpreters, program)))
+        let mut programs = command.split(['/', ' ']).map(|word| word.trim_end_matches(|c: char| !c.is_alphabetic()));
+        programs.find_map(|program| Self::all().find(|language| has(language.interpreters, program)))
     }
 
     /// Whether the file's name alone leaves it possible that it is in one of the languages.
@@ -337,9 +286,7 @@ impl Language {
         if !matches!(self.family, "JavaScript" | "shell") {
             return None;
         }
-        if let Some(keywords) =
-            ["export default", "export"].into_iter().find(|it| starts_with_word(code, it))
-        {
+        if let Some(keywords) = ["export default", "export"].into_iter().find(|it| starts_with_word(code, it)) {
             let rest = after(code, keywords.len());
             return (rest.starts_with(' ') && !rest.trim_start().starts_with(['=', ':', '(']))
                 .then_some(keywords.len());
@@ -349,8 +296,7 @@ impl Language {
             .unwrap_or(code)
             .strip_prefix("exports")
             .filter(|it| !it.starts_with(is_word))?;
-        let value =
-            target.trim_start_matches(|c| is_word(c) || c == '.').trim_start().strip_prefix('=')?;
+        let value = target.trim_start_matches(|c| is_word(c) || c == '.').trim_start().strip_prefix('=')?;
         Some(code.len() - value.len())
     }
 }
@@ -361,13 +307,8 @@ impl Grammar {
         let language = (self.load)();
         let mut by_kind = vec![Vec::new(); language.node_kind_count()];
         for (rule, kinds) in self.rules.iter().copied().flatten() {
-            let ids = kinds
-                .split(' ')
-                .map(|kind| language.id_for_node_kind(kind, true))
-                .filter(|id| *id != 0);
-            ids.for_each(|id| {
-                by_kind.get_mut(usize::from(id)).into_iter().for_each(|rules| rules.push(*rule))
-            });
+            let ids = kinds.split(' ').map(|kind| language.id_for_node_kind(kind, true)).filter(|id| *id != 0);
+            ids.for_each(|id| by_kind.get_mut(usize::from(id)).into_iter().for_each(|rules| rules.push(*rule)));
         }
         by_kind
     }

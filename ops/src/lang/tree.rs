@@ -89,11 +89,7 @@ fn parse_as_is(grammar: &Grammar, text: &str) -> Option<Tree> {
         Some([]) if !text.ends_with('\n') => b"\n".as_slice(),
         rest => rest.unwrap_or_default(),
     };
-    parser.parse_with_options(
-        &mut chunk,
-        None,
-        Some(ParseOptions::new().progress_callback(&mut progress)),
-    )
+    parser.parse_with_options(&mut chunk, None, Some(ParseOptions::new().progress_callback(&mut progress)))
 }
 
 pub(super) fn check(grammar: &Grammar, text: &str) -> Option<Problem> {
@@ -108,8 +104,7 @@ pub(super) fn check(grammar: &Grammar, text: &str) -> Option<Problem> {
         format!("expected `{}`", node.kind())
     } else {
         let lines = slice(text, node.byte_range()).trim_end().matches('\n').count();
-        let extent =
-            if lines == 0 { String::new() } else { format!(" here or in the next {lines} lines") };
+        let extent = if lines == 0 { String::new() } else { format!(" here or in the next {lines} lines") };
         format!("unexpected or unclosed code{extent}")
     };
     Some(Problem { at: node.start_byte().min(text.len()), message })
@@ -154,15 +149,13 @@ pub(super) fn children(node: Node<'_>) -> impl DoubleEndedIterator<Item = Node<'
 
 /// The named children that are not comments.
 pub(super) fn code_children(node: Node<'_>) -> impl DoubleEndedIterator<Item = Node<'_>> {
-    children(node)
-        .filter(|child| child.is_named() && !child.is_extra() && !child.kind().ends_with("comment"))
+    children(node).filter(|child| child.is_named() && !child.is_extra() && !child.kind().ends_with("comment"))
 }
 
 /// The child in this field, or else of this kind. An empty selector means the first named child.
 pub(super) fn select<'n>(node: Node<'n>, selector: &str) -> Option<Node<'n>> {
-    node.child_by_field_name(selector).or_else(|| {
-        code_children(node).find(|child| selector.is_empty() || child.kind() == selector)
-    })
+    node.child_by_field_name(selector)
+        .or_else(|| code_children(node).find(|child| selector.is_empty() || child.kind() == selector))
 }
 
 impl<'t, 'n> Walk<'_, 't, 'n> {
@@ -202,9 +195,7 @@ impl<'t, 'n> Walk<'_, 't, 'n> {
                         self.define(node, self.found(kind, name, node));
                     }
                 }
-                Rule::Fixed(kind, name) => {
-                    self.define(node, self.found_as(kind, name.to_owned(), node))
-                }
+                Rule::Fixed(kind, name) => self.define(node, self.found_as(kind, name.to_owned(), node)),
                 Rule::Hook(hook) => hook(self, node),
                 Rule::UseHook(hook) if wants_uses => hook(self, node),
                 Rule::Call(callee) if wants_uses => {
@@ -212,9 +203,7 @@ impl<'t, 'n> Walk<'_, 't, 'n> {
                         self.refer(Role::Call, node.start_byte()..callee.end_byte());
                     }
                 }
-                Rule::Assign(target) if wants_uses => {
-                    select(node, target).into_iter().for_each(|it| self.assign(it))
-                }
+                Rule::Assign(target) if wants_uses => select(node, target).into_iter().for_each(|it| self.assign(it)),
                 Rule::Import => imports::statement(self, node),
                 Rule::Local => self.local_from.push((level, true)),
                 Rule::Comment => self.outline.trivia.push((Part::Comment, self.range(node))),
@@ -229,8 +218,7 @@ impl<'t, 'n> Walk<'_, 't, 'n> {
 
     /// A definition whose name, perhaps qualified, is the text of `name`.
     pub fn found(&self, kind: Kind, name: Node, holder: Node<'n>) -> Found<'n> {
-        let written =
-            self.text(name).trim_matches(['"', '\'', '`']).trim_start_matches(self.grammar.sigil);
+        let written = self.text(name).trim_matches(['"', '\'', '`']).trim_start_matches(self.grammar.sigil);
         let qualified = kind == Kind::Module || kind == Kind::Type;
         let mut owners = if qualified { parts(written) } else { vec![written.to_owned()] };
         let found = self.found_as(kind, owners.pop().unwrap_or_default(), holder);
@@ -265,12 +253,9 @@ impl<'t, 'n> Walk<'_, 't, 'n> {
             return;
         }
         self.local_from.push((level, found.kind == Kind::Function || is_value));
-        let outer =
-            self.open.iter().rfind(|open| open.level + usize::from(found.beside_parent) < level);
+        let outer = self.open.iter().rfind(|open| open.level + usize::from(found.beside_parent) < level);
         let parent = outer.map(|open| open.index);
-        let depth = parent
-            .and_then(|index| self.outline.symbols.get(index))
-            .map_or(0, |parent| parent.depth + 1);
+        let depth = parent.and_then(|index| self.outline.symbols.get(index)).map_or(0, |parent| parent.depth + 1);
         if depth > MAX_NESTING {
             return;
         }
@@ -282,8 +267,7 @@ impl<'t, 'n> Walk<'_, 't, 'n> {
 
         let span = self.range(self.with_wrappers(node));
         let body = self.body(found.holder, found.kind);
-        let signature_end =
-            self.signature_end(&found.holder, found.kind, body.as_ref(), found.name_at..span.end);
+        let signature_end = self.signature_end(&found.holder, found.kind, body.as_ref(), found.name_at..span.end);
         self.outline.symbols.push(Symbol {
             name: found.name,
             scope,
@@ -306,23 +290,10 @@ impl<'t, 'n> Walk<'_, 't, 'n> {
             self.rules(**outer).iter().any(|rule| matches!(rule, Rule::Wrapper))
                 && outer.child(1).is_none_or(|second| second.kind() != "(")
         };
-        self.ancestors
-            .iter()
-            .rev()
-            .take(MAX_NESTING)
-            .take_while(wraps)
-            .last()
-            .copied()
-            .unwrap_or(node)
+        self.ancestors.iter().rev().take(MAX_NESTING).take_while(wraps).last().copied().unwrap_or(node)
     }
 
-    fn signature_end(
-        &self,
-        holder: &Node,
-        kind: Kind,
-        body: Option<&Body>,
-        from_name: Range<usize>,
-    ) -> usize {
+    fn signature_end(&self, holder: &Node, kind: Kind, body: Option<&Body>, from_name: Range<usize>) -> usize {
         let text = self.outline.text;
         let rest = slice(text, from_name.clone());
         if kind == Kind::Value {
@@ -331,9 +302,7 @@ impl<'t, 'n> Walk<'_, 't, 'n> {
         if let Some(body) = body {
             return before(text, body.inner.start).trim_end_matches('{').len();
         }
-        let expression = ["body", "function_body", "arrow_expression_clause"]
-            .iter()
-            .find_map(|it| select(*holder, it));
+        let expression = ["body", "function_body", "arrow_expression_clause"].iter().find_map(|it| select(*holder, it));
         match expression {
             Some(expression) => expression.start_byte(),
             None if holder.kind().starts_with("preproc") || kind == Kind::Module => {
@@ -345,10 +314,7 @@ impl<'t, 'n> Walk<'_, 't, 'n> {
 
     fn body(&self, holder: Node<'n>, kind: Kind) -> Option<Body> {
         // A namespace without braces holds the rest of the file.
-        if kind == Kind::Module
-            && select(holder, "body").is_none()
-            && children(holder).any(|it| it.kind() == ";")
-        {
+        if kind == Kind::Module && select(holder, "body").is_none() && children(holder).any(|it| it.kind() == ";") {
             return None;
         }
         let (block, inner) = self.block(holder)?;
@@ -372,11 +338,7 @@ impl<'t, 'n> Walk<'_, 't, 'n> {
             inner,
             closed: true,
             first: statements.first().map(Node::start_byte),
-            prologue_end: statements
-                .iter()
-                .take_while(is_prologue)
-                .last()
-                .map(|last| self.range(*last).end),
+            prologue_end: statements.iter().take_while(is_prologue).last().map(|last| self.range(*last).end),
             tail: tail.map(|tail| tail.start_byte()),
         })
     }
@@ -388,9 +350,9 @@ impl<'t, 'n> Walk<'_, 't, 'n> {
             let last = children(block).rfind(|child| !child.is_extra() && child.kind() != ";")?;
             let open = match last.kind() {
                 "}" => children(block).find(|child| child.kind() == "{"),
-                "end" => ["parameters", "superclass", "name", "value"]
-                    .iter()
-                    .find_map(|it| block.child_by_field_name(it)),
+                "end" => {
+                    ["parameters", "superclass", "name", "value"].iter().find_map(|it| block.child_by_field_name(it))
+                }
                 kind if kind.ends_with("expression") && !kind.starts_with("function") => None,
                 _ => {
                     block = last;
@@ -405,9 +367,7 @@ impl<'t, 'n> Walk<'_, 't, 'n> {
 
     pub fn refer(&mut self, role: Role, range: Range<usize>) {
         let text = self.outline.text;
-        if let Some((name, at)) =
-            dotted_tail(slice(text, range.start..skip_space_back(text, range.end)))
-        {
+        if let Some((name, at)) = dotted_tail(slice(text, range.start..skip_space_back(text, range.end))) {
             self.outline.references.push(Reference { role, name, at: range.start + at });
         }
     }
@@ -417,16 +377,13 @@ impl<'t, 'n> Walk<'_, 't, 'n> {
         let mut pending = vec![target];
         while let Some(node) = pending.pop() {
             let kind = node.kind();
-            let is_pattern =
-                kind.contains("pattern") || kind.contains("list") || kind.starts_with("tuple");
+            let is_pattern = kind.contains("pattern") || kind.contains("list") || kind.starts_with("tuple");
             if let Some(declarator) = node.child_by_field_name("declarator") {
                 pending.push(declarator);
             } else if is_pattern && node.named_child_count() > 0 {
                 // The rest is a key, a type or a default.
                 let others = ["key", "type", "right"].map(|field| node.child_by_field_name(field));
-                pending.extend(
-                    code_children(node).rev().filter(|child| !others.contains(&Some(*child))),
-                );
+                pending.extend(code_children(node).rev().filter(|child| !others.contains(&Some(*child))));
             } else if !kind.ends_with("specifier") {
                 self.variables.insert(self.text(node));
                 self.refer(Role::Assign, node.byte_range());

@@ -28,10 +28,7 @@ impl<'o> Listing<'o> {
         docs: bool,
     ) -> Result<Self, Failure> {
         let within = name.map(|name| symbols::find(cx, file, outline, name)).transpose()?;
-        let symbols = outline
-            .symbols()
-            .filter(|symbol| within.is_none_or(|within| within.has(symbol)))
-            .collect();
+        let symbols = outline.symbols().filter(|symbol| within.is_none_or(|within| within.has(symbol))).collect();
         Ok(Listing { outline, lines: LineIndex::new(outline.text()), symbols, docs })
     }
 
@@ -47,22 +44,14 @@ impl<'o> Listing<'o> {
     }
 
     fn message(&self, listed: usize) -> String {
-        let doubt = if self.outline.has_errors() {
-            "; part of the file does not parse, so some may be missing"
-        } else {
-            ""
-        };
+        let doubt =
+            if self.outline.has_errors() { "; part of the file does not parse, so some may be missing" } else { "" };
         format!("{}{doubt}", count(listed, "symbol"))
     }
 }
 
 /// The names that `file::name` accepts, with their lines.
-pub fn targets(
-    cx: &mut Context,
-    file: &TextFile,
-    name: Option<&str>,
-    docs: bool,
-) -> Result<Outcome, Failure> {
+pub fn targets(cx: &mut Context, file: &TextFile, name: Option<&str>, docs: bool) -> Result<Outcome, Failure> {
     let view = cx.workspace.view(file);
     let outline = symbols::language(cx, file)?.outline(view.as_str());
     let listing = Listing::new(cx, file, &outline, name, docs)?;
@@ -79,8 +68,7 @@ pub(super) fn show(cx: &mut Context, path: &ProjectPath, map: &Map) -> Result<Ou
         }
         file => file?,
     };
-    let (view, extent) =
-        (cx.workspace.view(&file), format!("{}, {bytes}", count(file.text.line_count(), "line")));
+    let (view, extent) = (cx.workspace.view(&file), format!("{}, {bytes}", count(file.text.line_count(), "line")));
     let language = match symbols::language(cx, &file) {
         Err(why) if map.symbol.is_none() => {
             let first_line = Section::default().lines(&view, LineRange::one(1));
@@ -94,14 +82,10 @@ pub(super) fn show(cx: &mut Context, path: &ProjectPath, map: &Map) -> Result<Ou
 
     let (limit, mut section) = (map.limit.unwrap_or(USUAL_LIMIT), Section::default());
     let mut message = format!("{}, {extent}", language.name);
-    if let Some(doc) =
-        outline.file_doc().filter(|_| map.docs && map.mode == Mode::Auto && map.symbol.is_none())
-    {
+    if let Some(doc) = outline.file_doc().filter(|_| map.docs && map.mode == Mode::Auto && map.symbol.is_none()) {
         section = section.quote(doc);
     }
-    if map.mode == Mode::Imports
-        || map.mode == Mode::Auto && map.symbol.is_none() && !language.is_prose()
-    {
+    if map.mode == Mode::Imports || map.mode == Mode::Auto && map.symbol.is_none() && !language.is_prose() {
         let row = |(at, statement)| format!("{:<9} {statement}\n", listing.lines.line(at));
         let imports: Vec<String> = outline.imports().map(row).collect();
         message += &format!(", {}", count(imports.len(), "import"));
@@ -109,15 +93,10 @@ pub(super) fn show(cx: &mut Context, path: &ProjectPath, map: &Map) -> Result<Ou
         note_unlisted(&mut section, imports.len().saturating_sub(limit), "more import");
     }
     if map.mode != Mode::Imports {
-        let (total, top) =
-            (listing.symbols.len(), listing.symbols.first().map_or(0, |first| first.depth));
-        listing.symbols.retain(|symbol| {
-            map.depth.is_none_or(|depth| symbol.depth.saturating_sub(top) <= depth)
-        });
+        let (total, top) = (listing.symbols.len(), listing.symbols.first().map_or(0, |first| first.depth));
+        listing.symbols.retain(|symbol| map.depth.is_none_or(|depth| symbol.depth.saturating_sub(top) <= depth));
         // Over the limit, values and inner levels go first.
-        listing
-            .symbols
-            .sort_by_key(|symbol| symbol.depth + 2 * usize::from(symbol.kind == Kind::Value));
+        listing.symbols.sort_by_key(|symbol| symbol.depth + 2 * usize::from(symbol.kind == Kind::Value));
         listing.symbols.truncate(limit);
         listing.symbols.sort_by_key(|symbol| (symbol.span.start, symbol.depth));
         section = section.quote(listing.rows(|symbol| {
@@ -125,11 +104,7 @@ pub(super) fn show(cx: &mut Context, path: &ProjectPath, map: &Map) -> Result<Ou
             let indent = "  ".repeat(symbol.depth.saturating_sub(top));
             // The name to use is given where the signature does not make it plain.
             let is_plain = signature.contains(&symbol.name) && symbol.label.ends_with(&symbol.name);
-            if is_plain {
-                format!("{indent}{signature}")
-            } else {
-                format!("{indent}{signature} (::{})", symbol.label)
-            }
+            if is_plain { format!("{indent}{signature}") } else { format!("{indent}{signature} (::{})", symbol.label) }
         }));
         note_unlisted(&mut section, total - listing.symbols.len(), "more symbol");
         message += &format!(", {}", listing.message(total));
@@ -139,9 +114,6 @@ pub(super) fn show(cx: &mut Context, path: &ProjectPath, map: &Map) -> Result<Ou
 
 fn note_unlisted(section: &mut Section, unlisted: usize, noun: &str) {
     if unlisted > 0 {
-        section.add_note(format!(
-            "{} not listed: raise LIMIT or DEPTH, or MAP a symbol.",
-            count(unlisted, noun)
-        ));
+        section.add_note(format!("{} not listed: raise LIMIT or DEPTH, or MAP a symbol.", count(unlisted, noun)));
     }
 }

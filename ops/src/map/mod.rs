@@ -13,8 +13,7 @@ use crate::symbols;
 pub use file::targets;
 pub use tree::{Extent, tree};
 
-pub const DOCS: Directive =
-    Directive::new("DOCS", "no", "Leave out the first line of each symbol's documentation.");
+pub const DOCS: Directive = Directive::new("DOCS", "no", "Leave out the first line of each symbol's documentation.");
 
 pub const SPEC: Spec = Spec {
     name: "MAP",
@@ -59,10 +58,8 @@ struct Map {
 }
 
 fn check(args: &mut Args) -> Option<Box<dyn Op>> {
-    let (depth, limit) =
-        (args.number("DEPTH", 0..=usize::MAX), args.number("LIMIT", 1..=usize::MAX));
-    let (mode, docs) =
-        (args.choice("MODE", &MODES).unwrap_or(Mode::Auto), args.flag("DOCS").unwrap_or(true));
+    let (depth, limit) = (args.number("DEPTH", 0..=usize::MAX), args.number("LIMIT", 1..=usize::MAX));
+    let (mode, docs) = (args.choice("MODE", &MODES).unwrap_or(Mode::Auto), args.flag("DOCS").unwrap_or(true));
     let (path, symbol) = symbols::split_target(args)?;
     Some(Box::new(Map { path, symbol, mode, depth, limit, docs }))
 }
@@ -70,10 +67,7 @@ fn check(args: &mut Args) -> Option<Box<dyn Op>> {
 impl Map {
     fn extent(&self) -> Extent {
         let usual = Extent::default();
-        Extent {
-            depth: self.depth.unwrap_or(usual.depth),
-            limit: self.limit.unwrap_or(usual.limit),
-        }
+        Extent { depth: self.depth.unwrap_or(usual.depth), limit: self.limit.unwrap_or(usual.limit) }
     }
 }
 
@@ -86,20 +80,15 @@ impl Op for Map {
         let path = cx.workspace.resolve(&self.path)?;
         let is_folder = cx.workspace.existing(&path)? == Kind::Folder;
         match self.mode {
-            Mode::Relationships if !is_folder => {
-                relationships::show(cx, &path, self.symbol.as_deref(), self.extent())
-            }
+            Mode::Relationships if !is_folder => relationships::show(cx, &path, self.symbol.as_deref(), self.extent()),
             _ if !is_folder => file::show(cx, &path, self),
-            mode if mode == Mode::Relationships || self.symbol.is_some() => Err(Failure::new(
-                Status::InvalidTarget,
-                format!("{path} is a folder, and this needs a file"),
-            )
-            .hint("MODE: outline lists a folder's symbols, and SEARCH with DEFINES finds one.")),
+            mode if mode == Mode::Relationships || self.symbol.is_some() => {
+                Err(Failure::new(Status::InvalidTarget, format!("{path} is a folder, and this needs a file"))
+                    .hint("MODE: outline lists a folder's symbols, and SEARCH with DEFINES finds one."))
+            }
             Mode::Outline | Mode::Targets => Ok(outline::show(cx, &path, self)),
-            Mode::Imports => tree(cx, &path, self.extent()).map(|tree| Outcome {
-                message: tree.message + "; only a file has imports",
-                ..tree
-            }),
+            Mode::Imports => tree(cx, &path, self.extent())
+                .map(|tree| Outcome { message: tree.message + "; only a file has imports", ..tree }),
             _ => tree(cx, &path, self.extent()),
         }
     }

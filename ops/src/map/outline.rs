@@ -26,75 +26,56 @@ struct FileOutline {
 fn read(source: &Source) -> FileOutline {
     let outline = source.outline;
     let is_member = |symbol: &Symbol| {
-        !symbol.scope.is_empty()
-            && outline.parent(symbol).is_none_or(|parent| parent.kind != Kind::Module)
+        !symbol.scope.is_empty() && outline.parent(symbol).is_none_or(|parent| parent.kind != Kind::Module)
     };
     let row = |symbol: &Symbol| {
-        let owner =
-            symbol.scope.last().filter(|_| is_member(symbol)).map(|owner| format!("{owner}: "));
+        let owner = symbol.scope.last().filter(|_| is_member(symbol)).map(|owner| format!("{owner}: "));
         format!("  {}{}\n", owner.unwrap_or_default(), outline.signature(symbol))
     };
     // Languages that cannot call each other share no names.
     let key = |name: &str| format!("{} {name}", source.language.family);
     let imported = outline.imported_names();
-    let mut mentions: HashSet<(String, bool)> =
-        imported.iter().map(|name| (key(name), false)).collect();
+    let mut mentions: HashSet<(String, bool)> = imported.iter().map(|name| (key(name), false)).collect();
     for (name, qualifier) in outline.references(Role::Call).map(Reference::name_and_qualifier) {
         mentions.insert((key(name), qualifier.is_some_and(|it| !imported.contains(it))));
-        mentions.extend(
-            qualifier.filter(|it| it.starts_with(char::is_uppercase)).map(|it| (key(it), false)),
-        );
+        mentions.extend(qualifier.filter(|it| it.starts_with(char::is_uppercase)).map(|it| (key(it), false)));
     }
     FileOutline {
         path: source.path.to_string(),
-        definitions: outline
-            .interface()
-            .map(|it| (key(&it.name), is_member(it), row(it)))
-            .collect(),
+        definitions: outline.interface().map(|it| (key(&it.name), is_member(it), row(it))).collect(),
         mentions,
     }
 }
 
 pub(super) fn show(cx: &Context, folder: &ProjectPath, map: &Map) -> Outcome {
     let walk = cx.workspace.walk(folder);
-    let in_reach = |path: &&ProjectPath| {
-        map.depth.is_none_or(|depth| path.depth() - folder.depth() - 1 <= depth)
-    };
+    let in_reach = |path: &&ProjectPath| map.depth.is_none_or(|depth| path.depth() - folder.depth() - 1 <= depth);
     let files: Vec<&ProjectPath> = walk.files().filter(in_reach).collect();
-    let (minified, files): (Vec<_>, Vec<_>) =
-        files.into_iter().partition(|path| path.name().ends_with(".min.js"));
+    let (minified, files): (Vec<_>, Vec<_>) = files.into_iter().partition(|path| path.name().ends_with(".min.js"));
     let scan = symbols::scan(cx, &files, None, |source| Some(read(source)));
 
-    let (mut mentions, mut namesakes) =
-        (HashMap::<(&str, bool), u32>::new(), HashMap::<&str, u32>::new());
+    let (mut mentions, mut namesakes) = (HashMap::<(&str, bool), u32>::new(), HashMap::<&str, u32>::new());
     for file in &scan.found {
-        file.mentions
-            .iter()
-            .for_each(|(name, qualified)| *mentions.entry((name, *qualified)).or_default() += 1);
+        file.mentions.iter().for_each(|(name, qualified)| *mentions.entry((name, *qualified)).or_default() += 1);
         file.definitions.iter().for_each(|(name, ..)| *namesakes.entry(name).or_default() += 1);
     }
     // Namesakes share their mentions. `x.get()` may as well call a library, and `get()` is seldom a member.
     let score = |name: &str, is_member: bool| {
         let files = |qualified| f64::from(mentions.get(&(name, qualified)).copied().unwrap_or(0));
         let (direct, by_value) = if is_member { (0.1, 0.2) } else { (1.0, 0.02) };
-        (files(false) * direct + files(true) * by_value)
-            / f64::from(namesakes.get(name).copied().unwrap_or(1))
+        (files(false) * direct + files(true) * by_value) / f64::from(namesakes.get(name).copied().unwrap_or(1))
     };
     let mut ranked: Vec<(f64, usize, &FileOutline, &str)> = Vec::new();
     for file in &scan.found {
         let rows = file.definitions.iter().enumerate();
-        ranked.extend(rows.map(|(place, (name, is_member, row))| {
-            (score(name, *is_member), place, file, row.as_str())
-        }));
+        ranked.extend(rows.map(|(place, (name, is_member, row))| (score(name, *is_member), place, file, row.as_str())));
     }
     ranked.sort_by(|a, b| b.0.total_cmp(&a.0));
 
     let mut room = cx.room().saturating_sub(RESERVED_BYTES).max(RESERVED_BYTES);
-    let (mut groups, mut group_of) =
-        (Vec::<(&str, Vec<(usize, &str)>)>::new(), HashMap::<&str, usize>::new());
+    let (mut groups, mut group_of) = (Vec::<(&str, Vec<(usize, &str)>)>::new(), HashMap::<&str, usize>::new());
     for &(_, place, file, row) in ranked.iter().take(map.limit.unwrap_or(usize::MAX)) {
-        let heading =
-            if group_of.contains_key(file.path.as_str()) { 0 } else { file.path.len() + 3 };
+        let heading = if group_of.contains_key(file.path.as_str()) { 0 } else { file.path.len() + 3 };
         let Some(left) = room.checked_sub(heading + row.len() + 2) else { break };
         room = left;
         let group = *group_of.entry(&file.path).or_insert_with(|| {
@@ -119,10 +100,7 @@ pub(super) fn show(cx: &Context, folder: &ProjectPath, map: &Map) -> Outcome {
         section.add_note(format!("Left out as minified: {}.", some_of(minified, 3)));
     }
     scan.note.into_iter().chain(project::skipped(&walk)).for_each(|note| section.add_note(note));
-    let message = format!(
-        "{} in {}, the most referenced first",
-        count(ranked.len(), "signature"),
-        count(scan.files, "file")
-    );
+    let message =
+        format!("{} in {}, the most referenced first", count(ranked.len(), "signature"), count(scan.files, "file"));
     Outcome::new(message).show(section)
 }

@@ -34,25 +34,17 @@ struct Callee {
 
 impl Callee {
     fn of(outline: &Outline, symbol: &Symbol) -> Callee {
-        let in_type = outline
-            .parent(symbol)
-            .is_none_or(|parent| matches!(parent.kind, Kind::Type | Kind::Extension));
+        let in_type = outline.parent(symbol).is_none_or(|parent| matches!(parent.kind, Kind::Type | Kind::Extension));
         match symbol.scope.last().filter(|_| in_type).cloned() {
-            Some(name) if CONSTRUCTORS.contains(&symbol.name.as_str()) => {
-                Callee { name, owner: None, is_type: false }
-            }
-            owner => {
-                Callee { name: symbol.name.clone(), owner, is_type: symbol.kind == Kind::Type }
-            }
+            Some(name) if CONSTRUCTORS.contains(&symbol.name.as_str()) => Callee { name, owner: None, is_type: false },
+            owner => Callee { name: symbol.name.clone(), owner, is_type: symbol.kind == Kind::Type },
         }
     }
 
     /// `Cart::new()` uses `Cart`, but is not a call of `Order::new`.
     fn may_be(&self, name: &str, qualifier: Option<&str>) -> bool {
         let names_other = |owner: &String| {
-            qualifier.is_some_and(|it| {
-                it.starts_with(char::is_uppercase) && it != owner && !OWN.contains(&it)
-            })
+            qualifier.is_some_and(|it| it.starts_with(char::is_uppercase) && it != owner && !OWN.contains(&it))
         };
         name == self.name && !self.owner.as_ref().is_some_and(names_other)
             || self.is_type && qualifier == Some(&self.name)
@@ -83,47 +75,32 @@ fn users_in(source: &Source, subjects: &[Subject]) -> Option<User> {
     let imported = outline.imported_names();
     let (mut imports_file, mut is_close) = (false, false);
     let mut sought = HashMap::<&str, Vec<(&Callee, &Subject)>>::new();
-    for subject in
-        subjects.iter().filter(|subject| !(subject.is_whole_file && subject.path == *source.path))
-    {
-        let imports = outline
-            .references(Role::Import)
-            .any(|import| subject.module.is_named_by(import, &path));
+    for subject in subjects.iter().filter(|subject| !(subject.is_whole_file && subject.path == *source.path)) {
+        let imports = outline.references(Role::Import).any(|import| subject.module.is_named_by(import, &path));
         let close = imports || subject.path == *source.path;
-        (imports_file, is_close) =
-            (imports_file || imports && subject.is_whole_file, is_close || close);
+        (imports_file, is_close) = (imports_file || imports && subject.is_whole_file, is_close || close);
         // A whole file has too many methods with common names to seek them everywhere.
-        let seeks_members =
-            close || !subject.is_whole_file || subject.path.parent() == source.path.parent();
-        for callee in
-            subject.callees.iter().filter(|callee| callee.owner.is_none() || seeks_members)
-        {
+        let seeks_members = close || !subject.is_whole_file || subject.path.parent() == source.path.parent();
+        for callee in subject.callees.iter().filter(|callee| callee.owner.is_none() || seeks_members) {
             sought.entry(&callee.name).or_default().push((callee, subject));
         }
     }
-    let (lines, mut callers, mut places) =
-        (LineIndex::new(outline.text()), Vec::<Caller>::new(), HashMap::new());
+    let (lines, mut callers, mut places) = (LineIndex::new(outline.text()), Vec::<Caller>::new(), HashMap::new());
     for call in outline.references(Role::Call) {
         let (name, qualifier) = call.name_and_qualifier();
         let means_its_own = own.contains(name) && qualifier.is_none_or(|it| OWN.contains(&it));
-        let mut candidates =
-            [Some(name), qualifier].into_iter().filter_map(|it| sought.get(it?)).flatten();
+        let mut candidates = [Some(name), qualifier].into_iter().filter_map(|it| sought.get(it?)).flatten();
         let called = candidates.find(|(callee, subject)| {
             // Neither `json.dumps()` nor `codec().dumps()` calls this module's function `dumps`.
-            let names_other =
-                |it| imported.contains(it) && it != callee.name && !subject.module.is_under(it);
-            let is_foreign = callee.owner.is_none()
-                && qualifier.is_some_and(|it| it.is_empty() || names_other(it));
-            callee.may_be(name, qualifier)
-                && !is_foreign
-                && (subject.path == *source.path || !means_its_own)
+            let names_other = |it| imported.contains(it) && it != callee.name && !subject.module.is_under(it);
+            let is_foreign = callee.owner.is_none() && qualifier.is_some_and(|it| it.is_empty() || names_other(it));
+            callee.may_be(name, qualifier) && !is_foreign && (subject.path == *source.path || !means_its_own)
         });
         let Some((callee, _)) = called else { continue };
         let enclosing = outline.context_of(call.at);
         let place = *places.entry(enclosing.map(|symbol| &symbol.label)).or_insert_with(|| {
             callers.push(Caller {
-                target: enclosing
-                    .map_or(path.clone(), |symbol| format!("{path}::{}", symbol.label)),
+                target: enclosing.map_or(path.clone(), |symbol| format!("{path}::{}", symbol.label)),
                 calls: BTreeSet::new(),
                 line: lines.line(call.at),
                 as_callee: enclosing.map(|symbol| Callee::of(outline, symbol)),
@@ -152,15 +129,11 @@ impl Report {
     fn list(&mut self, heading: &str, rows: &[String]) {
         if !rows.is_empty() {
             self.section.add_note(format!("{heading}:"));
-            let text: String =
-                rows.iter().take(self.limit).map(|row| format!("{}\n", escape(row))).collect();
+            let text: String = rows.iter().take(self.limit).map(|row| format!("{}\n", escape(row))).collect();
             self.section = std::mem::take(&mut self.section).quote(text);
         }
         if rows.len() > self.limit {
-            self.section.add_note(format!(
-                "{} not listed: raise LIMIT.",
-                count(rows.len() - self.limit, "more row")
-            ));
+            self.section.add_note(format!("{} not listed: raise LIMIT.", count(rows.len() - self.limit, "more row")));
         }
     }
 }
@@ -174,45 +147,28 @@ pub(super) fn show(
     let file = cx.workspace.open_text(path)?;
     let (view, language) = (cx.workspace.view(&file), symbols::language(cx, &file)?);
     if language.is_prose() {
-        return Err(Failure::new(
-            Status::InvalidTarget,
-            format!("{path} is not code, so it has no relationships"),
-        ));
+        return Err(Failure::new(Status::InvalidTarget, format!("{path} is not code, so it has no relationships")));
     }
     let outline = language.outline_with_uses(view.as_str());
     let symbol = name.map(|name| symbols::find(cx, &file, &outline, name)).transpose()?;
     let walk = cx.workspace.walk(&ProjectPath::root());
-    let is_akin = |path: &&ProjectPath| {
-        Language::of(&path.to_string(), "").is_none_or(|other| other.family == language.family)
-    };
+    let is_akin =
+        |path: &&ProjectPath| Language::of(&path.to_string(), "").is_none_or(|other| other.family == language.family);
     let files: Vec<&ProjectPath> = walk.files().filter(is_akin).collect();
 
-    let members = outline
-        .interface()
-        .filter(|it| symbol.is_none_or(|block| block.kind != Kind::Type && block.has(it)));
+    let members = outline.interface().filter(|it| symbol.is_none_or(|block| block.kind != Kind::Type && block.has(it)));
     let callees = symbol.into_iter().chain(members).map(|it| Callee::of(&outline, it)).collect();
     let module = outline.module(&path.to_string());
     let subject = Subject { path: path.clone(), module, is_whole_file: symbol.is_none(), callees };
-    let mut report =
-        Report { section: Section::default(), limit: extent.limit, notes: BTreeSet::new() };
+    let mut report = Report { section: Section::default(), limit: extent.limit, notes: BTreeSet::new() };
     let (importers, callers) = list_users(cx, &files, subject, extent.depth.max(1), &mut report);
     let callees = list_callees(cx, &files, path, &outline, symbol, &mut report);
 
-    report
-        .notes
-        .into_iter()
-        .chain(project::skipped(&walk))
-        .for_each(|note| report.section.add_note(note));
-    let importers = if symbol.is_none() {
-        format!("{}, ", count(importers, "importer"))
-    } else {
-        String::new()
-    };
+    report.notes.into_iter().chain(project::skipped(&walk)).for_each(|note| report.section.add_note(note));
+    let importers = if symbol.is_none() { format!("{}, ", count(importers, "importer")) } else { String::new() };
     let found = format!("{importers}{}, {}", count(callers, "caller"), count(callees, "callee"));
-    Ok(Outcome::new(format!(
-        "{found}; found by name, so some may be namesakes and indirect uses are missed"
-    ))
-    .show(report.section))
+    Ok(Outcome::new(format!("{found}; found by name, so some may be namesakes and indirect uses are missed"))
+        .show(report.section))
 }
 
 /// Lists importers and callers, then theirs, `depth` steps out. Returns how many of each there are.
@@ -223,8 +179,7 @@ fn list_users(
     depth: usize,
     report: &mut Report,
 ) -> (usize, usize) {
-    let (mut seen_importers, mut seen_callers) =
-        (HashSet::from([subject.path.clone()]), HashSet::new());
+    let (mut seen_importers, mut seen_callers) = (HashSet::from([subject.path.clone()]), HashSet::new());
     let mut subjects = vec![subject];
     for step in 1..=depth {
         let names = subjects.iter().flat_map(|subject| {
@@ -232,8 +187,7 @@ fn list_users(
             subject.callees.iter().map(|callee| callee.name.as_str()).chain(words)
         });
         let mention = symbols::any_of(names.collect::<BTreeSet<_>>(), true);
-        let mut scan =
-            symbols::scan(cx, files, mention.as_ref(), |source| users_in(source, &subjects));
+        let mut scan = symbols::scan(cx, files, mention.as_ref(), |source| users_in(source, &subjects));
         report.notes.extend(scan.note);
         scan.found.sort_by_key(|user| !user.is_close);
         let (mut importers, mut close, mut far) = (Vec::new(), Vec::new(), Vec::new());
@@ -256,19 +210,9 @@ fn list_users(
             {
                 cx.workspace.glimpsed(&file);
             }
-            rows.extend(
-                callers.iter().map(|it| {
-                    format!("{}, line {}: {}", it.target, it.line, some_of(&it.calls, 4))
-                }),
-            );
-            let callees: Vec<Callee> =
-                callers.into_iter().filter_map(|caller| caller.as_callee).collect();
-            subjects.extend((!callees.is_empty()).then_some(Subject {
-                path,
-                module,
-                is_whole_file: false,
-                callees,
-            }));
+            rows.extend(callers.iter().map(|it| format!("{}, line {}: {}", it.target, it.line, some_of(&it.calls, 4))));
+            let callees: Vec<Callee> = callers.into_iter().filter_map(|caller| caller.as_callee).collect();
+            subjects.extend((!callees.is_empty()).then_some(Subject { path, module, is_whole_file: false, callees }));
         }
         let away = if step == 1 { String::new() } else { format!(", {step} steps away") };
         report.list(&format!("Importers{away}"), &importers);
@@ -291,9 +235,8 @@ fn list_callees(
     report: &mut Report,
 ) -> usize {
     let own_path = path.to_string();
-    let calls = outline
-        .references(Role::Call)
-        .filter(|call| symbol.is_none_or(|symbol| symbol.span.contains(&call.at)));
+    let calls =
+        outline.references(Role::Call).filter(|call| symbol.is_none_or(|symbol| symbol.span.contains(&call.at)));
     let calls: BTreeSet<(&str, Option<&str>)> = calls.map(Reference::name_and_qualifier).collect();
     let is_imported = |other: &ProjectPath| {
         let module = Module::of_file(&other.to_string());
@@ -301,42 +244,27 @@ fn list_callees(
     };
     // Nearer files come first, and the nearest that defines a name wins.
     let distance = |other: &ProjectPath| {
-        [other == path, is_imported(other), other.parent() == path.parent()]
-            .iter()
-            .position(|is| *is)
+        [other == path, is_imported(other), other.parent() == path.parent()].iter().position(|is| *is)
     };
-    let near: Vec<&ProjectPath> = files
-        .iter()
-        .copied()
-        .filter(|it| Language::may_cover(&it.name()) && distance(it).is_some())
-        .collect();
+    let near: Vec<&ProjectPath> =
+        files.iter().copied().filter(|it| Language::may_cover(&it.name()) && distance(it).is_some()).collect();
     let mention = symbols::any_of(calls.iter().map(|(name, _)| *name), true);
     let scan = symbols::scan(cx, &near, mention.as_ref(), |source| {
         let (defined, distance) = (source.outline.interface(), distance(source.path));
         let called = defined.filter(|it| {
             let callee = Callee::of(source.outline, it);
-            calls
-                .iter()
-                .any(|(name, qualifier)| *name == it.name && callee.may_be(name, *qualifier))
+            calls.iter().any(|(name, qualifier)| *name == it.name && callee.may_be(name, *qualifier))
                 && callee.owner.is_none_or(|owner| outline.text().contains(&owner))
         });
-        Some(
-            called
-                .map(|it| (distance, it.name.clone(), format!("{}::{}", source.path, it.label)))
-                .collect::<Vec<_>>(),
-        )
+        Some(called.map(|it| (distance, it.name.clone(), format!("{}::{}", source.path, it.label))).collect::<Vec<_>>())
     });
     let mut found: Vec<_> = scan.found.into_iter().flatten().collect();
     found.sort_by_key(|(distance, ..)| *distance);
     let mut nearest = HashMap::new();
-    found
-        .retain(|(distance, name, _)| nearest.entry(name.clone()).or_insert(*distance) == distance);
+    found.retain(|(distance, name, _)| nearest.entry(name.clone()).or_insert(*distance) == distance);
     // A file's calls to itself tie it to nothing.
-    let rows: Vec<String> = found
-        .into_iter()
-        .filter(|it| symbol.is_some() || it.0 != Some(0))
-        .map(|(.., row)| row)
-        .collect();
+    let rows: Vec<String> =
+        found.into_iter().filter(|it| symbol.is_some() || it.0 != Some(0)).map(|(.., row)| row).collect();
 
     if symbol.is_none() {
         let imported = near.iter().filter(|other| **other != path && is_imported(other));

@@ -26,27 +26,15 @@ impl Default for Extent {
     }
 }
 
-pub fn tree(
-    cx: &Context,
-    folder: &ProjectPath,
-    Extent { depth, limit }: Extent,
-) -> Result<Outcome, Failure> {
+pub fn tree(cx: &Context, folder: &ProjectPath, Extent { depth, limit }: Extent) -> Result<Outcome, Failure> {
     let (workspace, top) = (&*cx.workspace, folder.depth());
     let walk = workspace.walk(folder);
-    let in_reach =
-        walk.found.iter().enumerate().map(|(index, (path, _))| (path.depth() - top, index));
-    let mut rows: Vec<_> =
-        in_reach.filter(|(level, _)| (1..=depth.saturating_add(1)).contains(level)).collect();
+    let in_reach = walk.found.iter().enumerate().map(|(index, (path, _))| (path.depth() - top, index));
+    let mut rows: Vec<_> = in_reach.filter(|(level, _)| (1..=depth.saturating_add(1)).contains(level)).collect();
     // Over the limit, the upper levels stay whole and each folder keeps its first rows.
     let mut places: HashMap<_, usize> = HashMap::new();
     rows.sort_by_cached_key(|&(level, index)| {
-        (
-            level,
-            *places
-                .entry(walk.found[index].0.as_path().parent())
-                .and_modify(|place| *place += 1)
-                .or_default(),
-        )
+        (level, *places.entry(walk.found[index].0.as_path().parent()).and_modify(|place| *place += 1).or_default())
     });
     let unlisted = rows.len().saturating_sub(limit);
     rows.truncate(limit);
@@ -58,17 +46,10 @@ pub fn tree(
     let mut section = if folder.is_root() { facts(cx, &walk) } else { Section::default() };
     section = section.quote(rows.par_iter().map(row).collect::<String>());
     if unlisted > 0 {
-        section.add_note(format!(
-            "{} not listed: raise LIMIT, or MAP a folder.",
-            count(unlisted, "more row")
-        ));
+        section.add_note(format!("{} not listed: raise LIMIT, or MAP a folder.", count(unlisted, "more row")));
     }
     project::skipped(&walk).into_iter().for_each(|note| section.add_note(note));
-    Ok(Outcome::new(format!(
-        "{}; a file's figure is its lines",
-        count(walk.files().count(), "file")
-    ))
-    .show(section))
+    Ok(Outcome::new(format!("{}; a file's figure is its lines", count(walk.files().count(), "file"))).show(section))
 }
 
 fn describe(workspace: &Workspace, walk: &Walk, index: usize) -> String {
@@ -77,21 +58,16 @@ fn describe(workspace: &Workspace, walk: &Walk, index: usize) -> String {
     match kind {
         Kind::Folder => {
             let under = walk.found[index..].iter().take_while(|(inner, _)| inner.is_within(path));
-            format!(
-                "{name}/ ({})",
-                count(under.filter(|(_, kind)| *kind == Kind::File).count(), "file")
-            )
+            format!("{name}/ ({})", count(under.filter(|(_, kind)| *kind == Kind::File).count(), "file"))
         }
         Kind::Link => {
             format!("{name} -> {}", workspace.link_target(path).unwrap_or_default().display())
         }
         Kind::Special => format!("{name} (not a regular file)"),
-        Kind::File => {
-            match (bytes() <= LARGEST_COUNTED).then(|| workspace.open_text(path).ok()).flatten() {
-                Some(file) => format!("{name} {}", file.text.line_count()),
-                None => format!("{name} ({})", size(bytes())),
-            }
-        }
+        Kind::File => match (bytes() <= LARGEST_COUNTED).then(|| workspace.open_text(path).ok()).flatten() {
+            Some(file) => format!("{name} {}", file.text.line_count()),
+            None => format!("{name} ({})", size(bytes())),
+        },
     }
 }
 
@@ -104,15 +80,13 @@ fn facts(cx: &Context, walk: &Walk) -> Section {
     let mut named: BTreeMap<_, usize> = BTreeMap::new();
     for (extension, files) in kinds {
         let extension = format!(".{}", extension.display());
-        let language =
-            Language::of(&format!("file{extension}"), "").map(|language| language.name.to_owned());
+        let language = Language::of(&format!("file{extension}"), "").map(|language| language.name.to_owned());
         *named.entry((language.is_none(), language.unwrap_or(extension))).or_default() += files;
     }
     let mut kinds: Vec<_> = named.into_iter().collect();
     kinds.sort_by_key(|((is_other, _), files)| (*is_other, std::cmp::Reverse(*files)));
-    let languages =
-        Some(some_of(kinds.iter().map(|((_, kind), files)| format!("{kind} {files}")), 6))
-            .filter(|list| !list.is_empty());
+    let languages = Some(some_of(kinds.iter().map(|((_, kind), files)| format!("{kind} {files}")), 6))
+        .filter(|list| !list.is_empty());
     let root = &cx.env.root;
     let facts = [
         ("Languages", languages),

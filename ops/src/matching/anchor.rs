@@ -21,23 +21,12 @@ impl Anchor {
     }
 
     /// The numbers of the lines that hold it. There is at least one.
-    pub fn lines(
-        &self,
-        cx: &mut Context,
-        file: &TextFile,
-        within: LineRange,
-    ) -> Result<Vec<usize>, Failure> {
+    pub fn lines(&self, cx: &mut Context, file: &TextFile, within: LineRange) -> Result<Vec<usize>, Failure> {
         let holds = |line: &str| {
             if self.fuzzy { gist(line).contains(&self.text) } else { line.contains(&self.text) }
         };
-        let lines =
-            file.text.as_str()[file.text.span(within)].split_terminator('\n').zip(within.first..);
-        let found: Vec<_> =
-            lines.filter(|(line, _)| holds(line)).map(|(_, number)| number).collect();
-        if found.is_empty() {
-            Err(miss(cx, file, "The anchor", &[&self.text], ""))
-        } else {
-            Ok(found)
-        }
+        let lines = file.text.as_str()[file.text.span(within)].split_terminator('\n').zip(within.first..);
+        let found: Vec<_> = lines.filter(|(line, _)| holds(line)).map(|(_, number)| number).collect();
+        if found.is_empty() { Err(miss(cx, file, "The anchor", &[&self.text], "")) } else { Ok(found) }
     }
 }

@@ -33,10 +33,7 @@ pub fn substrings(text: &str, needle: &str) -> Vec<usize> {
     // The usual case, one match or none, never reaches the slower search.
     match finder.find(text) {
         Some(first) if text.get(first + 1..).and_then(|rest| finder.find(rest)).is_some() => {
-            occurrences(&text[first..], needle.as_bytes())
-                .into_iter()
-                .map(|start| first + start)
-                .collect()
+            occurrences(&text[first..], needle.as_bytes()).into_iter().map(|start| first + start).collect()
         }
         first => first.into_iter().collect(),
     }
@@ -45,8 +42,7 @@ pub fn substrings(text: &str, needle: &str) -> Vec<usize> {
 /// The substrings that neither start nor end inside a word.
 pub fn matches(text: &str, needle: &str) -> Vec<usize> {
     let is_word = |at: Option<usize>| {
-        at.and_then(|at| text.as_bytes().get(at))
-            .is_some_and(|&byte| byte.is_ascii_alphanumeric() || byte == b'_')
+        at.and_then(|at| text.as_bytes().get(at)).is_some_and(|&byte| byte.is_ascii_alphanumeric() || byte == b'_')
     };
     let splits_word = |at: usize| is_word(at.checked_sub(1)) && is_word(Some(at));
     let mut starts = substrings(text, needle);

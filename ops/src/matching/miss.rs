@@ -20,47 +20,37 @@ pub fn miss(cx: &mut Context, file: &TextFile, what: &str, old: &[&str], new: &s
     let text = file.text.as_str();
     let mut failure = Failure::new(Status::NotFound, format!("{what} is not in {}", file.path));
     let joined = old.join("\n");
-    let is_telling =
-        new.chars().filter(|c| c.is_alphanumeric()).count() >= 3 && !joined.contains(new);
+    let is_telling = new.chars().filter(|c| c.is_alphanumeric()).count() >= 3 && !joined.contains(new);
     if let Some(&start) = exact::matches(text, new).first().filter(|_| is_telling) {
         let line = file.text.line_at(start);
-        failure = failure.hint(format!(
-            "The new text is already there, at line {line}: this edit may have been made."
-        ));
+        failure = failure.hint(format!("The new text is already there, at line {line}: this edit may have been made."));
     }
     if is_listing(&joined) {
         failure = failure.hint("Leave out the listing's line numbers.");
     } else if joined.contains(forge_core::secrets::MASK) {
-        failure = failure
-            .hint("The file has a secret where the mask stands. Quote only the lines around it.");
+        failure = failure.hint("The file has a secret where the mask stands. Quote only the lines around it.");
     } else if let Some(start) = text.find(&joined) {
-        failure.message +=
-            &format!(", except inside a longer word at line {}", file.text.line_at(start));
+        failure.message += &format!(", except inside a longer word at line {}", file.text.line_at(start));
     }
 
-    let (own, old): (Vec<_>, Vec<_>) = (
-        text.split_terminator('\n').map(gist).collect(),
-        old.iter().map(|line| gist(line)).collect(),
-    );
+    let (own, old): (Vec<_>, Vec<_>) =
+        (text.split_terminator('\n').map(gist).collect(), old.iter().map(|line| gist(line)).collect());
     let Some(start) = by_equal_lines(&own, &old).or_else(|| by_likeness(&own, &old)) else {
         return match own.len() {
             0 => failure.hint("The file is empty."),
-            short @ 1..=40 => failure
-                .hint("Nothing in it is close. This is all of it.")
-                .show(excerpt(cx, file, &[LineRange::new(1, short)])),
-            _ => failure.hint(format!(
-                "Nothing in it is close. `READ {}`, or SEARCH for a few of the words.",
-                file.path
+            short @ 1..=40 => failure.hint("Nothing in it is close. This is all of it.").show(excerpt(
+                cx,
+                file,
+                &[LineRange::new(1, short)],
             )),
+            _ => {
+                failure.hint(format!("Nothing in it is close. `READ {}`, or SEARCH for a few of the words.", file.path))
+            }
         };
     };
-    let differing =
-        old.iter().enumerate().position(|(index, line)| own.get(start + index) != Some(line));
+    let differing = old.iter().enumerate().position(|(index, line)| own.get(start + index) != Some(line));
     let hint = match differing {
-        Some(index) => format!(
-            "The closest lines first differ at line {}. Copy them as they are.",
-            start + index + 1
-        ),
+        Some(index) => format!("The closest lines first differ at line {}. Copy them as they are.", start + index + 1),
         None => "The closest lines differ in their spacing. Copy them as they are.".into(),
     };
     let first = start + 1 + differing.unwrap_or(0).saturating_sub(MOST_LINES_SHOWN / 2);
@@ -70,8 +60,7 @@ pub fn miss(cx: &mut Context, file: &TextFile, what: &str, old: &[&str], new: &s
 
 /// The start that most of OLD's text agrees on.
 fn by_equal_lines(own: &[String], old: &[String]) -> Option<usize> {
-    let mut places: HashMap<&str, Vec<usize>> =
-        old.iter().map(|line| (line.as_str(), Vec::new())).collect();
+    let mut places: HashMap<&str, Vec<usize>> = old.iter().map(|line| (line.as_str(), Vec::new())).collect();
     for (index, line) in own.iter().enumerate() {
         places.entry(line).and_modify(|places| places.push(index));
     }
@@ -80,24 +69,17 @@ fn by_equal_lines(own: &[String], old: &[String]) -> Option<usize> {
     for (offset, line) in old.iter().enumerate() {
         let places = places.get(line.as_str()).map_or(&[][..], Vec::as_slice);
         for place in places.iter().take(MOST_VOTES) {
-            *votes.entry(place.saturating_sub(offset)).or_default() +=
-                1 + line.len() * MOST_VOTES / places.len();
+            *votes.entry(place.saturating_sub(offset)).or_default() += 1 + line.len() * MOST_VOTES / places.len();
         }
     }
-    votes
-        .into_iter()
-        .max_by_key(|&(start, votes)| (votes, std::cmp::Reverse(start)))
-        .map(|(start, _)| start)
+    votes.into_iter().max_by_key(|&(start, votes)| (votes, std::cmp::Reverse(start))).map(|(start, _)| start)
 }
 
 /// The start at which OLD's longest line meets the line most like it.
 fn by_likeness(own: &[String], old: &[String]) -> Option<usize> {
     let (offset, longest) = old.iter().enumerate().max_by_key(|(_, line)| line.len())?;
     let pairs = |line: &str| -> HashSet<[u8; 2]> {
-        line.as_bytes()
-            .windows(2)
-            .map(|pair| [pair[0], pair[1]].map(|byte| byte.to_ascii_lowercase()))
-            .collect()
+        line.as_bytes().windows(2).map(|pair| [pair[0], pair[1]].map(|byte| byte.to_ascii_lowercase())).collect()
     };
     let wanted = pairs(longest);
     let likeness = |line: &String| {
@@ -106,7 +88,6 @@ fn by_likeness(own: &[String], old: &[String]) -> Option<usize> {
         // OLD may be only part of a line, so what the line has besides counts for less.
         shared / (wanted.len() as f64 * 0.8 + has.len() as f64 * 0.2).max(1.0)
     };
-    let (best, likeness) =
-        own.iter().map(likeness).enumerate().rev().max_by(|a, b| a.1.total_cmp(&b.1))?;
+    let (best, likeness) = own.iter().map(likeness).enumerate().rev().max_by(|a, b| a.1.total_cmp(&b.1))?;
     (likeness >= LEAST_LIKENESS).then(|| best.saturating_sub(offset))
 }

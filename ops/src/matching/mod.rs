@@ -49,8 +49,7 @@ pub struct Found {
 
 impl Substitution {
     pub fn check(args: &mut Args, old: Block, new: Block) -> Option<Substitution> {
-        let pick = match (args.flag_or("ALL", &["all"]), args.number("OCCURRENCE", 1..=usize::MAX))
-        {
+        let pick = match (args.flag_or("ALL", &["all"]), args.number("OCCURRENCE", 1..=usize::MAX)) {
             (Some(true), Some(_)) => {
                 return args.problem_in("OCCURRENCE", "OCCURRENCE contradicts ALL");
             }
@@ -78,31 +77,20 @@ impl Substitution {
             (pick, _) => {
                 let hint = match pick {
                     Pick::Nth(number) => format!("There is no OCCURRENCE {number}."),
-                    _ if self.name == OLD => {
-                        "Quote more lines, or add OCCURRENCE: n or ALL: yes.".into()
-                    }
+                    _ if self.name == OLD => "Quote more lines, or add OCCURRENCE: n or ALL: yes.".into(),
                     _ => "Quote more lines.".into(),
                 };
-                return Err(several(
-                    cx,
-                    file,
-                    self.name,
-                    starts.iter().map(|&start| file.text.line_at(start)),
-                )
-                .hint(hint));
+                return Err(
+                    several(cx, file, self.name, starts.iter().map(|&start| file.text.line_at(start))).hint(hint)
+                );
             }
         }
         let place = match starts[..] {
-            [start] => {
-                LineRange::new(file.text.line_at(start), file.text.line_at(start + old.len() - 1))
-                    .phrase()
-            }
+            [start] => LineRange::new(file.text.line_at(start), file.text.line_at(start + old.len() - 1)).phrase(),
             _ => count(starts.len(), "match"),
         };
-        cx.workspace.check_growth(
-            file,
-            starts.len().saturating_mul(self.new.0.len().saturating_sub(self.old.0.len())),
-        )?;
+        cx.workspace
+            .check_growth(file, starts.len().saturating_mul(self.new.0.len().saturating_sub(self.old.0.len())))?;
         let mut edits = Vec::with_capacity(starts.len());
         for start in starts {
             match self.edit_at(text, start) {
@@ -141,29 +129,20 @@ impl Substitution {
 
     fn find_tolerantly(&self, cx: &mut Context, file: &TextFile) -> Result<Found, Failure> {
         let lines = Lines::new(file.text.as_str());
-        let (old, new): (Vec<_>, Vec<_>) = (
-            self.old.0.split_terminator('\n').collect(),
-            self.new.0.split_terminator('\n').collect(),
-        );
+        let (old, new): (Vec<_>, Vec<_>) =
+            (self.old.0.split_terminator('\n').collect(), self.new.0.split_terminator('\n').collect());
         let fits = lines.fits(&old, &new);
         match (&fits[..], self.pick) {
-            ([], _) | ([_], Pick::Nth(2..)) => {
-                Err(miss(cx, file, self.name, &old, self.new.joined()))
-            }
+            ([], _) | ([_], Pick::Nth(2..)) => Err(miss(cx, file, self.name, &old, self.new.joined())),
             ([fit], _) => {
                 let changes = LineDiff::new(&self.old.0, &self.new.0);
                 let edits = lines
                     .edits(fit, changes.changes().map(|(was, is)| (was, &new[is])))
                     .map_err(|failure| failure.show(excerpt(cx, file, &[fit.range()])))?;
-                Ok(Found {
-                    edits,
-                    place: format!("{}{}", fit.range().phrase(), fit.forgiven()),
-                    is_exact: false,
-                })
+                Ok(Found { edits, place: format!("{}{}", fit.range().phrase(), fit.forgiven()), is_exact: false })
             }
             _ => {
-                let mut failure =
-                    several(cx, file, self.name, fits.iter().map(|fit| fit.range().first));
+                let mut failure = several(cx, file, self.name, fits.iter().map(|fit| fit.range().first));
                 failure.message += ", but none exactly";
                 Err(failure.hint("Copy the lines exactly, with their indentation."))
             }
@@ -172,12 +151,7 @@ impl Substitution {
 }
 
 /// The failure for matches that start at `lines`, when none of them was picked.
-pub fn several(
-    cx: &mut Context,
-    file: &TextFile,
-    what: &str,
-    lines: impl ExactSizeIterator<Item = usize>,
-) -> Failure {
+pub fn several(cx: &mut Context, file: &TextFile, what: &str, lines: impl ExactSizeIterator<Item = usize>) -> Failure {
     let found = lines.len();
     let lines: Vec<_> = lines.take(MOST_MATCHES_SHOWN).collect();
     let more = if found > lines.len() { " and beyond" } else { "" };

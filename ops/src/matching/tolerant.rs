@@ -113,12 +113,8 @@ impl<'a> Lines<'a> {
         };
         let whole = outline.numbers.get(&wanted).map(|&number| among(&|own| own == number));
         whole.filter(|lines| !lines.is_empty()).unwrap_or_else(|| {
-            let holding: HashSet<_> = outline
-                .numbers
-                .iter()
-                .filter(|(line, _)| line.contains(&wanted))
-                .map(|(_, number)| *number)
-                .collect();
+            let holding: HashSet<_> =
+                outline.numbers.iter().filter(|(line, _)| line.contains(&wanted)).map(|(_, number)| *number).collect();
             among(&|own| holding.contains(&own))
         })
     }
@@ -132,31 +128,22 @@ impl<'a> Lines<'a> {
     /// The runs of lines that nearly are `old`. `new` only helps to tell how wide a tab is meant to be.
     pub fn fits(&self, old: &[&str], new: &[&str]) -> Vec<Fit> {
         let outline = self.outline();
-        let wanted: Option<Vec<_>> =
-            old.iter().map(|line| outline.numbers.get(&gist(line)).copied()).collect();
+        let wanted: Option<Vec<_>> = old.iter().map(|line| outline.numbers.get(&gist(line)).copied()).collect();
         let Some(wanted) = wanted.filter(|_| old.iter().any(|line| !line.trim().is_empty())) else {
             return Vec::new();
         };
         let steps = [space_step(new.iter().chain(old).copied()), outline.space_step];
         let starts = occurrences(&outline.lines, &wanted);
         let affordable = (MOST_COMPARISONS / old.len()).max(2);
-        let fits: Vec<_> = starts
-            .iter()
-            .take(affordable)
-            .filter_map(|&start| self.fit(start, old, steps))
-            .collect();
+        let fits: Vec<_> = starts.iter().take(affordable).filter_map(|&start| self.fit(start, old, steps)).collect();
         if starts.len() > affordable && fits.len() == 1 { Vec::new() } else { fits }
     }
 
     /// `steps` are those of the bundle's spaces and of the file's.
     fn fit(&self, start: usize, old: &[&str], steps: [Option<usize>; 2]) -> Option<Fit> {
-        let pairs =
-            || old.iter().enumerate().map(move |(index, old)| (*old, self.get(start + index)));
-        let indents = || {
-            pairs()
-                .filter(|(old, _)| !old.trim().is_empty())
-                .map(|(old, own)| (leading(old), leading(own)))
-        };
+        let pairs = || old.iter().enumerate().map(move |(index, old)| (*old, self.get(start + index)));
+        let indents =
+            || pairs().filter(|(old, _)| !old.trim().is_empty()).map(|(old, own)| (leading(old), leading(own)));
         let (mut fit, mut reindent) = (Fit::exact(start, old.len()), None);
         let mut differs = |what, holds: bool| {
             if holds && !fit.differences.contains(&what) {
@@ -165,23 +152,15 @@ impl<'a> Lines<'a> {
         };
         // Indentation comes first, being the cheapest way to rule a place out.
         if indents().any(|(old, own)| old != own) {
-            let (old_tabs, own_tabs) = (
-                indents().any(|(old, _)| old.contains('\t')),
-                indents().any(|(_, own)| own.contains('\t')),
-            );
+            let (old_tabs, own_tabs) =
+                (indents().any(|(old, _)| old.contains('\t')), indents().any(|(_, own)| own.contains('\t')));
             let shift_at = |tab: usize| {
-                let mut shifts =
-                    indents().map(|(old, own)| width(own, tab) as isize - width(old, tab) as isize);
-                shifts
-                    .next()
-                    .filter(|first| shifts.all(|shift| shift == *first))
-                    .map(|shift| (tab, shift))
+                let mut shifts = indents().map(|(old, own)| width(own, tab) as isize - width(old, tab) as isize);
+                shifts.next().filter(|first| shifts.all(|shift| shift == *first)).map(|shift| (tab, shift))
             };
             let usual = || [4, 2, 8, 3].into_iter().filter_map(shift_at);
             let meant = steps[usize::from(old_tabs)].and_then(shift_at);
-            let (tab, shift) = meant
-                .or_else(|| usual().find(|(_, shift)| *shift == 0))
-                .or_else(|| usual().next())?;
+            let (tab, shift) = meant.or_else(|| usual().find(|(_, shift)| *shift == 0)).or_else(|| usual().next())?;
             let flush = indents().all(|(_, own)| own.is_empty());
             let uses_tabs = if flush {
                 self.iter().any(|line| line.starts_with('\t')) || (old_tabs && steps[1].is_none())
@@ -189,24 +168,16 @@ impl<'a> Lines<'a> {
                 own_tabs
             };
             differs("indentation", shift != 0 || old_tabs == own_tabs);
-            differs(
-                "tabs against spaces",
-                old_tabs != own_tabs && !flush && indents().any(|(old, _)| !old.is_empty()),
-            );
+            differs("tabs against spaces", old_tabs != own_tabs && !flush && indents().any(|(old, _)| !old.is_empty()));
             let known = indents().map(|(old, own)| (old.to_owned(), own.to_owned())).collect();
             reindent = Some(Reindent { tab, shift, uses_tabs, known });
         }
         for (old, own) in pairs().filter(|(old, own)| old != own) {
-            differs(
-                "trailing whitespace",
-                old[old.trim_end().len()..] != own[own.trim_end().len()..],
-            );
+            differs("trailing whitespace", old[old.trim_end().len()..] != own[own.trim_end().len()..]);
             let (old, own) = (old.trim(), own.trim());
             let (plain_old, plain_own) = (plain(old), plain(own));
             let mut gaps = gaps(&plain_old).zip(gaps(&plain_own));
-            if gaps.any(|(ours, theirs)| {
-                ours != theirs && !ours.contains('\t') && !theirs.contains('\t')
-            }) {
+            if gaps.any(|(ours, theirs)| ours != theirs && !ours.contains('\t') && !theirs.contains('\t')) {
                 return None;
             }
             differs("tabs against spaces", plain_old != plain_own);
@@ -227,18 +198,19 @@ impl<'a> Lines<'a> {
         changes: impl Iterator<Item = (Range<usize>, &'n [&'n str])>,
     ) -> Result<Vec<Edit>, Failure> {
         let edit = |(old, new): (Range<usize>, &[&str])| {
-            let lines = new.iter().map(|line| {
-                fit.reindent
-                    .as_ref()
-                    .map_or(Some(format!("{line}\n")), |reindent| reindent.apply(line))
-            });
+            let lines = new
+                .iter()
+                .map(|line| fit.reindent.as_ref().map_or(Some(format!("{line}\n")), |reindent| reindent.apply(line)));
             Some(Edit::new(
                 self.starts[fit.start + old.start]..self.starts[fit.start + old.end],
                 lines.collect::<Option<String>>()?,
             ))
         };
         changes.map(edit).collect::<Option<_>>().ok_or_else(|| {
-            let message = format!("The old lines fit {} only if moved left, and a new line has no room to move with them", fit.range().phrase());
+            let message = format!(
+                "The old lines fit {} only if moved left, and a new line has no room to move with them",
+                fit.range().phrase()
+            );
             Failure::new(Status::Ambiguous, message).hint("Use the file's own indentation.")
         })
     }
@@ -268,17 +240,12 @@ fn leading(line: &str) -> &str {
 }
 
 fn width(indent: &str, tab: usize) -> usize {
-    indent
-        .chars()
-        .fold(0, |column, c| if c == '\t' { (column / tab + 1) * tab } else { column + 1 })
+    indent.chars().fold(0, |column, c| if c == '\t' { (column / tab + 1) * tab } else { column + 1 })
 }
 
 /// The usual number of spaces by which these lines go one level deeper.
 fn space_step<'a>(lines: impl Iterator<Item = &'a str>) -> Option<usize> {
-    let spaced = lines
-        .filter(|line| !line.trim().is_empty())
-        .map(indentation)
-        .filter(|indent| !indent.contains('\t'));
+    let spaced = lines.filter(|line| !line.trim().is_empty()).map(indentation).filter(|indent| !indent.contains('\t'));
     let depths: Vec<_> = spaced.map(str::len).collect();
     let uses = |step: &usize| depths.windows(2).filter(|pair| pair[1] == pair[0] + step).count();
     [8, 3, 2, 4].into_iter().filter(|step| uses(step) > 0).max_by_key(uses)

@@ -10,19 +10,11 @@ use crate::copy::Transfer;
 use crate::editing::{self, Guards};
 use crate::matching::{Lines, Substitution};
 
-pub(super) fn apply(
-    cx: &mut Context,
-    actions: &[Action],
-    guards: Guards,
-) -> Result<Outcome, Failure> {
+pub(super) fn apply(cx: &mut Context, actions: &[Action], guards: Guards) -> Result<Outcome, Failure> {
     let mut patcher = Patcher { cx, guards, forgiven: Vec::new() };
     for action in actions {
         let all_or_nothing = |failure: Failure| {
-            if actions.len() > 1 {
-                failure.hint("No part of the patch was applied.")
-            } else {
-                failure
-            }
+            if actions.len() > 1 { failure.hint("No part of the patch was applied.") } else { failure }
         };
         patcher.apply(action).map_err(all_or_nothing)?;
     }
@@ -53,19 +45,15 @@ impl Patcher<'_, '_, '_> {
             }
             Action::Delete { path, shown } => self.delete(path, shown.as_deref()),
             Action::Update(update) => self.update(update),
-            Action::Substitute { path, old, new } if old.0.trim().is_empty() => {
-                match editing::open(self.cx, path) {
-                    Ok(file) if file.text.as_str().is_empty() => self
-                        .guards
-                        .apply(self.cx, file, &[Edit::new(0..0, &new.0)], String::new())
-                        .map(drop),
-                    _ => self.create(path, &new.0).map(drop),
+            Action::Substitute { path, old, new } if old.0.trim().is_empty() => match editing::open(self.cx, path) {
+                Ok(file) if file.text.as_str().is_empty() => {
+                    self.guards.apply(self.cx, file, &[Edit::new(0..0, &new.0)], String::new()).map(drop)
                 }
-            }
+                _ => self.create(path, &new.0).map(drop),
+            },
             Action::Substitute { path, old, new } => {
                 let file = editing::open(self.cx, path)?;
-                let found =
-                    Substitution::search_block(old.clone(), new.clone()).find(self.cx, &file)?;
+                let found = Substitution::search_block(old.clone(), new.clone()).find(self.cx, &file)?;
                 self.forgiven.extend((!found.is_exact).then(|| format!("{path} {}", found.place)));
                 self.guards.apply(self.cx, file, &found.edits, String::new()).map(drop)
             }
@@ -78,10 +66,7 @@ impl Patcher<'_, '_, '_> {
 
     fn vacant(&self, path: &str) -> Result<ProjectPath, Failure> {
         if self.exists(path)? {
-            let failure = Failure::new(
-                Status::Exists,
-                format!("{path} already exists, and a patch never overwrites"),
-            );
+            let failure = Failure::new(Status::Exists, format!("{path} already exists, and a patch never overwrites"));
             return Err(failure.hint("Change it with hunks, or use WRITE with CONFIRM: overwrite."));
         }
         self.cx.workspace.resolve(path)
@@ -96,15 +81,14 @@ impl Patcher<'_, '_, '_> {
         let link = self.cx.workspace.resolve_link(path)?;
         match (self.cx.workspace.existing(&link)?, shown) {
             (Kind::Folder, _) => {
-                return Err(Failure::new(Status::Io, format!("{link} is a folder"))
-                    .hint("Use DELETE with CONFIRM: yes."));
+                return Err(
+                    Failure::new(Status::Io, format!("{link} is a folder")).hint("Use DELETE with CONFIRM: yes.")
+                );
             }
             (Kind::File, Some(shown)) => {
                 let file = self.cx.workspace.open_text(&link)?;
-                let (lines, shown) = (
-                    Lines::new(file.text.as_str()),
-                    shown.iter().map(String::as_str).collect::<Vec<_>>(),
-                );
+                let (lines, shown) =
+                    (Lines::new(file.text.as_str()), shown.iter().map(String::as_str).collect::<Vec<_>>());
                 let is_shown = lines.iter().eq(shown.iter().copied())
                     || (lines.len() == shown.len() && !lines.fits(&shown, &[]).is_empty());
                 if !is_shown {
@@ -113,9 +97,7 @@ impl Patcher<'_, '_, '_> {
                         format!("{link} does not hold just the lines that the diff deletes"),
                     );
                     let head = editing::excerpt(self.cx, &file, &[LineRange::new(1, 60)]);
-                    return Err(failure
-                        .hint("To remove it whatever it holds, use DELETE.")
-                        .show(head));
+                    return Err(failure.hint("To remove it whatever it holds, use DELETE.").show(head));
                 }
             }
             _ => {}
@@ -138,14 +120,8 @@ impl Patcher<'_, '_, '_> {
             && hunk.start == Some(0)
             && hunk.without(Sign::Added).is_empty()
         {
-            let path = self.create(
-                name,
-                &hunk
-                    .without(Sign::Removed)
-                    .iter()
-                    .flat_map(|line| [line, "\n"])
-                    .collect::<String>(),
-            )?;
+            let path = self
+                .create(name, &hunk.without(Sign::Removed).iter().flat_map(|line| [line, "\n"]).collect::<String>())?;
             return self.finish(&path, hunk.final_newline, None);
         }
         // Hunks are placed while the file has its old name, which is the one that a failure leaves it with.
@@ -153,8 +129,7 @@ impl Patcher<'_, '_, '_> {
             .then(|| place(self.cx, &editing::open(self.cx, name)?, &update.hunks))
             .transpose()?;
         let mut path = self.cx.workspace.resolve(name)?;
-        if let Some(destination @ (Destination::Move(to) | Destination::Copy(to))) =
-            &update.destination
+        if let Some(destination @ (Destination::Move(to) | Destination::Copy(to))) = &update.destination
             && self.cx.workspace.resolve(to)? != path
         {
             self.vacant(to)?;
@@ -188,10 +163,8 @@ impl Patcher<'_, '_, '_> {
         }
         // As git does, let whoever may read it run it.
         let bits = |mode: Option<u32>, executable| {
-            mode.map_or(0o644, |mode| mode & !0o111)
-                | if executable { (mode.unwrap_or(0o644) & 0o444) >> 2 } else { 0 }
+            mode.map_or(0o644, |mode| mode & !0o111) | if executable { (mode.unwrap_or(0o644) & 0o444) >> 2 } else { 0 }
         };
-        executable
-            .map_or(Ok(()), |executable| workspace.set_mode(path, |mode| bits(mode, executable)))
+        executable.map_or(Ok(()), |executable| workspace.set_mode(path, |mode| bits(mode, executable)))
     }
 }

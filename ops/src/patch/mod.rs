@@ -114,14 +114,11 @@ impl Hunk {
         // A diff shows a file's byte order mark, and a web page's no-break spaces get past the sign.
         let text = if self.start == Some(0) { text.trim_start_matches('\u{feff}') } else { text };
         let content = text.trim_start_matches([' ', '\t', '\u{a0}']);
-        self.lines
-            .push((sign, text[..text.len() - content.len()].replace('\u{a0}', " ") + content));
+        self.lines.push((sign, text[..text.len() - content.len()].replace('\u{a0}', " ") + content));
     }
 
     fn drop_empty_end(&mut self) {
-        while self.lines.pop_if(|(sign, text)| *sign == Sign::Context && text.is_empty()).is_some()
-        {
-        }
+        while self.lines.pop_if(|(sign, text)| *sign == Sign::Context && text.is_empty()).is_some() {}
     }
 
     fn without(&self, sign: Sign) -> Vec<&str> {
@@ -165,10 +162,8 @@ fn check(args: &mut Args) -> Option<Box<dyn Op>> {
     let target = args.target();
     let lacks_names = !target.is_empty() && body.0.trim_start().starts_with("@@");
     let names = if lacks_names { format!("--- {target}\n+++ {target}\n") } else { String::new() };
-    let actions =
-        parse(&(names + &body.0)).map_or_else(|error| args.problem(error.to_string()), Some)?;
-    if !args.target().is_empty()
-        && actions.iter().any(|action| action.path() != args.target().trim_start_matches("./"))
+    let actions = parse(&(names + &body.0)).map_or_else(|error| args.problem(error.to_string()), Some)?;
+    if !args.target().is_empty() && actions.iter().any(|action| action.path() != args.target().trim_start_matches("./"))
     {
         return args.problem("PATCH takes no target: its body names the files");
     }
@@ -178,9 +173,7 @@ fn check(args: &mut Args) -> Option<Box<dyn Op>> {
 impl Action {
     fn path(&self) -> &str {
         match self {
-            Action::Create { path, .. }
-            | Action::Delete { path, .. }
-            | Action::Substitute { path, .. } => path,
+            Action::Create { path, .. } | Action::Delete { path, .. } | Action::Substitute { path, .. } => path,
             Action::Update(update) => &update.path,
         }
     }

@@ -31,17 +31,12 @@ pub(super) fn place(cx: &mut Context, file: &TextFile, hunks: &[Hunk]) -> Result
     for (hunk, number) in hunks.iter().zip(1..) {
         let fit = placer.fit(cx, hunk, &format!("Hunk {number}"))?;
         let changes = changes(hunk);
-        placed.edits.extend(
-            placer.lines.edits(&fit, changes.iter().map(|(old, new)| (old.clone(), &new[..])))?,
-        );
-        placed.forgiven.extend(
-            Some(fit.forgiven())
-                .filter(|what| !what.is_empty())
-                .map(|what| format!("hunk {number}{what}")),
-        );
+        placed.edits.extend(placer.lines.edits(&fit, changes.iter().map(|(old, new)| (old.clone(), &new[..])))?);
+        placed
+            .forgiven
+            .extend(Some(fit.forgiven()).filter(|what| !what.is_empty()).map(|what| format!("hunk {number}{what}")));
         placer.cursor = fit.start + fit.length;
-        placer.drift =
-            hunk.start.map_or(placer.drift, |said| fit.start.wrapping_sub(said).cast_signed());
+        placer.drift = hunk.start.map_or(placer.drift, |said| fit.start.wrapping_sub(said).cast_signed());
         if placer.cursor == placer.lines.len() {
             placed.final_newline = hunk.final_newline.or(placed.final_newline);
         }
@@ -49,11 +44,8 @@ pub(super) fn place(cx: &mut Context, file: &TextFile, hunks: &[Hunk]) -> Result
     placed.edits.sort_by_key(|edit| (edit.span.start, edit.span.end));
     if let Some(pair) = placed.edits.windows(2).find(|pair| pair[0].span.end > pair[1].span.start) {
         let line = file.text.line_at(pair[1].span.start);
-        return Err(Failure::new(
-            Status::Ambiguous,
-            format!("Two hunks change line {line} of {}", file.path),
-        )
-        .hint("Make them one hunk."));
+        return Err(Failure::new(Status::Ambiguous, format!("Two hunks change line {line} of {}", file.path))
+            .hint("Make them one hunk."));
     }
     Ok(placed)
 }
@@ -62,11 +54,8 @@ pub(super) fn place(cx: &mut Context, file: &TextFile, hunks: &[Hunk]) -> Result
 fn changes(hunk: &Hunk) -> Vec<(Range<usize>, Vec<&str>)> {
     let (mut changes, mut old) = (Vec::new(), 0);
     for run in hunk.lines.chunk_by(|a, b| (a.0 == Sign::Context) == (b.0 == Sign::Context)) {
-        let added: Vec<_> = run
-            .iter()
-            .filter(|(sign, _)| *sign == Sign::Added)
-            .map(|(_, text)| text.as_str())
-            .collect();
+        let added: Vec<_> =
+            run.iter().filter(|(sign, _)| *sign == Sign::Added).map(|(_, text)| text.as_str()).collect();
         let lines = old..old + run.len() - added.len();
         old = lines.end;
         if run[0].0 != Sign::Context {
@@ -87,23 +76,18 @@ impl Placer<'_> {
             .start
             .map(|said| Fit::exact(said.saturating_add_signed(self.drift), old.len()))
             .filter(|_| !hunk.at_end);
-        if let Some(fit) = said.filter(|fit| {
-            self.lines.has_at(fit.start, &old) && cx.workspace.is_fresh(self.file, fit.range())
-        }) {
+        if let Some(fit) =
+            said.filter(|fit| self.lines.has_at(fit.start, &old) && cx.workspace.is_fresh(self.file, fit.range()))
+        {
             return Ok(fit);
         }
         // An anchor rules out what comes before it, even an exact match.
         let earliest = scopes.first().map_or(0, |scope| scope.start);
         let reachable = |fits: Vec<Fit>| {
-            Some(
-                fits.into_iter()
-                    .filter(|fit| fit.start + fit.length > earliest)
-                    .collect::<Vec<_>>(),
-            )
-            .filter(|fits| !fits.is_empty())
+            Some(fits.into_iter().filter(|fit| fit.start + fit.length > earliest).collect::<Vec<_>>())
+                .filter(|fits| !fits.is_empty())
         };
-        let fits = reachable(self.lines.exact_fits(&old))
-            .or_else(|| reachable(self.lines.fits(&old, &new)));
+        let fits = reachable(self.lines.exact_fits(&old)).or_else(|| reachable(self.lines.fits(&old, &new)));
         let mut fits = fits.ok_or_else(|| miss(cx, self.file, name, &old, &new.join("\n")))?;
 
         let mut prefer = |wanted: &dyn Fn(&Fit) -> bool| {
@@ -130,27 +114,16 @@ impl Placer<'_> {
         }
         if fits.len() > 1 {
             let failure = several(cx, self.file, name, fits.iter().map(|fit| fit.start + 1));
-            return Err(Failure {
-                status: Status::Ambiguous,
-                ..failure.hint("Give it more lines of context.")
-            });
+            return Err(Failure { status: Status::Ambiguous, ..failure.hint("Give it more lines of context.") });
         }
         Ok(fits.swap_remove(0))
     }
 
     /// The line before which a hunk with no context goes.
-    fn insertion(
-        &self,
-        cx: &mut Context,
-        hunk: &Hunk,
-        name: &str,
-        scopes: &[Range<usize>],
-    ) -> Result<usize, Failure> {
+    fn insertion(&self, cx: &mut Context, hunk: &Hunk, name: &str, scopes: &[Range<usize>]) -> Result<usize, Failure> {
         match (scopes, hunk.start) {
             _ if self.lines.len() == 0 => Ok(0),
-            (_, Some(line)) => {
-                editing::numbered_span(cx, self.file, LineRange::one(line.max(1))).map(|_| line)
-            }
+            (_, Some(line)) => editing::numbered_span(cx, self.file, LineRange::one(line.max(1))).map(|_| line),
             _ if hunk.at_end => Ok(self.lines.len()),
             ([scope], _) => Ok(scope.start + 1),
             ([], _) => Err(Failure::new(
@@ -169,12 +142,9 @@ impl Placer<'_> {
     fn scopes(&self, cx: &mut Context, anchors: &[String]) -> Result<Vec<Range<usize>>, Failure> {
         let mut scopes: Vec<Range<usize>> = Vec::new();
         for anchor in anchors {
-            let mut lines =
-                self.lines.like(anchor, scopes.first().map_or(0, |scope| scope.start + 1));
+            let mut lines = self.lines.like(anchor, scopes.first().map_or(0, |scope| scope.start + 1));
             let is_inside = |line: &usize| {
-                scopes
-                    .get(scopes.partition_point(|scope| scope.end <= *line))
-                    .is_some_and(|scope| scope.contains(line))
+                scopes.get(scopes.partition_point(|scope| scope.end <= *line)).is_some_and(|scope| scope.contains(line))
             };
             if lines.iter().any(is_inside) {
                 lines.retain(is_inside);
@@ -190,10 +160,8 @@ impl Placer<'_> {
 
     /// What is indented under a line; or, under a heading such as `[pump]`, all up to the next of its kind.
     fn scope(&self, line: usize, limit: usize) -> Range<usize> {
-        let (head, depth) =
-            (self.lines.get(line), |line: usize| indentation(self.lines.get(line)).len());
-        let mut solid =
-            (line + 1..limit).filter(|&inner| !self.lines.get(inner).trim().is_empty()).peekable();
+        let (head, depth) = (self.lines.get(line), |line: usize| indentation(self.lines.get(line)).len());
+        let mut solid = (line + 1..limit).filter(|&inner| !self.lines.get(inner).trim().is_empty()).peekable();
         let end = if solid.peek().is_some_and(|&next| depth(next) > depth(line)) {
             solid.find(|&inner| depth(inner) <= depth(line))
         } else {

@@ -13,9 +13,7 @@ pub fn find(reply: &str, _: &Environment) -> Result<Option<String>, Problem> {
         Some(Format::Envelope | Format::SearchReplace) => Ok(lines),
         _ => diffs(&lines),
     };
-    let refusal = |error: PatchError| {
-        Problem::new(error.to_string()).hint("Nothing ran. Send all of it again.")
-    };
+    let refusal = |error: PatchError| Problem::new(error.to_string()).hint("Nothing ran. Send all of it again.");
     let body = body.map_err(refusal)?.join("\n");
     if body.is_empty() {
         return Ok(None);
@@ -41,10 +39,7 @@ impl Prose {
             || search_replace::is_end(lines[0])
             || envelope::starts_file(lines[0])
         {
-            return Err(PatchError::at(
-                "has a marker that is misspelt, cut off or out of place",
-                lines[0],
-            ));
+            return Err(PatchError::at("has a marker that is misspelt, cut off or out of place", lines[0]));
         }
         self.open = match self.open.take() {
             Some(open) => Some(open).filter(|open| !open.is_closed_by(lines[0])),
@@ -71,8 +66,7 @@ fn diffs<'a>(mut rest: &[&'a str]) -> Result<Vec<&'a str>, PatchError> {
                 .map(|inner| inner.strip_prefix(&margin).unwrap_or(inner))
                 .collect();
             taken += inside.len() + usize::from(end.is_some());
-            let goes_on =
-                !found.is_empty() && inside.first().is_some_and(|first| first.starts_with("@@"));
+            let goes_on = !found.is_empty() && inside.first().is_some_and(|first| first.starts_with("@@"));
             if goes_on || Format::of(&inside).is_some() {
                 found.extend(inside);
                 is_short = false;
@@ -88,11 +82,7 @@ fn diffs<'a>(mut rest: &[&'a str]) -> Result<Vec<&'a str>, PatchError> {
         }
         rest = &rest[taken..];
     }
-    if is_short {
-        Err(PatchError::CutOff("end to its last hunk, by that hunk's own counts"))
-    } else {
-        Ok(found)
-    }
+    if is_short { Err(PatchError::CutOff("end to its last hunk, by that hunk's own counts")) } else { Ok(found) }
 }
 
 /// How many lines an unfenced diff takes, and whether its last hunk falls short of its counts. It ends at an empty
@@ -116,19 +106,13 @@ fn unfenced(lines: &[&str]) -> (usize, bool) {
 
 /// Whether the paragraph that `lines` start with is more of a hunk, and not prose or a list.
 fn goes_on(lines: &[&str], has_room: bool) -> bool {
-    let is_bullet = |line: &str| {
-        line.get(1..).is_some_and(|rest| rest.starts_with(' ') && !rest.starts_with("  "))
-    };
-    let is_change =
-        |line: &&str| line.starts_with(['+', '-']) && !is_bullet(line) && *line != "---";
+    let is_bullet = |line: &str| line.get(1..).is_some_and(|rest| rest.starts_with(' ') && !rest.starts_with("  "));
+    let is_change = |line: &&str| line.starts_with(['+', '-']) && !is_bullet(line) && *line != "---";
     let ends = |start: &usize| {
-        lines[*start].is_empty()
-            || unified::is_begin(&lines[*start..])
-            || Fence::parse(lines[*start]).is_some()
+        lines[*start].is_empty() || unified::is_begin(&lines[*start..]) || Fence::parse(lines[*start]).is_some()
     };
     let paragraph = &lines[..(0..lines.len()).find(ends).unwrap_or(lines.len())];
-    let looks_like_more =
-        lines.first().is_some_and(|next| next.is_empty() || next.starts_with([' ', '+', '-']));
+    let looks_like_more = lines.first().is_some_and(|next| next.is_empty() || next.starts_with([' ', '+', '-']));
     (has_room && looks_like_more) || paragraph.iter().any(is_change)
 }
 

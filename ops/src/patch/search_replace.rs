@@ -6,7 +6,8 @@ use super::reply::Prose;
 use super::{Action, PatchError};
 use crate::editing::indentation;
 
-const OPENERS: &str = "// - create new add update edit change modify fix in for file and also now then next first finally here the i";
+const OPENERS: &str =
+    "// - create new add update edit change modify fix in for file and also now then next first finally here the i";
 const DIVIDER: &str = "=======";
 
 fn is_marker(line: &str, marks: [char; 2], word: &str) -> bool {
@@ -33,20 +34,14 @@ pub(super) fn parse(mut rest: &[&str]) -> Result<Vec<Action>, PatchError> {
             rest = after;
             continue;
         }
-        let end = after
-            .iter()
-            .position(|inner| is_end(inner))
-            .ok_or(PatchError::CutOff("closing REPLACE line"))?;
-        let body: Vec<_> = after[..end]
-            .iter()
-            .map(|inner| inner.strip_prefix(indentation(line)).unwrap_or(inner))
-            .collect();
+        let end = after.iter().position(|inner| is_end(inner)).ok_or(PatchError::CutOff("closing REPLACE line"))?;
+        let body: Vec<_> =
+            after[..end].iter().map(|inner| inner.strip_prefix(indentation(line)).unwrap_or(inner)).collect();
         if body.iter().any(|inner| is_begin(inner)) {
             return Err(PatchError::at("lacks a closing REPLACE line", line));
         }
         let block = |lines: &[&str]| Block(lines.iter().flat_map(|line| [line, "\n"]).collect());
-        let (old, new) = match body.split(|inner| inner.trim_end() == DIVIDER).collect::<Vec<_>>()[..]
-        {
+        let (old, new) = match body.split(|inner| inner.trim_end() == DIVIDER).collect::<Vec<_>>()[..] {
             [old, new] => (block(old), block(new)),
             [_] => {
                 return Err(PatchError::at("has a block with no divider of exactly seven =", line));
@@ -62,10 +57,7 @@ pub(super) fn parse(mut rest: &[&str]) -> Result<Vec<Action>, PatchError> {
             ([name], _) => (*name).to_owned(),
             ([], Some(previous)) => previous.path().to_owned(),
             _ => {
-                return Err(PatchError::at(
-                    "has a block that needs its file's name alone on the line above it",
-                    line,
-                ));
+                return Err(PatchError::at("has a block that needs its file's name alone on the line above it", line));
             }
         };
         actions.push(Action::Substitute { path, old, new });
@@ -77,22 +69,14 @@ pub(super) fn parse(mut rest: &[&str]) -> Result<Vec<Action>, PatchError> {
 /// The files that the lines above a block could mean, the likeliest kind only: a line that is just a name, or else any
 /// path in a sentence or on the fence.
 fn file_names<'a>(above: &[&'a str]) -> Vec<&'a str> {
-    let (fences, prose): (Vec<&str>, Vec<&str>) =
-        above.iter().partition(|line| Fence::parse(line).is_some());
-    let mut names: Vec<_> = prose
-        .iter()
-        .rev()
-        .find(|line| !line.trim().is_empty())
-        .and_then(|line| bare_name(line))
-        .into_iter()
-        .collect();
+    let (fences, prose): (Vec<&str>, Vec<&str>) = above.iter().partition(|line| Fence::parse(line).is_some());
+    let mut names: Vec<_> =
+        prose.iter().rev().find(|line| !line.trim().is_empty()).and_then(|line| bare_name(line)).into_iter().collect();
     if names.is_empty() {
         names.extend(fences.last().into_iter().flat_map(|fence| paths(fence)));
     }
     if names.is_empty() {
-        names.extend(
-            prose.iter().rev().filter_map(|line| bare_name(line)).find(|name| is_path(name)),
-        );
+        names.extend(prose.iter().rev().filter_map(|line| bare_name(line)).find(|name| is_path(name)));
     }
     if names.is_empty() {
         names.extend(prose.iter().flat_map(|line| paths(line)));
@@ -102,8 +86,7 @@ fn file_names<'a>(above: &[&'a str]) -> Vec<&'a str> {
 }
 
 fn is_path(word: &str) -> bool {
-    word.contains(['/', '.'])
-        || (word.ends_with("file") && word.len() > 4 && word.starts_with(char::is_uppercase))
+    word.contains(['/', '.']) || (word.ends_with("file") && word.len() > 4 && word.starts_with(char::is_uppercase))
 }
 
 fn paths(line: &str) -> impl Iterator<Item = &str> {
@@ -118,11 +101,10 @@ fn bare_name(line: &str) -> Option<&str> {
     let is_plain = line.trim() == bare || line.contains('`');
     match bare.split_once(' ') {
         _ if bare.is_empty() || bare.contains(['`', ':']) || bare.ends_with('.') => None,
-        None => Some(bare)
-            .filter(|name| is_path(name) || (is_plain && name.contains(char::is_alphanumeric))),
+        None => Some(bare).filter(|name| is_path(name) || (is_plain && name.contains(char::is_alphanumeric))),
         // A name may hold spaces, but a sentence starts with one of few words.
-        Some((first, _)) => Some(bare).filter(|name| {
-            is_path(name) && !OPENERS.split(' ').any(|word| word.eq_ignore_ascii_case(first))
-        }),
+        Some((first, _)) => {
+            Some(bare).filter(|name| is_path(name) && !OPENERS.split(' ').any(|word| word.eq_ignore_ascii_case(first)))
+        }
     }
 }

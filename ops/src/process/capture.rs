@@ -43,11 +43,9 @@ impl Capture {
             }
             own.kept += piece.len();
             while self.streams[0].kept + self.streams[1].kept > self.limit {
-                let larger =
-                    &mut self.streams[usize::from(self.streams[1].kept > self.streams[0].kept)];
+                let larger = &mut self.streams[usize::from(self.streams[1].kept > self.streams[0].kept)];
                 let Some(oldest) = larger.tail.pop_front() else { break };
-                (larger.kept, larger.dropped) =
-                    (larger.kept - oldest.len(), larger.dropped + oldest.len() as u64);
+                (larger.kept, larger.dropped) = (larger.kept - oldest.len(), larger.dropped + oldest.len() as u64);
             }
         }
     }
@@ -58,21 +56,15 @@ impl Capture {
             if dropped > 0 {
                 // Torn words go too, since half of a secret would not be known for one.
                 if let Some(last) = head.back_mut() {
-                    let whole =
-                        last.iter().rposition(u8::is_ascii_whitespace).map_or(0, |at| at + 1);
+                    let whole = last.iter().rposition(u8::is_ascii_whitespace).map_or(0, |at| at + 1);
                     dropped += last.drain(whole..).len() as u64;
                 }
                 if let Some(first) = tail.front_mut() {
-                    let torn = first
-                        .iter()
-                        .position(u8::is_ascii_whitespace)
-                        .map_or(first.len(), |at| at + 1);
+                    let torn = first.iter().position(u8::is_ascii_whitespace).map_or(first.len(), |at| at + 1);
                     dropped += first.drain(..torn).len() as u64;
                 }
                 let over = Limits::over("output_bytes", self.limit as u64);
-                head.push_back(
-                    format!("\n[{} were not kept here, being {over}]\n", size(dropped)).into(),
-                );
+                head.push_back(format!("\n[{} were not kept here, being {over}]\n", size(dropped)).into());
             }
             screen::render(head.into_iter().chain(tail))
         })

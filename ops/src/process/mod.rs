@@ -42,10 +42,9 @@ pub fn run(cx: &Context, mut command: Command, timeout: Duration) -> io::Result<
     let mut child = command.spawn()?;
 
     let (sender, chunks) = mpsc::sync_channel(16);
-    let draining = drain(child.stdout().take(), 0, sender.clone())
-        .and_then(|()| drain(child.stderr().take(), 1, sender));
-    let mut capture =
-        Capture::new(usize::try_from(cx.env.limits.output_bytes).unwrap_or(usize::MAX));
+    let draining =
+        drain(child.stdout().take(), 0, sender.clone()).and_then(|()| drain(child.stderr().take(), 1, sender));
+    let mut capture = Capture::new(usize::try_from(cx.env.limits.output_bytes).unwrap_or(usize::MAX));
     let started = Instant::now();
     let (mut recent, mut has_news, mut told) = (Vec::new(), false, started);
     let mut pause = Duration::from_micros(50);
@@ -84,9 +83,8 @@ pub fn run(cx: &Context, mut command: Command, timeout: Duration) -> io::Result<
     let _ = child.wait();
 
     let deadline = Instant::now() + LAST_WORDS;
-    while let Some((stream, chunk)) = deadline
-        .checked_duration_since(Instant::now())
-        .and_then(|left| chunks.recv_timeout(left).ok())
+    while let Some((stream, chunk)) =
+        deadline.checked_duration_since(Instant::now()).and_then(|left| chunks.recv_timeout(left).ok())
     {
         capture.add(stream, chunk);
     }

@@ -46,10 +46,9 @@ impl Perform for Screen {
         match self.text[self.cursor..].chars().next() {
             None => self.text.push(c),
             Some('\n') => self.text.insert(self.cursor, c),
-            Some(under) => self.text.replace_range(
-                self.cursor..self.cursor + under.len_utf8(),
-                c.encode_utf8(&mut [0; 4]),
-            ),
+            Some(under) => {
+                self.text.replace_range(self.cursor..self.cursor + under.len_utf8(), c.encode_utf8(&mut [0; 4]))
+            }
         }
         self.cursor += c.len_utf8();
     }
@@ -60,11 +59,8 @@ impl Perform for Screen {
             b'\r' => self.carriage_return(),
             b'\t' => self.print('\t'),
             0x08 => {
-                self.cursor -= self.text[..self.cursor]
-                    .chars()
-                    .next_back()
-                    .filter(|c| *c != '\n')
-                    .map_or(0, char::len_utf8)
+                self.cursor -=
+                    self.text[..self.cursor].chars().next_back().filter(|c| *c != '\n').map_or(0, char::len_utf8)
             }
             _ => {}
         }
@@ -77,9 +73,7 @@ impl Perform for Screen {
             ('A' | 'F', lines) => {
                 self.carriage_return();
                 for _ in 0..lines.max(1) {
-                    let Some(above) =
-                        self.cursor.checked_sub(1).and_then(|end| self.line_start(end))
-                    else {
+                    let Some(above) = self.cursor.checked_sub(1).and_then(|end| self.line_start(end)) else {
                         break;
                     };
                     self.cursor = above;

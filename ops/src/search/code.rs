@@ -12,12 +12,8 @@ use crate::lang::{LineIndex, Role, Sought, Symbol};
 use crate::symbols::{self, Source};
 
 /// The directives, each with the role of a use that it seeks; a definition has none.
-const CRITERIA: [(&str, Option<Role>); 4] = [
-    ("DEFINES", None),
-    ("CALLS", Some(Role::Call)),
-    ("IMPORTS", Some(Role::Import)),
-    ("ASSIGNS", Some(Role::Assign)),
-];
+const CRITERIA: [(&str, Option<Role>); 4] =
+    [("DEFINES", None), ("CALLS", Some(Role::Call)), ("IMPORTS", Some(Role::Import)), ("ASSIGNS", Some(Role::Assign))];
 
 /// A line is a hit if it meets any of them.
 pub struct Criteria {
@@ -36,17 +32,10 @@ impl Criteria {
             return args.lacks("a name to find: DEFINES, CALLS, IMPORTS or ASSIGNS");
         }
         let sought = |name: &str| Sought::new(unquote(name), exact_case).ok_or("expected a name");
-        let mut wanted: Vec<_> = CRITERIA
-            .iter()
-            .filter_map(|(name, role)| Some((*role, args.value(name, sought)?)))
-            .collect();
+        let mut wanted: Vec<_> =
+            CRITERIA.iter().filter_map(|(name, role)| Some((*role, args.value(name, sought)?))).collect();
         if !query.is_empty() {
-            wanted.push((
-                None,
-                sought(query)
-                    .ok()
-                    .or_else(|| args.problem_in("QUERY", "Expected a name to find"))?,
-            ));
+            wanted.push((None, sought(query).ok().or_else(|| args.problem_in("QUERY", "Expected a name to find"))?));
         }
         Some(Criteria { wanted, exact_case })
     }
@@ -56,9 +45,7 @@ impl Criteria {
         let mut places = Vec::new();
         for (role, sought) in &self.wanted {
             match *role {
-                None => places.extend(
-                    outline.symbols().filter(|it| sought.is(it)).map(|it| (it.name_at, Some(it))),
-                ),
+                None => places.extend(outline.symbols().filter(|it| sought.is(it)).map(|it| (it.name_at, Some(it)))),
                 Some(role) => {
                     let uses = outline.references(role).filter(|it| sought.is_used_by(it));
                     places.extend(uses.map(|it| (it.at, outline.context_of(it.at))));
@@ -77,16 +64,8 @@ impl Criteria {
 }
 
 /// The op's message, and its hits.
-pub fn search(
-    cx: &mut Context,
-    criteria: &Criteria,
-    files: &[&ProjectPath],
-    extent: Extent,
-) -> (String, Section) {
-    let mention = symbols::any_of(
-        criteria.wanted.iter().map(|(_, sought)| sought.word()),
-        criteria.exact_case,
-    );
+pub fn search(cx: &mut Context, criteria: &Criteria, files: &[&ProjectPath], extent: Extent) -> (String, Section) {
+    let mention = symbols::any_of(criteria.wanted.iter().map(|(_, sought)| sought.word()), criteria.exact_case);
     let scan = symbols::scan(cx, files, mention.as_ref(), |source| {
         Some((source.path.clone(), criteria.hits(source))).filter(|(_, hits)| !hits.is_empty())
     });

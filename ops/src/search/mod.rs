@@ -31,19 +31,11 @@ pub const SPEC: Spec = Spec {
         Directive::new("CASE", "yes", "Tell upper from lower case."),
         Directive::new("CONTEXT", "0-20", "Lines to show on each side of a hit."),
         Directive::new("LIMIT", "n", "The most hits; 80 by default."),
-        Directive::new(
-            "GLOB",
-            "pattern",
-            "Only these files; with `!`, all but these. Commas separate several.",
-        ),
+        Directive::new("GLOB", "pattern", "Only these files; with `!`, all but these. Commas separate several."),
         Directive::new("EXT", "py, md", "Only these extensions."),
         Directive::new("FILTER", "text", "Only paths that hold this."),
         Directive::new("EXCLUDE", "a, b", "No path that holds one of these."),
-        Directive::new(
-            "ACTIVE_ONLY",
-            "yes",
-            "Leave out `archive`, `packed` and `workspaces` folders.",
-        ),
+        Directive::new("ACTIVE_ONLY", "yes", "Leave out `archive`, `packed` and `workspaces` folders."),
     ],
     blocks: &[],
     help: include_str!("search.md"),
@@ -71,15 +63,10 @@ struct Extent {
 
 fn check(args: &mut Args) -> Option<Box<dyn Op>> {
     // A search of syntax has no style.
-    let styles = [
-        ("exact", Some(Style::Exact)),
-        ("fuzzy", Some(Style::Fuzzy)),
-        ("regex", Some(Style::Regex)),
-        ("ast", None),
-    ];
+    let styles =
+        [("exact", Some(Style::Exact)), ("fuzzy", Some(Style::Fuzzy)), ("regex", Some(Style::Regex)), ("ast", None)];
     let usual = if Criteria::are_given(args) { None } else { Some(Style::Exact) };
-    let (style, case) =
-        (args.choice("MATCH", &styles).unwrap_or(usual), args.flag("CASE").unwrap_or(false));
+    let (style, case) = (args.choice("MATCH", &styles).unwrap_or(usual), args.flag("CASE").unwrap_or(false));
     let context = args.number("CONTEXT", 0..=usize::MAX).unwrap_or(0).min(20);
     let extent = Extent { context, limit: args.number("LIMIT", 1..=usize::MAX).unwrap_or(80) };
     let scope = Scope::check(args);
@@ -96,10 +83,9 @@ fn check(args: &mut Args) -> Option<Box<dyn Op>> {
         (Some(_), "") => {
             return args.lacks("something to find: `SEARCH words`, or `SEARCH path FOR words`");
         }
-        (Some(style), words) => Query::Text(
-            Pattern::new(words, style, case)
-                .map_or_else(|why| args.problem_in("QUERY", why), Some)?,
-        ),
+        (Some(style), words) => {
+            Query::Text(Pattern::new(words, style, case).map_or_else(|why| args.problem_in("QUERY", why), Some)?)
+        }
     };
     Some(Box::new(Search { path: path.trim().to_owned(), query, scope, extent }))
 }
@@ -107,17 +93,13 @@ fn check(args: &mut Args) -> Option<Box<dyn Op>> {
 /// The path and the query of a header that has a keyword between them.
 fn split(header: &str) -> Option<(&str, &str)> {
     let is_one_quote = unquote(header) != header && !unquote(header).contains(&header[..1]);
-    let by_keyword = header
-        .split_once(" FOR ")
-        .or_else(|| header.rsplit_once(" IN ").map(|(query, path)| (path, query)));
+    let by_keyword =
+        header.split_once(" FOR ").or_else(|| header.rsplit_once(" IN ").map(|(query, path)| (path, query)));
     by_keyword.filter(|_| !is_one_quote).or_else(|| Some((".", header.strip_prefix("FOR ")?)))
 }
 
 fn unquote(text: &str) -> &str {
-    ['"', '\'']
-        .into_iter()
-        .find_map(|quote| text.strip_prefix(quote)?.strip_suffix(quote))
-        .unwrap_or(text)
+    ['"', '\''].into_iter().find_map(|quote| text.strip_prefix(quote)?.strip_suffix(quote)).unwrap_or(text)
 }
 
 impl Op for Search {

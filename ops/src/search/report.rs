@@ -39,14 +39,9 @@ impl Excerpt {
         let (mut rows, mut start, mut passed) = (Vec::new(), 0, 0);
         for (line, number) in text.split_terminator('\n').zip(1..=end) {
             let next = hits.get(passed).filter(|hit| hit.line <= number + extent.context);
-            let follows =
-                passed.checked_sub(1).filter(|last| hits[*last].line + extent.context >= number);
+            let follows = passed.checked_sub(1).filter(|last| hits[*last].line + extent.context >= number);
             if let Some(hit) = next.filter(|hit| hit.line == number) {
-                rows.push((
-                    passed,
-                    Gutter::Line(number),
-                    window(line, hit.at.saturating_sub(start)),
-                ));
+                rows.push((passed, Gutter::Line(number), window(line, hit.at.saturating_sub(start))));
                 passed += 1;
             } else if let Some(owner) = follows.or(next.map(|_| passed)) {
                 let is_hit = hidden.binary_search_by_key(&number, |hit| hit.line).is_ok();
@@ -96,16 +91,7 @@ pub struct Report {
 impl Report {
     pub fn new(extent: Extent) -> Report {
         let (excerpts, unshown, too_costly) = Default::default();
-        Report {
-            extent,
-            excerpts,
-            shown: 0,
-            total: 0,
-            files_hit: 0,
-            unshown,
-            naming_cost: 0,
-            too_costly,
-        }
+        Report { extent, excerpts, shown: 0, total: 0, files_hit: 0, unshown, naming_cost: 0, too_costly }
     }
 
     /// How many more hits may be shown.
@@ -126,26 +112,14 @@ impl Report {
 
     pub fn add(&mut self, path: &ProjectPath, text: &str, hits: Vec<Hit>) {
         let found = hits.len();
-        self.excerpts.push(Excerpt::new(
-            path,
-            text,
-            hits,
-            Extent { limit: self.room(), ..self.extent },
-        ));
+        self.excerpts.push(Excerpt::new(path, text, hits, Extent { limit: self.room(), ..self.extent }));
         self.count(path, found);
     }
 
     /// As [`Self::add`], for hits whose symbols are not known yet.
-    pub fn add_unnamed(
-        &mut self,
-        path: &ProjectPath,
-        text: &str,
-        hits: Vec<Hit>,
-        parse_bytes: u64,
-    ) {
+    pub fn add_unnamed(&mut self, path: &ProjectPath, text: &str, hits: Vec<Hit>, parse_bytes: u64) {
         self.add(path, text, hits);
-        let Some(excerpt) = self.excerpts.last_mut().filter(|excerpt| !excerpt.hits.is_empty())
-        else {
+        let Some(excerpt) = self.excerpts.last_mut().filter(|excerpt| !excerpt.hits.is_empty()) else {
             return;
         };
         let Some(language) = Language::of(&excerpt.path, text).filter(|it| !it.is_prose()) else {
@@ -168,24 +142,17 @@ impl Report {
             for (hit, gutter, text) in rows {
                 let symbol = hits[hit].symbol.as_ref();
                 if heading.replace(symbol) != Some(symbol) {
-                    section.add_note(
-                        symbol.map_or(path.clone(), |symbol| format!("{path}::{symbol}")),
-                    );
+                    section.add_note(symbol.map_or(path.clone(), |symbol| format!("{path}::{symbol}")));
                 }
                 section.push(gutter, text);
             }
         }
         if !self.unshown.is_empty() {
             let files = some_of(self.unshown, 12);
-            section.add_note(format!(
-                "Raise LIMIT or narrow the search for the other hits, in {files}."
-            ));
+            section.add_note(format!("Raise LIMIT or narrow the search for the other hits, in {files}."));
         }
         if !self.too_costly.is_empty() {
-            section.add_note(format!(
-                "To save time, no symbols are named in {}.",
-                some_of(self.too_costly, 5)
-            ));
+            section.add_note(format!("To save time, no symbols are named in {}.", some_of(self.too_costly, 5)));
         }
         let found = format!("{} in {}", count(self.total, "hit"), count(self.files_hit, "file"));
         let message = match self.total {

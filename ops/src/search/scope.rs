@@ -44,14 +44,10 @@ impl Scope {
     pub fn admits(&self, path: &ProjectPath) -> bool {
         let mut folders = path.as_path().ancestors().skip(1);
         (self.extensions.is_empty()
-            || self
-                .extensions
-                .iter()
-                .any(|extension| path.name().to_lowercase().ends_with(extension)))
+            || self.extensions.iter().any(|extension| path.name().to_lowercase().ends_with(extension)))
             && self.filter.as_ref().is_none_or(|piece| path.to_string().contains(piece))
             && !self.excluded.iter().any(|piece| path.to_string().contains(piece))
-            && !(self.active_only
-                && folders.clone().any(|folder| INACTIVE.iter().any(|name| folder.ends_with(name))))
+            && !(self.active_only && folders.clone().any(|folder| INACTIVE.iter().any(|name| folder.ends_with(name))))
             && self.globs.as_ref().is_none_or(|globs| {
                 !globs.matched(path.as_path(), false).is_ignore()
                     && !folders.any(|folder| globs.matched(folder, true).is_ignore())

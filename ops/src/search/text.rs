@@ -30,21 +30,15 @@ pub struct Pattern {
 impl Pattern {
     pub fn new(query: &str, style: Style, case: bool) -> Result<Pattern, String> {
         let mut builder = RegexMatcherBuilder::new();
-        builder
-            .fixed_strings(style != Style::Regex)
-            .case_insensitive(!case || style == Style::Fuzzy);
+        builder.fixed_strings(style != Style::Regex).case_insensitive(!case || style == Style::Fuzzy);
         builder.multi_line(true).crlf(true).line_terminator(Some(b'\n'));
         let build = |text: &str| {
             builder.build(text).map_err(|error| {
                 let error = error.to_string();
-                format!(
-                    "Bad pattern: {}",
-                    error.lines().last().unwrap_or_default().trim_start_matches("error: ")
-                )
+                format!("Bad pattern: {}", error.lines().last().unwrap_or_default().trim_start_matches("error: "))
             })
         };
-        let mut parts =
-            if style == Style::Fuzzy { query.split_whitespace().collect() } else { vec![query] };
+        let mut parts = if style == Style::Fuzzy { query.split_whitespace().collect() } else { vec![query] };
         parts.sort_by_key(|part| part.len());
         let first = build(parts.pop().unwrap_or(query))?;
         Ok(Pattern {
@@ -58,12 +52,7 @@ impl Pattern {
         self.others.iter().all(|other| other.is_match(line).unwrap_or(false))
     }
 
-    fn count_in(
-        &self,
-        searcher: &mut Searcher,
-        workspace: &Workspace,
-        path: &ProjectPath,
-    ) -> Count {
+    fn count_in(&self, searcher: &mut Searcher, workspace: &Workspace, path: &ProjectPath) -> Count {
         // Raw bytes would miss an accent in a file that is not UTF-8, and find a secret by its value.
         if (!self.is_ascii || workspace.secrets().is_secret_file(path.as_path()))
             && let Ok(file) = workspace.open_text(path)
@@ -71,12 +60,8 @@ impl Pattern {
             return Count::Hits(self.hits_in(workspace.view(&file).as_str()).len());
         }
         let mut hits = 0;
-        let mut sink =
-            Each::new(|found: &SinkMatch| hits += usize::from(self.others_match(found.bytes())));
-        match workspace
-            .reader(path)
-            .and_then(|reader| searcher.search_reader(&self.first, reader, &mut sink))
-        {
+        let mut sink = Each::new(|found: &SinkMatch| hits += usize::from(self.others_match(found.bytes())));
+        match workspace.reader(path).and_then(|reader| searcher.search_reader(&self.first, reader, &mut sink)) {
             Ok(()) if sink.is_binary => Count::Binary,
             Ok(()) => Count::Hits(hits),
             Err(_) => Count::Unreadable,
@@ -86,12 +71,9 @@ impl Pattern {
     fn hits_in(&self, text: &str) -> Vec<Hit> {
         let mut hits = Vec::new();
         let sink = Each::new(|found: &SinkMatch| {
-            let column =
-                self.first.find(found.bytes()).ok().flatten().map_or(0, |found| found.start());
-            let (line, at) = (
-                found.line_number().unwrap_or(0) as usize,
-                found.absolute_byte_offset() as usize + column,
-            );
+            let column = self.first.find(found.bytes()).ok().flatten().map_or(0, |found| found.start());
+            let (line, at) =
+                (found.line_number().unwrap_or(0) as usize, found.absolute_byte_offset() as usize + column);
             hits.extend(self.others_match(found.bytes()).then_some(Hit { line, at, symbol: None }));
         });
         // Searching memory cannot fail.
@@ -133,14 +115,8 @@ impl<F: FnMut(&SinkMatch)> grep_searcher::Sink for Each<F> {
 }
 
 /// The op's message, and its hits.
-pub fn search(
-    cx: &mut Context,
-    pattern: &Pattern,
-    files: &[&ProjectPath],
-    extent: Extent,
-) -> (String, Section) {
-    let (workspace, longest_line) =
-        (&*cx.workspace, usize::try_from(cx.env.limits.file_bytes).ok());
+pub fn search(cx: &mut Context, pattern: &Pattern, files: &[&ProjectPath], extent: Extent) -> (String, Section) {
+    let (workspace, longest_line) = (&*cx.workspace, usize::try_from(cx.env.limits.file_bytes).ok());
     let searcher = || {
         SearcherBuilder::new()
             .line_number(false)
@@ -148,10 +124,8 @@ pub fn search(
             .heap_limit(longest_line)
             .build()
     };
-    let counts: Vec<_> = files
-        .par_iter()
-        .map_init(searcher, |searcher, path| pattern.count_in(searcher, workspace, path))
-        .collect();
+    let counts: Vec<_> =
+        files.par_iter().map_init(searcher, |searcher, path| pattern.count_in(searcher, workspace, path)).collect();
 
     let (mut report, mut binary, mut unread) = (Report::new(extent), Vec::new(), Vec::new());
     for (&path, counted) in files.iter().zip(counts) {
@@ -175,10 +149,8 @@ pub fn search(
         section.add_note(format!("Skipped as binary: {}.", some_of(binary, 2)));
     }
     if !unread.is_empty() {
-        section.add_note(format!(
-            "May have hits, but are unreadable or over limits.file_bytes: {}.",
-            some_of(unread, 5)
-        ));
+        section
+            .add_note(format!("May have hits, but are unreadable or over limits.file_bytes: {}.", some_of(unread, 5)));
     }
     (message, section)
 }

@@ -63,8 +63,7 @@ impl Rule {
             return Err(Refusal::PublicToPrivate);
         }
         // A name that only a proxy can resolve has no addresses here, and counts as public.
-        self.has_been_public
-            .fetch_or(reaches.is_empty() || reaches.contains(&Reach::Public), Relaxed);
+        self.has_been_public.fetch_or(reaches.is_empty() || reaches.contains(&Reach::Public), Relaxed);
         Ok(())
     }
 }
@@ -76,12 +75,7 @@ pub struct Guarded<R> {
 }
 
 impl<R: Resolver> Resolver for Guarded<R> {
-    fn resolve(
-        &self,
-        uri: &Uri,
-        config: &Config,
-        timeout: NextTimeout,
-    ) -> Result<ResolvedSocketAddrs, ureq::Error> {
+    fn resolve(&self, uri: &Uri, config: &Config, timeout: NextTimeout) -> Result<ResolvedSocketAddrs, ureq::Error> {
         let addresses = self.inner.resolve(uri, config, timeout)?;
         self.rule
             .admit(addresses.iter().map(|address| address.ip()))
@@ -96,20 +90,12 @@ mod tests {
 
     fn hops(addresses: &[&str]) -> Result<(), Refusal> {
         let rule = Rule::default();
-        addresses
-            .iter()
-            .try_for_each(|hop| rule.admit(hop.split(' ').map(|address| address.parse().unwrap())))
+        addresses.iter().try_for_each(|hop| rule.admit(hop.split(' ').map(|address| address.parse().unwrap())))
     }
 
     #[test]
     fn a_link_local_address_is_refused_in_every_spelling() {
-        for address in [
-            "169.254.7.7",
-            "fe80::1",
-            "::ffff:169.254.7.7",
-            "64:ff9b::a9fe:707",
-            "192.0.2.1 169.254.7.7",
-        ] {
+        for address in ["169.254.7.7", "fe80::1", "::ffff:169.254.7.7", "64:ff9b::a9fe:707", "192.0.2.1 169.254.7.7"] {
             assert_eq!(hops(&[address]), Err(Refusal::LinkLocal), "{address}");
         }
     }
@@ -128,11 +114,7 @@ mod tests {
             "::ffff:10.0.0.1",
         ] {
             assert_eq!(hops(&[private, private, "192.0.2.1", "2001:db8::1"]), Ok(()), "{private}");
-            assert_eq!(
-                hops(&["127.0.0.1", "192.0.2.1", private]),
-                Err(Refusal::PublicToPrivate),
-                "{private}"
-            );
+            assert_eq!(hops(&["127.0.0.1", "192.0.2.1", private]), Err(Refusal::PublicToPrivate), "{private}");
         }
     }
 }

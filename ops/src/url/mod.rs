@@ -18,24 +18,12 @@ pub const SPEC: Spec = Spec {
     summary: "Fetch a page or JSON, probe an address, or download a file.",
     target: Target::Required("an http or https address"),
     directives: &[
-        Directive::new(
-            "MODE",
-            "fetch|json|probe|download",
-            "`fetch` by default; `probe` only asks for the headers.",
-        ),
-        Directive::new(
-            "STRIP",
-            "markdown|plain|no",
-            "What to turn HTML into; `markdown` by default.",
-        ),
+        Directive::new("MODE", "fetch|json|probe|download", "`fetch` by default; `probe` only asks for the headers."),
+        Directive::new("STRIP", "markdown|plain|no", "What to turn HTML into; `markdown` by default."),
         Directive::new("JPATH", "a.0.b", "The part of the JSON to show."),
         Directive::new("DEST", "path", "Where a download goes."),
         Directive::new("OVERWRITE", "yes", "Let a download replace a file."),
-        Directive::new(
-            "HEADERS",
-            "Name=value",
-            "One header. It does not follow a redirect to another origin.",
-        ),
+        Directive::new("HEADERS", "Name=value", "One header. It does not follow a redirect to another origin."),
         Directive::new("FOLLOW_REDIRECTS", "no", "Stop at a redirect."),
         Directive::new("TIMEOUT", "seconds", "For the whole request; 20 by default."),
     ],
@@ -58,10 +46,7 @@ enum Mode {
 }
 
 fn check(args: &mut Args) -> Option<Box<dyn Op>> {
-    let strip = args.choice(
-        "STRIP",
-        &[("markdown", Strip::Markdown), ("plain", Strip::Plain), ("no", Strip::No)],
-    );
+    let strip = args.choice("STRIP", &[("markdown", Strip::Markdown), ("plain", Strip::Plain), ("no", Strip::No)]);
     let names = ["fetch", "json", "probe", "download"].map(|name| (name, name));
     let mode = match args.choice("MODE", &names).unwrap_or("fetch") {
         "json" => Some(Mode::Json(args.text("JPATH"))),
@@ -79,25 +64,14 @@ fn check(args: &mut Args) -> Option<Box<dyn Op>> {
             .zip(HeaderValue::try_from(value.trim()).ok())
             .ok_or("that is no valid header")
     });
-    let (follows_redirects, seconds) = (
-        args.flag("FOLLOW_REDIRECTS").unwrap_or(true),
-        args.number("TIMEOUT", 1..=usize::MAX).unwrap_or(20),
-    );
+    let (follows_redirects, seconds) =
+        (args.flag("FOLLOW_REDIRECTS").unwrap_or(true), args.number("TIMEOUT", 1..=usize::MAX).unwrap_or(20));
     let url = url::Url::parse(args.target()).ok().filter(request::is_http);
-    let url = url.or_else(|| {
-        (!args.target().is_empty())
-            .then(|| args.problem("URL takes only an http or https address"))?
-    })?;
-    let strip = if matches!(mode, Some(Mode::Fetch)) {
-        strip.unwrap_or(Strip::Markdown)
-    } else {
-        Strip::No
-    };
+    let url = url
+        .or_else(|| (!args.target().is_empty()).then(|| args.problem("URL takes only an http or https address"))?)?;
+    let strip = if matches!(mode, Some(Mode::Fetch)) { strip.unwrap_or(Strip::Markdown) } else { Strip::No };
     let method = if matches!(mode, Some(Mode::Probe)) { Method::HEAD } else { Method::GET };
-    Some(Box::new(Url {
-        request: Request { url, method, header, follows_redirects, seconds, strip },
-        mode: mode?,
-    }))
+    Some(Box::new(Url { request: Request { url, method, header, follows_redirects, seconds, strip }, mode: mode? }))
 }
 
 impl Op for Url {
@@ -109,9 +83,7 @@ impl Op for Url {
         let Request { method, url, header, .. } = &self.request;
         let header = header
             .iter()
-            .map(|(name, value)| {
-                format!(" with {name}: {}", String::from_utf8_lossy(value.as_bytes()))
-            })
+            .map(|(name, value)| format!(" with {name}: {}", String::from_utf8_lossy(value.as_bytes())))
             .collect::<String>();
         let destination = if let Mode::Download { destination, .. } = &self.mode {
             format!(" into {destination}")
@@ -133,21 +105,16 @@ impl Op for Url {
             cx.workspace.check_overwritable(&path)?;
         }
         let answer = self.request.send(cx.env)?;
-        let moved = if answer.url == self.request.url {
-            String::new()
-        } else {
-            format!(" at {}", answer.url)
-        };
+        let moved = if answer.url == self.request.url { String::new() } else { format!(" at {}", answer.url) };
         let status = format!("HTTP {}{moved}", answer.status);
         if !answer.status.is_success() {
-            let location = Some(answer.header(header::LOCATION))
-                .filter(|to| !to.is_empty())
-                .map(|to| format!(", to {to}"));
+            let location =
+                Some(answer.header(header::LOCATION)).filter(|to| !to.is_empty()).map(|to| format!(", to {to}"));
             let body = answer.stripped.clone().or_else(|| page::text(&answer)).unwrap_or_default();
-            let start: String =
-                cx.workspace.secrets().mask(&body).split_inclusive('\n').take(20).collect();
-            return Err(Failure::new(Status::Io, status + &location.unwrap_or_default())
-                .show(Section::default().quote(start)));
+            let start: String = cx.workspace.secrets().mask(&body).split_inclusive('\n').take(20).collect();
+            return Err(
+                Failure::new(Status::Io, status + &location.unwrap_or_default()).show(Section::default().quote(start))
+            );
         }
         let bytes = size(answer.body.len() as u64);
         let (message, text) = match &self.mode {
@@ -156,9 +123,7 @@ impl Op for Url {
             Mode::Fetch => match (page::text(&answer), answer.stripped) {
                 (_, Some(stripped)) => (format!("{status}, {bytes} of HTML, converted"), stripped),
                 (Some(text), _) => (format!("{status}, {bytes}"), text),
-                _ => {
-                    (format!("{status}, {bytes}, not text; MODE: download saves it"), String::new())
-                }
+                _ => (format!("{status}, {bytes}, not text; MODE: download saves it"), String::new()),
             },
             Mode::Download { destination, .. } => {
                 let path = cx.workspace.resolve(destination)?;
@@ -180,26 +145,19 @@ fn headers(answer: &Answer) -> String {
 }
 
 fn json(answer: &Answer, path: &str) -> Result<String, Failure> {
-    let whole: Value =
-        serde_json::from_str(&page::text(answer).unwrap_or_default()).map_err(|error| {
-            Failure::new(Status::Parse, format!("The answer is not JSON: {error}"))
-                .hint("MODE: fetch shows it.")
-        })?;
+    let whole: Value = serde_json::from_str(&page::text(answer).unwrap_or_default()).map_err(|error| {
+        Failure::new(Status::Parse, format!("The answer is not JSON: {error}")).hint("MODE: fetch shows it.")
+    })?;
     let mut value = &whole;
     for step in path.split('.').filter(|step| !step.is_empty()) {
-        value = value.get(step).or_else(|| value.get(step.parse::<usize>().ok()?)).ok_or_else(
-            || {
-                let there = match value {
-                    Value::Object(members) => format!("the keys {}", some_of(members.keys(), 40)),
-                    Value::Array(items) => format!("a list of {}", items.len()),
-                    _ => "a plain value".into(),
-                };
-                Failure::new(
-                    Status::NotFound,
-                    format!("The JSON has no {step} there, only {there}"),
-                )
-            },
-        )?;
+        value = value.get(step).or_else(|| value.get(step.parse::<usize>().ok()?)).ok_or_else(|| {
+            let there = match value {
+                Value::Object(members) => format!("the keys {}", some_of(members.keys(), 40)),
+                Value::Array(items) => format!("a list of {}", items.len()),
+                _ => "a plain value".into(),
+            };
+            Failure::new(Status::NotFound, format!("The JSON has no {step} there, only {there}"))
+        })?;
     }
     Ok(format!("{value:#}"))
 }

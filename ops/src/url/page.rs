@@ -27,9 +27,7 @@ pub enum Strip {
 pub fn text(answer: &Answer) -> Option<String> {
     let content_type = answer.header(CONTENT_TYPE).to_ascii_lowercase();
     let label = content_type.split("charset=").nth(1).and_then(|rest| rest.split(';').next());
-    match label.and_then(|label| {
-        encoding_rs::Encoding::for_label(label.trim_matches(['"', ' ']).as_bytes())
-    }) {
+    match label.and_then(|label| encoding_rs::Encoding::for_label(label.trim_matches(['"', ' ']).as_bytes())) {
         Some(encoding) => Some(encoding.decode(&answer.body).0.replace("\r\n", "\n")),
         None => Text::decode(answer.body.clone()).map(|text| text.as_str().to_owned()),
     }
@@ -43,23 +41,15 @@ pub fn stripped(answer: &Answer, strip: Strip) -> Option<String> {
     {
         return None;
     }
-    let options =
-        Options { nesting_depth_limit: NestingDepthLimit::Error(DEEPEST), ..Options::default() };
+    let options = Options { nesting_depth_limit: NestingDepthLimit::Error(DEEPEST), ..Options::default() };
     let mut converter = HtmlToMarkdown::builder().options(options).skip_tags(UNSEEN.into());
     if strip == Strip::Plain {
         let bare = |gap: &'static str| {
             move |handlers: &dyn Handlers, element: &htmd::Element| {
-                Some(
-                    format!(
-                        "{gap}{}{gap}",
-                        handlers.walk_children(element.node, element.context).content
-                    )
-                    .into(),
-                )
+                Some(format!("{gap}{}{gap}", handlers.walk_children(element.node, element.context).content).into())
             }
         };
-        converter =
-            converter.add_handler(INLINE.into(), bare("")).add_handler(BLOCKS.into(), bare("\n\n"));
+        converter = converter.add_handler(INLINE.into(), bare("")).add_handler(BLOCKS.into(), bare("\n\n"));
     }
     converter.build().convert(text(answer)?.as_str()).ok()
 }

@@ -60,10 +60,9 @@ enum Error {
 
 fn transport(error: impl Into<ureq::Error>) -> Error {
     match error.into() {
-        ureq::Error::Other(other) => other.downcast().map_or_else(
-            |other| Error::Transport(ureq::Error::Other(other)),
-            |refusal| Error::Address(*refusal),
-        ),
+        ureq::Error::Other(other) => other
+            .downcast()
+            .map_or_else(|other| Error::Transport(ureq::Error::Other(other)), |refusal| Error::Address(*refusal)),
         error => Error::Transport(error),
     }
 }
@@ -80,16 +79,13 @@ impl Request {
         loop {
             let (status, message) = match answer.recv_timeout(Duration::from_millis(50)) {
                 Ok(Ok(answer)) => return Ok(answer),
-                Ok(Err(error @ (Error::Loop | Error::Transport(_)))) => {
-                    (Status::Io, error.to_string())
-                }
+                Ok(Err(error @ (Error::Loop | Error::Transport(_)))) => (Status::Io, error.to_string()),
                 Ok(Err(refusal)) => (Status::Refused, refusal.to_string()),
                 Err(RecvTimeoutError::Disconnected) => (Status::Io, "The request failed".into()),
                 Err(_) if env.is_cancelled() => (Status::Runtime, "Interrupted".into()),
-                Err(_) if started.elapsed().as_secs() >= self.seconds as u64 => (
-                    Status::Io,
-                    format!("No whole answer within {} (TIMEOUT)", count(self.seconds, "second")),
-                ),
+                Err(_) if started.elapsed().as_secs() >= self.seconds as u64 => {
+                    (Status::Io, format!("No whole answer within {} (TIMEOUT)", count(self.seconds, "second")))
+                }
                 Err(_) => continue,
             };
             return Err(Failure::new(status, message));
@@ -100,17 +96,12 @@ impl Request {
         let (rule, mut url, mut header) = (Rule::default(), self.url.clone(), self.header.as_ref());
         for _ in 0..=MOST_REDIRECTS {
             let (parts, body) = self.hop(&url, header, &rule)?.into_parts();
-            let mut answer = Answer {
-                url,
-                status: parts.status,
-                headers: parts.headers,
-                body: Vec::new(),
-                stripped: None,
-            };
+            let mut answer =
+                Answer { url, status: parts.status, headers: parts.headers, body: Vec::new(), stripped: None };
             let location = answer.header(header::LOCATION);
             if !(self.follows_redirects && answer.status.is_redirection() && !location.is_empty()) {
-                let is_too_long = self.method != Method::HEAD
-                    && body.content_length().is_some_and(|length| length > limit);
+                let is_too_long =
+                    self.method != Method::HEAD && body.content_length().is_some_and(|length| length > limit);
                 if is_too_long
                     || body
                         .into_reader()
@@ -123,47 +114,26 @@ impl Request {
                 }
                 return Ok(Answer { stripped: page::stripped(&answer, self.strip), ..answer });
             }
-            url = answer
-                .url
-                .join(location)
-                .ok()
-                .filter(is_http)
-                .ok_or_else(|| Error::BadRedirect(location.into()))?;
+            url = answer.url.join(location).ok().filter(is_http).ok_or_else(|| Error::BadRedirect(location.into()))?;
             header = header.filter(|_| url.origin() == self.url.origin());
         }
         Err(Error::Loop)
     }
 
-    fn hop(
-        &self,
-        url: &Url,
-        header: Option<&(HeaderName, HeaderValue)>,
-        rule: &Rule,
-    ) -> Result<Response<Body>, Error> {
-        let mut request = ureq::http::Request::builder()
-            .method(&self.method)
-            .uri(url.as_str())
-            .body(())
-            .map_err(transport)?;
+    fn hop(&self, url: &Url, header: Option<&(HeaderName, HeaderValue)>, rule: &Rule) -> Result<Response<Body>, Error> {
+        let mut request =
+            ureq::http::Request::builder().method(&self.method).uri(url.as_str()).body(()).map_err(transport)?;
         request.headers_mut().extend(header.cloned());
-        let proxy = Proxy::try_from_env()
-            .filter(|proxy| !proxy.is_no_proxy(request.uri()) && !is_this_machine(url));
-        let config = Agent::config_builder()
-            .http_status_as_error(false)
-            .max_redirects(0)
-            .proxy(proxy.clone());
+        let proxy = Proxy::try_from_env().filter(|proxy| !proxy.is_no_proxy(request.uri()) && !is_this_machine(url));
+        let config = Agent::config_builder().http_status_as_error(false).max_redirects(0).proxy(proxy.clone());
         // This only ends the thread; the caller has given up a second before.
         let longest = Duration::from_secs(self.seconds.min(1 << 30) as u64 + 1);
-        let config = config
-            .timeout_global(Some(longest))
-            .user_agent(concat!("forge/", env!("CARGO_PKG_VERSION")))
-            .build();
+        let config =
+            config.timeout_global(Some(longest)).user_agent(concat!("forge/", env!("CARGO_PKG_VERSION"))).build();
         let agent = if proxy.is_some() {
             // The proxy resolves the name itself, so what it means here is all there is to go by.
             let host = url.host_str().unwrap_or_default().trim_matches(['[', ']']);
-            rule.admit(
-                (host, 0).to_socket_addrs().into_iter().flatten().map(|address| address.ip()),
-            )?;
+            rule.admit((host, 0).to_socket_addrs().into_iter().flatten().map(|address| address.ip()))?;
             Agent::new_with_config(config)
         } else {
             Agent::with_parts(

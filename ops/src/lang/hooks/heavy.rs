@@ -11,24 +11,19 @@ pub fn operator<'n>(walk: &mut Walk<'_, '_, 'n>, node: Node<'n>) {
 }
 
 pub fn csharp_destructor<'n>(walk: &mut Walk<'_, '_, 'n>, node: Node<'n>) {
-    walk.define(
-        node,
-        walk.found_as(Kind::Function, format!("~{}", text_of(walk, node, "name")), node),
-    );
+    walk.define(node, walk.found_as(Kind::Function, format!("~{}", text_of(walk, node, "name")), node));
 }
 
 /// An extension function is a member of its receiver.
 pub fn kotlin_function<'n>(walk: &mut Walk<'_, '_, 'n>, node: Node<'n>) {
     let Some(name) = select(node, "name") else { return };
-    let receiver = code_children(node)
-        .find(|it| it.kind().ends_with("_type") && it.end_byte() < name.start_byte());
+    let receiver = code_children(node).find(|it| it.kind().ends_with("_type") && it.end_byte() < name.start_byte());
     let owners = receiver.iter().map(|receiver| type_name(walk.text(*receiver))).collect();
     walk.define(node, Found { owners, ..walk.found(Kind::Function, name, node) });
 }
 
 pub fn kotlin_property<'n>(walk: &mut Walk<'_, '_, 'n>, node: Node<'n>) {
-    let Some(name) = select(node, "variable_declaration").and_then(|it| select(it, "identifier"))
-    else {
+    let Some(name) = select(node, "variable_declaration").and_then(|it| select(it, "identifier")) else {
         return;
     };
     if walk.outline.wants_uses && children(node).any(|child| child.kind() == "=") {
@@ -39,12 +34,8 @@ pub fn kotlin_property<'n>(walk: &mut Walk<'_, '_, 'n>, node: Node<'n>) {
 
 /// A companion's members are named as its class's own.
 pub fn kotlin_companion<'n>(walk: &mut Walk<'_, '_, 'n>, node: Node<'n>) {
-    let name =
-        node.child_by_field_name("name").map_or("Companion", |name| walk.text(name)).to_owned();
-    walk.define(
-        node,
-        Found { extends: Some(String::new()), ..walk.found_as(Kind::Extension, name, node) },
-    );
+    let name = node.child_by_field_name("name").map_or("Companion", |name| walk.text(name)).to_owned();
+    walk.define(node, Found { extends: Some(String::new()), ..walk.found_as(Kind::Extension, name, node) });
 }
 
 pub fn swift_type<'n>(walk: &mut Walk<'_, '_, 'n>, node: Node<'n>) {
@@ -60,8 +51,5 @@ pub fn swift_type<'n>(walk: &mut Walk<'_, '_, 'n>, node: Node<'n>) {
 
 /// A body of one expression returns it.
 pub fn swift_tail<'n>(_: &Walk, function: Node, statements: &[Node<'n>]) -> Option<Node<'n>> {
-    statements
-        .first()
-        .copied()
-        .filter(|_| statements.len() == 1 && select(function, "return_type").is_some())
+    statements.first().copied().filter(|_| statements.len() == 1 && select(function, "return_type").is_some())
 }

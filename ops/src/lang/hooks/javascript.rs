@@ -7,12 +7,7 @@ fn is_js_function(value: Node) -> bool {
 }
 
 /// A binding is a function or a class if its value is one.
-fn js_binding<'n>(
-    walk: &Walk<'_, '_, 'n>,
-    name: Node,
-    node: Node<'n>,
-    value: Option<Node<'n>>,
-) -> Found<'n> {
+fn js_binding<'n>(walk: &Walk<'_, '_, 'n>, name: Node, node: Node<'n>, value: Option<Node<'n>>) -> Found<'n> {
     let kind = match value {
         Some(value) if is_js_function(value) => Kind::Function,
         Some(value) if value.kind() == "class" => Kind::Type,
@@ -22,8 +17,7 @@ fn js_binding<'n>(
 }
 
 fn js_required<'t>(walk: &Walk<'_, 't, '_>, call: Node) -> Option<&'t str> {
-    let loads = call.kind() == "call_expression"
-        && matches!(text_of(walk, call, "function"), "require" | "import");
+    let loads = call.kind() == "call_expression" && matches!(text_of(walk, call, "function"), "require" | "import");
     let source = select(select(call, "arguments").filter(|_| loads)?, "string")?;
     Some(unquoted(walk.text(source)))
 }
@@ -49,9 +43,7 @@ pub fn js_pair<'n>(walk: &mut Walk<'_, '_, 'n>, node: Node<'n>) {
 pub fn js_assignment<'n>(walk: &mut Walk<'_, '_, 'n>, node: Node<'n>) {
     let (Some(target), Some(value)) = (select(node, "left"), select(node, "right")) else { return };
     let written = walk.text(target);
-    if !parent_is(walk, &["expression_statement"])
-        || !written.chars().all(|c| is_word(c) || c == '.')
-    {
+    if !parent_is(walk, &["expression_statement"]) || !written.chars().all(|c| is_word(c) || c == '.') {
         return;
     }
     let mut found = js_binding(walk, target, node, Some(value));

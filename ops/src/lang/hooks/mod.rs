@@ -32,10 +32,7 @@ pub(super) fn rust_impl<'n>(walk: &mut Walk<'_, '_, 'n>, node: Node<'n>) {
         "" => block_name(target),
         implemented => block_name(&format!("{implemented} for {target}")),
     };
-    walk.define(
-        node,
-        Found { extends: Some(type_name(target)), ..walk.found_as(Kind::Extension, name, node) },
-    );
+    walk.define(node, Found { extends: Some(type_name(target)), ..walk.found_as(Kind::Extension, name, node) });
 }
 
 /// `mod name;` brings in a file.
@@ -61,11 +58,7 @@ pub(super) fn rust_macro_call<'n>(walk: &mut Walk<'_, '_, 'n>, node: Node<'n>) {
     }
 }
 
-pub(super) fn rust_tail<'n>(
-    walk: &Walk,
-    function: Node,
-    statements: &[Node<'n>],
-) -> Option<Node<'n>> {
+pub(super) fn rust_tail<'n>(walk: &Walk, function: Node, statements: &[Node<'n>]) -> Option<Node<'n>> {
     let last = *statements.last()?;
     let is_tail = match last.kind() {
         // A closing `if` or loop is the function's value only if it has one.
@@ -78,8 +71,7 @@ pub(super) fn rust_tail<'n>(
 pub(super) fn go_method<'n>(walk: &mut Walk<'_, '_, 'n>, node: Node<'n>) {
     let receiver = select(node, "receiver").and_then(|list| select(list, ""));
     if let (Some(receiver), Some(name)) = (receiver, select(node, "name")) {
-        let owner =
-            type_name(text_of(walk, receiver, "type").split('[').next().unwrap_or_default());
+        let owner = type_name(text_of(walk, receiver, "type").split('[').next().unwrap_or_default());
         walk.define(node, Found { owners: vec![owner], ..walk.found(Kind::Function, name, node) });
     }
 }
@@ -125,30 +117,19 @@ pub(super) fn c_declaration<'n>(walk: &mut Walk<'_, '_, 'n>, node: Node<'n>) {
             "type_definition" => (Kind::Type, select(node, "type").unwrap_or(node)),
             _ if is_function => (Kind::Function, node),
             // A macro before a class's name makes the class look like a function.
-            "function_definition" if text_of(walk, node, "type").starts_with("namespace") => {
-                (Kind::Module, node)
-            }
+            "function_definition" if text_of(walk, node, "type").starts_with("namespace") => (Kind::Module, node),
             "function_definition" => (Kind::Type, node),
             "field_declaration" => continue,
             _ => (Kind::Value, node),
         };
         let written = walk.text(name);
-        let operator = written
-            .find("operator")
-            .filter(|at| !after(written, at + "operator".len()).starts_with(is_word));
-        let (qualified, operator) =
-            written.split_at_checked(operator.unwrap_or(written.len())).unwrap_or_default();
+        let operator =
+            written.find("operator").filter(|at| !after(written, at + "operator".len()).starts_with(is_word));
+        let (qualified, operator) = written.split_at_checked(operator.unwrap_or(written.len())).unwrap_or_default();
         let mut owners = parts(qualified);
-        let own = if operator.is_empty() {
-            owners.pop().unwrap_or_default()
-        } else {
-            operator.replace(' ', "")
-        };
+        let own = if operator.is_empty() { owners.pop().unwrap_or_default() } else { operator.replace(' ', "") };
         let prototype = kind == Kind::Function && !is_definition;
-        walk.define_beside(
-            node,
-            Found { name: own, owners, prototype, ..walk.found(kind, name, holder) },
-        );
+        walk.define_beside(node, Found { name: own, owners, prototype, ..walk.found(kind, name, holder) });
     }
 }
 
@@ -157,28 +138,19 @@ pub(super) fn c_type<'n>(walk: &mut Walk<'_, '_, 'n>, node: Node<'n>) {
     let (Some(name), Some(_)) = (select(node, "name"), select(node, "body")) else { return };
     let typedef = walk.parent().filter(|parent| parent.kind() == "type_definition");
     if typedef.is_none_or(|typedef| text_of(walk, typedef, "declarator") != walk.text(name)) {
-        walk.define(
-            node,
-            Found { beside_parent: typedef.is_some(), ..walk.found(Kind::Type, name, node) },
-        );
+        walk.define(node, Found { beside_parent: typedef.is_some(), ..walk.found(Kind::Type, name, node) });
     }
 }
 
 /// Each `<` that may open type arguments costs the Java grammar memory in the square of their number, in one step.
 pub(super) fn has_few_open_angles(text: &str) -> bool {
-    let open = |statement: &str| {
-        statement.matches('<').count().saturating_sub(statement.matches('>').count())
-    };
+    let open = |statement: &str| statement.matches('<').count().saturating_sub(statement.matches('>').count());
     text.split([';', '{']).all(|statement| open(statement) < 1000)
 }
 
 pub(super) fn shell_source<'n>(walk: &mut Walk<'_, '_, 'n>, node: Node<'n>) {
     if let ("source" | ".", Some(file)) = (text_of(walk, node, "name"), select(node, "argument")) {
-        imports::record(
-            walk,
-            node,
-            vec![(unquoted(walk.text(file)).to_owned(), node.start_byte())],
-        );
+        imports::record(walk, node, vec![(unquoted(walk.text(file)).to_owned(), node.start_byte())]);
     }
 }
 
@@ -190,9 +162,8 @@ pub(super) fn shell_call<'n>(walk: &mut Walk<'_, '_, 'n>, node: Node<'n>) {
 
 /// A declarator assigns only if it has a value.
 pub(super) fn initializer<'n>(walk: &mut Walk<'_, '_, 'n>, node: Node<'n>) {
-    if let Some(name) = select(node, "name")
-        .or_else(|| select(node, ""))
-        .filter(|_| children(node).any(|child| child.kind() == "="))
+    if let Some(name) =
+        select(node, "name").or_else(|| select(node, "")).filter(|_| children(node).any(|child| child.kind() == "="))
     {
         walk.assign(name);
     }

@@ -22,9 +22,7 @@ pub fn ruby_require<'n>(walk: &mut Walk<'_, '_, 'n>, node: Node<'n>) {
         "require_relative" => "./",
         _ => return,
     };
-    if let Some(source) =
-        select(node, "arguments").and_then(|arguments| select(arguments, "string"))
-    {
+    if let Some(source) = select(node, "arguments").and_then(|arguments| select(arguments, "string")) {
         let name = format!("{base}{}", unquoted(walk.text(source)));
         imports::record(walk, node, vec![(name, node.start_byte())]);
     }
@@ -34,24 +32,16 @@ pub fn ruby_require<'n>(walk: &mut Walk<'_, '_, 'n>, node: Node<'n>) {
 pub fn ruby_bare_call<'n>(walk: &mut Walk<'_, '_, 'n>, node: Node<'n>) {
     let Some(parent) = walk.parent() else { return };
     let is = |field| parent.child_by_field_name(field) == Some(node);
-    let binds =
-        ["parameters", "parameter", "variable"].iter().any(|kind| parent.kind().ends_with(kind));
+    let binds = ["parameters", "parameter", "variable"].iter().any(|kind| parent.kind().ends_with(kind));
     if binds && !is("value") || is("pattern") {
         walk.variables.insert(walk.text(node));
-    } else if !is("method")
-        && !is("name")
-        && parent.kind() != "setter"
-        && !walk.variables.contains(walk.text(node))
-    {
+    } else if !is("method") && !is("name") && parent.kind() != "setter" && !walk.variables.contains(walk.text(node)) {
         walk.refer(Role::Call, node.byte_range());
     }
 }
 
 pub fn ruby_tail<'n>(walk: &Walk, method: Node, statements: &[Node<'n>]) -> Option<Node<'n>> {
-    let clause = statements
-        .iter()
-        .position(|it| matches!(it.kind(), "rescue" | "ensure"))
-        .unwrap_or(statements.len());
+    let clause = statements.iter().position(|it| matches!(it.kind(), "rescue" | "ensure")).unwrap_or(statements.len());
     let last = *statements.get(clause.checked_sub(1)?)?;
     let only_acts = text_of(walk, method, "name") == "initialize"
         || matches!(last.kind(), "assignment" | "while" | "until" | "for")

@@ -39,18 +39,12 @@ fn kept_parts_go_to_the_namesake_and_not_to_a_helper_above_it() {
 #[test]
 fn an_export_is_kept_once() {
     let text = "/** Old. */\nexport default function f() {}\n";
-    assert_eq!(
-        replace("a.js", text, "f", "// New.\nfunction f(a) {}"),
-        "// New.\nexport default function f(a) {}\n"
-    );
+    assert_eq!(replace("a.js", text, "f", "// New.\nfunction f(a) {}"), "// New.\nexport default function f(a) {}\n");
     assert_eq!(
         replace("a.js", text, "f", "const f = 1;\nexport default f;"),
         "/** Old. */\nconst f = 1;\nexport default f;\n"
     );
-    assert_eq!(
-        replace("a.js", "exports.f = () => 1;\n", "f", "function f() {}"),
-        "exports.f = function f() {}\n"
-    );
+    assert_eq!(replace("a.js", "exports.f = () => 1;\n", "f", "function f() {}"), "exports.f = function f() {}\n");
 }
 
 #[test]
@@ -69,14 +63,8 @@ fn overload_signatures_stay_unless_the_body_has_some() {
 
 #[test]
 fn what_ends_the_last_line_is_kept_and_never_doubled() {
-    assert_eq!(
-        replace("a.py", "WAIT = 5  # seconds\n", "WAIT", "WAIT = 9"),
-        "WAIT = 9  # seconds\n"
-    );
-    assert_eq!(
-        replace("a.py", "WAIT = 5  # seconds\n", "WAIT", "WAIT = 9  # ms"),
-        "WAIT = 9  # ms\n"
-    );
+    assert_eq!(replace("a.py", "WAIT = 5  # seconds\n", "WAIT", "WAIT = 9"), "WAIT = 9  # seconds\n");
+    assert_eq!(replace("a.py", "WAIT = 5  # seconds\n", "WAIT", "WAIT = 9  # ms"), "WAIT = 9  # ms\n");
     assert_eq!(
         replace("a.py", "def f():\n    g()  # old\n    # more\n", "f", "def f():\n    h()"),
         "def f():\n    h()\n"
@@ -113,12 +101,7 @@ fn a_missing_brace_does_not_let_a_function_swallow_the_next() {
 fn a_body_takes_the_steps_of_the_file() {
     let text = "class A {\n  f() {\n    g();\n  }\n}\n";
     assert_eq!(
-        replace(
-            "a.js",
-            text,
-            "f",
-            "f() {\n    if (a) {\n        call(one,\n             two);\n    }\n}"
-        ),
+        replace("a.js", text, "f", "f() {\n    if (a) {\n        call(one,\n             two);\n    }\n}"),
         "class A {\n  f() {\n    if (a) {\n      call(one,\n           two);\n    }\n  }\n}\n"
     );
     assert_eq!(
@@ -161,10 +144,7 @@ fn deleting_leaves_one_gap() {
     assert_eq!(delete("a.rs", text, "b"), "impl A {\n    fn a() {}\n}\n");
     let text = "class A:\n    x = 1\n\n    def f(self):\n        pass\n\n\ndef g():\n    pass\n";
     assert_eq!(delete("a.py", text, "f"), "class A:\n    x = 1\n\n\ndef g():\n    pass\n");
-    assert_eq!(
-        delete("a.py", text, "g"),
-        "class A:\n    x = 1\n\n    def f(self):\n        pass\n"
-    );
+    assert_eq!(delete("a.py", text, "g"), "class A:\n    x = 1\n\n    def f(self):\n        pass\n");
     assert_eq!(delete("a.sh", "#!/bin/sh\nf() { a; }\ng\n", "f"), "#!/bin/sh\ng\n");
 }
 
@@ -185,29 +165,16 @@ fn a_sibling_gets_the_gap_of_its_kind() {
 #[test]
 fn a_body_on_one_line_is_spread() {
     assert_eq!(insert("a.rs", "fn f() {}\n", "f", Place::Start, "a();"), "fn f() {\n    a();\n}\n");
-    assert_eq!(
-        insert("a.rs", "fn f() -> u8 { 1 }\n", "f", Place::End, "a();"),
-        "fn f() -> u8 {\n    a();\n    1\n}\n"
-    );
-    assert_eq!(
-        insert("a.py", "def f(): return 1\n", "f", Place::Start, "a()"),
-        "def f():\n    a()\n    return 1\n"
-    );
+    assert_eq!(insert("a.rs", "fn f() -> u8 { 1 }\n", "f", Place::End, "a();"), "fn f() -> u8 {\n    a();\n    1\n}\n");
+    assert_eq!(insert("a.py", "def f(): return 1\n", "f", Place::Start, "a()"), "def f():\n    a()\n    return 1\n");
     assert_eq!(insert("a.js", "const f = () => 1;\n", "f", Place::Start, "a();"), "NoBody");
 }
 
 #[test]
 fn start_and_end_respect_what_must_come_first_and_last() {
-    let text =
-        "class A {\n    A() {\n        super();\n        // Done.\n        return;\n    }\n}\n";
-    assert_eq!(
-        insert("A.java", text, "A.A", Place::Start, "a();"),
-        text.replace("super();", "super();\n        a();")
-    );
-    assert_eq!(
-        insert("A.java", text, "A.A", Place::End, "a();"),
-        text.replace("super();", "super();\n        a();")
-    );
+    let text = "class A {\n    A() {\n        super();\n        // Done.\n        return;\n    }\n}\n";
+    assert_eq!(insert("A.java", text, "A.A", Place::Start, "a();"), text.replace("super();", "super();\n        a();"));
+    assert_eq!(insert("A.java", text, "A.A", Place::End, "a();"), text.replace("super();", "super();\n        a();"));
     assert_eq!(
         insert("A.java", text, "A", Place::End, "void b() {}"),
         text.replace("    }\n", "    }\n\n    void b() {}\n")
@@ -215,30 +182,15 @@ fn start_and_end_respect_what_must_come_first_and_last() {
     let text = "def f\n  a\nrescue\n  b\nend\n";
     assert_eq!(insert("a.rb", text, "f", Place::End, "c"), text.replace("  a", "  c\n  a"));
     let text = "package a\n\nfunc f() int { // Why.\n\treturn 1\n}\n";
-    assert_eq!(
-        insert("a.go", text, "f", Place::Start, "a()"),
-        text.replace("\treturn", "\ta()\n\treturn")
-    );
+    assert_eq!(insert("a.go", text, "f", Place::Start, "a()"), text.replace("\treturn", "\ta()\n\treturn"));
 }
 
 #[test]
 fn sections_are_edited_as_prose() {
     let text = "# A\n\n## B\n\n- one\n\n### C\n\nText.\n\n## D\n";
     assert_eq!(delete("a.md", text, "B"), "# A\n\n## D\n");
-    assert_eq!(
-        replace("a.md", text, "C", "### C\n\n    code\n"),
-        text.replace("Text.", "    code")
-    );
-    assert_eq!(
-        insert("a.md", text, "B", Place::Start, "- zero"),
-        text.replace("- one", "- zero\n- one")
-    );
-    assert_eq!(
-        insert("a.md", text, "C", Place::End, "More."),
-        text.replace("Text.", "Text.\n\nMore.")
-    );
-    assert_eq!(
-        insert("a.md", text, "B", Place::After, "## E"),
-        text.replace("## D", "## E\n\n## D")
-    );
+    assert_eq!(replace("a.md", text, "C", "### C\n\n    code\n"), text.replace("Text.", "    code"));
+    assert_eq!(insert("a.md", text, "B", Place::Start, "- zero"), text.replace("- one", "- zero\n- one"));
+    assert_eq!(insert("a.md", text, "C", Place::End, "More."), text.replace("Text.", "Text.\n\nMore."));
+    assert_eq!(insert("a.md", text, "B", Place::After, "## E"), text.replace("## D", "## E\n\n## D"));
 }

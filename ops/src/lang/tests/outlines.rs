@@ -27,13 +27,9 @@ pub(super) fn fixtures() -> Vec<Fixture> {
 fn each_fixture_has_its_symbols_and_references() {
     for fixture in fixtures() {
         let outline = outline(&fixture.file, &fixture.text);
-        let symbols: String = outline
-            .symbols()
-            .map(|it| format!("{} = {}\n", it.label, outline.signature(it)))
-            .collect();
-        let names = |role| {
-            outline.references(role).map(|it| it.name.as_str()).collect::<Vec<_>>().join(" ")
-        };
+        let symbols: String =
+            outline.symbols().map(|it| format!("{} = {}\n", it.label, outline.signature(it))).collect();
+        let names = |role| outline.references(role).map(|it| it.name.as_str()).collect::<Vec<_>>().join(" ");
         assert!(!outline.has_errors(), "{}", fixture.file);
         assert_eq!(symbols, fixture.symbols, "{}", fixture.file);
         assert_eq!(names(Role::Import), fixture.imports, "{}", fixture.file);
@@ -44,8 +40,7 @@ fn each_fixture_has_its_symbols_and_references() {
 
 #[test]
 fn every_language_has_a_fixture() {
-    let covered: Vec<&str> =
-        fixtures().iter().map(|fixture| Language::of(&fixture.file, "").unwrap().name).collect();
+    let covered: Vec<&str> = fixtures().iter().map(|fixture| Language::of(&fixture.file, "").unwrap().name).collect();
     for language in Language::all() {
         assert!(covered.contains(&language.name), "{}", language.name);
     }
@@ -61,10 +56,9 @@ fn a_script_without_an_extension_goes_by_its_first_line() {
 
 #[test]
 fn a_broken_file_still_lists_what_it_can() {
-    for (path, text) in [
-        ("a.py", "def half(:\n    pass\n\ndef whole():\n    pass\n"),
-        ("a.rs", "fn half() { ( }\nfn whole() {}\n"),
-    ] {
+    for (path, text) in
+        [("a.py", "def half(:\n    pass\n\ndef whole():\n    pass\n"), ("a.rs", "fn half() { ( }\nfn whole() {}\n")]
+    {
         let outline = outline(path, text);
         assert!(outline.has_errors() && outline.find("whole").is_ok(), "{path}");
     }
@@ -88,9 +82,7 @@ fn imports_are_matched_to_the_files_they_can_mean() {
         ("include/tax.h", "src/pay.c", "#include \"tax.h\"\n", true),
     ] {
         let module = outline(file, "").module(file);
-        let found = outline(importer, source)
-            .references(Role::Import)
-            .any(|it| module.is_named_by(it, importer));
+        let found = outline(importer, source).references(Role::Import).any(|it| module.is_named_by(it, importer));
         assert_eq!(found, expected, "{source} in {importer}");
     }
 }

@@ -8,16 +8,9 @@ fn problem(path: &str, text: &str) -> Option<String> {
 
 #[test]
 fn deep_nesting_overflows_no_stack() {
-    let nested =
-        |open: &str, close: &str| format!("x = {}1{}\n", open.repeat(30_000), close.repeat(30_000));
-    let shapes = [
-        nested("(", ")"),
-        nested("[", "]"),
-        nested("{", ""),
-        nested("1+", ""),
-        nested("-", ""),
-        nested("a(", ")"),
-    ];
+    let nested = |open: &str, close: &str| format!("x = {}1{}\n", open.repeat(30_000), close.repeat(30_000));
+    let shapes =
+        [nested("(", ")"), nested("[", "]"), nested("{", ""), nested("1+", ""), nested("-", ""), nested("a(", ")")];
     for text in shapes.into_iter().chain([nested("lambda a, b: (", "")]) {
         assert!(problem("a.py", &text).is_some());
         assert_eq!(outline("a.py", &text).symbols().count(), 0);
@@ -31,10 +24,7 @@ fn deep_nesting_overflows_no_stack() {
     assert_eq!(outline("a.py", &just_allowed).symbols().count(), 1);
     assert_eq!(problem("a.js", &nested("[", "]")), None);
     assert!(problem("A.java", &nested("a<", "")).is_some());
-    assert!(
-        outline("a.js", &("function f() {".repeat(30_000) + &"}".repeat(30_000))).symbols().count()
-            > 0
-    );
+    assert!(outline("a.js", &("function f() {".repeat(30_000) + &"}".repeat(30_000))).symbols().count() > 0);
     assert_eq!(problem("a.json", &nested("[", "]")[4..]), None);
     assert!(problem("a.toml", &nested("[", "]")).is_some());
     assert_eq!(outline("a.md", &format!("{} a\n# A\n", ">".repeat(30_000))).symbols().count(), 1);
@@ -56,17 +46,8 @@ fn a_long_flat_table_is_not_deep() {
 
 #[test]
 fn a_return_that_slipped_out_of_its_function_is_a_problem() {
-    assert_eq!(
-        problem("a.py", "def f():\n    a()\nreturn 1\n").unwrap(),
-        "'return' outside a function"
-    );
-    assert_eq!(
-        problem(
-            "a.py",
-            "def f():\n    for a in b:\n        if a:\n            break\n    return 1\n"
-        ),
-        None
-    );
+    assert_eq!(problem("a.py", "def f():\n    a()\nreturn 1\n").unwrap(), "'return' outside a function");
+    assert_eq!(problem("a.py", "def f():\n    for a in b:\n        if a:\n            break\n    return 1\n"), None);
 }
 
 #[test]
@@ -88,10 +69,8 @@ fn every_edit_to_a_torn_fixture_is_refused_or_in_range() {
                     let body = &text[cut..text.ceil_char_boundary(cut + 40)];
                     let inserts = [Place::Before, Place::After, Place::Start, Place::End];
                     let inserts = inserts.map(|place| outline.insert(symbol, place, body));
-                    for edit in inserts
-                        .into_iter()
-                        .chain([outline.replace(symbol, body), outline.delete(symbol)])
-                        .flatten()
+                    for edit in
+                        inserts.into_iter().chain([outline.replace(symbol, body), outline.delete(symbol)]).flatten()
                     {
                         assert!(torn.get(edit.range.clone()).is_some(), "{torn:?}: {edit:?}");
                     }
