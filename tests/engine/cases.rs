@@ -221,12 +221,15 @@ impl Case {
     /// Whether this build has the features that it uses.
     fn fits_build(&self) -> bool {
         let is_heavy = |name: &PathBuf| {
-            ["cs", "cpp", "cc", "hpp", "kt", "swift"]
+            ["cs", "cpp", "cc", "hpp", "kt", "swift", "rb", "php", "tsx"]
                 .iter()
                 .any(|known| name.extension().is_some_and(|found| found == *known))
         };
+        let names_shell_symbol =
+            self.step.iter().any(|step| matches!(&step.bundle, Some(Content::Plain(text)) if text.contains(".sh::")));
         let wants_url = self.step.iter().flat_map(|step| &step.has).any(|text| text == "URL");
-        (cfg!(feature = "all-languages") || !self.files.keys().any(is_heavy)) && (cfg!(feature = "net") || !wants_url)
+        (cfg!(feature = "all-languages") || !(self.files.keys().any(is_heavy) || names_shell_symbol))
+            && (cfg!(feature = "net") || !wants_url)
     }
 }
 

@@ -170,6 +170,7 @@ pub(super) const CSHARP: Rules = &[
     (Literal, "verbatim_string_literal raw_string_literal interpolated_string_expression"),
 ];
 
+#[cfg(feature = "all-languages")]
 pub(super) const RUBY: Rules = &[
     (Hook(hooks::ruby_method), "method singleton_method"),
     (Define(Type, "name"), "class"),
@@ -183,6 +184,7 @@ pub(super) const RUBY: Rules = &[
     (Literal, "string heredoc_body regex subshell"),
 ];
 
+#[cfg(feature = "all-languages")]
 pub(super) const PHP: Rules = &[
     (Define(Function, "name"), "function_definition method_declaration"),
     (Define(Type, "name"), "class_declaration interface_declaration trait_declaration enum_declaration"),
@@ -238,6 +240,7 @@ pub(super) const SWIFT: Rules = &[
     (Literal, "multi_line_string_literal raw_string_literal"),
 ];
 
+#[cfg(feature = "all-languages")]
 pub(super) const SHELL: Rules = &[
     (Define(Function, "name"), "function_definition"),
     (Assign("name"), "variable_assignment"),

@@ -131,6 +131,7 @@ static LANGUAGES: &[Language] = &[
             ..grammar(|| tree_sitter_typescript::LANGUAGE_TYPESCRIPT.into(), &[JAVASCRIPT, TYPESCRIPT])
         },
     ),
+    #[cfg(feature = "all-languages")]
     ecma("TSX", "tsx", grammar(|| tree_sitter_typescript::LANGUAGE_TSX.into(), &[JAVASCRIPT, TYPESCRIPT])),
     Language {
         indent: "\t",
@@ -178,6 +179,7 @@ static LANGUAGES: &[Language] = &[
         imports: Imports::Namespaces,
         ..row("C#", "cs", Reader::Tree(grammar(|| tree_sitter_c_sharp::LANGUAGE.into(), &[CSHARP])))
     },
+    #[cfg(feature = "all-languages")]
     Language {
         interpreters: "ruby",
         indent: "  ",
@@ -191,6 +193,7 @@ static LANGUAGES: &[Language] = &[
             }),
         )
     },
+    #[cfg(feature = "all-languages")]
     Language {
         interpreters: "php",
         contexts: &[("<?php\n", ""), ("<?php class C {\n", "\n}")],
@@ -220,6 +223,7 @@ static LANGUAGES: &[Language] = &[
             }),
         )
     },
+    #[cfg(feature = "all-languages")]
     Language {
         interpreters: "sh bash dash",
         indent: "  ",

@@ -1,6 +1,8 @@
 //! Hooks for the grammars behind `all-languages`.
 
 use super::*;
+use crate::lang::outline::Reference;
+use crate::lang::tree::code_children;
 
 pub fn operator<'n>(walk: &mut Walk<'_, '_, 'n>, node: Node<'n>) {
     let name = match text_of(walk, node, "operator") {
@@ -52,4 +54,22 @@ pub fn swift_type<'n>(walk: &mut Walk<'_, '_, 'n>, node: Node<'n>) {
 /// A body of one expression returns it.
 pub fn swift_tail<'n>(_: &Walk, function: Node, statements: &[Node<'n>]) -> Option<Node<'n>> {
     statements.first().copied().filter(|_| statements.len() == 1 && select(function, "return_type").is_some())
+}
+
+pub fn shell_source<'n>(walk: &mut Walk<'_, '_, 'n>, node: Node<'n>) {
+    if let ("source" | ".", Some(file)) = (text_of(walk, node, "name"), select(node, "argument")) {
+        imports::record(walk, node, vec![(unquoted(walk.text(file)).to_owned(), node.start_byte())]);
+    }
+}
+
+/// A command's name is one word, whatever marks it holds.
+pub fn shell_call<'n>(walk: &mut Walk<'_, '_, 'n>, node: Node<'n>) {
+    let (name, at) = (walk.text(node).to_owned(), node.start_byte());
+    walk.outline.references.push(Reference { role: Role::Call, name, at });
+}
+
+pub fn php_new<'n>(walk: &mut Walk<'_, '_, 'n>, node: Node<'n>) {
+    if let Some(class) = code_children(node).next().filter(|class| class.kind().ends_with("name")) {
+        walk.refer(Role::Call, class.byte_range());
+    }
 }

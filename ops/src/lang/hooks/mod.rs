@@ -3,19 +3,21 @@
 #[cfg(feature = "all-languages")]
 mod heavy;
 mod javascript;
+#[cfg(feature = "all-languages")]
 mod ruby;
 
 #[cfg(feature = "all-languages")]
 pub(super) use heavy::*;
 pub(super) use javascript::*;
+#[cfg(feature = "all-languages")]
 pub(super) use ruby::*;
 use tree_sitter::Node;
 
 use super::imports::{self, unquoted};
 use super::layout::{after, is_word};
 use super::names::{block_name, parts, type_name};
-use super::outline::{Kind, MAX_NESTING, Reference, Role};
-use super::tree::{Found, Walk, children, code_children, select};
+use super::outline::{Kind, MAX_NESTING, Role};
+use super::tree::{Found, Walk, children, select};
 
 /// The text of the child that `selector` picks.
 fn text_of<'t>(walk: &Walk<'_, 't, '_>, node: Node, selector: &str) -> &'t str {
@@ -148,29 +150,11 @@ pub(super) fn has_few_open_angles(text: &str) -> bool {
     text.split([';', '{']).all(|statement| open(statement) < 1000)
 }
 
-pub(super) fn shell_source<'n>(walk: &mut Walk<'_, '_, 'n>, node: Node<'n>) {
-    if let ("source" | ".", Some(file)) = (text_of(walk, node, "name"), select(node, "argument")) {
-        imports::record(walk, node, vec![(unquoted(walk.text(file)).to_owned(), node.start_byte())]);
-    }
-}
-
-/// A command's name is one word, whatever marks it holds.
-pub(super) fn shell_call<'n>(walk: &mut Walk<'_, '_, 'n>, node: Node<'n>) {
-    let (name, at) = (walk.text(node).to_owned(), node.start_byte());
-    walk.outline.references.push(Reference { role: Role::Call, name, at });
-}
-
 /// A declarator assigns only if it has a value.
 pub(super) fn initializer<'n>(walk: &mut Walk<'_, '_, 'n>, node: Node<'n>) {
     if let Some(name) =
         select(node, "name").or_else(|| select(node, "")).filter(|_| children(node).any(|child| child.kind() == "="))
     {
         walk.assign(name);
-    }
-}
-
-pub(super) fn php_new<'n>(walk: &mut Walk<'_, '_, 'n>, node: Node<'n>) {
-    if let Some(class) = code_children(node).next().filter(|class| class.kind().ends_with("name")) {
-        walk.refer(Role::Call, class.byte_range());
     }
 }

@@ -115,6 +115,7 @@ fn a_body_takes_the_steps_of_the_file() {
     );
 }
 
+#[cfg(feature = "all-languages")]
 #[test]
 fn here_documents_stay_as_they_are() {
     assert_eq!(
@@ -145,6 +146,7 @@ fn deleting_leaves_one_gap() {
     let text = "class A:\n    x = 1\n\n    def f(self):\n        pass\n\n\ndef g():\n    pass\n";
     assert_eq!(delete("a.py", text, "f"), "class A:\n    x = 1\n\n\ndef g():\n    pass\n");
     assert_eq!(delete("a.py", text, "g"), "class A:\n    x = 1\n\n    def f(self):\n        pass\n");
+    #[cfg(feature = "all-languages")]
     assert_eq!(delete("a.sh", "#!/bin/sh\nf() { a; }\ng\n", "f"), "#!/bin/sh\ng\n");
 }
 
@@ -179,8 +181,10 @@ fn start_and_end_respect_what_must_come_first_and_last() {
         insert("A.java", text, "A", Place::End, "void b() {}"),
         text.replace("    }\n", "    }\n\n    void b() {}\n")
     );
-    let text = "def f\n  a\nrescue\n  b\nend\n";
-    assert_eq!(insert("a.rb", text, "f", Place::End, "c"), text.replace("  a", "  c\n  a"));
+    if cfg!(feature = "all-languages") {
+        let text = "def f\n  a\nrescue\n  b\nend\n";
+        assert_eq!(insert("a.rb", text, "f", Place::End, "c"), text.replace("  a", "  c\n  a"));
+    }
     let text = "package a\n\nfunc f() int { // Why.\n\treturn 1\n}\n";
     assert_eq!(insert("a.go", text, "f", Place::Start, "a()"), text.replace("\treturn", "\ta()\n\treturn"));
 }

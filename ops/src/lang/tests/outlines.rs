@@ -50,6 +50,7 @@ fn every_language_has_a_fixture() {
 fn a_script_without_an_extension_goes_by_its_first_line() {
     let name = |text| Language::of("bin/deploy", text).map(|language| language.name);
     assert_eq!(name("#!/usr/bin/env python3.12\n"), Some("Python"));
+    #[cfg(feature = "all-languages")]
     assert_eq!(name("#!/bin/bash -e\n"), Some("shell"));
     assert_eq!(name("#!/usr/bin/perl\n"), None);
 }

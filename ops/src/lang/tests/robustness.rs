@@ -30,6 +30,7 @@ fn deep_nesting_overflows_no_stack() {
     assert_eq!(outline("a.md", &format!("{} a\n# A\n", ">".repeat(30_000))).symbols().count(), 1);
 }
 
+#[cfg(feature = "all-languages")]
 #[test]
 fn unclosed_here_documents_do_not_abort_rubys_scanner() {
     let many: String = (0..3000).map(|n| format!("cat <<EOF{n} ")).collect();
