@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::{self, IsTerminal, Read};
 use std::process::ExitCode;
 
-use forge_core::Run;
+use forge_core::{Plan, Run};
 
 use super::{Cli, CliError, write_out};
 use crate::terminal::{signals, with_progress};
@@ -32,8 +32,12 @@ pub(super) fn run(cli: &Cli) -> Result<ExitCode, CliError> {
     if text.strip_prefix(b"\xEF\xBB\xBF").unwrap_or(&text).trim_ascii().is_empty() {
         return Err(CliError::Usage("the input is empty. See forge --help".into()));
     }
-    env.cancel = signals::cancel_flag();
-    deliver(&with_progress(&env, |env| crate::run_text(text, env, &cli.options())), cli.json)
+    let plan = Plan::new(&text, &env);
+    // A run that only reads has nothing to finish, so a signal may simply end it.
+    if plan.changes_something() {
+        env.cancel = signals::cancel_flag();
+    }
+    deliver(&with_progress(&env, |env| plan.execute(env, &cli.options())), cli.json)
 }
 
 pub(super) fn deliver(run: &Run, json: bool) -> Result<ExitCode, CliError> {

@@ -55,7 +55,7 @@ impl<'a> Session<'a> {
         let history = self.history()?;
         let unfinished =
             || history.runs().map(|runs| runs.into_iter().filter(|run| run.is_unfinished()).collect::<Vec<_>>());
-        if self.options.dry_run || unfinished()?.is_empty() {
+        if self.options.dry_run || !history.has_unfinished_runs()? {
             return Ok(());
         }
         let borrowed = if self.lock.is_none() { Lock::try_take(self.env, "recovery")? } else { None };

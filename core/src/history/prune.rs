@@ -6,6 +6,11 @@ use crate::limits::Limits;
 impl History {
     /// Drops the oldest runs. Revertible runs have the first claim on space, and the newest of each kind always stays.
     pub(crate) fn prune(&self, limits: &Limits) -> Result<()> {
+        let limit = |number: u64| i64::try_from(number).unwrap_or(i64::MAX);
+        let limits = (limit(limits.history_runs as u64), limit(limits.history_bytes));
+        if self.column::<bool>("SELECT count(*) > ? OR total(bytes) > ? FROM runs", limits)? == [false] {
+            return Ok(());
+        }
         let sql = "DELETE FROM runs WHERE key IN (
                        SELECT key FROM (
                            SELECT key,
@@ -13,8 +18,7 @@ impl History {
                                sum(bytes) OVER (ORDER BY revertible DESC, key DESC) AS total
                            FROM runs WHERE state NOT IN ('open', 'command'))
                        WHERE place > 1 AND (place > ?1 OR total > ?2))";
-        let limit = |number: u64| i64::try_from(number).unwrap_or(i64::MAX);
-        self.execute(sql, (limit(limits.history_runs as u64), limit(limits.history_bytes))).map(drop)
+        self.execute(sql, limits).map(drop)
     }
 
     /// Drops the blobs that nothing uses. It needs the lock, since a run stores blobs before it refers to them.

@@ -132,6 +132,10 @@ impl History {
         })
     }
 
+    pub(crate) fn has_unfinished_runs(&self) -> Result<bool> {
+        Ok(!self.column::<i64>("SELECT key FROM runs WHERE state IN ('open', 'command') LIMIT 1", [])?.is_empty())
+    }
+
     pub(crate) fn finished_runs(&self) -> Result<Vec<StoredRun>> {
         Ok(self.runs()?.into_iter().filter(|run| !run.is_unfinished()).collect())
     }

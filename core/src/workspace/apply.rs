@@ -12,10 +12,9 @@ use cap_std::fs::OpenOptions;
 use super::change::is_folder;
 use super::disk::{Disk, Meta};
 use super::path::path_from_bytes;
-use super::{Change, Kind, Node, ProjectPath};
+use super::{Change, Kind, Node, ProjectPath, Workspace};
 use crate::failure::{Failure, Status};
 use crate::hash::Hash;
-use crate::history::History;
 
 /// Syncs that wait together share the file system's journal commits.
 const SYNC_THREADS: usize = 16;
@@ -64,13 +63,13 @@ pub(super) fn changed_under_run(path: &ProjectPath) -> Failure {
 
 pub(super) struct Writer<'a> {
     disk: &'a Disk,
-    history: &'a History,
+    workspace: &'a Workspace<'a>,
     unsynced: Vec<File>,
 }
 
 impl<'a> Writer<'a> {
-    pub fn new(disk: &'a Disk, history: &'a History) -> Writer<'a> {
-        Writer { disk, history, unsynced: Vec::new() }
+    pub fn new(workspace: &'a Workspace<'a>) -> Writer<'a> {
+        Writer { disk: &workspace.disk, workspace, unsynced: Vec::new() }
     }
 
     /// Stops at the first error, or at a file that is no longer as `bases` has it.
@@ -158,7 +157,7 @@ impl<'a> Writer<'a> {
         let (hash, draft) = (node.hash.unwrap_or(Hash::UNKNOWN), draft(path));
         if node.kind == Kind::Link {
             let mut target = Vec::new();
-            self.history.copy_blob(hash, &mut target)?;
+            self.workspace.copy_stored(hash, &mut target)?;
             #[cfg(not(windows))]
             return self.disk.dir.symlink_contents(path_from_bytes(&target), draft.as_path());
             #[cfg(windows)]
@@ -168,7 +167,7 @@ impl<'a> Writer<'a> {
         #[cfg(unix)]
         cap_std::fs::OpenOptionsExt::mode(&mut options, if node.mode.is_some() { 0o600 } else { 0o666 });
         let mut file = self.disk.dir.open_with(draft.as_path(), options.write(true).create_new(true))?.into_std();
-        self.history.copy_blob(hash, &mut file)?;
+        self.workspace.copy_stored(hash, &mut file)?;
         #[cfg(unix)]
         {
             use std::os::unix::fs::{MetadataExt, PermissionsExt, fchown};

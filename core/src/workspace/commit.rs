@@ -59,12 +59,12 @@ impl<'a> Workspace<'a> {
             }
             Ok(history.set_batch(run, Batch::Pending, &batch)?)
         })?;
-        self.forget_disk_locations();
+        self.forget_disk();
 
         let net = Change::net(&self.committed, &batch);
         let bases: HashMap<_, Option<Meta>> =
             self.stage.files.iter().map(|(path, staged)| (path, staged.base)).collect();
-        let written = Writer::new(&self.disk, history).apply(&batch, &bases).and_then(|()| {
+        let written = Writer::new(self).apply(&batch, &bases).and_then(|()| {
             history.write(Sync::Durable, || {
                 #[cfg(test)]
                 tests::step().map_err(|error| Failure::io("history", error))?;
@@ -74,7 +74,7 @@ impl<'a> Workspace<'a> {
             })
         });
         if let Err(failure) = written {
-            return Err(match Writer::new(&self.disk, history).put_back(&batch) {
+            return Err(match Writer::new(self).put_back(&batch) {
                 Ok(_) => {
                     // If this fails too, the next run finds nothing to put back.
                     let _ = history.write(Sync::Durable, || history.set_batch(run, Batch::Pending, []));
@@ -145,7 +145,7 @@ impl<'a> Workspace<'a> {
     pub(crate) fn recover(&mut self, dead: &StoredRun) -> Result<String, Failure> {
         let history = self.history()?;
         let pending = history.batch(dead.key, Batch::Pending)?;
-        let left = Writer::new(&self.disk, history).put_back(&pending)?;
+        let left = Writer::new(self).put_back(&pending)?;
         self.committed = Change::net(&history.changes(dead.key)?, &left);
         if let (State::Command, Some(before)) = (dead.state, history.snapshot(Snapshot::WORKING)?) {
             self.after_command(&before)?;

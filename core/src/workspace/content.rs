@@ -1,6 +1,6 @@
 //! Reading through the stage.
 
-use std::io::{self, Cursor, Read};
+use std::io::{self, Cursor, Read, Write};
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -50,12 +50,19 @@ pub struct TextFile {
 
 impl Workspace<'_> {
     pub(super) fn disk_meta(&self, path: &ProjectPath) -> Result<Option<Meta>, Failure> {
-        // Under a folder that is only staged, the disk may have a link to somewhere else.
-        let replaced = |folder: &ProjectPath| self.stage.files.get(folder).is_some_and(|staged| !staged.was_folder());
-        if !self.stage.files.is_empty() && path.folders().iter().any(replaced) {
+        if let Some(folder) = locked(&self.real_folders).get(path) {
+            return Ok(Some(*folder));
+        }
+        // What is above it must be a folder on disk, not a link, whatever is staged there.
+        if let Some(above) = path.parent().filter(|above| !above.is_root())
+            && self.disk_meta(&above)?.is_none_or(|above| above.kind != Kind::Folder)
+        {
             return Ok(None);
         }
-        self.disk.meta_without_links(path).map_err(|error| Failure::io(path, error))
+        let meta = self.disk.meta(path).map_err(|error| Failure::io(path, error))?;
+        locked(&self.real_folders)
+            .extend(meta.filter(|meta| meta.kind == Kind::Folder).map(|meta| (path.clone(), meta)));
+        Ok(meta)
     }
 
     pub(super) fn entry(&self, path: &ProjectPath) -> Result<Option<Entry>, Failure> {
@@ -143,7 +150,7 @@ impl Workspace<'_> {
             Content::Text(text) => bytes = text.encode().into_owned(),
             Content::Bytes(held) => bytes = held.to_vec(),
             Content::Disk(path) => drop(self.disk.open_file(&path)?.read_to_end(&mut bytes)?),
-            Content::Stored(hash) => self.history().map_err(io::Error::other)?.copy_blob(hash, &mut bytes)?,
+            Content::Stored(hash) => self.copy_stored(hash, &mut bytes)?,
         }
         Ok(bytes)
     }
@@ -220,6 +227,14 @@ impl Workspace<'_> {
         self.secrets.view(file.path.as_path(), file.text.as_str())
     }
 
+    /// Writes content that history has, from memory if it is there too.
+    pub(super) fn copy_stored(&self, hash: Hash, out: &mut dyn Write) -> io::Result<()> {
+        match self.locate(&Content::Stored(hash)) {
+            Content::Text(text) => out.write_all(&text.encode()),
+            _ => self.history().map_err(io::Error::other)?.copy_blob(hash, out),
+        }
+    }
+
     /// Makes sure that history has the node's content. Says no if that has changed since it was hashed.
     pub(super) fn keep(&self, history: &History, node: Option<Node>) -> Result<bool, Failure> {
         let Some(hash) = node.and_then(|node| node.hash) else { return Ok(true) };
@@ -229,8 +244,9 @@ impl Workspace<'_> {
         self.stream(&Content::Stored(hash)).map_or(Ok(false), |content| Ok(history.put_blob(hash, content)?))
     }
 
-    /// To be called before the disk changes.
-    pub(super) fn forget_disk_locations(&self) {
+    /// To be called whenever the disk changes.
+    pub(super) fn forget_disk(&self) {
         locked(&self.located).retain(|_, content| !matches!(content, Content::Disk(_)));
+        locked(&self.real_folders).clear();
     }
 }

@@ -37,7 +37,7 @@ use crate::hash::Hash;
 use crate::history::{History, Lock, RunKey};
 use crate::secrets::Secrets;
 use content::Content;
-use disk::Disk;
+use disk::{Disk, Meta};
 use stage::{Stage, Undo};
 use trail::Step;
 
@@ -59,6 +59,8 @@ pub struct Workspace<'a> {
     committed: Vec<Change>,
     /// Where to find content that has been hashed, but that history may not have.
     located: Mutex<HashMap<Hash, Content>>,
+    /// Each op looks at every folder above its path, so those are remembered until the disk changes.
+    real_folders: Mutex<HashMap<ProjectPath, Meta>>,
     /// For suggestions only, so it need not be current.
     all_files: OnceLock<Vec<ProjectPath>>,
 }
@@ -86,6 +88,7 @@ impl<'a> Workspace<'a> {
             steps: Vec::new(),
             committed: Vec::new(),
             located: Mutex::default(),
+            real_folders: Mutex::default(),
             all_files: OnceLock::new(),
         };
         workspace.learn_secret_files();

@@ -11,6 +11,7 @@ use crate::failure::{Failure, Status};
 use crate::wording::{nearest, some_of};
 
 const MOST_LINKS: usize = 40;
+const LONGEST_PATH: usize = 8192;
 
 /// A path from the root with no `..` in it, and no link before its last part. The root itself is `.`.
 #[derive(Clone, Debug, Eq)]
@@ -136,6 +137,9 @@ impl Workspace<'_> {
         let inside = |place: &Path| place.strip_prefix(&self.env.root).ok().map(|path| ProjectPath(path.into()));
         let (mut place, mut rest, mut links) = (self.env.root.clone(), PathBuf::from(text), 0);
         loop {
+            if place.as_os_str().len() + rest.as_os_str().len() > LONGEST_PATH {
+                return Err(Failure::new(Status::InvalidPath, "The path is longer than any file system allows"));
+            }
             let mut parts = rest.components();
             let Some(part) = parts.next() else { break };
             let mut beyond = parts.as_path().to_owned();

@@ -7,6 +7,7 @@ use rayon::prelude::*;
 
 use super::disk::Stamp;
 use super::trail::StepKind;
+use super::walk::exclude_file;
 use super::{Change, Kind, Node, ProjectPath, Walk, Workspace};
 use crate::environment::Event;
 use crate::failure::{Failure, Status};
@@ -40,7 +41,7 @@ impl Item {
 }
 
 /// Some paths and all under them at one moment, with what was left out.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Snapshot {
     pub(crate) created: String,
     pub(crate) roots: Vec<ProjectPath>,
@@ -90,23 +91,52 @@ impl Snapshot {
 impl Workspace<'_> {
     /// A snapshot of `roots` as they stand, staged or not. Its content is in history, if this run has its turn.
     pub(super) fn scan(&self, roots: Vec<ProjectPath>, cache: &Snapshot) -> Result<Snapshot, Failure> {
-        let walks = roots.iter().map(|root| self.walk(root)).collect();
-        self.scan_walks(roots, walks, cache)
+        self.scan_walks(roots, |root| self.walk(root), cache)
     }
 
     /// The whole project, as a command finds or leaves it.
     fn scan_for_command(&self, cache: &Snapshot) -> Result<Snapshot, Failure> {
-        let mut walk = self.walk(&ProjectPath::root());
-        if self.env.protected.is_some() {
-            self.add_protected(&mut walk, cache);
+        if self.env.protected.is_none() && self.still_holds(cache) {
+            return Ok(cache.clone());
         }
-        self.scan_walks(vec![ProjectPath::root()], vec![walk], cache)
+        let walk = |root: &ProjectPath| {
+            let mut walk = self.walk(root);
+            if self.env.protected.is_some() {
+                self.add_protected(&mut walk, cache);
+            }
+            walk
+        };
+        self.scan_walks(vec![ProjectPath::root()], walk, cache)
     }
 
-    fn scan_walks(&self, roots: Vec<ProjectPath>, walks: Vec<Walk>, cache: &Snapshot) -> Result<Snapshot, Failure> {
+    /// Whether stamps alone prove that nothing has changed, which spares listing every folder: a folder's stamp moves
+    /// when a name in it comes or goes.
+    fn still_holds(&self, snapshot: &Snapshot) -> bool {
+        let meta = |path: &ProjectPath| self.disk.meta(path).ok().flatten();
+        let is_unchanged = |(path, item): (&ProjectPath, &Item)| match item {
+            Item::Held(_, stamp) => stamp.is_some() && meta(path).map(|meta| meta.stamp) == *stamp,
+            // The rules in an ignored ignore file, and the limits, can change unseen.
+            Item::Skipped => path.name() != ".gitignore" && meta(path).is_some(),
+            Item::TooLarge(_) => false,
+        };
+        let newest = snapshot.items.values().filter_map(|item| item.stamp()).map(|stamp| stamp.changed).max();
+        let has_same_rules = meta(&exclude_file()).is_none_or(|rules| Some(rules.stamp.changed) < newest);
+        let is_known = |(path, _): &(ProjectPath, Kind)| snapshot.items.contains_key(path);
+        has_same_rules
+            && !snapshot.roots.is_empty()
+            && self.children(&ProjectPath::root()).is_ok_and(|top| top.iter().all(is_known))
+            && snapshot.items.par_iter().all(is_unchanged)
+    }
+
+    fn scan_walks(
+        &self,
+        roots: Vec<ProjectPath>,
+        walk: impl Fn(&ProjectPath) -> Walk,
+        cache: &Snapshot,
+    ) -> Result<Snapshot, Failure> {
         let now = self.turn.and_then(|turn| turn.lock.file_time().ok()).unwrap_or(0);
         let (mut found, mut items) = (Vec::new(), Vec::new());
-        for walk in walks {
+        for walk in roots.iter().map(walk) {
             found.extend(walk.found.into_iter().filter(|(path, kind)| !path.is_root() && *kind != Kind::Special));
             items.extend(walk.skipped.into_iter().map(|(path, _)| (path, Item::Skipped)));
         }
@@ -115,7 +145,7 @@ impl Workspace<'_> {
                 Some(staged) => (staged.now.clone()?, None),
                 None => {
                     let meta = self.disk.meta(&path).ok()??;
-                    (self.disk_entry(&path, meta).ok()?, Some(meta.stamp).filter(|_| meta.kind != Kind::Folder))
+                    (self.disk_entry(&path, meta).ok()?, Some(meta.stamp))
                 }
             };
             let cached = stamp
@@ -129,7 +159,13 @@ impl Workspace<'_> {
         let (mut files, mut bytes, mut unread) = (0, 0, Vec::new());
         for (path, entry, stamp, cached) in found {
             if entry.kind == Kind::Folder {
-                items.push((path, Item::Held(Node { kind: entry.kind, mode: entry.mode, hash: None }, None)));
+                items.push((
+                    path,
+                    Item::Held(
+                        Node { kind: entry.kind, mode: entry.mode, hash: None },
+                        stamp.filter(|stamp| stamp.is_settled(now)),
+                    ),
+                ));
                 continue;
             }
             let size = stamp
@@ -179,7 +215,7 @@ impl Workspace<'_> {
         let (run, history) = (self.own_turn()?.run, self.history()?);
         let cache = history.snapshot(Snapshot::WORKING)?.unwrap_or_default();
         let before = self.scan_for_command(&cache)?;
-        self.forget_disk_locations();
+        self.forget_disk();
         if self.env.is_cancelled() {
             return Err(Failure::new(Status::Runtime, "Interrupted before the command started"));
         }
@@ -194,6 +230,7 @@ impl Workspace<'_> {
     /// Records what has changed since `before`. Returns those changes, and the paths whose change cannot be undone.
     pub(crate) fn after_command(&mut self, before: &Snapshot) -> Result<(Vec<Change>, Vec<ProjectPath>), Failure> {
         let (run, history) = (self.own_turn()?.run, self.history()?);
+        self.forget_disk();
         self.learn_secret_files();
         let after = self.scan_for_command(before)?;
         let (mut changes, mut lost) = (Vec::new(), Vec::new());
@@ -221,7 +258,7 @@ impl Workspace<'_> {
                 changes.push(Change { path: path.clone(), before: *was, after: is });
             }
         }
-        self.forget_disk_locations();
+        self.forget_disk();
 
         let changes = Change::net(&[], &changes);
         let net = Change::net(&self.committed, &changes);

@@ -53,6 +53,10 @@ impl Walk {
     }
 }
 
+pub(super) fn exclude_file() -> ProjectPath {
+    ProjectPath::root().child(".git").child("info").child("exclude")
+}
+
 /// The ignore files that apply in a folder, innermost last.
 #[derive(Clone, Default)]
 struct Rules(Vec<Arc<Gitignore>>);
@@ -109,7 +113,7 @@ impl Workspace<'_> {
     fn rules_above(&self, start: &ProjectPath) -> Rules {
         let root = ProjectPath::root();
         let mut rules = Rules::default();
-        self.add_rules(&mut rules, &root, &root.child(".git").child("info").child("exclude"));
+        self.add_rules(&mut rules, &root, &exclude_file());
         let (mut above, below) = (root, start.folders().into_iter().chain(start.parent().map(|_| start.clone())));
         for folder in below {
             self.add_rules(&mut rules, &above, &above.child(".gitignore"));
