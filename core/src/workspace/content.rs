@@ -114,11 +114,19 @@ impl Workspace<'_> {
                     Content::Text(text) => Hash::of(&text.encode()),
                     other => Hash::of_stream(self.stream(other)?)?,
                 };
-                locked(&self.located).insert(hash, content.clone());
+                let mut located = locked(&self.located);
+                if !matches!(located.get(&hash), Some(Content::Text(_))) {
+                    located.insert(hash, content.clone());
+                }
                 Some(hash)
             }
         };
         Ok(Node { kind: entry.kind, mode: entry.mode, hash })
+    }
+
+    /// Keeps a file's text as it was read, since its undo record and its diff will both want it.
+    pub(super) fn hold(&self, file: &TextFile) {
+        locked(&self.located).extend(file.disk.map(|(_, hash)| (hash, Content::Text(file.text.clone()))));
     }
 
     /// The bytes of a regular file that a walk has found.

@@ -95,6 +95,7 @@ impl Workspace<'_> {
         }
         let (removed, shifts) = (body[start..end].to_owned(), (!whole).then_some(shifts));
         self.add_step(&mut trail, StepKind::Edit { start, inserted: lines.len(), removed, shifts, allow_broken });
+        self.hold(&file);
         Arc::make_mut(&mut file.text).replace_lines(start..end, &lines, edits);
         self.set_text(file, trail).map(|()| true)
     }
