@@ -31,10 +31,16 @@ pub fn private_folder(prefix: &str) -> io::Result<TempDir> {
 }
 
 /// Takes the keys of model services out of a child's variables.
-#[cfg_attr(not(feature = "agent"), allow(unused_variables))]
 pub fn withhold(command: &mut Command) {
-    #[cfg(feature = "agent")]
-    for name in crate::agent::key_variables() {
+    for name in service_variables() {
         command.env_remove(name);
     }
+}
+
+/// The variables that hold the keys of model services.
+pub fn service_variables() -> Vec<&'static str> {
+    #[cfg(feature = "agent")]
+    return crate::agent::key_variables().collect();
+    #[cfg(not(feature = "agent"))]
+    return Vec::new();
 }

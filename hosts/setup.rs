@@ -88,7 +88,9 @@ impl Setup {
         env.limits = settings.limits.clone();
         env.limits.history_runs = settings.storage.max_runs.unwrap_or(env.limits.history_runs);
         env.mask_secrets = !settings.show_secrets;
-        let secret = std::env::vars_os().filter(|(name, _)| is_secret_name(&name.to_string_lossy()));
+        let services = crate::keys::service_variables();
+        let is_masked = |name: &str| services.contains(&name) || (env.mask_secrets && is_secret_name(name));
+        let secret = std::env::vars_os().filter(|(name, _)| is_masked(&name.to_string_lossy()));
         env.secret_values = secret.filter_map(|(_, value)| value.into_string().ok()).collect();
         env.launcher = Some(Arc::new(DirectLauncher));
         env.network = true;

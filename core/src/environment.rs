@@ -96,8 +96,9 @@ pub struct Environment {
     pub limits: Limits,
     /// The most bytes in a packet.
     pub budget: usize,
+    /// Whether to mask the secrets that Forge finds itself.
     pub mask_secrets: bool,
-    /// Values to mask wherever they turn up.
+    /// Values to mask wherever they turn up, even without `mask_secrets`.
     pub secret_values: Vec<String>,
     /// Without one, no op may run a command.
     pub launcher: Option<Arc<dyn Launcher>>,

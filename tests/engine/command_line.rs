@@ -160,6 +160,10 @@ fn secrets_stay_out_of_json_and_history_unless_the_settings_say_so() {
     assert!(!masked.contains("open-sesame") && !masked.contains("=1234") && !masked.contains("=5678"), "{masked}");
     project.settings(r#"{"show_secrets": true}"#);
     project.shell(script).expect(0, &["open-sesame", "0001: PIN=5678"]);
+    if cfg!(feature = "agent") {
+        project.write("note", "service-key-1");
+        project.shell("echo READ note | FORGE_API_KEY=service-key-1 $FORGE").expect(0, &["secrets masked"]);
+    }
 }
 
 #[test]

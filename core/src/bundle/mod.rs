@@ -76,5 +76,8 @@ pub(crate) fn decode(input: &[u8], limits: &Limits) -> Result<String, Problem> {
             Problem::new("The text is neither UTF-8 nor UTF-16 with a byte order mark").hint("Save it as UTF-8.")
         );
     }
+    if !text.trim_end().contains('\n') && text.trim_end().contains('\r') {
+        return Err(Problem::new("The text's lines end in CR alone").hint("Save it with LF or CRLF line ends."));
+    }
     Ok(text.replace("\r\n", "\n"))
 }

@@ -141,13 +141,12 @@ impl Secrets {
     }
 
     fn mask_with<'a>(&self, text: &'a str, mut spans: Vec<Range<usize>>) -> Cow<'a, str> {
-        if !self.masking {
-            return text.into();
-        }
-        spans.extend(patterns::private_keys(text));
-        spans.extend(patterns::url_passwords(text));
         let known = self.known.read().unwrap_or_else(PoisonError::into_inner);
-        spans.extend(known.recalled.difference(&known.prints).flat_map(|print| print.find(text)));
+        if self.masking {
+            spans.extend(patterns::private_keys(text));
+            spans.extend(patterns::url_passwords(text));
+            spans.extend(known.recalled.difference(&known.prints).flat_map(|print| print.find(text)));
+        }
         if let Some(finder) = &known.finder {
             spans.extend(finder.find_overlapping_iter(text).map(|found| found.range()));
         }

@@ -118,7 +118,7 @@ impl Hunk {
     }
 
     fn drop_empty_end(&mut self) {
-        while self.lines.pop_if(|(sign, text)| *sign == Sign::Context && text.is_empty()).is_some() {}
+        while self.lines.pop_if(|(sign, text)| *sign == Sign::Context && text.trim().is_empty()).is_some() {}
     }
 
     fn without(&self, sign: Sign) -> Vec<&str> {
