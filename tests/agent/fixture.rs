@@ -41,7 +41,11 @@ impl Output {
 impl Fixture {
     /// It is not under /tmp, which bubblewrap replaces: there, hiding and refusing would prove nothing.
     pub fn new() -> Self {
-        let folder = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
+        let is_replaced = |folder: &Path| ["/tmp", "/var/tmp", "/run"].iter().any(|top| folder.starts_with(top));
+        let in_target =
+            Path::new(env!("CARGO_TARGET_TMPDIR")).canonicalize().ok().filter(|folder| !is_replaced(folder));
+        let base = in_target.unwrap_or_else(|| std::env::home_dir().unwrap().join(".cache/forge-tests"));
+        let folder = fs::create_dir_all(&base).and_then(|()| tempfile::tempdir_in(base)).unwrap();
         let user = folder.path().canonicalize().unwrap();
         let fixture = Self { root: user.join("project"), home: user.join("forge home"), user, _folder: folder };
         fixture.write("answer.txt", "41\n");
