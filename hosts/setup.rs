@@ -15,7 +15,6 @@ use crate::settings::{Settings, SettingsError};
 pub enum SetupError {
     /// The root is missing, or is no folder.
     #[error("cannot use {} as the project: {source}", root.display())]
-    #[allow(missing_docs)]
     Root { root: PathBuf, source: io::Error },
     /// No project was named, and the current folder is the user's home or the top of the file system.
     #[error("{} is too broad to be a project unasked. Go to a project's folder, or name one with --project", .0.display())]
@@ -25,7 +24,6 @@ pub enum SetupError {
     NoHome,
     /// The settings file cannot be read, or is wrong.
     #[error("cannot use the settings in {}: {source}", file.display())]
-    #[allow(missing_docs)]
     Settings { file: PathBuf, source: SettingsError },
 }
 

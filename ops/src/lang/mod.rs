@@ -1,7 +1,7 @@
 //! What Forge knows about programming languages: symbols, references, edits by name, and syntax.
 //!
 //! Everything here is pure. Text has LF line ends and no BOM, and positions are byte offsets into it.
-//! A language is a row in [`table`]; its reader turns text into an [`Outline`], and nothing that comes
+//! A language is a row in `table`; its reader turns text into an [`Outline`], and nothing that comes
 //! after that depends on the language.
 
 mod edit;
