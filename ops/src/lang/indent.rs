@@ -3,8 +3,9 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use super::layout::{after, before, ends_line, leading_blanks, skip_blanks, slice};
+use super::layout::{after, before, ends_line, skip_blanks, slice};
 use super::outline::Outline;
+use crate::editing::indentation;
 
 /// One line of code.
 pub(super) struct Line<'t> {
@@ -23,7 +24,7 @@ impl Line<'_> {
     }
 
     pub fn indent(&self) -> &str {
-        leading_blanks(self.text)
+        indentation(self.text)
     }
 }
 

@@ -127,14 +127,18 @@ impl Outline<'_> {
         let Range { start: open, end: close } = block.inner;
         let outer = indent_at(text, symbol.core);
         let flush = block.first.filter(|at| symbol.kind == Kind::Module && starts_line(text, *at));
-        // In C++ the first line of a class may be a label, which stands out.
+        // The first member may lie deeper, under an `if`, and the first line may stand out, as `#if` does.
+        let first = block.first.filter(|at| indent_at(text, *at).len() > outer.len());
         let index = self.symbols.iter().position(|it| std::ptr::eq(it, symbol));
         let member = self.siblings(index).next().filter(|_| symbol.kind != Kind::Function).map(|it| it.span.start);
         let indent = match flush {
             Some(first) => indent_at(text, first).to_owned(),
-            None => self.child_indent(outer, member.or(block.first)),
+            None => self.child_indent(outer, first.or(member)),
         };
-        let code = fragment.placed(self, &indent, None);
+        let mut code = fragment.placed(self, &indent, None);
+        if block.last_entry_end.is_some() && place == Place::Start {
+            code = with_comma(fragment.with_code(&code));
+        }
 
         // The new lines go after the text that ends at `point`.
         let mut point = match (place, block.tail) {
@@ -146,7 +150,15 @@ impl Outline<'_> {
             point = remark.end;
         }
         let next = skip_space(text, point).min(close).max(point);
-        let (ahead, behind) = (slice(text, open..point).trim(), slice(text, next..close).trim());
+        // An entry that is no longer the last needs its comma.
+        let has_comma = |end: &usize| after(text, skip_space(text, *end)).starts_with(',');
+        let comma_at = block.last_entry_end.filter(|end| place == Place::End && !has_comma(end));
+        let up_to = |from: usize, to: usize| match comma_at {
+            Some(at) => format!("{},{}", slice(text, from..at), slice(text, at..to)),
+            None => slice(text, from..to).to_owned(),
+        };
+        let ahead = up_to(open, point);
+        let (ahead, behind) = (ahead.trim(), slice(text, next..close).trim());
         let is_member = symbol.kind != Kind::Function && defines_blocks(fragment);
         let gap = if is_member { self.gap(index, point, false) } else { 0 };
 
@@ -155,7 +167,10 @@ impl Outline<'_> {
         if spread && ends_line(text, point) {
             let above = if ahead.is_empty() { 0 } else { gap };
             let below = if behind.is_empty() { 0 } else { gap.saturating_sub(blank_lines(text, point..next)) };
-            return insertion(line_end(text, point), newlines(above + 1) + &code + &newlines(below));
+            let end = line_end(text, point);
+            let start = comma_at.unwrap_or(end);
+            let text = up_to(start, end) + &newlines(above + 1) + &code + &newlines(below);
+            return Edit { range: start..end, text, notes: Vec::new() };
         }
         // A body on the signature's line is spread over lines of its own.
         let own_line = |part: &str| {
@@ -191,6 +206,19 @@ fn row_mark(line: &str) -> Option<&'static str> {
         .into_iter()
         .find(|mark| line.starts_with(mark))
         .or(numbered.starts_with(". ").then_some(". "))
+}
+
+/// The code with a comma after its last entry, ahead of any comments.
+fn with_comma(fragment: Fragment) -> String {
+    let (outline, code) = (fragment.outline(), fragment.range());
+    let mut end = skip_space_back(outline.text, code.end);
+    while let Some((_, comment)) = outline.trivia.iter().find(|(_, it)| it.end == end && it.start < end) {
+        end = skip_space_back(outline.text, comment.start);
+    }
+    let end = end.max(code.start);
+    let entries = slice(outline.text, code.start..end);
+    let comma = if entries.is_empty() || entries.ends_with(',') { "" } else { "," };
+    format!("{entries}{comma}{}", slice(outline.text, end..code.end))
 }
 
 fn defines_blocks(fragment: &Fragment) -> bool {

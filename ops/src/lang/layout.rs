@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use crate::editing::indentation;
+
 pub(super) const BLANKS: [char; 3] = [' ', '\t', '\x0c'];
 
 pub(super) fn slice(text: &str, range: Range<usize>) -> &str {
@@ -25,12 +27,8 @@ pub(super) fn line_end(text: &str, at: usize) -> usize {
     after(text, at).find('\n').map_or(text.len(), |end| at + end)
 }
 
-pub(super) fn leading_blanks(line: &str) -> &str {
-    before(line, line.len() - line.trim_start_matches([' ', '\t']).len())
-}
-
 pub(super) fn indent_at(text: &str, at: usize) -> &str {
-    leading_blanks(after(text, line_start(text, at)))
+    indentation(after(text, line_start(text, at)))
 }
 
 pub(super) fn starts_line(text: &str, at: usize) -> bool {

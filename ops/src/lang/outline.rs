@@ -52,6 +52,8 @@ pub(super) struct Body {
     pub prologue_end: Option<usize>,
     /// Where a closing `return` or tail expression starts.
     pub tail: Option<usize>,
+    /// Where the last entry ends, if commas part the entries, as in an enum.
+    pub last_entry_end: Option<usize>,
 }
 
 #[derive(Clone, Debug, Default)]

@@ -201,6 +201,7 @@ impl Reader<'_, '_> {
                 first,
                 prologue_end: docstring.as_ref().map(|docstring| docstring.end),
                 tail: body.last().filter(|last| last.is_return_stmt()).map(|last| last.start().into()),
+                last_entry_end: None,
             }),
             docstring,
             prototype: decorators.iter().any(overload),

@@ -22,6 +22,8 @@ pub(super) enum Rule {
     Wrapper,
     /// The variables inside it are not symbols.
     Local,
+    /// A body whose entries are parted by commas.
+    List,
     Comment,
     Decorator,
     /// Its lines are data, and are never re-indented.
@@ -49,6 +51,7 @@ pub(super) const RUST: Rules = &[
     (Assign("pattern"), "let_declaration"),
     (Comment, "line_comment block_comment"),
     (Decorator, "attribute_item"),
+    (List, "enum_variant_list field_declaration_list"),
     (Literal, "string_literal raw_string_literal"),
 ];
 
@@ -68,6 +71,7 @@ pub(super) const JAVASCRIPT: Rules = &[
     (Assign("left"), "assignment_expression augmented_assignment_expression"),
     (Comment, "comment"),
     (Decorator, "decorator"),
+    (List, "object"),
     (Literal, "template_string string"),
 ];
 
@@ -78,6 +82,7 @@ pub(super) const TYPESCRIPT: Rules = &[
     (UseHook(hooks::initializer), "public_field_definition"),
     (Hook(hooks::js_variable), "public_field_definition"),
     (Wrapper, "ambient_declaration"),
+    (List, "enum_body"),
     (Literal, "template_literal_type"),
 ];
 
@@ -114,6 +119,7 @@ pub(super) const JAVA: Rules = &[
     (Assign("left"), "assignment_expression"),
     (Comment, "line_comment block_comment"),
     (Decorator, "annotation marker_annotation"),
+    (List, "enum_body"),
     (Literal, "string_literal"),
 ];
 
@@ -129,6 +135,7 @@ pub(super) const C: Rules = &[
     (Assign("declarator"), "init_declarator"),
     (Comment, "comment"),
     (Decorator, "attribute_declaration"),
+    (List, "enumerator_list"),
     (Literal, "string_literal"),
 ];
 
@@ -159,6 +166,7 @@ pub(super) const CSHARP: Rules = &[
     (Define(Module, "name"), "namespace_declaration file_scoped_namespace_declaration"),
     (UseHook(hooks::initializer), "variable_declarator"),
     (Define(Value, "name"), "variable_declarator"),
+    (List, "enum_member_declaration_list"),
     (Wrapper, "variable_declaration field_declaration event_field_declaration"),
     (Local, "block global_statement"),
     (Import, "using_directive"),
@@ -220,6 +228,7 @@ pub(super) const KOTLIN: Rules = &[
     (Assign("left"), "assignment"),
     (Comment, "line_comment block_comment"),
     (Decorator, "annotation"),
+    (List, "enum_class_body"),
     (Literal, "multiline_string_literal"),
 ];
 

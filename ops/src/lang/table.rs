@@ -45,12 +45,14 @@ pub(super) struct Grammar {
     pub can_take: fn(&str) -> bool,
     /// It flags over 2% of real files, so the guard only notes what it finds.
     pub often_wrong: bool,
-    /// A pattern whose groups match valid words that the grammar does not know and can do without.
-    pub unknown_syntax: Option<&'static str>,
+    /// Patterns whose groups match valid text that the grammar does not know, each with the byte to read it as.
+    pub unknown_syntax: &'static [(&'static str, &'static str)],
     /// What starts a variable's name without being part of it.
     pub sigil: &'static [char],
     /// How statements start that must stay first in a body.
     pub prologue: &'static [&'static str],
+    /// How comments start that do an attribute's work.
+    pub directives: &'static [&'static str],
     /// Picks the statement that gives a function its value without `return`.
     pub tail: Option<PickTail>,
 }
@@ -66,9 +68,10 @@ const fn grammar(load: fn() -> tree_sitter::Language, rules: &'static [Rules]) -
         rules,
         can_take: |_| true,
         often_wrong: false,
-        unknown_syntax: None,
+        unknown_syntax: &[],
         sigil: &[],
         prologue: &[],
+        directives: &[],
         tail: None,
     }
 }
@@ -89,8 +92,12 @@ const fn row(name: &'static str, extensions: &'static str, reader: Reader) -> La
 }
 
 const fn ecma(name: &'static str, extensions: &'static str, grammar: Grammar) -> Language {
-    let unknown_syntax =
-        Some(r#"(?m)(?:[<,]|^)\s*((?:in |out )+)[A-Z]|export (type) \*|(import\(["'][^"'\n]*["']\)\.)[A-Z]"#);
+    let unknown_syntax = &[
+        (r#"(?m)(?:[<,]|^)\s*((?:in |out )+)[A-Z]|export (type) \*|(import\(["'][^"'\n]*["']\)\.)[A-Z]"#, " "),
+        // JSX takes a bare `&` in text and in URLs. As an operator, `|` fits wherever `&` does.
+        ("(&)", "|"),
+        (r#"\s(?:(c)lass|(f)or)=["'{]"#, "_"),
+    ];
     let grammar = Grammar { unknown_syntax, prologue: &["'use ", "\"use ", "super("], ..grammar };
     Language {
         interpreters: "node",
@@ -113,6 +120,7 @@ static LANGUAGES: &[Language] = &[
         "rs",
         Reader::Tree(Grammar {
             prologue: &["#!["],
+            unknown_syntax: &[(r"\b(safe) (?:fn|static) ", " ")],
             tail: Some(hooks::rust_tail),
             ..grammar(|| tree_sitter_rust::LANGUAGE.into(), &[RUST])
         }),
@@ -143,7 +151,15 @@ static LANGUAGES: &[Language] = &[
             ("type I interface {\n", "\n}"),
         ],
         imports: Imports::Folders,
-        ..row("Go", "go", Reader::Tree(grammar(|| tree_sitter_go::LANGUAGE.into(), &[GO])))
+        ..row(
+            "Go",
+            "go",
+            Reader::Tree(Grammar {
+                unknown_syntax: &[(r#"\b(n)ew\((?:[\d"-]|[\w.]+\()"#, "_")],
+                directives: &["//go:embed ", "//go:no", "//export "],
+                ..grammar(|| tree_sitter_go::LANGUAGE.into(), &[GO])
+            }),
+        )
     },
     Language {
         contexts: &[IN_CLASS, BARE],
@@ -167,7 +183,10 @@ static LANGUAGES: &[Language] = &[
             "cpp cc cxx hpp hh hxx h ino",
             Reader::Tree(Grammar {
                 often_wrong: true,
-                unknown_syntax: Some(r"(?:class|struct) ([A-Z][A-Z\d_]+(?:\(.*?\))?) +\w+( [A-Z_]+)?\s*(?:final|[:{])"),
+                unknown_syntax: &[(
+                    r"(?:class|struct) ([A-Z][A-Z\d_]+(?:\(.*?\))?) +\w+( [A-Z_]+)?\s*(?:final|[:{])",
+                    " ",
+                )],
                 ..grammar(|| tree_sitter_cpp::LANGUAGE.into(), &[C, CPP])
             }),
         )
@@ -207,7 +226,18 @@ static LANGUAGES: &[Language] = &[
     Language {
         family: "Java",
         contexts: &[IN_CLASS, BARE],
-        ..row("Kotlin", "kt kts", Reader::Tree(grammar(|| tree_sitter_kotlin_ng::LANGUAGE.into(), &[KOTLIN])))
+        ..row(
+            "Kotlin",
+            "kt kts",
+            Reader::Tree(Grammar {
+                unknown_syntax: &[
+                    // The grammar wants a member ended even before a `}` on its line.
+                    (r"(?m)(?:^|[{,;]|->)\s*\}|\$\{[^{}\n]*\}|( )\}", ";"),
+                    (r#"(?m)^\s*(?:is [\w.]+|else)( if [^{\n]*?) ->|(\$\$+)""#, " "),
+                ],
+                ..grammar(|| tree_sitter_kotlin_ng::LANGUAGE.into(), &[KOTLIN])
+            }),
+        )
     },
     #[cfg(feature = "all-languages")]
     Language {
@@ -218,7 +248,7 @@ static LANGUAGES: &[Language] = &[
             Reader::Tree(Grammar {
                 often_wrong: true,
                 tail: Some(hooks::swift_tail),
-                unknown_syntax: Some(r"(nonisolated\(unsafe\)) |(?::|->) (sending) "),
+                unknown_syntax: &[(r"(nonisolated\(unsafe\)) |(?::|->) (sending) ", " ")],
                 ..grammar(|| tree_sitter_swift::LANGUAGE.into(), &[SWIFT])
             }),
         )
@@ -227,7 +257,14 @@ static LANGUAGES: &[Language] = &[
     Language {
         interpreters: "sh bash dash",
         indent: "  ",
-        ..row("shell", "sh bash", Reader::Tree(grammar(|| tree_sitter_bash::LANGUAGE.into(), &[SHELL])))
+        ..row(
+            "shell",
+            "sh bash",
+            Reader::Tree(Grammar {
+                unknown_syntax: &[(r"\b(10#)\$|\d<(>)| (<<)<", " "), (r"\bfor \w+( )do\b", ";")],
+                ..grammar(|| tree_sitter_bash::LANGUAGE.into(), &[SHELL])
+            }),
+        )
     },
     row("Markdown", "md markdown mdx", Reader::Markdown),
 ];

@@ -58,19 +58,21 @@ pub(super) struct Walk<'o, 't, 'n> {
     local_from: Vec<(usize, bool)>,
 }
 
-/// Parses the text, and if that fails, tries again with blanks over the valid syntax that the grammar lacks.
+/// Parses the text, and if that fails, tries again with filler over the valid syntax that the grammar lacks.
 fn parse(grammar: &Grammar, text: &str) -> Option<Tree> {
     if !(grammar.can_take)(text) {
         return None;
     }
     let tree = parse_as_is(grammar, text)?;
-    let Some(unknown) = grammar.unknown_syntax.filter(|_| tree.root_node().has_error()) else {
+    if !tree.root_node().has_error() {
         return Some(tree);
-    };
+    }
     let mut known = text.to_owned();
-    for found in Regex::new(unknown).ok()?.captures_iter(text) {
-        for words in found.iter().skip(1).flatten() {
-            known.replace_range(words.range(), &" ".repeat(words.len()));
+    for (unknown, filler) in grammar.unknown_syntax {
+        for found in Regex::new(unknown).ok()?.captures_iter(text) {
+            for words in found.iter().skip(1).flatten() {
+                known.replace_range(words.range(), &filler.repeat(words.len()));
+            }
         }
     }
     if known == text { Some(tree) } else { parse_as_is(grammar, &known) }
@@ -206,6 +208,9 @@ impl<'t, 'n> Walk<'_, 't, 'n> {
                 Rule::Assign(target) if wants_uses => select(node, target).into_iter().for_each(|it| self.assign(it)),
                 Rule::Import => imports::statement(self, node),
                 Rule::Local => self.local_from.push((level, true)),
+                Rule::Comment if self.grammar.directives.iter().any(|start| self.text(node).starts_with(start)) => {
+                    self.outline.trivia.push((Part::Decorator, self.range(node)));
+                }
                 Rule::Comment => self.outline.trivia.push((Part::Comment, self.range(node))),
                 Rule::Decorator => self.outline.trivia.push((Part::Decorator, self.range(node))),
                 Rule::Literal if node.start_position().row < node.end_position().row => {
@@ -329,17 +334,29 @@ impl<'t, 'n> Walk<'_, 't, 'n> {
             let text = self.text(**statement);
             self.grammar.prologue.iter().any(|start| text.starts_with(start))
         };
+        // After a semicolon, an enum has members instead of entries.
+        let is_list = self.rules(block).iter().any(|rule| matches!(rule, Rule::List))
+            && !children(block).any(|child| self.text(child).starts_with(';'));
+        let returns = |statement: Node| {
+            let labelled = code_children(statement).next_back().filter(|_| statement.kind() == "labeled_statement");
+            starts_with_word(self.text(labelled.unwrap_or(statement)), "return")
+        };
         let tail = match statements.last() {
-            _ if kind != Kind::Function => None,
-            Some(last) if starts_with_word(self.text(*last), "return") => Some(*last),
+            // A computed property or a wrapped function returns too, while an object may have a key of that name.
+            Some(last) if !is_list && returns(*last) => Some(*last),
+            _ if kind != Kind::Function && block.kind() != "computed_property" => None,
             _ => self.grammar.tail.and_then(|tail| tail(self, holder, &statements)),
         };
         Some(Body {
             inner,
             closed: true,
-            first: statements.first().map(Node::start_byte),
+            first: statements.iter().find(|it| it.kind() != "access_specifier").map(Node::start_byte),
             prologue_end: statements.iter().take_while(is_prologue).last().map(|last| self.range(*last).end),
             tail: tail.map(|tail| tail.start_byte()),
+            last_entry_end: statements
+                .last()
+                .filter(|last| is_list && !last.kind().starts_with("preproc"))
+                .map(|last| self.range(*last).end),
         })
     }
 

@@ -53,7 +53,8 @@ pub fn swift_type<'n>(walk: &mut Walk<'_, '_, 'n>, node: Node<'n>) {
 
 /// A body of one expression returns it.
 pub fn swift_tail<'n>(_: &Walk, function: Node, statements: &[Node<'n>]) -> Option<Node<'n>> {
-    statements.first().copied().filter(|_| statements.len() == 1 && select(function, "return_type").is_some())
+    let has_value = select(function, "return_type").or_else(|| select(function, "computed_property")).is_some();
+    statements.first().copied().filter(|_| statements.len() == 1 && has_value)
 }
 
 pub fn shell_source<'n>(walk: &mut Walk<'_, '_, 'n>, node: Node<'n>) {

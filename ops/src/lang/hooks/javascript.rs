@@ -13,7 +13,17 @@ fn js_binding<'n>(walk: &Walk<'_, '_, 'n>, name: Node, node: Node<'n>, value: Op
         Some(value) if value.kind() == "class" => Kind::Type,
         _ => Kind::Value,
     };
-    walk.found(kind, name, value.unwrap_or(node))
+    walk.found(kind, name, value.map_or(node, js_unwrapped))
+}
+
+/// The function or object inside `memo(…)`, `defineConfig(…)`, `… as const` and the like.
+fn js_unwrapped(value: Node<'_>) -> Node<'_> {
+    let layers = std::iter::successors(Some(value), |outer| match outer.kind() {
+        "as_expression" | "satisfies_expression" | "parenthesized_expression" => select(*outer, ""),
+        "call_expression" => select(select(*outer, "arguments").filter(|it| it.named_child_count() == 1)?, ""),
+        _ => None,
+    });
+    layers.take(MAX_NESTING).find(|inner| is_js_function(*inner) || inner.kind() == "object").unwrap_or(value)
 }
 
 fn js_required<'t>(walk: &Walk<'_, 't, '_>, call: Node) -> Option<&'t str> {
