@@ -8,6 +8,9 @@ mod delete;
 mod diff;
 mod editing;
 mod forge;
+#[cfg(feature = "http")]
+#[doc(hidden)]
+pub mod http;
 mod insert;
 #[doc(hidden)]
 pub mod lang;

@@ -1,7 +1,5 @@
 //! From what the user named to an address, a model and a key. Nothing is guessed or contacted here.
 
-use std::net::IpAddr;
-
 use serde::{Deserialize, Serialize};
 use ureq::http::Uri;
 
@@ -66,7 +64,6 @@ pub struct Endpoint {
     pub base_url: String,
     pub model: String,
     pub(super) key: Option<String>,
-    pub(super) is_loopback: bool,
 }
 
 impl Endpoint {
@@ -77,7 +74,7 @@ impl Endpoint {
             (None, None) => return Err(SetupError::Nothing),
         };
         let base_url = choice.base_url.as_deref().or(preset.base_url).ok_or(SetupError::NeedsAddress(preset.name))?;
-        let is_loopback = is_loopback(base_url)?;
+        check_address(base_url)?;
         let model = match &choice.model {
             Some(model) => model.clone(),
             // A server that holds one model answers to any name.
@@ -97,7 +94,7 @@ impl Endpoint {
             }
             found => found.map(|(_, key)| key),
         };
-        Ok(Self { preset, base_url: base_url.trim_end_matches('/').to_owned(), model, key, is_loopback })
+        Ok(Self { preset, base_url: base_url.trim_end_matches('/').to_owned(), model, key })
     }
 
     pub fn label(&self) -> String {
@@ -105,15 +102,14 @@ impl Endpoint {
     }
 }
 
-fn is_loopback(base_url: &str) -> Result<bool, SetupError> {
+fn check_address(base_url: &str) -> Result<(), SetupError> {
     let uri: Uri = base_url.parse().map_err(|_| SetupError::BadAddress)?;
     let authority = uri.authority().ok_or(SetupError::BadAddress)?;
     if !matches!(uri.scheme_str(), Some("http" | "https")) || authority.as_str().contains('@') || uri.query().is_some()
     {
         return Err(SetupError::BadAddress);
     }
-    let host = authority.host().trim_matches(['[', ']']);
-    Ok(host == "localhost" || host.parse().is_ok_and(|address: IpAddr| address.is_loopback()))
+    Ok(())
 }
 
 #[cfg(test)]
@@ -131,7 +127,12 @@ mod tests {
             let address = if preset.base_url.is_some() { "" } else { "http://127.0.0.1:1/v1" };
             let endpoint = Endpoint::resolve(&choice(preset.name, "m", address), |name| Some(name.into())).unwrap();
             assert_eq!(endpoint.key.as_deref(), Some(preset.key_variables[0]));
-            assert_eq!(endpoint.is_loopback, !preset.hosted, "{}", preset.name);
+            assert_eq!(
+                forge_ops::http::is_this_machine(&endpoint.base_url.parse().unwrap()),
+                !preset.hosted,
+                "{}",
+                preset.name
+            );
         }
     }
 

@@ -5,6 +5,8 @@ use std::ops::ControlFlow;
 use std::sync::mpsc::{self, RecvTimeoutError, SyncSender};
 use std::time::{Duration, Instant};
 
+use forge_ops::http;
+
 use super::{Client, Failure, POLL, failure};
 
 const LARGEST_STREAM: u64 = 128 << 20;
@@ -25,16 +27,9 @@ type Lines = SyncSender<Result<String, Failure>>;
 /// Passes on the data of each server-sent event, until `on_data` or the server ends the stream.
 pub(super) fn post(call: Call, client: &Client, on_data: &mut OnData) -> Result<(), Failure> {
     client.check_cancel()?;
-    let mut config = ureq::Agent::config_builder()
-        .http_status_as_error(false)
-        // A redirect would take the key to an address that the user did not name.
-        .max_redirects(0)
-        .user_agent(concat!("forge/", env!("CARGO_PKG_VERSION")))
-        .timeout_connect(Some(CONNECT_TIMEOUT))
-        .timeout_per_read(Some(client.stall * 2));
-    if client.endpoint.is_loopback {
-        config = config.proxy(None);
-    }
+    let uri = call.url.parse().map_err(|_| Failure::Refused(format!("{} is no address", call.url)))?;
+    // No redirect is followed, since it would take the key to an address that the user did not name.
+    let config = http::config(&uri).timeout_connect(Some(CONNECT_TIMEOUT)).timeout_per_read(Some(client.stall * 2));
     let agent = config.build().new_agent();
     let (sender, lines) = mpsc::sync_channel(256);
     std::thread::spawn(move || read_lines(&agent, call, &sender).or_else(|failure| sender.send(Err(failure))));
@@ -75,8 +70,10 @@ fn read_lines(agent: &ureq::Agent, call: Call, lines: &Lines) -> Result<(), Fail
     for (name, value) in &call.headers {
         request = request.header(*name, value);
     }
-    let response =
-        request.send(&call.body).map_err(|error| Failure::transient(format!("cannot reach {}: {error}", call.url)))?;
+    let response = request.send(&call.body).map_err(|error| match http::certificate_problem(&error) {
+        Some(problem) => Failure::Refused(format!("cannot use {}: {problem}", call.url)),
+        None => Failure::transient(format!("cannot reach {}: {error}", call.url)),
+    })?;
     let (head, body) = response.into_parts();
     if !head.status.is_success() {
         let mut bytes = Vec::new();

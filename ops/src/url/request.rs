@@ -10,11 +10,12 @@ use forge_core::{Environment, Failure, Limits, Status};
 use ureq::http::{HeaderMap, HeaderName, HeaderValue, Method, Response, StatusCode, header};
 use ureq::unversioned::resolver::DefaultResolver;
 use ureq::unversioned::transport::DefaultConnector;
-use ureq::{Agent, Body, Proxy};
-use url::{Host, Url};
+use ureq::{Agent, Body};
+use url::Url;
 
 use super::address::{Guarded, Refusal, Rule};
 use super::page::{self, Strip};
+use crate::http;
 
 const MOST_REDIRECTS: usize = 10;
 
@@ -54,7 +55,7 @@ enum Error {
     Loop,
     #[error("The answer is {}", Limits::over("file_bytes", *.0))]
     TooLarge(u64),
-    #[error("The request failed: {0}")]
+    #[error("The request failed: {}", http::certificate_problem(.0).unwrap_or_else(|| .0.to_string()))]
     Transport(ureq::Error),
 }
 
@@ -124,13 +125,10 @@ impl Request {
         let mut request =
             ureq::http::Request::builder().method(&self.method).uri(url.as_str()).body(()).map_err(transport)?;
         request.headers_mut().extend(header.cloned());
-        let proxy = Proxy::try_from_env().filter(|proxy| !proxy.is_no_proxy(request.uri()) && !is_this_machine(url));
-        let config = Agent::config_builder().http_status_as_error(false).max_redirects(0).proxy(proxy.clone());
         // This only ends the thread; the caller has given up a second before.
         let longest = Duration::from_secs(self.seconds.min(1 << 30) as u64 + 1);
-        let config =
-            config.timeout_global(Some(longest)).user_agent(concat!("forge/", env!("CARGO_PKG_VERSION"))).build();
-        let agent = if proxy.is_some() {
+        let config = http::config(request.uri()).timeout_global(Some(longest)).build();
+        let agent = if config.proxy().is_some() {
             // The proxy resolves the name itself, so what it means here is all there is to go by.
             let host = url.host_str().unwrap_or_default().trim_matches(['[', ']']);
             rule.admit((host, 0).to_socket_addrs().into_iter().flatten().map(|address| address.ip()))?;
@@ -148,12 +146,4 @@ impl Request {
 
 pub fn is_http(url: &Url) -> bool {
     matches!(url.scheme(), "http" | "https")
-}
-
-fn is_this_machine(url: &Url) -> bool {
-    match url.host() {
-        Some(Host::Ipv4(address)) => address.is_loopback(),
-        Some(Host::Ipv6(address)) => address.is_loopback(),
-        host => host == Some(Host::Domain("localhost")),
-    }
 }

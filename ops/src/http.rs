@@ -1,0 +1,67 @@
+//! What all of Forge's HTTP requests share: when a proxy is used, and which certificates are trusted.
+
+use std::net::IpAddr;
+use std::sync::{Arc, LazyLock};
+
+use ureq::config::ConfigBuilder;
+use ureq::http::Uri;
+use ureq::tls::{Certificate, RootCerts, TlsConfig};
+use ureq::typestate::AgentScope;
+use ureq::{Agent, Proxy};
+
+/// Mozilla's authorities, and the system's or those that `SSL_CERT_FILE` and `SSL_CERT_DIR` name. Both are needed: an
+/// office's proxy is only in the system's store, and a bare container or a new Windows has few or none there.
+struct Trust {
+    config: TlsConfig,
+    /// Why some of the system's could not be read.
+    problem: Option<String>,
+}
+
+static TRUST: LazyLock<Trust> = LazyLock::new(|| {
+    let system = rustls_native_certs::load_native_certs();
+    let all = system.certs.iter().chain(webpki_root_certs::TLS_SERVER_ROOT_CERTS);
+    #[allow(deprecated, reason = "ring has no post-quantum key exchange, but builds quickly for every target")]
+    let provider = Arc::new(rustls::crypto::ring::default_provider());
+    let config = TlsConfig::builder()
+        .root_certs(RootCerts::from(all.map(|certificate| Certificate::from_der(certificate).to_owned())))
+        .unversioned_rustls_crypto_provider(provider)
+        .build();
+    Trust { config, problem: system.errors.first().map(ToString::to_string) }
+});
+
+/// The settings for a request to `uri`. Redirects are left to the caller, which knows where a header may go.
+pub fn config(uri: &Uri) -> ConfigBuilder<AgentScope> {
+    let proxy = Proxy::try_from_env().filter(|proxy| !proxy.is_no_proxy(uri) && !is_this_machine(uri));
+    let may_use_tls = uri.scheme_str() == Some("https") || proxy.is_some();
+    let config = Agent::config_builder()
+        .http_status_as_error(false)
+        .max_redirects(0)
+        .user_agent(concat!("forge/", env!("CARGO_PKG_VERSION")))
+        .proxy(proxy);
+    if may_use_tls { config.tls_config(TRUST.config.clone()) } else { config }
+}
+
+pub fn is_this_machine(uri: &Uri) -> bool {
+    let host = uri.host().unwrap_or_default().trim_matches(['[', ']']);
+    host == "localhost" || host.parse().is_ok_and(|address: IpAddr| address.is_loopback())
+}
+
+/// If `error` is a certificate that was not accepted, why, and what to do about it. No retry mends that.
+pub fn certificate_problem(error: &ureq::Error) -> Option<String> {
+    let cause = match error {
+        ureq::Error::Io(error) => error.get_ref()?.downcast_ref()?,
+        ureq::Error::Rustls(error) => error,
+        _ => return None,
+    };
+    let rustls::Error::InvalidCertificate(flaw) = cause else { return None };
+    if *flaw != rustls::CertificateError::UnknownIssuer {
+        return Some(format!("the server's certificate is not valid: {flaw}"));
+    }
+    let advice = match &TRUST.problem {
+        Some(problem) => format!("Not all trusted certificates could be read: {problem}"),
+        None => {
+            "If a proxy of yours signs it, add the proxy's to the system's store or name it in SSL_CERT_FILE".into()
+        }
+    };
+    Some(format!("the server's certificate comes from no trusted authority. {advice}"))
+}
