@@ -91,6 +91,8 @@ pub struct Environment {
     /// The folder that holds each project's history.
     pub storage: PathBuf,
     pub aliases: PathBuf,
+    /// The ignore file that git applies to all of the user's projects.
+    pub global_ignore: Option<PathBuf>,
     pub registry: Registry,
     pub clock: Clock,
     pub limits: Limits,
@@ -133,6 +135,7 @@ impl Environment {
             storage: home.join("artifacts"),
             aliases: home.join("aliases.json"),
             home,
+            global_ignore: None,
             registry,
             clock,
             limits: Limits::default(),

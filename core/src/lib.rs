@@ -21,6 +21,8 @@ mod lines;
 mod op;
 pub mod output;
 pub mod packet;
+mod project;
+mod reader;
 mod run;
 pub mod secrets;
 mod text;
@@ -37,5 +39,7 @@ pub use op::{
     ContentCheck, Directive, Effect, Expander, Op, Outcome, PatchMeasure, Registry, Severity, Spec, SyntaxProblem,
     Target,
 };
+pub use project::{HistorySize, OnConflict, Project};
+pub use reader::Reader;
 pub use run::{ChangedFile, OpReport, Run, RunStatus};
 pub use text::{Edit, Text};

@@ -46,6 +46,7 @@ pub struct Run {
     pub changes: Vec<ChangedFile>,
     /// The stale files that its packet makes fresh, provided that it arrives.
     pub refreshed: Vec<ProjectPath>,
+    pub(crate) shown: Vec<(ProjectPath, crate::Hash)>,
     /// The most bytes in its packet.
     pub budget: usize,
 }

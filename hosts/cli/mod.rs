@@ -191,7 +191,7 @@ impl Cli {
             store: !self.no_store,
             dry_run: self.dry_run,
             atomic: self.atomic,
-            delivered: true,
+            ..Options::default()
         }
     }
 }

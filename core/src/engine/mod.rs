@@ -13,6 +13,7 @@ use std::convert::Infallible;
 use crate::environment::Environment;
 use crate::failure::{Failure, Status};
 use crate::op::Effect;
+use crate::reader::Reader;
 use crate::run::{OpReport, Run};
 use crate::workspace::Change;
 use session::Session;
@@ -28,11 +29,20 @@ pub struct Options {
     pub atomic: bool,
     /// Whether the packet goes to the author of the next bundle. If not, what it shows makes no file fresh.
     pub delivered: bool,
+    /// Who wrote the bundle, and will get its packet.
+    pub reader: Reader,
 }
 
 impl Default for Options {
     fn default() -> Self {
-        Options { mode: "dev".into(), store: true, dry_run: false, atomic: false, delivered: true }
+        Options {
+            mode: "dev".into(),
+            store: true,
+            dry_run: false,
+            atomic: false,
+            delivered: true,
+            reader: Reader::Chat,
+        }
     }
 }
 

@@ -120,6 +120,7 @@ impl<'a> Session<'a> {
             ops: Vec::new(),
             changes: Vec::new(),
             refreshed: Vec::new(),
+            shown: Vec::new(),
             budget: self.env.budget,
         };
         let changes = self.run_ops(&mut run, refusal).unwrap_or_else(|failure| {
