@@ -2,7 +2,7 @@
 
 use rustix::process::{Pid, Signal, kill_process};
 
-use crate::cases::encode;
+use crate::encode::encode;
 use crate::project::{Output, Project, replace};
 
 #[test]

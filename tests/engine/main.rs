@@ -2,9 +2,10 @@
 #![cfg(unix)]
 #![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic)]
 
-mod cases;
 mod command_line;
 mod docs;
+#[path = "../support/encode.rs"]
+mod encode;
 mod history;
 mod library;
 mod limits;
@@ -12,7 +13,5 @@ mod packets;
 #[path = "../support/project.rs"]
 mod project;
 mod properties;
-#[path = "../support/skip.rs"]
-mod skip;
 #[cfg(feature = "net")]
 mod url;

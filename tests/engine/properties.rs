@@ -8,7 +8,7 @@ use proptest::prelude::*;
 use proptest::sample::{Index, select};
 use proptest::test_runner::RngSeed;
 
-use crate::cases::encode;
+use crate::encode::encode;
 use crate::project::{Project, replace};
 
 fn seeded(cases: u32) -> ProptestConfig {

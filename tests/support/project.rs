@@ -26,13 +26,17 @@ pub fn tree(folder: &Path) -> Tree {
     let walk =
         walkdir::WalkDir::new(folder).min_depth(1).into_iter().filter_entry(|entry| entry.file_name() != "__pycache__");
     let read = |found: walkdir::DirEntry| {
-        let (path, kind, mode) =
-            (found.path(), found.file_type(), found.metadata().unwrap().permissions().mode() & 0o7777);
-        let entry = match () {
-            () if kind.is_symlink() => Entry::Link(path.read_link().unwrap()),
-            () if kind.is_dir() => Entry::Folder { mode },
-            () if kind.is_file() => Entry::File { bytes: fs::read(path).unwrap(), mode },
-            () => return None,
+        let path = found.path();
+        let kind = found.file_type();
+        let mode = found.metadata().unwrap().permissions().mode() & 0o7777;
+        let entry = if kind.is_symlink() {
+            Entry::Link(path.read_link().unwrap())
+        } else if kind.is_dir() {
+            Entry::Folder { mode }
+        } else if kind.is_file() {
+            Entry::File { bytes: fs::read(path).unwrap(), mode }
+        } else {
+            return None;
         };
         Some((path.strip_prefix(folder).unwrap().to_owned(), entry))
     };

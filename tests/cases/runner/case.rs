@@ -1,0 +1,66 @@
+//! One case: a fresh project, and the steps that are taken in it.
+
+use serde::Deserialize;
+
+use crate::content::{Files, lay_out};
+use crate::project::Project;
+use crate::step::Step;
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Case {
+    pub name: String,
+    why: String,
+    needs: Vec<String>,
+    features: Vec<Feature>,
+    files: Files,
+    outside: Files,
+    step: Vec<Step>,
+}
+
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+enum Feature {
+    AllLanguages,
+    Net,
+}
+
+impl Feature {
+    fn is_built(self) -> bool {
+        match self {
+            Feature::AllLanguages => cfg!(feature = "all-languages"),
+            Feature::Net => cfg!(feature = "net"),
+        }
+    }
+}
+
+impl Case {
+    /// A program that could have been installed is an error under `FORGE_TESTS_NEED_ALL`.
+    pub fn reason_to_skip(&self) -> Result<Option<String>, String> {
+        if let Some(feature) = self.features.iter().find(|feature| !feature.is_built()) {
+            return Ok(Some(format!("this build lacks the feature {feature:?}")));
+        }
+        let Some(program) = self.needs.iter().find(|program| which::which(program).is_err()) else {
+            return Ok(None);
+        };
+        let reason = format!("{program} is not installed");
+        if std::env::var_os("FORGE_TESTS_NEED_ALL").is_some() { Err(reason) } else { Ok(Some(reason)) }
+    }
+
+    pub fn run(&self) -> Result<(), String> {
+        assert!(!self.step.is_empty(), "a case needs a step");
+        let project = Project::new(&[]);
+        let outside = project.base.join("outside");
+        lay_out(&project.root, &self.files);
+        lay_out(&outside, &self.outside);
+        let mut placeholders = vec![
+            ("{project}".into(), project.root.display().to_string()),
+            ("{outside}".into(), outside.display().to_string()),
+        ];
+        for (step, number) in self.step.iter().zip(1..) {
+            let id = step.run(&project, &placeholders).map_err(|why| format!("{}\nStep {number}: {why}", self.why))?;
+            placeholders.push((format!("{{run{number}}}"), id));
+        }
+        Ok(())
+    }
+}
