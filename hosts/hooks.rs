@@ -4,7 +4,7 @@ use std::io::{self, Read, Seek, Write};
 use std::process::{Command, ExitStatus};
 use std::time::{Duration, Instant};
 
-use forge_core::{Effect, Environment, Hooks, Plan, PlannedOp, Run};
+use forge_core::{Action, Effect, Environment, Hooks, Plan, PlannedOp, Run};
 use process_wrap::std::CommandWrap;
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -43,7 +43,7 @@ impl Hooks for HookSettings {
                 json!({
                     "number": op.number, "op": op.name, "target": secrets.mask(&op.target),
                     "effect": effect_name(op.effect()), "source": secrets.mask(&op.source),
-                    "action": op.action().map(|action| secrets.mask(&action).into_owned()),
+                    "action": command_or_request(op).map(|text| secrets.mask(&text).into_owned()),
                 })
             };
             plan.ops().iter().map(describe).collect()
@@ -120,6 +120,14 @@ impl HookSettings {
         output.rewind()?;
         output.take(MOST_OUTPUT).read_to_end(&mut bytes)?;
         Ok((status, String::from_utf8_lossy(&bytes).into_owned()))
+    }
+}
+
+fn command_or_request(op: &PlannedOp) -> Option<String> {
+    match op.action()? {
+        Action::Command(script) => Some(script),
+        Action::Request(request) => Some(request.to_string()),
+        _ => None,
     }
 }
 

@@ -9,12 +9,15 @@
 //! It knows no particular op, and nothing of terminals, clipboards, the network, environment variables, the
 //! current folder or the wall clock: the host supplies the world as an [`Environment`].
 
+mod action;
 pub mod bundle;
 pub mod diff;
+mod directive;
 mod engine;
 mod environment;
 mod failure;
 mod hash;
+pub mod hidden;
 pub mod history;
 mod limits;
 mod lines;
@@ -29,6 +32,8 @@ mod text;
 pub mod wording;
 pub mod workspace;
 
+pub use action::{Action, Request};
+pub use directive::{Choices, Directive, Value};
 pub use engine::{Context, Options, Outdated, Plan, PlanError, PlannedOp, Preview, recover};
 pub use environment::{Clock, DirectLauncher, Environment, Event, Hooks, Launcher, Observer, PathRule, SkillLoader};
 pub use failure::{Failure, Status};
@@ -36,8 +41,7 @@ pub use hash::Hash;
 pub use limits::Limits;
 pub use lines::{LineRange, count_newlines};
 pub use op::{
-    ContentCheck, Directive, Effect, Expander, Op, Outcome, PatchMeasure, Registry, Severity, Spec, SyntaxProblem,
-    Target,
+    ContentCheck, Effect, Expander, Op, Outcome, PatchMeasure, Registry, Severity, Spec, SyntaxProblem, Target,
 };
 pub use project::{HistorySize, OnConflict, Project};
 pub use reader::Reader;

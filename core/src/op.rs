@@ -3,7 +3,9 @@
 use std::path::Path;
 use std::sync::Arc;
 
+use crate::action::Action;
 use crate::bundle::{Args, BlockKind, Problem};
+use crate::directive::Directive;
 use crate::engine::Context;
 use crate::environment::Environment;
 use crate::failure::Failure;
@@ -35,8 +37,8 @@ pub trait Op: Send + Sync {
 
     fn run(&self, cx: &mut Context) -> Result<Outcome, Failure>;
 
-    /// The exact command or request, for whoever approves it.
-    fn action(&self) -> Option<String> {
+    /// What it will do, for whoever approves it.
+    fn action(&self) -> Option<Action> {
         None
     }
 
@@ -72,20 +74,6 @@ pub enum Target {
     Optional,
     /// Words that `ARGS` may give instead.
     Subcommand,
-}
-
-#[derive(Clone, Copy, Debug)]
-pub struct Directive {
-    pub name: &'static str,
-    /// The form of its value, such as `a-b`.
-    pub value: &'static str,
-    pub help: &'static str,
-}
-
-impl Directive {
-    pub const fn new(name: &'static str, value: &'static str, help: &'static str) -> Directive {
-        Directive { name, value, help }
-    }
 }
 
 /// The one declaration of an op. Checking, help and the language reference all come from it.

@@ -56,7 +56,7 @@ pub struct OpReport {
     /// Counted from 1.
     pub number: usize,
     pub name: &'static str,
-    /// `?` for an op that takes a sub-command.
+    /// Empty for an op that is only its name.
     pub target: String,
     pub effect: Effect,
     pub status: Status,

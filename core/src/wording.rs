@@ -59,10 +59,7 @@ pub fn clip(text: &str, most: usize) -> Cow<'_, str> {
 
 /// `text` with everything that could break a line, move a cursor or hide other text written as an escape.
 pub fn escape(text: &str) -> Cow<'_, str> {
-    let hides = |c: char| {
-        (c.is_control() && c != '\t')
-            || matches!(c, '\u{200b}' | '\u{2028}'..='\u{202e}' | '\u{2060}' | '\u{2066}'..='\u{2069}' | '\u{feff}')
-    };
+    let hides = |c: char| crate::hidden::is_hidden(c) && c != '\t';
     if text.bytes().all(|byte| matches!(byte, b' '..=b'~')) || !text.contains(hides) {
         return text.into();
     }

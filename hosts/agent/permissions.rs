@@ -4,7 +4,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use clap::ValueEnum;
-use forge_core::{Effect, PathRule, Plan, PlannedOp};
+use forge_core::{Action, Effect, PathRule, Plan, PlannedOp};
 use globset::{GlobBuilder, GlobSetBuilder};
 
 use super::patterns::Patterns;
@@ -64,7 +64,7 @@ impl Permissions {
     }
 
     fn judge_op(&self, op: &PlannedOp) -> Verdict {
-        let action = op.action().unwrap_or_default();
+        let action = op.action();
         let (denied_by, is_allowed) = match op.effect() {
             Effect::Reads => return Verdict::Run,
             _ if self.mode == Mode::Plan => {
@@ -73,10 +73,11 @@ impl Permissions {
             Effect::Edits | Effect::ChangesState => (None, self.mode >= Mode::AcceptEdits),
             Effect::UsesNetwork => {
                 // A download also writes a file.
-                let may_write = self.mode >= Mode::AcceptEdits || !action.contains(" into ");
+                let may_write = self.mode >= Mode::AcceptEdits || action.is_none_or(|it| it.paths().is_empty());
                 (self.deny.matching_url(&op.target), may_write && self.allow.matching_url(&op.target).is_some())
             }
             Effect::Executes => {
+                let action = if let Some(Action::Command(script)) = action { script } else { String::new() };
                 let is_trusted = self.mode == Mode::Yes || self.allow.cover(&action);
                 (self.deny.touching(&action), is_trusted && self.confinement != Confinement::Missing)
             }

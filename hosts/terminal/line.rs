@@ -78,7 +78,7 @@ impl Line {
         for c in text.as_ref().chars() {
             if c == '\t' {
                 (0..4).for_each(|_| self.put(tone, ' '));
-            } else if is_invisible(c) {
+            } else if forge_core::hidden::is_hidden(c) {
                 let name = format!("<U+{:04X}>", u32::from(c));
                 name.chars().for_each(|c| self.put(Tone::Inverse, c));
             } else {
@@ -166,18 +166,6 @@ fn fitting(cells: &[(Tone, char)], width: usize) -> usize {
         used <= width
     };
     cells.iter().take_while(fits).count()
-}
-
-/// Controls, and what reorders text or takes no room: bidirectional marks, zero-width characters,
-/// fillers, tags and the variation selectors that emoji do not need.
-fn is_invisible(c: char) -> bool {
-    c.is_control()
-        || matches!(c,
-            '\u{AD}' | '\u{34F}' | '\u{61C}' | '\u{115F}' | '\u{1160}' | '\u{17B4}' | '\u{17B5}'
-            | '\u{180B}'..='\u{180F}' | '\u{200B}'..='\u{200F}' | '\u{2028}'..='\u{202E}'
-            | '\u{2060}'..='\u{206F}' | '\u{3164}' | '\u{FE00}'..='\u{FE0D}' | '\u{FEFF}'
-            | '\u{FFA0}' | '\u{FFF0}'..='\u{FFFB}' | '\u{1D173}'..='\u{1D17A}'
-            | '\u{E0000}'..='\u{E0FFF}')
 }
 
 #[cfg(test)]

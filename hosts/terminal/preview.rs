@@ -4,7 +4,7 @@ use forge_core::output::{Gutter, Row};
 use forge_core::secrets::MASK;
 use forge_core::wording::count;
 use forge_core::workspace::ChangeKind;
-use forge_core::{ChangedFile, Effect, Environment, OpReport, Options, Plan, PlannedOp, Preview};
+use forge_core::{Action, ChangedFile, Effect, Environment, OpReport, Options, Plan, PlannedOp, Preview};
 
 use super::summary::{failure, file_heading};
 use super::{Line, Tone};
@@ -167,7 +167,7 @@ fn as_written(op: &PlannedOp, why: &str) -> Block {
 /// A command or a request, of which nothing is ever left out.
 fn action_block(op: &PlannedOp, env: &Environment, skipped: bool) -> Block {
     let is_command = op.effect() == Effect::Executes;
-    let text = op.action().filter(|_| is_command).unwrap_or_else(|| op.source.clone());
+    let text = if let Some(Action::Command(script)) = op.action() { script } else { op.source.clone() };
     let (mark, tone) = (if is_command { "$ " } else { "→ " }, Tone::Warn);
     let lines = text.split_terminator('\n').map(|line| Line::code(tone, mark).push(Tone::Strong, line));
     let mut head: Vec<_> = lines.collect();

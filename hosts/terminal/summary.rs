@@ -47,8 +47,7 @@ fn list<T>(lines: &mut Vec<Line>, mut items: impl Iterator<Item = T>, noun: &str
 }
 
 fn header(op: &OpReport) -> String {
-    let target = if op.target == "?" { "" } else { &op.target };
-    format!("{} {}", op.name, clip(target, MOST_BYTES)).trim_end().to_owned()
+    format!("{} {}", op.name, clip(&op.target, MOST_BYTES)).trim_end().to_owned()
 }
 
 fn last_output(op: &OpReport, width: usize) -> Vec<Line> {

@@ -6,7 +6,7 @@ use forge_core::bundle::{Args, BlockKind};
 use forge_core::output::Section;
 use forge_core::wording::{count, some_of};
 use forge_core::workspace::{Change, Snapshot};
-use forge_core::{Context, Directive, Effect, Failure, Op, Outcome, Spec, Status, Target};
+use forge_core::{Action, Context, Directive, Effect, Failure, Op, Outcome, Spec, Status, Target};
 
 pub const SPEC: Spec = Spec {
     name: "BRANCH",
@@ -57,6 +57,10 @@ impl Op for Branch {
             Branch::Create { .. } | Branch::Delete(_) => Effect::ChangesState,
             Branch::Restore(_) => Effect::Edits,
         }
+    }
+
+    fn action(&self) -> Option<Action> {
+        Some(Action::Subcommand)
     }
 
     fn run(&self, cx: &mut Context) -> Result<Outcome, Failure> {

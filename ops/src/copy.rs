@@ -3,7 +3,7 @@
 use forge_core::bundle::Args;
 use forge_core::wording::{count, some_of};
 use forge_core::workspace::{Kind, ProjectPath};
-use forge_core::{Context, Directive, Effect, Failure, Op, Outcome, Spec, Status, Target};
+use forge_core::{Action, Context, Directive, Effect, Failure, Op, Outcome, Spec, Status, Target};
 
 pub const COPY: Spec = Spec {
     name: "COPY",
@@ -11,7 +11,7 @@ pub const COPY: Spec = Spec {
     target: Target::Required("a path"),
     directives: &[
         Directive::new("TO", "path", "The new path. If it ends in `/`, a file keeps its name in that folder."),
-        Directive::new("OVERWRITE", "yes", "Replace files that are in the way."),
+        Directive::flag("OVERWRITE", "Replace files that are in the way."),
     ],
     blocks: &[],
     help: include_str!("copy.md"),
@@ -36,13 +36,17 @@ pub struct Transfer {
 }
 
 fn check(args: &mut Args, moves: bool) -> Option<Box<dyn Op>> {
-    let (from, overwrite) = (args.target().to_owned(), args.flag("OVERWRITE").unwrap_or(false));
+    let (from, overwrite) = (args.target().to_owned(), args.is_on("OVERWRITE"));
     Some(Box::new(Transfer { from, to: args.required_text("TO")?, overwrite, moves }))
 }
 
 impl Op for Transfer {
     fn effect(&self) -> Effect {
         Effect::Edits
+    }
+
+    fn action(&self) -> Option<Action> {
+        Some(Action::Paths(vec![self.from.clone(), self.to.clone()]))
     }
 
     fn run(&self, cx: &mut Context) -> Result<Outcome, Failure> {

@@ -3,7 +3,7 @@
 use forge_core::bundle::{Args, Block, BlockKind};
 use forge_core::wording::count;
 use forge_core::workspace::Kind;
-use forge_core::{Context, Directive, Effect, Failure, LineRange, Op, Outcome, Spec, Status, Target};
+use forge_core::{Action, Context, Directive, Effect, Failure, LineRange, Op, Outcome, Spec, Status, Target};
 
 use crate::editing::{self, ALLOW_BROKEN, Guards};
 use crate::matching::{ALL, OCCURRENCE, Pick, Substitution};
@@ -63,6 +63,10 @@ fn check(args: &mut Args) -> Option<Box<dyn Op>> {
 impl Op for Delete {
     fn effect(&self) -> Effect {
         Effect::Edits
+    }
+
+    fn action(&self) -> Option<Action> {
+        Some(Action::path(&self.path))
     }
 
     fn run(&self, cx: &mut Context) -> Result<Outcome, Failure> {

@@ -4,13 +4,13 @@ use forge_core::bundle::Args;
 use forge_core::output::Section;
 use forge_core::wording::{count, escape, some_of};
 use forge_core::workspace::{Change, Node};
-use forge_core::{Context, Directive, Effect, Failure, LineRange, Op, Outcome, Spec, Target};
+use forge_core::{Action, Context, Directive, Effect, Failure, LineRange, Op, Outcome, Spec, Target};
 
 pub const SPEC: Spec = Spec {
     name: "DIFF",
     summary: "Show what a run changed, or what has changed since a checkpoint.",
     target: Target::Subcommand,
-    directives: &[Directive::new("MODE", "full|compact", "`compact` gives only counts and line ranges.")],
+    directives: &[Directive::choice("MODE", &MODES, "`compact` gives only counts and line ranges.")],
     blocks: &[],
     help: include_str!("diff.md"),
     extension: false,
@@ -40,6 +40,10 @@ fn check(args: &mut Args) -> Option<Box<dyn Op>> {
 impl Op for Diff {
     fn effect(&self) -> Effect {
         Effect::Reads
+    }
+
+    fn action(&self) -> Option<Action> {
+        Some(Action::Run(self.subject.clone()))
     }
 
     fn run(&self, cx: &mut Context) -> Result<Outcome, Failure> {

@@ -11,7 +11,7 @@ use forge_core::{Context, Directive, Edit, Failure, LineRange, Outcome, Status};
 use crate::damage;
 
 pub const ALLOW_BROKEN: Directive =
-    Directive::new("ALLOW_BROKEN", "yes", "Write it even if it breaks the syntax or looks damaged by pasting.");
+    Directive::flag("ALLOW_BROKEN", "Write it even if it breaks the syntax or looks damaged by pasting.");
 
 /// Whether the syntax and paste-damage guards apply to an op.
 #[derive(Clone, Copy)]
@@ -22,7 +22,7 @@ pub struct Guards {
 
 impl Guards {
     pub fn check(args: &mut Args) -> Guards {
-        Guards { allow_broken: args.flag("ALLOW_BROKEN").unwrap_or(false), is_body: true }
+        Guards { allow_broken: args.is_on("ALLOW_BROKEN"), is_body: true }
     }
 
     pub fn for_hunks(self) -> Guards {

@@ -6,7 +6,7 @@ use forge_core::bundle::{Args, Block, BlockKind};
 use forge_core::wording::count;
 use forge_core::workspace::TextFile;
 use forge_core::{
-    Context, Directive, Edit, Effect, Failure, LineRange, Op, Outcome, Spec, Status, Target, count_newlines,
+    Action, Context, Directive, Edit, Effect, Failure, LineRange, Op, Outcome, Spec, Status, Target, count_newlines,
 };
 
 use crate::editing::{self, ALLOW_BROKEN, Guards};
@@ -19,13 +19,13 @@ pub const SPEC: Spec = Spec {
     summary: "Add lines beside a line, an anchor or a symbol, or at either end.",
     target: Target::Required("a path"),
     directives: &[
-        Directive::new("LINE", "n", "The line to insert beside."),
+        Directive::count("LINE", 1..=usize::MAX, "The line to insert beside."),
         Directive::new("ANCHOR", "text", "Part of the line to insert beside."),
-        Directive::new("POSITION", "after|before|start|end", "Where; `after` by default."),
+        Directive::choice("POSITION", &POSITIONS, "Where; `after` by default."),
         OCCURRENCE,
-        Directive::new("EXPECT", "n", "How many lines must hold the anchor; 0 for any number."),
-        Directive::new("MATCH", "exact|fuzzy", "`fuzzy` forgives the anchor's spacing."),
-        Directive::new("INDENT", "auto|same|child", "In a symbol: level with the anchor, or one level in."),
+        Directive::count("EXPECT", 0..=usize::MAX, "How many lines must hold the anchor; 0 for any number."),
+        matching::Anchor::MATCH,
+        Directive::choice("INDENT", &INDENTS, "In a symbol: level with the anchor, or one level in."),
         ALLOW_BROKEN,
     ],
     blocks: &[BlockKind::Body],
@@ -44,6 +44,7 @@ const POSITIONS: [(&str, Position); 8] = [
     ("bottom", Position::End),
     ("append", Position::End),
 ];
+const INDENTS: [(&str, Indent); 3] = [("auto", Indent::Auto), ("same", Indent::Same), ("child", Indent::Child)];
 
 struct Insert {
     path: String,
@@ -61,7 +62,7 @@ enum Place {
     AnchorInSymbol(String, Choice, Indent),
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 enum Indent {
     /// As a child after a line that opens a block, and otherwise the same.
     Auto,
@@ -87,13 +88,12 @@ fn check(args: &mut Args) -> Option<Box<dyn Op>> {
     let is_beside = !matches!(position, Some(Position::Start | Position::End));
     let place = match symbol {
         Some(name) if is_beside && args.has("ANCHOR") => {
-            let indents = [("auto", Indent::Auto), ("same", Indent::Same), ("child", Indent::Child)];
-            let indent = args.choice("INDENT", &indents).unwrap_or(Indent::Auto);
+            let indent = args.choice("INDENT", &INDENTS).unwrap_or(Indent::Auto);
             Place::AnchorInSymbol(name, Choice::check(args)?, indent)
         }
         Some(name) => Place::Symbol(name),
         _ if !is_beside => Place::File,
-        _ if args.has("LINE") => Place::Line(args.number("LINE", 1..=usize::MAX)?),
+        _ if args.has("LINE") => Place::Line(args.count("LINE")?),
         _ if args.has("ANCHOR") => Place::Anchor(Choice::check(args)?),
         _ => position.and_then(|_| args.lacks("a place: LINE, ANCHOR, POSITION: start or end, or a path::symbol"))?,
     };
@@ -103,6 +103,10 @@ fn check(args: &mut Args) -> Option<Box<dyn Op>> {
 impl Op for Insert {
     fn effect(&self) -> Effect {
         Effect::Edits
+    }
+
+    fn action(&self) -> Option<Action> {
+        Some(Action::path(&self.path))
     }
 
     fn run(&self, cx: &mut Context) -> Result<Outcome, Failure> {
@@ -157,7 +161,7 @@ impl Insert {
 
 impl Choice {
     fn check(args: &mut Args) -> Option<Choice> {
-        let (occurrence, expect) = (args.number("OCCURRENCE", 1..=usize::MAX), args.number("EXPECT", 0..=usize::MAX));
+        let (occurrence, expect) = (args.count("OCCURRENCE"), args.count("EXPECT"));
         Some(Choice { anchor: matching::Anchor::check(args)?, occurrence, expect })
     }
 

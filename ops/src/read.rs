@@ -4,7 +4,7 @@ use forge_core::bundle::Args;
 use forge_core::output::Section;
 use forge_core::wording::{count, size, some_of};
 use forge_core::workspace::{Kind, TextFile};
-use forge_core::{Context, Directive, Effect, Failure, LineRange, Op, Outcome, Spec, Status, Target};
+use forge_core::{Action, Context, Directive, Effect, Failure, LineRange, Op, Outcome, Spec, Status, Target};
 
 use crate::matching::Anchor;
 use crate::{map, symbols};
@@ -16,9 +16,9 @@ pub const SPEC: Spec = Spec {
     directives: &[
         Directive::new("LINES", "a-b", "Only these lines."),
         Directive::new("ANCHOR", "text", "The lines around the first that holds this."),
-        Directive::new("CONTEXT", "n", "How many on each side of the anchor; 10 by default."),
-        Directive::new("MATCH", "exact|fuzzy", "`fuzzy` forgives the anchor's spacing."),
-        Directive::new("TARGETS", "yes", "List the symbols' names and lines instead of the text."),
+        Directive::count("CONTEXT", 0..=usize::MAX, "How many on each side of the anchor; 10 by default."),
+        Anchor::MATCH,
+        Directive::flag("TARGETS", "List the symbols' names and lines instead of the text."),
         map::DOCS,
     ],
     blocks: &[],
@@ -42,12 +42,12 @@ enum Part {
 
 fn check(args: &mut Args) -> Option<Box<dyn Op>> {
     let (path, symbol) = symbols::split_target(args)?;
-    let part = if args.flag("TARGETS").unwrap_or(false) {
-        Part::Targets { within: symbol, docs: args.flag("DOCS").unwrap_or(true) }
+    let part = if args.is_on("TARGETS") {
+        Part::Targets { within: symbol, docs: args.is_on("DOCS") }
     } else if let Some(name) = symbol {
         Part::Symbol(name)
     } else if args.has("ANCHOR") {
-        let context = args.number("CONTEXT", 0..=usize::MAX).unwrap_or(10);
+        let context = args.count("CONTEXT").unwrap_or(10);
         Part::Around(Anchor::check(args)?, context)
     } else {
         args.parsed("LINES").map_or(Part::Whole, Part::Lines)
@@ -58,6 +58,10 @@ fn check(args: &mut Args) -> Option<Box<dyn Op>> {
 impl Op for Read {
     fn effect(&self) -> Effect {
         Effect::Reads
+    }
+
+    fn action(&self) -> Option<Action> {
+        Some(Action::path(&self.path))
     }
 
     fn run(&self, cx: &mut Context) -> Result<Outcome, Failure> {

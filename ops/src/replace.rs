@@ -2,7 +2,7 @@
 
 use forge_core::bundle::{Args, Block, BlockKind};
 use forge_core::workspace::TextFile;
-use forge_core::{Context, Directive, Edit, Effect, Failure, LineRange, Op, Outcome, Spec, Target};
+use forge_core::{Action, Context, Directive, Edit, Effect, Failure, LineRange, Op, Outcome, Spec, Target};
 
 use crate::editing::{self, ALLOW_BROKEN, Guards};
 use crate::matching::{ALL, OCCURRENCE, Substitution};
@@ -78,6 +78,10 @@ fn check(args: &mut Args) -> Option<Box<dyn Op>> {
 impl Op for Replace {
     fn effect(&self) -> Effect {
         Effect::Edits
+    }
+
+    fn action(&self) -> Option<Action> {
+        Some(Action::path(&self.path))
     }
 
     fn run(&self, cx: &mut Context) -> Result<Outcome, Failure> {

@@ -4,7 +4,7 @@ use forge_core::bundle::Args;
 use forge_core::output::Section;
 use forge_core::wording::some_of;
 use forge_core::workspace::{Change, Kind, Node, ProjectPath, Workspace};
-use forge_core::{Context, Directive, Effect, Failure, LineRange, Op, Outcome, Spec, Status, Target};
+use forge_core::{Action, Context, Directive, Effect, Failure, LineRange, Op, Outcome, Spec, Status, Target};
 
 use crate::merge::merge;
 
@@ -46,6 +46,10 @@ enum Undoing {
 impl Op for Revert {
     fn effect(&self) -> Effect {
         Effect::Edits
+    }
+
+    fn action(&self) -> Option<Action> {
+        Some(Action::Run(self.run.clone()))
     }
 
     fn run(&self, cx: &mut Context) -> Result<Outcome, Failure> {

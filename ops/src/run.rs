@@ -10,7 +10,7 @@ use forge_core::bundle::{Args, BlockKind};
 use forge_core::output::{Keep, Section};
 use forge_core::wording::count;
 use forge_core::workspace::{Kind, ProjectPath};
-use forge_core::{Context, Directive, Effect, Failure, Op, Outcome, Spec, Status, Target};
+use forge_core::{Action, Context, Directive, Effect, Failure, Op, Outcome, Spec, Status, Target};
 
 use crate::process::{self, Ending};
 use crate::project;
@@ -21,7 +21,7 @@ pub const SPEC: Spec = Spec {
     target: Target::Optional,
     directives: &[
         Directive::new("ARGS", "words", "Further arguments, split as a shell would but never expanded."),
-        Directive::new("TIMEOUT", "seconds", "When to end it; 120 by default."),
+        Directive::count("TIMEOUT", 1..=usize::MAX, "The seconds after which it is ended; 120 by default."),
     ],
     blocks: &[BlockKind::Body],
     help: include_str!("run.md"),
@@ -45,7 +45,7 @@ struct Run {
 
 fn check(args: &mut Args) -> Option<Box<dyn Op>> {
     let words = args.value("ARGS", |text| split_words(text).ok_or("a quote is not closed")).unwrap_or_default();
-    let seconds = args.number("TIMEOUT", 1..=usize::MAX).unwrap_or(120);
+    let seconds = args.count("TIMEOUT").unwrap_or(120);
     let is_body = args.target().is_empty();
     let command = if is_body { args.block(BlockKind::Body).unwrap_or_default().0 } else { args.target().to_owned() };
     if command.trim().is_empty() {
@@ -78,10 +78,10 @@ impl Op for Run {
         Effect::Executes
     }
 
-    fn action(&self) -> Option<String> {
+    fn action(&self) -> Option<Action> {
         let separator = if self.is_body && !self.words.is_empty() { "\n# with the arguments" } else { "" };
         let words: String = self.words.iter().map(|word| format!(" {}", quote(word))).collect();
-        Some(format!("{}{separator}{words}", self.command.trim_end()))
+        Some(Action::Command(format!("{}{separator}{words}", self.command.trim_end())))
     }
 
     fn run(&self, cx: &mut Context) -> Result<Outcome, Failure> {

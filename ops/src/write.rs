@@ -2,7 +2,7 @@
 
 use forge_core::bundle::{Args, Block, BlockKind};
 use forge_core::wording::count;
-use forge_core::{Context, Directive, Effect, Failure, Op, Outcome, Spec, Status, Target, count_newlines};
+use forge_core::{Action, Context, Directive, Effect, Failure, Op, Outcome, Spec, Status, Target, count_newlines};
 
 use crate::editing::{ALLOW_BROKEN, Guards};
 
@@ -35,6 +35,10 @@ fn check(args: &mut Args) -> Option<Box<dyn Op>> {
 impl Op for Write {
     fn effect(&self) -> Effect {
         Effect::Edits
+    }
+
+    fn action(&self) -> Option<Action> {
+        Some(Action::path(&self.path))
     }
 
     fn run(&self, cx: &mut Context) -> Result<Outcome, Failure> {

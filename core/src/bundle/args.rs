@@ -2,13 +2,15 @@
 //! on and every mistake is reported at once. A part that the op never asks for is a mistake too.
 
 use std::fmt::Display;
+use std::num::IntErrorKind;
 use std::ops::RangeInclusive;
 use std::str::FromStr;
 
 use super::grammar::BlockKind;
 use super::parse::{RawDirective, RawOp};
 use super::{Line, Problem};
-use crate::op::Target;
+use crate::directive::{Directive, Value};
+use crate::op::{Spec, Target};
 
 const YES: [&str; 5] = ["yes", "y", "true", "on", "1"];
 const NO: [&str; 5] = ["no", "n", "false", "off", "0"];
@@ -29,12 +31,18 @@ pub struct Args<'a> {
     raw: RawOp<'a>,
     taken: Vec<(String, Line<'a>)>,
     problems: Vec<Problem>,
+    declared: &'static [Directive],
+    /// What the op's row is to say of the values, such as that one was lowered.
+    pub(super) remarks: Vec<String>,
 }
 
 impl<'a> Args<'a> {
-    pub(super) fn new(raw: RawOp<'a>, target: Target) -> Args<'a> {
-        let mut args = Args { raw, taken: Vec::new(), problems: Vec::new() };
-        if let Some(words) = (target == Target::Subcommand).then(|| args.take("ARGS")).flatten() {
+    pub(super) fn new(raw: RawOp<'a>, spec: &Spec) -> Args<'a> {
+        let mut args =
+            Args { raw, taken: Vec::new(), problems: Vec::new(), declared: spec.directives, remarks: Vec::new() };
+        if spec.target == Target::Subcommand
+            && let Some(words) = args.take("ARGS")
+        {
             args.raw.target = words.value;
         }
         args
@@ -48,6 +56,11 @@ impl<'a> Args<'a> {
     /// Whether the directive was given, with whatever value.
     pub fn has(&self, name: &str) -> bool {
         self.line_of(name).is_some()
+    }
+
+    /// A directive's value as written, if it has not been asked for yet.
+    pub fn peek(&self, name: &str) -> Option<&str> {
+        self.raw.directives.iter().find(|given| given.name == name).map(|given| given.value.as_str())
     }
 
     pub fn has_block(&self, kind: BlockKind) -> bool {
@@ -87,9 +100,27 @@ impl<'a> Args<'a> {
         if self.has(name) { self.text(name) } else { self.lacks(format!("{name}:")) }
     }
 
+    /// A number in the range that the spec declares. One that is only too large is lowered, and the row says so.
+    pub fn count(&mut self, name: &str) -> Option<usize> {
+        let (least, most) = match self.declared(name) {
+            Some(Value::Count { least, most }) => (least, most),
+            _ => (0, usize::MAX),
+        };
+        let given = self.number(name, least..=usize::MAX)?;
+        if given > most {
+            self.remarks.push(format!("{name} lowered to {most}, its limit"));
+        }
+        Some(given.min(most))
+    }
+
+    /// A number that must be in `allowed`.
     pub fn number(&mut self, name: &str, allowed: RangeInclusive<usize>) -> Option<usize> {
         self.value(name, |value| {
-            value.parse().ok().filter(|number| allowed.contains(number)).ok_or_else(|| match *allowed.end() {
+            let number = match value.parse::<usize>() {
+                Err(error) if *error.kind() == IntErrorKind::PosOverflow => Some(usize::MAX),
+                parsed => parsed.ok(),
+            };
+            number.filter(|number| allowed.contains(number)).ok_or_else(|| match *allowed.end() {
                 usize::MAX => format!("expected a whole number, {} or more", allowed.start()),
                 most => format!("expected a whole number from {} to {most}", allowed.start()),
             })
@@ -103,6 +134,11 @@ impl<'a> Args<'a> {
             let words = || choices.iter().map(|(word, _)| *word).collect::<Vec<_>>().join(", ");
             found.map(|(_, choice)| *choice).ok_or_else(|| format!("expected one of {}", words()))
         })
+    }
+
+    /// A yes or a no, or else the default that the spec declares.
+    pub fn is_on(&mut self, name: &str) -> bool {
+        self.flag(name).unwrap_or(matches!(self.declared(name), Some(Value::Flag { default: true })))
     }
 
     pub fn flag(&mut self, name: &str) -> Option<bool> {
@@ -137,6 +173,10 @@ impl<'a> Args<'a> {
     /// Reports that the op needs `what`, unless another mistake already explains its absence.
     pub fn lacks<T>(&mut self, what: impl Display) -> Option<T> {
         if self.raw.damaged { None } else { self.problem(format!("{} needs {what}", self.raw.name)) }
+    }
+
+    fn declared(&self, name: &str) -> Option<Value> {
+        self.declared.iter().find(|directive| directive.name == name).map(|directive| directive.value)
     }
 
     fn line_of(&self, name: &str) -> Option<Line<'a>> {

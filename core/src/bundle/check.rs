@@ -9,17 +9,24 @@ use crate::wording::nearest;
 /// Any op that changes something accepts it, whether or not it has a use for it.
 const CONFIRM: &str = "CONFIRM";
 
-/// The op's spec and typed value; or nothing, with the reasons added to `problems`.
-pub(crate) fn check(raw: RawOp, registry: &Registry, problems: &mut Vec<Problem>) -> Option<(Spec, Box<dyn Op>)> {
+pub(crate) struct Checked {
+    pub name: &'static str,
+    pub op: Box<dyn Op>,
+    /// What stands for the op in its row.
+    pub label: String,
+    pub remarks: Vec<String>,
+}
+
+/// The op as a typed value; or nothing, with the reasons added to `problems`.
+pub(crate) fn check(mut raw: RawOp, registry: &Registry, problems: &mut Vec<Problem>) -> Option<Checked> {
     let Some(&spec) = registry.get(&raw.name) else {
         problems.push(unknown_op(raw.header, &raw.name, registry));
         return None;
     };
     let known = problems.len();
-    let mut raw = raw;
     drop_foreign_parts(&mut raw, &spec, problems);
     let header = raw.header;
-    let mut args = Args::new(raw, spec.target);
+    let mut args = Args::new(raw, &spec);
     if let (Target::Required(what), true) = (spec.target, args.target().is_empty()) {
         args.problem::<()>(format!("{} needs {what} after its name", spec.name));
     }
@@ -30,6 +37,8 @@ pub(crate) fn check(raw: RawOp, registry: &Registry, problems: &mut Vec<Problem>
         }
         args.reject_unused(spec.name);
     }
+    let target = args.target().to_owned();
+    let remarks = std::mem::take(&mut args.remarks);
     let damaged = args.finish(problems);
     if op.is_none() && problems.len() == known && !damaged {
         problems.push(Problem::at(header, format!("This {} is incomplete", spec.name)));
@@ -37,7 +46,9 @@ pub(crate) fn check(raw: RawOp, registry: &Registry, problems: &mut Vec<Problem>
     for problem in &mut problems[known..] {
         problem.hint.get_or_insert_with(|| format!("`FORGE help {}` shows its forms.", spec.name));
     }
-    op.filter(|_| problems.len() == known).map(|op| (spec, op))
+    let op = op.filter(|_| problems.len() == known)?;
+    let label = op.action().map(|action| action.label(&target)).unwrap_or(target);
+    Some(Checked { name: spec.name, op, label, remarks })
 }
 
 pub(super) fn unknown_op(line: Line, name: &str, registry: &Registry) -> Problem {

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use super::grammar::{Fence, Token, mend, token};
 use super::parse::block_end;
-use super::{Line, Problem};
+use super::{Line, Problem, reasoning};
 use crate::op::Registry;
 use crate::packet::PACKET_START;
 
@@ -13,7 +13,6 @@ use crate::packet::PACKET_START;
 pub const PRIMER_START: &str = "=== FORGE FIRST BOOT ===";
 pub const PRIMER_END: &str = "=== END OF PRIMER ===";
 
-const THINK_END: &str = "</think>";
 const BUNDLE_LABELS: [&str; 5] = ["", "forge", "text", "txt", "plaintext"];
 
 pub(crate) enum Extracted<'a> {
@@ -68,7 +67,7 @@ impl<'a> Reply<'a, '_> {
             let (token, mended) = (token(line.text), mend(line.text));
             let words = mended.trim();
             let prose = self.fence.is_none() && self.bare != Some(true);
-            let thinks = prose && words.starts_with("<think>");
+            let edge = reasoning::edge(line.text, || self.is_op(&token)).filter(|_| prose);
             let taken = if words == PRIMER_START || words == PRIMER_END {
                 return Err(Extracted::OwnOutput("Forge's first-boot text"));
             } else if words == PACKET_START {
@@ -77,12 +76,12 @@ impl<'a> Reply<'a, '_> {
                 self.found.packet = true;
                 self.close_fence();
                 break;
-            } else if thinks || (prose && (words.starts_with(THINK_END) || words.ends_with(THINK_END))) {
-                let end = rest.iter().position(|line| mend(line.text).contains(THINK_END));
-                let end = end.ok_or_else(|| Extracted::Invalid(cut_off(line, "This <think> section")))?;
-                rest[end].text = rest[end].text.split_once(THINK_END).map_or("", |(_, after)| after);
+            } else if let Some(edge) = edge {
+                let end = rest.iter().position(|line| line.text.contains(edge.closing_tag));
+                let end = end.ok_or_else(|| Extracted::Invalid(cut_off(line, "This reasoning section")))?;
+                rest[end].text = rest[end].text.split_once(edge.closing_tag).map_or("", |(_, after)| after);
                 // Some services leave out the opening tag.
-                if !thinks {
+                if !edge.opens {
                     (self.found, self.bare) = (Found::default(), None);
                 }
                 self.notes.push(format!("Ignored the reasoning that ends at line {}.", rest[end].number));

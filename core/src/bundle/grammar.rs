@@ -10,6 +10,8 @@ use nom::combinator::{eof, opt, recognize, rest, value, verify};
 use nom::sequence::{preceded, separated_pair, terminated};
 use nom::{IResult, Parser};
 
+use crate::hidden::is_hidden;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum BlockKind {
     Body,
@@ -60,14 +62,14 @@ pub(super) enum Token {
 }
 
 pub(super) const NO_BREAK_SPACES: [char; 3] = ['\u{a0}', '\u{2007}', '\u{202f}'];
-const ZERO_WIDTH: [char; 5] = ['\u{200b}', '\u{200c}', '\u{200d}', '\u{2060}', '\u{feff}'];
 
 /// Undoes what copying from a web page does to a line.
 pub(super) fn mend(line: &str) -> Cow<'_, str> {
-    if line.is_ascii() || !line.contains(|c| NO_BREAK_SPACES.contains(&c) || ZERO_WIDTH.contains(&c)) {
+    let is_zero_width = |c: char| is_hidden(c) && !c.is_control();
+    if line.is_ascii() || !line.contains(|c| NO_BREAK_SPACES.contains(&c) || is_zero_width(c)) {
         return line.into();
     }
-    line.replace(NO_BREAK_SPACES, " ").replace(ZERO_WIDTH, "").into()
+    line.replace(NO_BREAK_SPACES, " ").replace(is_zero_width, "").into()
 }
 
 pub(super) fn token(line: &str) -> Token {

@@ -5,16 +5,18 @@ mod check;
 mod extract;
 mod grammar;
 mod parse;
+mod reasoning;
 
 use std::borrow::Cow;
 use std::fmt;
 
 pub use args::{Args, Block};
-pub(crate) use check::check;
+pub(crate) use check::{Checked, check};
 pub(crate) use extract::{Extracted, extract};
 pub use extract::{PRIMER_END, PRIMER_START};
 pub use grammar::{BlockKind, Fence};
 pub(crate) use parse::parse;
+pub use reasoning::without_reasoning;
 
 use crate::limits::Limits;
 

@@ -118,7 +118,7 @@ impl<'a> Executor<'a> {
     fn run_op(&mut self, planned: &PlannedOp) {
         let (number, effect) = (planned.number, planned.effect());
         let changes = effect != Effect::Reads;
-        let target = if planned.takes_subcommand { "?".into() } else { planned.target.clone() };
+        let target = planned.label.clone();
         let (name, hints, output) = (planned.name, Vec::new(), Vec::new());
         let mut report =
             OpReport { number, name, target, effect, status: Status::Skipped, message: String::new(), hints, output };
@@ -134,7 +134,8 @@ impl<'a> Executor<'a> {
             None => report.message = self.why_skipped(planned),
             Some(Ok(Outcome { message, output })) => {
                 report.status = if changes && self.options.dry_run { Status::WouldApply } else { Status::Applied };
-                (report.message, report.output) = (message, output);
+                report.message = [&[message], &planned.remarks[..]].concat().join("; ");
+                report.output = output;
             }
             Some(Err(Failure { status, message, hints, evidence })) => {
                 (report.status, report.message, report.hints, report.output) = (status, message, hints, evidence);

@@ -2,10 +2,11 @@
 
 use std::sync::Arc;
 
-use crate::bundle::{self, Extracted, Line, Problem};
+use crate::action::Action;
+use crate::bundle::{self, Checked, Extracted, Line, Problem};
 use crate::environment::Environment;
 use crate::hash::Hash;
-use crate::op::{Effect, Op, Target};
+use crate::op::{Effect, Op};
 
 /// More than a packet could show.
 const MOST_PROBLEMS: usize = 500;
@@ -28,7 +29,10 @@ pub struct PlannedOp {
     pub target: String,
     /// The op as it was written.
     pub source: String,
-    pub(super) takes_subcommand: bool,
+    /// What stands for it in its row: its target, or what it does if that says too little.
+    pub label: String,
+    /// What checking changed, for the row to say.
+    pub(super) remarks: Vec<String>,
     pub(super) op: Arc<dyn Op>,
 }
 
@@ -37,8 +41,8 @@ impl PlannedOp {
         self.op.effect()
     }
 
-    /// The exact command or request, for an op that makes one.
-    pub fn action(&self) -> Option<String> {
+    /// What it will do, if it says.
+    pub fn action(&self) -> Option<Action> {
         self.op.action()
     }
 }
@@ -159,9 +163,8 @@ impl Plan {
             let own = lines[first..].iter().take_while(|line| line.number <= raw.last_line);
             let source = own.flat_map(|line| [line.text, "\n"]).collect();
             let target = raw.target.clone();
-            if let Some((spec, op)) = bundle::check(raw, &env.registry, &mut problems) {
-                let takes_subcommand = spec.target == Target::Subcommand;
-                self.ops.push(PlannedOp { number, name: spec.name, target, source, takes_subcommand, op: op.into() });
+            if let Some(Checked { name, op, label, remarks }) = bundle::check(raw, &env.registry, &mut problems) {
+                self.ops.push(PlannedOp { number, name, target, source, label, remarks, op: op.into() });
             }
         }
         if self.ops.is_empty() && problems.is_empty() {

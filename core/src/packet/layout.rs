@@ -127,7 +127,7 @@ impl Layout {
 /// One for each op, then one for each changed file.
 fn drafts(run: &Run, most: usize) -> Vec<Draft<'_>> {
     let ops = run.ops.iter().map(|op| {
-        let title = format!("op {}: {} {}", op.number, op.name, op.target.trim_matches('?'));
+        let title = format!("op {}: {} {}", op.number, op.name, op.target);
         Draft { op: Some(op.number), is_urgent: is_hinted(op), ..Draft::new(title, &op.hints, &op.output, most) }
     });
     let is_dry = run.ops.iter().any(|op| op.status == Status::WouldApply);

@@ -115,7 +115,7 @@ fn row(op: &OpReport, is_cut: bool) -> String {
         Status::RolledBack => "undone".into(),
         _ => line(&op.message, 400) + if is_cut { "; output cut" } else { "" },
     };
-    let target = if op.target.is_empty() { "?".into() } else { line(&op.target, 200) };
+    let target = if op.target.is_empty() { "-".into() } else { line(&op.target, 200) };
     format!("- {} | {} | {target} :: {message}\n", op.status, op.name)
 }
 

@@ -4,7 +4,6 @@ mod endpoint;
 mod failure;
 pub mod presets;
 mod protocol;
-mod reasoning;
 mod transport;
 
 use std::sync::Arc;

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::presets::Protocol;
 use super::transport::Call;
-use super::{Endpoint, Failure, Reply, Request, Usage, estimate_tokens, reasoning};
+use super::{Endpoint, Failure, Reply, Request, Usage, estimate_tokens};
 
 const ANTHROPIC_VERSION: &str = "2023-06-01";
 
@@ -111,7 +111,7 @@ impl Stream {
     }
 
     pub fn into_reply(self, request: &Request) -> Result<Reply, Failure> {
-        let text = reasoning::answer(&self.text).to_owned();
+        let text = forge_core::bundle::without_reasoning(&self.text).to_owned();
         let cut_off = match self.finish.as_deref() {
             None if self.text.is_empty() => {
                 return Err(Failure::transient("the stream ended before any reply"));

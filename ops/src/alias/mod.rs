@@ -9,7 +9,7 @@ pub use expand::expand;
 use forge_core::bundle::{Args, BlockKind};
 use forge_core::output::Section;
 use forge_core::wording::{count, nearest};
-use forge_core::{Context, Directive, Effect, Failure, Op, Outcome, Spec, Status, Target};
+use forge_core::{Action, Context, Directive, Effect, Failure, Op, Outcome, Spec, Status, Target};
 use store::{Alias, Entry, Store};
 
 pub const SPEC: Spec = Spec {
@@ -19,7 +19,7 @@ pub const SPEC: Spec = Spec {
     directives: &[
         Directive::new("DESCRIPTION", "text", "What it is for."),
         Directive::new("HINTS", "labels", "What its arguments are."),
-        Directive::new("PATH_HINTS", "yes", "Its arguments are paths. This is only stored."),
+        Directive::flag("PATH_HINTS", "Its arguments are paths. This is only stored."),
     ],
     blocks: &[BlockKind::Body],
     help: include_str!("alias.md"),
@@ -46,7 +46,7 @@ fn check(args: &mut Args) -> Option<Box<dyn Op>> {
                 tag,
                 args: labels.split([' ', ',']).filter(|label| !label.is_empty()).map(String::from).collect(),
                 description: args.text("DESCRIPTION").unwrap_or_default(),
-                path_hints: args.flag("PATH_HINTS").unwrap_or(false),
+                path_hints: args.is_on("PATH_HINTS"),
                 expansion: args.required_block(BlockKind::Body)?.joined().to_owned(),
                 ..Alias::default()
             };
@@ -67,6 +67,10 @@ fn check(args: &mut Args) -> Option<Box<dyn Op>> {
 impl Op for Command {
     fn effect(&self) -> Effect {
         if matches!(self, Command::Add(..) | Command::Remove(_)) { Effect::ChangesState } else { Effect::Reads }
+    }
+
+    fn action(&self) -> Option<Action> {
+        Some(Action::Subcommand)
     }
 
     fn run(&self, cx: &mut Context) -> Result<Outcome, Failure> {

@@ -7,7 +7,7 @@ use forge_core::bundle::{Args, PRIMER_END, PRIMER_START};
 use forge_core::history::Document;
 use forge_core::output::Section;
 use forge_core::wording::{count, nearest};
-use forge_core::{Context, Directive, Effect, Failure, LineRange, Op, Outcome, Plan, Spec, Status, Target};
+use forge_core::{Action, Context, Directive, Effect, Failure, LineRange, Op, Outcome, Plan, Spec, Status, Target};
 use help::Depth;
 pub use help::{examples, reference};
 
@@ -17,7 +17,7 @@ pub const SPEC: Spec = Spec {
     target: Target::Subcommand,
     directives: &[
         Directive::new("LINES", "a-b", "Which lines of stored output, or of a skill."),
-        Directive::new("LIMIT", "n", "How many runs to list; 10 by default."),
+        Directive::count("LIMIT", 1..=usize::MAX, "How many runs to list; 10 by default."),
         Directive::new("MODE", "any", "Accepted, as in Portable Forge, and has no effect."),
     ],
     blocks: &[],
@@ -79,7 +79,7 @@ fn check(args: &mut Args) -> Option<Box<dyn Op>> {
         ["runs", "show", run, "bundle"] => stored(Some(run), Document::Bundle),
         ["runs", "show", run, "json" | "run"] => stored(Some(run), Document::Json),
         ["output", run, op] if op.parse::<usize>().is_ok() => stored(Some(run), Document::Output(op.parse().ok()?)),
-        ["runs"] | ["runs", "list"] => Command::Runs { limit: args.number("LIMIT", 1..=usize::MAX).unwrap_or(10) },
+        ["runs"] | ["runs", "list"] => Command::Runs { limit: args.count("LIMIT").unwrap_or(10) },
         _ => return args.problem("FORGE takes ops, help OP, skill NAME, bundle, boot, runs, runs show ID, output ID OP_NUMBER, config or audit"),
     }))
 }
@@ -87,6 +87,10 @@ fn check(args: &mut Args) -> Option<Box<dyn Op>> {
 impl Op for Command {
     fn effect(&self) -> Effect {
         Effect::Reads
+    }
+
+    fn action(&self) -> Option<Action> {
+        Some(Action::Subcommand)
     }
 
     fn run(&self, cx: &mut Context) -> Result<Outcome, Failure> {

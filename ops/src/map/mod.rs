@@ -7,22 +7,22 @@ mod tree;
 
 use forge_core::bundle::Args;
 use forge_core::workspace::Kind;
-use forge_core::{Context, Directive, Effect, Failure, Op, Outcome, Spec, Status, Target};
+use forge_core::{Action, Context, Directive, Effect, Failure, Op, Outcome, Spec, Status, Target};
 
 use crate::symbols;
 pub use file::targets;
 pub use tree::{Extent, tree};
 
-pub const DOCS: Directive = Directive::new("DOCS", "no", "Leave out the first line of each symbol's documentation.");
+pub const DOCS: Directive = Directive::flag_on("DOCS", "Leave out the first line of each symbol's documentation.");
 
 pub const SPEC: Spec = Spec {
     name: "MAP",
     summary: "Show a folder's tree, or what a file defines.",
     target: Target::Optional,
     directives: &[
-        Directive::new("MODE", "auto|targets|imports|outline|relationships", "What to show."),
-        Directive::new("DEPTH", "0-5", "How many folders, nested symbols or callers deep to go."),
-        Directive::new("LIMIT", "n", "The most rows; 80 by default, and 200 for a file's symbols."),
+        Directive::choice("MODE", &MODES, "What to show."),
+        Directive::count("DEPTH", 0..=5, "How many folders, nested symbols or callers deep to go."),
+        Directive::count("LIMIT", 1..=usize::MAX, "The most rows; 80 by default, and 200 for a file's symbols."),
         DOCS,
     ],
     blocks: &[],
@@ -58,8 +58,8 @@ struct Map {
 }
 
 fn check(args: &mut Args) -> Option<Box<dyn Op>> {
-    let (depth, limit) = (args.number("DEPTH", 0..=usize::MAX), args.number("LIMIT", 1..=usize::MAX));
-    let (mode, docs) = (args.choice("MODE", &MODES).unwrap_or(Mode::Auto), args.flag("DOCS").unwrap_or(true));
+    let (depth, limit) = (args.count("DEPTH"), args.count("LIMIT"));
+    let (mode, docs) = (args.choice("MODE", &MODES).unwrap_or(Mode::Auto), args.is_on("DOCS"));
     let (path, symbol) = symbols::split_target(args)?;
     Some(Box::new(Map { path, symbol, mode, depth, limit, docs }))
 }
@@ -74,6 +74,10 @@ impl Map {
 impl Op for Map {
     fn effect(&self) -> Effect {
         Effect::Reads
+    }
+
+    fn action(&self) -> Option<Action> {
+        Some(Action::path(if self.path.is_empty() { "." } else { &self.path }))
     }
 
     fn run(&self, cx: &mut Context) -> Result<Outcome, Failure> {

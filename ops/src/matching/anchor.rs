@@ -2,10 +2,12 @@
 
 use forge_core::bundle::Args;
 use forge_core::workspace::TextFile;
-use forge_core::{Context, Failure, LineRange};
+use forge_core::{Context, Directive, Failure, LineRange};
 
 use super::miss;
 use super::tolerant::gist;
+
+const FUZZINESS: [(&str, bool); 2] = [("exact", false), ("fuzzy", true)];
 
 pub struct Anchor {
     text: String,
@@ -13,9 +15,11 @@ pub struct Anchor {
 }
 
 impl Anchor {
+    pub const MATCH: Directive = Directive::choice("MATCH", &FUZZINESS, "`fuzzy` forgives the anchor's spacing.");
+
     /// From `ANCHOR` and `MATCH`.
     pub fn check(args: &mut Args) -> Option<Anchor> {
-        let fuzzy = args.choice("MATCH", &[("exact", false), ("fuzzy", true)]).unwrap_or(false);
+        let fuzzy = args.choice("MATCH", &FUZZINESS).unwrap_or(false);
         let text = args.text("ANCHOR")?;
         Some(Anchor { text: if fuzzy { gist(&text) } else { text }, fuzzy })
     }

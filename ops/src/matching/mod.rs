@@ -17,8 +17,8 @@ pub use tolerant::{Fit, Lines};
 
 use crate::editing::{excerpt, indentation};
 
-pub const OCCURRENCE: Directive = Directive::new("OCCURRENCE", "n", "Which match, counted from 1.");
-pub const ALL: Directive = Directive::new("ALL", "yes", "Every match.");
+pub const OCCURRENCE: Directive = Directive::count("OCCURRENCE", 1..=usize::MAX, "Which match, counted from 1.");
+pub const ALL: Directive = Directive::flag("ALL", "Every match.");
 
 const OLD: &str = "OLD";
 const MOST_MATCHES_SHOWN: usize = 12;
@@ -49,7 +49,7 @@ pub struct Found {
 
 impl Substitution {
     pub fn check(args: &mut Args, old: Block, new: Block) -> Option<Substitution> {
-        let pick = match (args.flag_or("ALL", &["all"]), args.number("OCCURRENCE", 1..=usize::MAX)) {
+        let pick = match (args.flag_or("ALL", &["all"]), args.count("OCCURRENCE")) {
             (Some(true), Some(_)) => {
                 return args.problem_in("OCCURRENCE", "OCCURRENCE contradicts ALL");
             }

@@ -1,27 +1,27 @@
-//! Staging a patch's actions. If one fails the op fails, and the engine takes back the others.
+//! Staging a patch's changes. If one fails the op fails, and the engine takes back the others.
 
 use forge_core::wording::{count, some_of};
 use forge_core::workspace::{Kind, ProjectPath};
 use forge_core::{Context, Edit, Failure, LineRange, Op, Outcome, Status};
 
 use super::place::place;
-use super::{Action, Destination, Sign, Update};
+use super::{Destination, FileChange, Sign, Update};
 use crate::copy::Transfer;
 use crate::editing::{self, Guards};
 use crate::matching::{Lines, Substitution};
 
-pub(super) fn apply(cx: &mut Context, actions: &[Action], guards: Guards) -> Result<Outcome, Failure> {
+pub(super) fn apply(cx: &mut Context, changes: &[FileChange], guards: Guards) -> Result<Outcome, Failure> {
     let mut patcher = Patcher { cx, guards, forgiven: Vec::new() };
-    for action in actions {
+    for change in changes {
         let all_or_nothing = |failure: Failure| {
-            if actions.len() > 1 { failure.hint("No part of the patch was applied.") } else { failure }
+            if changes.len() > 1 { failure.hint("No part of the patch was applied.") } else { failure }
         };
-        patcher.apply(action).map_err(all_or_nothing)?;
+        patcher.apply(change).map_err(all_or_nothing)?;
     }
     if !patcher.cx.workspace.op_has_changes() {
         return Ok(Outcome::new("no change: the files already read so"));
     }
-    let files: std::collections::BTreeSet<_> = actions.iter().map(Action::path).collect();
+    let files: std::collections::BTreeSet<_> = changes.iter().map(FileChange::path).collect();
     let forgiven = if patcher.forgiven.is_empty() {
         String::new()
     } else {
@@ -37,21 +37,23 @@ struct Patcher<'c, 'w, 'a> {
 }
 
 impl Patcher<'_, '_, '_> {
-    fn apply(&mut self, action: &Action) -> Result<(), Failure> {
-        match action {
-            Action::Create { path, lines, final_newline, executable } => {
+    fn apply(&mut self, change: &FileChange) -> Result<(), Failure> {
+        match change {
+            FileChange::Create { path, lines, final_newline, executable } => {
                 let path = self.create(path, lines)?;
                 self.finish(&path, (!final_newline).then_some(false), executable.then_some(true))
             }
-            Action::Delete { path, shown } => self.delete(path, shown.as_deref()),
-            Action::Update(update) => self.update(update),
-            Action::Substitute { path, old, new } if old.0.trim().is_empty() => match editing::open(self.cx, path) {
-                Ok(file) if file.text.as_str().is_empty() => {
-                    self.guards.apply(self.cx, file, &[Edit::new(0..0, &new.0)], String::new()).map(drop)
+            FileChange::Delete { path, shown } => self.delete(path, shown.as_deref()),
+            FileChange::Update(update) => self.update(update),
+            FileChange::Substitute { path, old, new } if old.0.trim().is_empty() => {
+                match editing::open(self.cx, path) {
+                    Ok(file) if file.text.as_str().is_empty() => {
+                        self.guards.apply(self.cx, file, &[Edit::new(0..0, &new.0)], String::new()).map(drop)
+                    }
+                    _ => self.create(path, &new.0).map(drop),
                 }
-                _ => self.create(path, &new.0).map(drop),
-            },
-            Action::Substitute { path, old, new } => {
+            }
+            FileChange::Substitute { path, old, new } => {
                 let file = editing::open(self.cx, path)?;
                 let found = Substitution::search_block(old.clone(), new.clone()).find(self.cx, &file)?;
                 self.forgiven.extend((!found.is_exact).then(|| format!("{path} {}", found.place)));

@@ -1,7 +1,7 @@
 //! Patches between `*** Begin Patch` and `*** End Patch`.
 
 use super::reply::Prose;
-use super::{Action, Destination, Hunk, PatchError, Sign, Update};
+use super::{Destination, FileChange, Hunk, PatchError, Sign, Update};
 use crate::editing::indentation;
 
 /// The words of a `***` line.
@@ -21,8 +21,8 @@ pub(super) fn starts_file(line: &str) -> bool {
     marker(line).and_then(|words| words.split_once(':')).is_some_and(|(key, _)| key.ends_with(" File"))
 }
 
-pub(super) fn parse(mut rest: &[&str]) -> Result<Vec<Action>, PatchError> {
-    let (mut actions, mut prose) = (Vec::new(), Prose::default());
+pub(super) fn parse(mut rest: &[&str]) -> Result<Vec<FileChange>, PatchError> {
+    let (mut changes, mut prose) = (Vec::new(), Prose::default());
     while let Some((&line, after)) = rest.split_first() {
         if !is_begin(line) {
             prose.take(rest)?;
@@ -35,13 +35,13 @@ pub(super) fn parse(mut rest: &[&str]) -> Result<Vec<Action>, PatchError> {
         for section in
             body.chunk_by(|_, next| !starts_file(next)).filter(|lines| lines.iter().any(|line| !line.trim().is_empty()))
         {
-            actions.push(action(section[0], &section[1..])?);
+            changes.push(change(section[0], &section[1..])?);
         }
     }
-    prose.finish().map(|()| actions)
+    prose.finish().map(|()| changes)
 }
 
-fn action(header: &str, lines: &[&str]) -> Result<Action, PatchError> {
+fn change(header: &str, lines: &[&str]) -> Result<FileChange, PatchError> {
     let unexpected = |line| PatchError::at("has a line that does not belong there", line);
     let (key, path) = marker(header).and_then(|words| words.split_once(':')).ok_or_else(|| unexpected(header))?;
     let path = path.trim().to_owned();
@@ -49,7 +49,7 @@ fn action(header: &str, lines: &[&str]) -> Result<Action, PatchError> {
         "Update File" => update(path, header, lines),
         "Delete File" => match lines.iter().find(|line| !line.trim().is_empty() && !line.starts_with('-')) {
             Some(line) => Err(unexpected(line)),
-            None => Ok(Action::Delete { path, shown: None }),
+            None => Ok(FileChange::Delete { path, shown: None }),
         },
         "Add File" => {
             let end = lines.iter().rposition(|line| !line.is_empty()).map_or(0, |last| last + 1);
@@ -63,13 +63,13 @@ fn action(header: &str, lines: &[&str]) -> Result<Action, PatchError> {
                     "\n",
                 ]);
             }
-            Ok(Action::Create { path, lines: text, final_newline: true, executable: false })
+            Ok(FileChange::Create { path, lines: text, final_newline: true, executable: false })
         }
         _ => Err(unexpected(header)),
     }
 }
 
-fn update(path: String, header: &str, lines: &[&str]) -> Result<Action, PatchError> {
+fn update(path: String, header: &str, lines: &[&str]) -> Result<FileChange, PatchError> {
     let (mut update, mut hunk) = (Update { path, ..Update::default() }, Hunk::default());
     let mut close = |hunk: &mut Hunk| {
         hunk.drop_empty_end();
@@ -96,7 +96,7 @@ fn update(path: String, header: &str, lines: &[&str]) -> Result<Action, PatchErr
     close(&mut hunk);
     let changes = update.hunks.iter().flat_map(|hunk| &hunk.lines).any(|(sign, _)| *sign != Sign::Context);
     if changes || update.destination.is_some() {
-        Ok(Action::Update(update))
+        Ok(FileChange::Update(update))
     } else {
         Err(PatchError::at("changes nothing in a file", header))
     }

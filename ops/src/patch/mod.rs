@@ -8,7 +8,7 @@ mod search_replace;
 mod unified;
 
 use forge_core::bundle::{Args, Block, BlockKind};
-use forge_core::{Context, Effect, Failure, Op, Outcome, Spec, Target};
+use forge_core::{Action, Context, Effect, Failure, Op, Outcome, Spec, Target};
 pub use reply::{find, measure};
 
 use crate::editing::{ALLOW_BROKEN, Guards};
@@ -48,7 +48,7 @@ impl Format {
 
 /// What a patch does to one file.
 #[derive(Debug)]
-enum Action {
+enum FileChange {
     Create {
         path: String,
         lines: String,
@@ -142,18 +142,18 @@ impl PatchError {
     }
 }
 
-fn parse(text: &str) -> Result<Vec<Action>, PatchError> {
+fn parse(text: &str) -> Result<Vec<FileChange>, PatchError> {
     let lines: Vec<_> = text.split_terminator('\n').collect();
-    let actions = match Format::of(&lines).ok_or(PatchError::Unknown)? {
+    let changes = match Format::of(&lines).ok_or(PatchError::Unknown)? {
         Format::Unified => unified::parse(&lines)?,
         Format::Envelope => envelope::parse(&lines)?,
         Format::SearchReplace => search_replace::parse(&lines)?,
     };
-    if actions.is_empty() { Err(PatchError::at("names no file", lines[0])) } else { Ok(actions) }
+    if changes.is_empty() { Err(PatchError::at("names no file", lines[0])) } else { Ok(changes) }
 }
 
 struct Patch {
-    actions: Vec<Action>,
+    changes: Vec<FileChange>,
     guards: Guards,
 }
 
@@ -162,19 +162,31 @@ fn check(args: &mut Args) -> Option<Box<dyn Op>> {
     let target = args.target();
     let lacks_names = !target.is_empty() && body.0.trim_start().starts_with("@@");
     let names = if lacks_names { format!("--- {target}\n+++ {target}\n") } else { String::new() };
-    let actions = parse(&(names + &body.0)).map_or_else(|error| args.problem(error.to_string()), Some)?;
-    if !args.target().is_empty() && actions.iter().any(|action| action.path() != args.target().trim_start_matches("./"))
+    let changes = parse(&(names + &body.0)).map_or_else(|error| args.problem(error.to_string()), Some)?;
+    if !args.target().is_empty() && changes.iter().any(|change| change.path() != args.target().trim_start_matches("./"))
     {
         return args.problem("PATCH takes no target: its body names the files");
     }
-    Some(Box::new(Patch { actions, guards }))
+    Some(Box::new(Patch { changes, guards }))
 }
 
-impl Action {
+impl FileChange {
+    /// Its file, and where that is moved or copied to.
+    fn paths(&self) -> Vec<&str> {
+        match self {
+            FileChange::Update(Update { destination: Some(Destination::Move(to) | Destination::Copy(to)), .. }) => {
+                vec![self.path(), to]
+            }
+            _ => vec![self.path()],
+        }
+    }
+
     fn path(&self) -> &str {
         match self {
-            Action::Create { path, .. } | Action::Delete { path, .. } | Action::Substitute { path, .. } => path,
-            Action::Update(update) => &update.path,
+            FileChange::Create { path, .. } | FileChange::Delete { path, .. } | FileChange::Substitute { path, .. } => {
+                path
+            }
+            FileChange::Update(update) => &update.path,
         }
     }
 }
@@ -184,7 +196,14 @@ impl Op for Patch {
         Effect::Edits
     }
 
+    fn action(&self) -> Option<Action> {
+        let mut paths: Vec<String> = self.changes.iter().flat_map(FileChange::paths).map(String::from).collect();
+        paths.sort();
+        paths.dedup();
+        Some(Action::Paths(paths))
+    }
+
     fn run(&self, cx: &mut Context) -> Result<Outcome, Failure> {
-        apply::apply(cx, &self.actions, self.guards)
+        apply::apply(cx, &self.changes, self.guards)
     }
 }

@@ -3,7 +3,7 @@
 use forge_core::bundle::{Block, Fence};
 
 use super::reply::Prose;
-use super::{Action, PatchError};
+use super::{FileChange, PatchError};
 use crate::editing::indentation;
 
 const OPENERS: &str =
@@ -24,8 +24,8 @@ pub(super) fn is_end(line: &str) -> bool {
     is_marker(line, ['>', '+'], "REPLACE")
 }
 
-pub(super) fn parse(mut rest: &[&str]) -> Result<Vec<Action>, PatchError> {
-    let (mut actions, mut prose) = (Vec::<Action>::new(), Prose::default());
+pub(super) fn parse(mut rest: &[&str]) -> Result<Vec<FileChange>, PatchError> {
+    let (mut changes, mut prose) = (Vec::<FileChange>::new(), Prose::default());
     let mut above = Vec::new();
     while let Some((&line, after)) = rest.split_first() {
         if !is_begin(line) {
@@ -53,17 +53,17 @@ pub(super) fn parse(mut rest: &[&str]) -> Result<Vec<Action>, PatchError> {
                 ));
             }
         };
-        let path = match (&file_names(&std::mem::take(&mut above))[..], actions.last()) {
+        let path = match (&file_names(&std::mem::take(&mut above))[..], changes.last()) {
             ([name], _) => (*name).to_owned(),
             ([], Some(previous)) => previous.path().to_owned(),
             _ => {
                 return Err(PatchError::at("has a block that needs its file's name alone on the line above it", line));
             }
         };
-        actions.push(Action::Substitute { path, old, new });
+        changes.push(FileChange::Substitute { path, old, new });
         rest = &after[end + 1..];
     }
-    prose.finish().map(|()| actions)
+    prose.finish().map(|()| changes)
 }
 
 /// The files that the lines above a block could mean, the likeliest kind only: a line that is just a name, or else any

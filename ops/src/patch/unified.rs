@@ -1,6 +1,6 @@
 //! Unified diffs, with git's headers. Counts are only consulted where the lines alone have two meanings.
 
-use super::{Action, Destination, Hunk, PatchError, Sign, Update};
+use super::{Destination, FileChange, Hunk, PatchError, Sign, Update};
 
 const NO_FILE: &str = "/dev/null";
 
@@ -53,7 +53,7 @@ struct Section<'a> {
     hunks: Vec<Hunk>,
 }
 
-pub(super) fn parse(mut rest: &[&str]) -> Result<Vec<Action>, PatchError> {
+pub(super) fn parse(mut rest: &[&str]) -> Result<Vec<FileChange>, PatchError> {
     let mut sections: Vec<Section> = Vec::new();
     while let Some(&line) = rest.first() {
         let mut taken = 1;
@@ -83,12 +83,12 @@ pub(super) fn parse(mut rest: &[&str]) -> Result<Vec<Action>, PatchError> {
         }
         rest = &rest[taken..];
     }
-    let mut actions = sections.into_iter().map(Section::action).collect::<Result<Vec<_>, _>>()?;
+    let mut changes = sections.into_iter().map(Section::change).collect::<Result<Vec<_>, _>>()?;
     // git's copies are of files as they were before the diff.
-    actions.sort_by_key(|action| {
-        !matches!(action, Action::Update(Update { destination: Some(Destination::Copy(_)), .. }))
+    changes.sort_by_key(|change| {
+        !matches!(change, FileChange::Update(Update { destination: Some(Destination::Copy(_)), .. }))
     });
-    Ok(actions)
+    Ok(changes)
 }
 
 /// The hunk that `lines` start with, and how many of them it takes.
@@ -196,7 +196,7 @@ impl Section<'_> {
         }
     }
 
-    fn action(self) -> Result<Action, PatchError> {
+    fn change(self) -> Result<FileChange, PatchError> {
         let is_git_style = self.names.as_ref().is_some_and(|(old, new)| are_one_name(old, new));
         let known = self.git_name.filter(|_| self.destination.is_none()).or(self.source.clone());
         let side = |given: String| known.clone().filter(|_| given != NO_FILE).unwrap_or(given);
@@ -210,10 +210,15 @@ impl Section<'_> {
             }
             let final_newline = self.hunks.last().and_then(|hunk| hunk.final_newline).unwrap_or(true);
             let lines = all(Sign::Removed).flat_map(|line| [line, "\n"]).collect();
-            return Ok(Action::Create { path: new, lines, final_newline, executable: self.executable == Some(true) });
+            return Ok(FileChange::Create {
+                path: new,
+                lines,
+                final_newline,
+                executable: self.executable == Some(true),
+            });
         }
         if self.deleted || new == NO_FILE {
-            return Ok(Action::Delete { path: old, shown: Some(all(Sign::Added).map(String::from).collect()) });
+            return Ok(FileChange::Delete { path: old, shown: Some(all(Sign::Added).map(String::from).collect()) });
         }
         let other =
             (old != new).then_some(new).map(if is_git_style { Destination::Move } else { Destination::OtherName });
@@ -221,6 +226,6 @@ impl Section<'_> {
         if self.hunks.is_empty() && destination.is_none() && self.executable.is_none() {
             return Err(PatchError::at("has no hunk for a file", self.header));
         }
-        Ok(Action::Update(Update { path, destination, executable: self.executable, hunks: self.hunks }))
+        Ok(FileChange::Update(Update { path, destination, executable: self.executable, hunks: self.hunks }))
     }
 }

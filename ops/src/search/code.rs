@@ -26,6 +26,11 @@ impl Criteria {
         CRITERIA.iter().any(|(name, _)| args.has(name))
     }
 
+    /// The names that the directives give, before they are checked.
+    pub fn names(args: &Args) -> String {
+        CRITERIA.iter().filter_map(|(name, _)| args.peek(name)).collect::<Vec<_>>().join(", ")
+    }
+
     /// A `query` is one more name whose definition is sought.
     pub fn check(args: &mut Args, query: &str, exact_case: bool) -> Option<Criteria> {
         if query.is_empty() && !Self::are_given(args) {

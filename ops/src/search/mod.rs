@@ -6,7 +6,7 @@ mod scope;
 mod text;
 
 use forge_core::bundle::Args;
-use forge_core::{Context, Directive, Effect, Failure, Op, Outcome, Spec, Target};
+use forge_core::{Action, Context, Directive, Effect, Failure, Op, Outcome, Spec, Target};
 
 use crate::project;
 use code::Criteria;
@@ -19,23 +19,19 @@ pub const SPEC: Spec = Spec {
     target: Target::Optional,
     directives: &[
         Directive::new("QUERY", "text", "What to find, when the header is only a path."),
-        Directive::new(
-            "MATCH",
-            "exact|fuzzy|regex|ast",
-            "`fuzzy` wants all the words, in any order; `ast` searches syntax.",
-        ),
+        Directive::choice("MATCH", &STYLES, "`fuzzy` wants all the words, in any order; `ast` searches syntax."),
         Directive::new("DEFINES", "name", "Where it is defined."),
         Directive::new("CALLS", "name", "Where it is called."),
         Directive::new("IMPORTS", "name", "Where this module or name is imported."),
         Directive::new("ASSIGNS", "name", "Where it is assigned to."),
-        Directive::new("CASE", "yes", "Tell upper from lower case."),
-        Directive::new("CONTEXT", "0-20", "Lines to show on each side of a hit."),
-        Directive::new("LIMIT", "n", "The most hits; 80 by default."),
+        Directive::flag("CASE", "Tell upper from lower case."),
+        Directive::count("CONTEXT", 0..=20, "Lines to show on each side of a hit."),
+        Directive::count("LIMIT", 1..=usize::MAX, "The most hits; 80 by default."),
         Directive::new("GLOB", "pattern", "Only these files; with `!`, all but these. Commas separate several."),
         Directive::new("EXT", "py, md", "Only these extensions."),
         Directive::new("FILTER", "text", "Only paths that hold this."),
         Directive::new("EXCLUDE", "a, b", "No path that holds one of these."),
-        Directive::new("ACTIVE_ONLY", "yes", "Leave out `archive`, `packed` and `workspaces` folders."),
+        Directive::flag("ACTIVE_ONLY", "Leave out `archive`, `packed` and `workspaces` folders."),
     ],
     blocks: &[],
     help: include_str!("search.md"),
@@ -43,8 +39,14 @@ pub const SPEC: Spec = Spec {
     check,
 };
 
+/// A search of syntax has no style.
+const STYLES: [(&str, Option<Style>); 4] =
+    [("exact", Some(Style::Exact)), ("fuzzy", Some(Style::Fuzzy)), ("regex", Some(Style::Regex)), ("ast", None)];
+
 struct Search {
     path: String,
+    /// The words or names, for the row.
+    sought: String,
     query: Query,
     scope: Scope,
     extent: Extent,
@@ -62,13 +64,10 @@ struct Extent {
 }
 
 fn check(args: &mut Args) -> Option<Box<dyn Op>> {
-    // A search of syntax has no style.
-    let styles =
-        [("exact", Some(Style::Exact)), ("fuzzy", Some(Style::Fuzzy)), ("regex", Some(Style::Regex)), ("ast", None)];
     let usual = if Criteria::are_given(args) { None } else { Some(Style::Exact) };
-    let (style, case) = (args.choice("MATCH", &styles).unwrap_or(usual), args.flag("CASE").unwrap_or(false));
-    let context = args.number("CONTEXT", 0..=usize::MAX).unwrap_or(0).min(20);
-    let extent = Extent { context, limit: args.number("LIMIT", 1..=usize::MAX).unwrap_or(80) };
+    let (style, case) = (args.choice("MATCH", &STYLES).unwrap_or(usual), args.is_on("CASE"));
+    let context = args.count("CONTEXT").unwrap_or(0);
+    let extent = Extent { context, limit: args.count("LIMIT").unwrap_or(80) };
     let scope = Scope::check(args);
 
     let header = args.target().to_owned();
@@ -78,6 +77,7 @@ fn check(args: &mut Args) -> Option<Box<dyn Op>> {
         None if style.is_none() => (header.as_str(), String::new()),
         None => (".", header.clone()),
     };
+    let sought = if query.is_empty() { Criteria::names(args) } else { query.clone() };
     let query = match (style, unquote(query.trim())) {
         (None, name) => Query::Code(Criteria::check(args, name, case)?),
         (Some(_), "") => {
@@ -87,7 +87,7 @@ fn check(args: &mut Args) -> Option<Box<dyn Op>> {
             Query::Text(Pattern::new(words, style, case).map_or_else(|why| args.problem_in("QUERY", why), Some)?)
         }
     };
-    Some(Box::new(Search { path: path.trim().to_owned(), query, scope, extent }))
+    Some(Box::new(Search { path: path.trim().to_owned(), sought, query, scope, extent }))
 }
 
 /// The path and the query of a header that has a keyword between them.
@@ -105,6 +105,11 @@ fn unquote(text: &str) -> &str {
 impl Op for Search {
     fn effect(&self) -> Effect {
         Effect::Reads
+    }
+
+    fn action(&self) -> Option<Action> {
+        let path = if self.path.is_empty() { "." } else { &self.path };
+        Some(Action::Search { path: path.to_owned(), sought: self.sought.clone() })
     }
 
     fn run(&self, cx: &mut Context) -> Result<Outcome, Failure> {

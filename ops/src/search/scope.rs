@@ -37,7 +37,7 @@ impl Scope {
             filter: args.text("FILTER"),
             excluded: list(args.text("EXCLUDE")),
             globs: args.value("GLOB", globs),
-            active_only: args.flag("ACTIVE_ONLY").unwrap_or(false),
+            active_only: args.is_on("ACTIVE_ONLY"),
         }
     }
 

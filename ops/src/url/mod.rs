@@ -7,7 +7,7 @@ mod request;
 use forge_core::bundle::Args;
 use forge_core::output::Section;
 use forge_core::wording::{size, some_of};
-use forge_core::{Context, Directive, Effect, Failure, Op, Outcome, Spec, Status, Target};
+use forge_core::{Action, Context, Directive, Effect, Failure, Op, Outcome, Spec, Status, Target};
 use page::Strip;
 use request::{Answer, Request};
 use serde_json::Value;
@@ -18,20 +18,23 @@ pub const SPEC: Spec = Spec {
     summary: "Fetch a page or JSON, probe an address, or download a file.",
     target: Target::Required("an http or https address"),
     directives: &[
-        Directive::new("MODE", "fetch|json|probe|download", "`fetch` by default; `probe` only asks for the headers."),
-        Directive::new("STRIP", "markdown|plain|no", "What to turn HTML into; `markdown` by default."),
+        Directive::choice("MODE", &MODES, "`fetch` by default; `probe` only asks for the headers."),
+        Directive::choice("STRIP", &STRIPS, "What to turn HTML into; `markdown` by default."),
         Directive::new("JPATH", "a.0.b", "The part of the JSON to show."),
         Directive::new("DEST", "path", "Where a download goes."),
-        Directive::new("OVERWRITE", "yes", "Let a download replace a file."),
+        Directive::flag("OVERWRITE", "Let a download replace a file."),
         Directive::new("HEADERS", "Name=value", "One header. It does not follow a redirect to another origin."),
-        Directive::new("FOLLOW_REDIRECTS", "no", "Stop at a redirect."),
-        Directive::new("TIMEOUT", "seconds", "For the whole request; 20 by default."),
+        Directive::flag_on("FOLLOW_REDIRECTS", "Stop at a redirect."),
+        Directive::count("TIMEOUT", 1..=usize::MAX, "Seconds for the whole request; 20 by default."),
     ],
     blocks: &[],
     help: include_str!("url.md"),
     extension: false,
     check,
 };
+
+const MODES: [(&str, &str); 4] = [("fetch", "fetch"), ("json", "json"), ("probe", "probe"), ("download", "download")];
+const STRIPS: [(&str, Strip); 3] = [("markdown", Strip::Markdown), ("plain", Strip::Plain), ("no", Strip::No)];
 
 struct Url {
     request: Request,
@@ -46,13 +49,12 @@ enum Mode {
 }
 
 fn check(args: &mut Args) -> Option<Box<dyn Op>> {
-    let strip = args.choice("STRIP", &[("markdown", Strip::Markdown), ("plain", Strip::Plain), ("no", Strip::No)]);
-    let names = ["fetch", "json", "probe", "download"].map(|name| (name, name));
-    let mode = match args.choice("MODE", &names).unwrap_or("fetch") {
+    let strip = args.choice("STRIP", &STRIPS);
+    let mode = match args.choice("MODE", &MODES).unwrap_or("fetch") {
         "json" => Some(Mode::Json(args.text("JPATH"))),
         "probe" => Some(Mode::Probe),
         "download" => {
-            let overwrite = args.flag("OVERWRITE").unwrap_or(false);
+            let overwrite = args.is_on("OVERWRITE");
             args.required_text("DEST").map(|destination| Mode::Download { destination, overwrite })
         }
         _ => Some(Mode::Fetch),
@@ -64,8 +66,7 @@ fn check(args: &mut Args) -> Option<Box<dyn Op>> {
             .zip(HeaderValue::try_from(value.trim()).ok())
             .ok_or("that is no valid header")
     });
-    let (follows_redirects, seconds) =
-        (args.flag("FOLLOW_REDIRECTS").unwrap_or(true), args.number("TIMEOUT", 1..=usize::MAX).unwrap_or(20));
+    let (follows_redirects, seconds) = (args.is_on("FOLLOW_REDIRECTS"), args.count("TIMEOUT").unwrap_or(20));
     let url = url::Url::parse(args.target()).ok().filter(request::is_http);
     let url = url
         .or_else(|| (!args.target().is_empty()).then(|| args.problem("URL takes only an http or https address"))?)?;
@@ -79,18 +80,18 @@ impl Op for Url {
         Effect::UsesNetwork
     }
 
-    fn action(&self) -> Option<String> {
+    fn action(&self) -> Option<Action> {
         let Request { method, url, header, .. } = &self.request;
-        let header = header
-            .iter()
-            .map(|(name, value)| format!(" with {name}: {}", String::from_utf8_lossy(value.as_bytes())))
-            .collect::<String>();
-        let destination = if let Mode::Download { destination, .. } = &self.mode {
-            format!(" into {destination}")
-        } else {
-            String::new()
-        };
-        Some(format!("{method} {url}{header}{destination}"))
+        let header =
+            header.as_ref().map(|(name, value)| (name.to_string(), String::from_utf8_lossy(value.as_bytes()).into()));
+        let saves_to =
+            if let Mode::Download { destination, .. } = &self.mode { Some(destination.clone()) } else { None };
+        Some(Action::Request(forge_core::Request {
+            method: method.to_string(),
+            url: url.to_string(),
+            header,
+            saves_to,
+        }))
     }
 
     fn run(&self, cx: &mut Context) -> Result<Outcome, Failure> {

@@ -1,0 +1,75 @@
+//! What an op says that it will do, before it runs. Permissions, hooks and previews go by this.
+
+use std::fmt;
+
+use crate::wording::some_of;
+
+/// Paths are as the bundle wrote them, without any `::symbol`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Action {
+    /// Gives exactly this text to the shell.
+    Command(String),
+    Request(Request),
+    /// Reads or changes these files or folders; the op's effect says which.
+    Paths(Vec<String>),
+    Search {
+        path: String,
+        sought: String,
+    },
+    /// Shows or undoes a run: an id, a checkpoint's name, `latest` or `current`.
+    Run(String),
+    /// Works on Forge's own help, aliases or checkpoints.
+    Subcommand,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Request {
+    pub method: String,
+    pub url: String,
+    /// A name and its value.
+    pub header: Option<(String, String)>,
+    /// The file that a download writes.
+    pub saves_to: Option<String>,
+}
+
+impl Action {
+    pub fn path(path: &str) -> Action {
+        Action::Paths(vec![path.to_owned()])
+    }
+
+    /// The files and folders that it names.
+    pub fn paths(&self) -> &[String] {
+        match self {
+            Action::Paths(paths) => paths,
+            Action::Search { path, .. } => std::slice::from_ref(path),
+            Action::Request(request) => request.saves_to.as_slice(),
+            Action::Command(_) | Action::Run(_) | Action::Subcommand => &[],
+        }
+    }
+
+    /// What stands for the op in its row: `header`, and what that leaves out.
+    pub(crate) fn label(&self, header: &str) -> String {
+        match self {
+            Action::Search { path, sought } if header.is_empty() || (header == path && header != sought) => {
+                format!("{path} FOR {sought}")
+            }
+            Action::Command(script) if header.is_empty() => match script.trim().split_once('\n') {
+                Some((first, _)) => format!("{first} …"),
+                None => script.trim().to_owned(),
+            },
+            Action::Paths(paths) if header.is_empty() => some_of(paths, 3),
+            Action::Run(run) if header.is_empty() => run.clone(),
+            _ => header.to_owned(),
+        }
+    }
+}
+
+impl fmt::Display for Request {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{} {}", self.method, self.url)?;
+        if let Some((name, value)) = &self.header {
+            write!(f, " with {name}: {value}")?;
+        }
+        self.saves_to.iter().try_for_each(|path| write!(f, " into {path}"))
+    }
+}
