@@ -9,6 +9,8 @@ pub(super) struct Claim {
 }
 
 impl Claim {
+    pub const NOTHING: Claim = Claim { least: 0, most: 0 };
+
     pub fn new(least: usize, most: usize) -> Claim {
         Claim { least: least.min(most), most }
     }
@@ -25,14 +27,16 @@ pub(super) fn share(claims: &[Claim], mut bytes: usize) -> Vec<usize> {
     let mut admitted = Vec::new();
     for (index, claim) in claims.iter().enumerate() {
         if let Some(rest) = bytes.checked_sub(claim.least) {
-            (bytes, shares[index]) = (rest, claim.least);
+            bytes = rest;
+            shares[index] = claim.least;
             admitted.push(index);
         }
     }
     admitted.sort_by_key(|&index| claims[index].most - claims[index].least);
     for (served, &index) in admitted.iter().enumerate() {
         let more = (claims[index].most - claims[index].least).min(bytes / (admitted.len() - served));
-        (bytes, shares[index]) = (bytes - more, shares[index] + more);
+        bytes -= more;
+        shares[index] += more;
     }
     shares
 }

@@ -1,6 +1,7 @@
 //! Cutting one section to size, and naming the op that fetches the rest.
 
 use std::collections::VecDeque;
+use std::iter::Peekable;
 
 use crate::lines::LineRange;
 use crate::output::{Gutter, Keep, Row, Section};
@@ -54,55 +55,66 @@ pub(super) fn is_whole(section: &Section, room: usize) -> bool {
 
 /// At most `room` bytes, which must be enough for the whole or for a notice.
 pub(super) fn fit(section: &Section, room: usize, source: &Source) -> String {
-    let is_whole = is_whole(section, room);
-    let room = if is_whole { room } else { room.saturating_sub(notice_bytes(section)) };
-    let head_room = if section.keep == Keep::Ends && !is_whole { room / 4 } else { room };
+    if is_whole(section, room) {
+        return section.rows().map(|row| format!("{row}\n")).collect();
+    }
+    let room = room.saturating_sub(notice_bytes(section));
+    let mut rows = section.rows().peekable();
+    let head = Head::take(&mut rows, if section.keep == Keep::Ends { room / 4 } else { room });
+    let (tail, cut) = tail(rows, if section.keep == Keep::Ends { room - head.text.len() } else { 0 });
 
-    let (mut rows, mut text, mut shown) = (section.rows().peekable(), String::new(), 0);
-    let mut next_line = None;
-    while let Some((row, line)) = rows.peek().map(|row| (*row, format!("{row}\n"))) {
-        if text.len() + line.len() > head_room {
-            break;
-        }
-        text += &line;
-        shown += 1;
-        next_line = number(row).map(|number| number + 1);
-        rows.next();
-    }
-    if is_whole {
-        return text;
-    }
-    let first_cut = rows.peek().copied();
-    if let Some(row) = first_cut.filter(|_| shown == 0 && head_room > SHORTEST_PART) {
-        text = format!("{}\n", clip(&row.to_string(), head_room - 1));
-    }
-    let tail_room = if section.keep == Keep::Ends { room - text.len() } else { 0 };
-    let (tail, cut) = tail(rows, tail_room);
-
-    // A listing is fetched by line, unless a line is itself too long for that to help.
-    let by_line = next_line.filter(|_| first_cut.is_none_or(|row| !row.continued));
-    let notice = match (section.resume.as_ref().zip(by_line), source) {
+    let notice = match (section.resume.as_ref().zip(head.next_line), source) {
         (Some((resume, first)), _) => {
             let lines = LineRange::new(first, resume.last);
             format!("[Cut here. For the rest: `{}` with `LINES: {lines}`]", escape(&resume.op))
         }
         (_, Source::Output { run, op, first }) => {
-            let lines = LineRange::new(first + shown, (first + shown + cut).saturating_sub(1));
+            let lines = LineRange::new(first + head.rows, (first + head.rows + cut).saturating_sub(1));
             format!("[{} cut: `FORGE output {run} {op}` with `LINES: {lines}`]", count(cut, "line"))
         }
         (_, Source::Op(op)) => format!("[{} cut: `{op}`]", count(cut, "line")),
         (_, Source::Nowhere) => format!("[{} cut. This run is not stored]", count(cut, "line")),
     };
-    format!("{text}{notice}\n{tail}")
+    format!("{}{notice}\n{tail}", head.text)
 }
 
-fn number(row: Row) -> Option<usize> {
-    if let Gutter::Line(number) = row.gutter { Some(number) } else { None }
+/// What is shown before a cut.
+#[derive(Default)]
+struct Head {
+    text: String,
+    /// How many rows it has whole.
+    rows: usize,
+    /// The line of a listing that comes next, unless the cut is inside a line, where asking by line would not help.
+    next_line: Option<usize>,
+}
+
+impl Head {
+    fn take<'a>(rows: &mut Peekable<impl Iterator<Item = Row<'a>>>, room: usize) -> Head {
+        let mut head = Head::default();
+        while let Some(&row) = rows.peek() {
+            let line = format!("{row}\n");
+            if head.text.len() + line.len() > room {
+                if head.rows == 0 && room > SHORTEST_PART {
+                    head.text = format!("{}\n", clip(&row.to_string(), room - 1));
+                }
+                if row.continued {
+                    head.next_line = None;
+                }
+                break;
+            }
+            head.text += &line;
+            head.rows += 1;
+            head.next_line = if let Gutter::Line(number) = row.gutter { Some(number + 1) } else { None };
+            rows.next();
+        }
+        head
+    }
 }
 
 /// The last rows that fit `room`, and how many come before them.
 fn tail<'a>(rows: impl Iterator<Item = Row<'a>>, room: usize) -> (String, usize) {
-    let (mut last, mut total) = (VecDeque::new(), 0);
+    let mut last = VecDeque::new();
+    let mut total = 0;
     for row in rows {
         total += 1;
         last.push_back(row);
@@ -111,7 +123,8 @@ fn tail<'a>(rows: impl Iterator<Item = Row<'a>>, room: usize) -> (String, usize)
             last.pop_front();
         }
     }
-    let (mut kept, mut bytes) = (Vec::new(), 0);
+    let mut kept = Vec::new();
+    let mut bytes = 0;
     for line in last.iter().rev().map(|row| format!("{row}\n")) {
         bytes += line.len();
         if bytes > room {

@@ -3,6 +3,7 @@
 use super::budget::{self, Claim};
 use crate::bundle::Problem;
 use crate::failure::Status;
+use crate::lines::LineRange;
 use crate::run::{ChangedFile, OpReport, Run};
 use crate::wording::{clip, escape};
 
@@ -15,8 +16,14 @@ pub(super) fn line(text: &str, most: usize) -> String {
 
 struct List {
     title: &'static str,
-    /// Each with whether it comes first when some must go. Every item ends in a newline.
-    items: Vec<(bool, String)>,
+    items: Vec<Item>,
+}
+
+struct Item {
+    /// Ends in a newline.
+    text: String,
+    /// Whether it is kept first when some must go.
+    is_urgent: bool,
 }
 
 pub(super) struct Lists(Vec<List>);
@@ -24,18 +31,17 @@ pub(super) struct Lists(Vec<List>);
 impl Lists {
     /// `is_cut` says whether the packet lacks some of an op's output.
     pub fn new(run: &Run, is_cut: impl Fn(&OpReport) -> bool) -> Lists {
-        let list =
-            |title, items: Vec<String>| List { title, items: items.into_iter().map(|item| (false, item)).collect() };
         let failures = run.ops.iter().filter(|op| op.status.is_failure()).map(error);
-        let mut ops: Vec<_> = run.ops.iter().map(|op| (op.status.is_failure(), row(op, is_cut(op)))).collect();
+        let op_row = |op: &OpReport| Item { text: row(op, is_cut(op)), is_urgent: op.status.is_failure() };
+        let mut ops: Vec<_> = run.ops.iter().map(op_row).collect();
         if ops.is_empty() {
-            ops.push((true, "- none\n".into()));
+            ops.push(Item { text: "- none\n".into(), is_urgent: true });
         }
         let lists = [
-            list("\nNotes:\n", run.notes.iter().map(|note| format!("- {}\n", line(note, 1000))).collect()),
-            list("\nErrors:\n", run.problems.iter().map(problem).chain(failures).collect()),
+            List::new("\nNotes:\n", run.notes.iter().map(|note| format!("- {}\n", line(note, 1000)))),
+            List::new("\nErrors:\n", run.problems.iter().map(problem).chain(failures)),
             List { title: "\nOps:\n", items: ops },
-            list("\nChanged files:\n", run.changes.iter().map(changed).collect()),
+            List::new("\nChanged files:\n", run.changes.iter().map(changed)),
         ];
         Lists(lists.into_iter().filter(|list| !list.items.is_empty()).collect())
     }
@@ -56,41 +62,47 @@ impl Lists {
 }
 
 impl List {
+    fn new(title: &'static str, texts: impl Iterator<Item = String>) -> List {
+        List { title, items: texts.map(|text| Item { text, is_urgent: false }).collect() }
+    }
+
     fn bytes(&self) -> usize {
-        self.title.len() + self.items.iter().map(|(_, item)| item.len()).sum::<usize>()
+        self.title.len() + self.items.iter().map(|item| item.text.len()).sum::<usize>()
     }
 
     fn lines(&self) -> impl Iterator<Item = &str> {
-        std::iter::once(self.title.trim()).chain(self.items.iter().flat_map(|(_, item)| item.lines()))
+        std::iter::once(self.title.trim()).chain(self.items.iter().flat_map(|item| item.text.lines()))
     }
 
+    /// `first_line` is where the list starts in the stored output of op 0.
     fn fit(&self, run: &Run, room: usize, first_line: usize) -> String {
         if room == 0 {
             return String::new();
         }
-        let mut room = if self.bytes() <= room { room } else { room.saturating_sub(NOTICE_BYTES) }
-            .saturating_sub(self.title.len());
+        let kept = self.choose(if self.bytes() <= room { room } else { room.saturating_sub(NOTICE_BYTES) });
+        let mut text = self.title.to_owned();
+        text.extend(self.items.iter().zip(&kept).filter(|(_, kept)| **kept).map(|(item, _)| item.text.as_str()));
+        let Some(first_cut) = kept.iter().position(|kept| !kept) else { return text };
+
+        let lines_above: usize = self.items[..first_cut].iter().map(|item| item.text.lines().count()).sum();
+        let lines = LineRange::new(first_line + 1 + lines_above, first_line + self.lines().count() - 1);
+        let fetch =
+            if run.stored { format!(": `FORGE output {} 0` with `LINES: {lines}`", run.id) } else { String::new() };
+        text + &format!("[{} more{fetch}]\n", kept.iter().filter(|kept| !**kept).count())
+    }
+
+    /// For each item, whether it is among those that fill `room`.
+    fn choose(&self, room: usize) -> Vec<bool> {
+        let mut room = room.saturating_sub(self.title.len());
         let mut kept = vec![false; self.items.len()];
-        for urgency in [true, false] {
-            for (index, (_, item)) in self.items.iter().enumerate().filter(|(_, (urgent, _))| *urgent == urgency) {
-                let Some(rest) = room.checked_sub(item.len()) else { break };
-                (room, kept[index]) = (rest, true);
+        for is_urgent in [true, false] {
+            for (item, kept) in self.items.iter().zip(&mut kept).filter(|(item, _)| item.is_urgent == is_urgent) {
+                let Some(rest) = room.checked_sub(item.text.len()) else { break };
+                room = rest;
+                *kept = true;
             }
         }
-        let shown = self.items.iter().zip(&kept).filter(|(_, kept)| **kept).map(|((_, item), _)| item.as_str());
-        let mut text: String = std::iter::once(self.title).chain(shown).collect();
-        if let Some(first_cut) = kept.iter().position(|kept| !kept) {
-            let first =
-                first_line + 1 + self.items[..first_cut].iter().map(|(_, item)| item.lines().count()).sum::<usize>();
-            let last = first_line + self.lines().count() - 1;
-            let fetch = if run.stored {
-                format!(": `FORGE output {} 0` with `LINES: {first}-{last}`", run.id)
-            } else {
-                String::new()
-            };
-            text += &format!("[{} more{fetch}]\n", kept.iter().filter(|kept| !**kept).count());
-        }
-        text
+        kept
     }
 }
 

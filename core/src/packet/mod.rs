@@ -1,5 +1,6 @@
 //! The packet: a run as plain text, within its budget.
 
+mod body;
 mod budget;
 mod cut;
 mod json;
@@ -14,6 +15,7 @@ use crate::op::Effect;
 use crate::output::{Gutter, Section};
 use crate::run::{OpReport, Run};
 use crate::wording::{clip, count, escape, size};
+use body::Body;
 use layout::Layout;
 
 pub const PACKET_START: &str = "=== FORGE RUN ===";
@@ -24,15 +26,19 @@ pub fn render(run: &Run) -> String {
     let layout = Layout::new(run, frame_bytes(run));
     let mut packet = header(run) + &layout.lists;
     let (failed, others): (Vec<_>, Vec<_>) = run.ops.iter().zip(&layout.ops).partition(|(op, _)| is_hinted(op));
-    let bodies = |ops: Vec<(_, &layout::Body)>| ops.into_iter().map(|(_, body)| body.text()).collect::<String>();
-    let diffs: String = layout.diffs.iter().map(layout::Body::text).collect();
-    for (title, text) in [(HINTS, bodies(failed)), (PREVIEW, diffs + &bodies(others) + &layout.left_out)] {
+    let hints = join(failed.into_iter().map(|(_, body)| body));
+    let preview = join(layout.diffs.iter().chain(others.into_iter().map(|(_, body)| body))) + &layout.left_out;
+    for (title, text) in [(HINTS, hints), (PREVIEW, preview)] {
         if !text.is_empty() {
             packet.extend([title, &text]);
         }
     }
     let bytes = packet.len() + summary(run, packet.len()).len();
     packet + &summary(run, bytes)
+}
+
+fn join<'a>(bodies: impl Iterator<Item = &'a Body>) -> String {
+    bodies.flat_map(|body| [body.heading.as_str(), body.content.as_str()]).collect()
 }
 
 /// For each op, whether the packet has room for any of its output.
@@ -43,6 +49,10 @@ pub(crate) fn shown_ops(run: &Run) -> Vec<bool> {
 /// Whether what the op shows is about a failure.
 fn is_hinted(op: &OpReport) -> bool {
     op.status.is_failure() || op.status == Status::Skipped
+}
+
+fn is_dry(run: &Run) -> bool {
+    run.ops.iter().any(|op| op.status == Status::WouldApply)
 }
 
 /// The most that a packet spends besides its lists and bodies.
@@ -57,34 +67,36 @@ fn header(run: &Run) -> String {
 }
 
 fn summary(run: &Run, bytes: usize) -> String {
-    let tally = |label: &str, counts: &dyn Fn(Status) -> bool| {
-        let ops = run.ops.iter().filter(|op| counts(op.status)).count();
-        (ops > 0).then(|| format!("{ops} {label}"))
-    };
-    let tallies = [
-        tally("applied", &|status| status == Status::Applied),
-        tally("would apply", &|status| status == Status::WouldApply),
-        tally("rolled back", &|status| status == Status::RolledBack),
-        tally("skipped", &|status| status == Status::Skipped),
-        tally("failed", &Status::is_failure),
-    ];
-    let ops = if run.ops.is_empty() {
-        "none ran".into()
-    } else {
-        tallies.into_iter().flatten().collect::<Vec<_>>().join(" · ")
-    };
-    let is_dry = run.ops.iter().any(|op| op.status == Status::WouldApply);
-    let changed = format!("{}: {}", if is_dry { "Would change" } else { "Changed" }, count(run.changes.len(), "file"));
-    let mut text = format!(
-        "\n=== FORGE SUMMARY ===\nStatus: {}\nOps: {ops}\n{changed}\nPacket: {}\n",
-        run.status.word(),
-        size(bytes as u64)
-    );
+    let mut text = format!("\n=== FORGE SUMMARY ===\nStatus: {}\nOps: {}\n", run.status.word(), tally(run));
+    let changed = if is_dry(run) { "Would change" } else { "Changed" };
+    text += &format!("{changed}: {}\nPacket: {}\n", count(run.changes.len(), "file"), size(bytes as u64));
     let errors = run.problems.len() + run.ops.iter().filter(|op| op.status.is_failure()).count();
     if errors > 0 {
         text += &format!("Errors: {errors}\n");
     }
-    text + &left_to_resend(run).filter(|_| !is_dry).unwrap_or_default()
+    if !is_dry(run) {
+        text.extend(left_to_resend(run));
+    }
+    text
+}
+
+/// `2 applied · 1 failed`.
+fn tally(run: &Run) -> String {
+    let label = |op: &OpReport| match op.status {
+        Status::Applied => "applied",
+        Status::WouldApply => "would apply",
+        Status::RolledBack => "rolled back",
+        Status::Skipped => "skipped",
+        _ => "failed",
+    };
+    let mut parts = Vec::new();
+    for wanted in ["applied", "would apply", "rolled back", "skipped", "failed"] {
+        match run.ops.iter().filter(|op| label(op) == wanted).count() {
+            0 => {}
+            ops => parts.push(format!("{ops} {wanted}")),
+        }
+    }
+    if parts.is_empty() { "none ran".into() } else { parts.join(" · ") }
 }
 
 /// Said only when some edits stand and others do not, which is when resending the whole bundle would be wrong.

@@ -1,0 +1,102 @@
+//! What a packet shows of one op or one changed file.
+
+use super::budget::{self, Claim};
+use super::cut::{self, Source};
+use super::is_hinted;
+use super::lists::line;
+use crate::output::Section;
+use crate::run::{OpReport, Run};
+
+/// A diff in the packet is for checking an edit. DIFF has the whole.
+const SHORT_DIFF_BYTES: usize = 3000;
+/// The least of a section that is worth showing, besides the notice of its cut.
+const GLIMPSE_BYTES: usize = 150;
+
+/// Both texts are empty if nothing is shown.
+#[derive(Default)]
+pub(super) struct Body {
+    pub heading: String,
+    pub content: String,
+    pub is_cut: bool,
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Subject<'a> {
+    Op(&'a OpReport),
+    Diff,
+}
+
+/// A body before it is cut.
+pub(super) struct Draft<'a> {
+    pub subject: Subject<'a>,
+    heading: String,
+    sections: &'a [Section],
+    /// One for each section.
+    claims: Vec<Claim>,
+}
+
+/// One for each op, then one for each changed file. None claims more than `most` bytes for a section.
+pub(super) fn drafts(run: &Run, most: usize) -> Vec<Draft<'_>> {
+    let ops = run.ops.iter().map(|op| {
+        let title = format!("op {}: {} {}", op.number, op.name, op.target);
+        Draft::new(Subject::Op(op), &title, &op.hints, &op.output, most)
+    });
+    let most = if super::is_dry(run) { most } else { most.min(SHORT_DIFF_BYTES) };
+    let diffs = run.changes.iter().map(|file| {
+        Draft::new(Subject::Diff, &format!("diff of {}", file.path), &[], std::slice::from_ref(&file.diff), most)
+    });
+    ops.chain(diffs).collect()
+}
+
+impl<'a> Draft<'a> {
+    fn new(subject: Subject<'a>, title: &str, hints: &[String], sections: &'a [Section], most: usize) -> Draft<'a> {
+        let mut heading = String::new();
+        if !hints.is_empty() || !sections.iter().all(Section::is_empty) {
+            heading = format!("--- {}\n", line(title.trim_end(), 200));
+            heading.extend(hints.iter().map(|hint| format!("HINT: {}\n", line(hint, 600))));
+        }
+        let claim =
+            |section| Claim::new(cut::notice_bytes(section) + GLIMPSE_BYTES, cut::measure(section, most).min(most));
+        Draft { subject, heading, sections, claims: sections.iter().map(claim).collect() }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.heading.is_empty()
+    }
+
+    pub fn is_about_a_failure(&self) -> bool {
+        matches!(self.subject, Subject::Op(op) if is_hinted(op))
+    }
+
+    pub fn claim(&self) -> Claim {
+        let least: usize = self.claims.iter().map(|claim| claim.least).sum();
+        Claim::new(self.heading.len() + least, self.heading.len() + budget::total(&self.claims))
+    }
+
+    /// `room` is nothing, or at least the least of its claim.
+    pub fn fit(&self, run: &Run, room: usize) -> Body {
+        if room == 0 {
+            return Body { is_cut: !self.is_empty(), ..Body::default() };
+        }
+        let mut body = Body { heading: self.heading.clone(), ..Body::default() };
+        let mut first_row = 1;
+        let shares = budget::share(&self.claims, room - self.heading.len());
+        for (index, (section, share)) in self.sections.iter().zip(shares).enumerate() {
+            body.is_cut |= !cut::is_whole(section, share);
+            body.content += &cut::fit(section, share, &self.source(run, first_row));
+            // The last may be megabytes of a command's output, and nothing needs its count.
+            if index + 1 < self.sections.len() {
+                first_row += section.rows().count();
+            }
+        }
+        body
+    }
+
+    fn source<'r>(&self, run: &'r Run, first_row: usize) -> Source<'r> {
+        match self.subject {
+            _ if !run.stored => Source::Nowhere,
+            Subject::Op(op) => Source::Output { run: &run.id, op: op.number, first: first_row },
+            Subject::Diff => Source::Op(format!("DIFF {} full", run.id)),
+        }
+    }
+}
