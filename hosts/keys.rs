@@ -9,6 +9,28 @@ use forge_core::secrets::Secrets;
 use forge_core::workspace::Workspace;
 use tempfile::TempDir;
 
+/// The variables that hold the keys of model services.
+pub const SERVICE_VARIABLES: &[&str] = &[
+    "ANTHROPIC_API_KEY",
+    "COHERE_API_KEY",
+    "CO_API_KEY",
+    "DEEPSEEK_API_KEY",
+    "FIREWORKS_API_KEY",
+    "FORGE_API_KEY",
+    "GEMINI_API_KEY",
+    "GOOGLE_API_KEY",
+    "GROQ_API_KEY",
+    "LLAMA_API_KEY",
+    "LOCALAI_API_KEY",
+    "MISTRAL_API_KEY",
+    "OPENAI_API_KEY",
+    "OPENROUTER_API_KEY",
+    "PERPLEXITY_API_KEY",
+    "TOGETHER_API_KEY",
+    "VLLM_API_KEY",
+    "XAI_API_KEY",
+];
+
 /// `text` as a packet would show it.
 pub fn mask(env: &Environment, text: &str) -> String {
     with_secrets(env, |secrets| secrets.mask(text).into_owned())
@@ -32,15 +54,7 @@ pub fn private_folder(prefix: &str) -> io::Result<TempDir> {
 
 /// Takes the keys of model services out of a child's variables.
 pub fn withhold(command: &mut Command) {
-    for name in service_variables() {
+    for name in SERVICE_VARIABLES {
         command.env_remove(name);
     }
-}
-
-/// The variables that hold the keys of model services.
-pub fn service_variables() -> Vec<&'static str> {
-    #[cfg(feature = "agent")]
-    return crate::agent::key_variables().collect();
-    #[cfg(not(feature = "agent"))]
-    return Vec::new();
 }

@@ -86,7 +86,7 @@ impl Setup {
         env.limits = settings.limits.clone();
         env.limits.history_runs = settings.storage.max_runs.unwrap_or(env.limits.history_runs);
         env.mask_secrets = !settings.show_secrets;
-        let services = crate::keys::service_variables();
+        let services = crate::keys::SERVICE_VARIABLES;
         let is_masked = |name: &str| services.contains(&name) || (env.mask_secrets && is_secret_name(name));
         let secret = std::env::vars_os().filter(|(name, _)| is_masked(&name.to_string_lossy()));
         env.secret_values = secret.filter_map(|(_, value)| value.into_string().ok()).collect();

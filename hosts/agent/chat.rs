@@ -13,8 +13,7 @@ use super::conversation::{Conversation, Record, usage_of};
 use super::editor::Editor;
 use super::options::Format;
 use super::permissions::Mode;
-use super::provider::ModelChoice;
-use super::session::{Session, connect, remember_check};
+use super::session::{Session, remember_check};
 use super::{AgentError, Result, report, store, verify};
 use crate::skills;
 use crate::terminal::{Line, Tone, signals};
@@ -24,7 +23,7 @@ const MOST_RECALLED: usize = 1000;
 /// Name, arguments and help.
 const COMMANDS: [(&str, &str, &str); 14] = [
     ("help", "", "this list"),
-    ("model", "[[PROVIDER] MODEL [URL]]", "show or change the model"),
+    ("model", "[[PROVIDER] MODEL [URL]]", "list the models, or change to one"),
     ("mode", "[plan|ask|accept-edits|yes]", "show or change what runs unasked"),
     ("verify", "[CMD|auto|off]", "run the check, or change it"),
     ("diff", "", "all that this conversation has changed"),
@@ -76,8 +75,12 @@ impl Session {
         match split_command(line).unwrap_or(("", line)) {
             ("quit" | "exit", _) => return Ok(Break(())),
             ("help", _) => self.help(),
-            ("status", _) | ("model" | "mode", "") => self.status(),
-            ("model", words) => self.change_model(words)?,
+            ("status", _) | ("mode", "") => self.status(),
+            ("model", "") => self.model.show_all(self.screen)?,
+            ("model", words) => {
+                self.model.change(words)?;
+                self.store.remember(store::MODEL, &self.model.choice)?;
+            }
             ("mode", name) => self.permissions.mode = Mode::from_str(name, true).map_err(|_| usage("mode"))?,
             ("verify", "") if self.check.is_none() => self.say("There is no check. `/verify CMD` sets one."),
             ("verify", "") => _ = self.verify("The user ran the check, and it fails.")?,
@@ -136,7 +139,7 @@ impl Session {
 
     fn status_line(&self) -> String {
         let tokens = report::tokens(usage_of(&self.conversation.records));
-        format!("{} · {} · {tokens}", self.client.endpoint.label(), self.permissions.mode.name())
+        format!("{} · {} · {tokens}", self.model.label(), self.permissions.mode.name())
     }
 
     fn help(&self) {
@@ -152,12 +155,12 @@ impl Session {
     }
 
     fn status(&self) {
-        let (conversation, endpoint) = (&self.conversation, &self.client.endpoint);
+        let conversation = &self.conversation;
         let name = conversation.name().map(|name| format!(" [{name}]")).unwrap_or_default();
         let rows = [
             ("Project", self.env.root.display().to_string()),
             ("Id", format!("{}{name}, {}", conversation.id, count(conversation.prompts().count(), "prompt"))),
-            ("Model", format!("{} at {}", endpoint.label(), endpoint.base_url)),
+            ("Model", format!("{} at {}", self.model.label(), self.model.address())),
             ("Mode", self.permissions.mode.name()),
             ("Sandbox", self.permissions.confinement.describe().into()),
             ("Check", self.mask(self.check.as_deref().unwrap_or("none"))),
@@ -167,22 +170,6 @@ impl Session {
         for (label, value) in rows {
             self.screen.print(&Line::led(Tone::Dim, format!("{label:9}")).push(Tone::Plain, value));
         }
-    }
-
-    fn change_model(&mut self, words: &str) -> Result<()> {
-        let (provider, model, base_url) = match words.split_whitespace().collect::<Vec<_>>()[..] {
-            [model] => (None, model, None),
-            [model, url] if url.contains("://") => (None, model, Some(url)),
-            [provider, model] => (Some(provider), model, None),
-            [provider, model, url] => (Some(provider), model, Some(url)),
-            _ => return Err(usage("model")),
-        };
-        let (provider, base_url) = (provider.map(String::from), base_url.map(String::from));
-        let choice = ModelChoice { provider, model: Some(model.into()), base_url }.or(self.choice.clone());
-        self.client = connect(&choice, None, &self.settings)?;
-        self.store.remember(store::MODEL, &choice)?;
-        self.choice = choice;
-        Ok(())
     }
 
     fn diff(&self) -> Result<()> {

@@ -4,7 +4,7 @@ use forge_core::Environment;
 
 use super::Result;
 use super::conversation::Record;
-use super::provider::{Message, Request, Role};
+use super::provider::{Message, Request, Role, Stop};
 use super::session::Session;
 use crate::terminal::Spinner;
 
@@ -63,15 +63,15 @@ impl Session {
             _ => messages.push(Message { role: Role::User, content: SUMMARISE.into() }),
         }
         let spinner = Spinner::start(self.screen, "Summarising");
-        let answer = self.client.complete(&Request { system: SUMMARISER.into(), messages }, &mut |_| {});
+        let answer = self.model.complete(&Request { system: SUMMARISER.into(), messages }, &mut |_| {});
         drop(spinner);
         let why_not = match answer {
-            Ok(reply) if reply.cut_off.is_none() => {
+            Ok(reply) if reply.stop == Stop::Finished => {
                 self.say("Replaced the conversation so far with the model's summary.");
                 let summary = Record::Summary { text: self.mask(&reply.text), before, usage: reply.usage };
                 return self.record(summary).map(|()| true);
             }
-            Ok(reply) => reply.cut_off.unwrap_or_default(),
+            Ok(reply) => reply.stop.to_string(),
             Err(failure) => failure.to_string(),
         };
         self.warn(&format!("No summary: {why_not}."));

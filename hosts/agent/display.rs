@@ -29,6 +29,7 @@ impl<'a> ReplyView<'a> {
         match progress {
             Progress::Text(text) if self.in_bundle => self.held.push_str(text),
             Progress::Text(text) => text.split_inclusive([' ', '\n']).for_each(|piece| self.take(piece)),
+            Progress::Reasoning(text) => _ = text,
             Progress::Notice(notice) => {
                 self.finish();
                 self.screen.say(Tone::Warn, notice);

@@ -7,6 +7,8 @@ mod compact;
 mod conversation;
 mod display;
 mod editor;
+mod first_run;
+mod model;
 mod options;
 mod patterns;
 mod permissions;
@@ -28,7 +30,6 @@ use clap::ValueEnum;
 use forge_core::Options;
 
 pub use options::{AgentArgs, AgentSettings};
-pub use provider::presets::key_variables;
 
 use crate::setup::{Locations, Setup};
 use crate::terminal::{Screen, Tone, summary};
@@ -89,6 +90,11 @@ fn run(args: &AgentArgs, invocation: Invocation) -> Result<ExitCode> {
     }
     if permissions::Mode::from_str(&options.mode, true).is_ok() {
         return Err(AgentError::Usage("--mode names a lane of history; use --plan, --accept-edits or --yes".into()));
+    }
+    if args.list_models {
+        let remembered = Store::open(&setup.env)?.recall(store::MODEL)?.pop().unwrap_or_default();
+        Screen::stdout().print_unwrapped(&model::all_names(args, &setup.settings.agent, remembered)?.join("\n"));
+        return Ok(ExitCode::SUCCESS);
     }
     if args.list || args.export.is_some() || args.undo.is_some() {
         return manage(args, &setup, &options, json);

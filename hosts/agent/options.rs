@@ -1,10 +1,12 @@
 //! Agent mode's flags and settings.
 
+use std::collections::BTreeMap;
+
 use clap::{Args, ValueEnum};
 use serde::Deserialize;
 
 use super::permissions::Mode;
-use super::provider::ModelChoice;
+use super::provider::{Effort, Fields, ModelChoice, ModelSettings};
 
 #[derive(Args, Clone, Debug)]
 #[command(after_help = "Exit status: 0 verified, 3 finished with nothing to verify, 1 otherwise, 2 usage.")]
@@ -21,6 +23,12 @@ pub struct AgentArgs {
     /// The service's address; alone, any OpenAI-compatible server
     #[arg(long, value_name = "URL", help_heading = "Model")]
     base_url: Option<String>,
+    /// How hard the model should think [default: the service's own]
+    #[arg(long, value_name = "LEVEL", help_heading = "Model")]
+    pub effort: Option<Effort>,
+    /// List the service's models
+    #[arg(long, conflicts_with_all = ["task", "earlier", "worktree", "list", "export", "undo"], help_heading = "Model")]
+    pub list_models: bool,
     /// Another model of the same service, for when the first fails
     #[arg(long, value_name = "NAME", help_heading = "Model")]
     pub fallback_model: Option<String>,
@@ -106,6 +114,10 @@ pub struct AgentSettings {
     model: Option<String>,
     base_url: Option<String>,
     pub fallback: Option<ModelChoice>,
+    pub effort: Option<Effort>,
+    /// More fields for every request.
+    pub request: Fields,
+    pub models: BTreeMap<String, ModelSettings>,
     pub allow: Vec<String>,
     pub deny: Vec<String>,
     pub protect: Vec<String>,
@@ -126,6 +138,9 @@ impl Default for AgentSettings {
             model: None,
             base_url: None,
             fallback: None,
+            effort: None,
+            request: Fields::new(),
+            models: BTreeMap::new(),
             allow: Vec::new(),
             deny: Vec::new(),
             protect: Vec::new(),
@@ -134,7 +149,7 @@ impl Default for AgentSettings {
             context_tokens: 150_000,
             max_output_tokens: None,
             retries: 5,
-            stall_seconds: 300,
+            stall_seconds: 600,
             verify_seconds: 900,
         }
     }

@@ -69,7 +69,7 @@ impl<'s> Report<'s> {
     }
 
     pub fn to_json(&self) -> Value {
-        let Session { conversation, client, check, permissions, worktree, .. } = self.session;
+        let Session { conversation, model, check, permissions, worktree, .. } = self.session;
         let (outcome, reason) = match &self.ending {
             Ending::Verified => ("verified", None),
             Ending::Unverified | Ending::Answered => ("unverified", None),
@@ -83,12 +83,14 @@ impl<'s> Report<'s> {
         let worktree = worktree.as_ref().map(|it| {
             json!({ "path": it.path.to_string_lossy(), "branch": it.branch, "merge": it.merge_command(), "drop": it.drop_command() })
         });
+        let usage = usage_of(self.task());
+        let tokens = json!({ "input": usage.input, "output": usage.output, "estimated": usage.estimated, "cached": usage.cached });
         json!({
             "version": VERSION, "outcome": outcome, "reason": reason, "answer": self.answer(),
             "check": check.as_ref().map(|check| self.session.mask(check)),
             "changed_files": Value::from_iter(self.files.iter().map(file)),
-            "turns": self.turns(), "tokens": usage_of(self.task()), "runs": self.runs, "pruned_runs": self.pruned,
-            "undo": self.undo_command(), "conversation": conversation.id, "model": client.endpoint.label(),
+            "turns": self.turns(), "tokens": tokens, "cost": usage.cost(), "runs": self.runs, "pruned_runs": self.pruned,
+            "undo": self.undo_command(), "conversation": conversation.id, "model": model.label(),
             "sandbox": permissions.confinement.describe(), "worktree": worktree,
         })
     }

@@ -3,17 +3,17 @@
 use std::ffi::{OsStr, OsString};
 use std::process::Command;
 use std::sync::Arc;
-use std::time::Duration;
 
 use forge_core::{DirectLauncher, Environment, Launcher, Options, Run};
 
 use super::changes::adopt_killed_run;
 use super::conversation::{Conversation, Record};
 use super::display::ReplyView;
+use super::model::Model;
 use super::options::{AgentArgs, AgentSettings};
 use super::patterns::Patterns;
 use super::permissions::{self, Confinement, Mode, Permissions};
-use super::provider::{Client, Endpoint, Failure, ModelChoice, Reply, Request};
+use super::provider::{Failure, Reply, Request};
 use super::store::{self, Store};
 use super::worktree::Worktree;
 use super::{Result, verify};
@@ -30,8 +30,7 @@ pub struct Session {
     pub settings: AgentSettings,
     pub hooks: HookSettings,
     pub permissions: Permissions,
-    pub choice: ModelChoice,
-    pub client: Client,
+    pub model: Model,
     pub check: Option<String>,
     pub store: Store,
     pub conversation: Conversation,
@@ -58,9 +57,7 @@ impl Session {
         (env.registry.find_patch, env.registry.expand_alias) = (None, None);
 
         let mut store = Store::open(&env)?;
-        let remembered: ModelChoice = store.recall(store::MODEL)?.pop().unwrap_or_default();
-        let choice = args.model_choice().or(remembered.or(settings.model_choice()));
-        let client = connect(&choice, args.fallback_model.clone(), &settings)?;
+        let model = Model::choose(args, &settings, store.recall(store::MODEL)?.pop().unwrap_or_default())?;
         let verify_setting = args.verify.clone().or(store.recall(store::VERIFY)?.pop());
         let conversation = match (args.continue_last || args.resume.is_some(), args.fork) {
             (false, _) => store::new_conversation(),
@@ -68,8 +65,8 @@ impl Session {
             (true, Some(prompt)) => store.fork(&store.find(args.resume.as_deref())?, prompt)?,
         };
         let remember = |store: &Store, env: &Environment| -> Result<()> {
-            if args.model_choice() != ModelChoice::default() || args.worktree {
-                store.remember(store::MODEL, &choice)?;
+            if model.is_newly_named || args.worktree {
+                store.remember(store::MODEL, &model.choice)?;
             }
             let given = verify_setting.as_ref().filter(|_| args.verify.is_some() || args.worktree);
             given.map_or(Ok(()), |command| remember_check(store, env, command))
@@ -94,8 +91,7 @@ impl Session {
             env,
             options,
             settings,
-            choice,
-            client,
+            model,
             store,
             conversation,
             is_conversation,
@@ -111,7 +107,7 @@ impl Session {
 
     fn introduce(&self) {
         let check = self.check.as_deref().unwrap_or("none");
-        let (model, mode) = (self.client.endpoint.label(), self.permissions.mode.name());
+        let (model, mode) = (self.model.label(), self.permissions.mode.name());
         self.say(&format!("{model} · {mode} · sandbox: {} · check: {check}", self.permissions.confinement.describe()));
         if let Some(worktree) = &self.worktree {
             self.say(&format!("Working in {}, on branch {}.", worktree.path.display(), worktree.branch));
@@ -122,7 +118,7 @@ impl Session {
         if self.permissions.mode == Mode::Ask && Keyboard::open().is_none() {
             self.warn("There is no terminal to ask on, so changes will be refused. See --accept-edits and --yes.");
         }
-        if self.truncates_silently() {
+        if self.model.truncates_silently() {
             self.warn("Ollama drops what does not fit, without a word. Start it with OLLAMA_CONTEXT_LENGTH=64000.");
         }
     }
@@ -144,10 +140,6 @@ impl Session {
         Ok(())
     }
 
-    fn truncates_silently(&self) -> bool {
-        self.client.endpoint.preset.name == "ollama"
-    }
-
     pub fn request(&self) -> Request {
         let mut rules = vec![
             "No one pastes here: Forge runs each bundle and sends you its packet. A reply with no bundle ends your \
@@ -167,7 +159,7 @@ impl Session {
             rules.push(format!("These paths cannot be changed: {}.", self.settings.protect.join(", ")));
         }
         // Such a server keeps the system text, and drops the task first.
-        let task = self.conversation.prompts().next_back().filter(|_| self.truncates_silently());
+        let task = self.conversation.prompts().next_back().filter(|_| self.model.truncates_silently());
         rules.extend(task.map(|task| format!("The task: {task}")));
         let system = format!("{}\n{}", self.briefing, self.mask(&rules.join("\n")));
         Request { system, messages: self.conversation.messages() }
@@ -177,7 +169,7 @@ impl Session {
         let request = self.request();
         keys::with_secrets(&self.env, |secrets| {
             let mut view = ReplyView::new(self.screen, secrets);
-            let reply = self.client.complete(&request, &mut |progress| view.show(progress));
+            let reply = self.model.complete(&request, &mut |progress| view.show(progress));
             view.finish();
             reply
         })
@@ -211,20 +203,6 @@ impl Session {
 /// A command with a secret in it is used, but not kept.
 pub fn remember_check(store: &Store, env: &Environment, command: &str) -> Result<()> {
     if keys::mask(env, command) == command { store.remember(store::VERIFY, &command) } else { Ok(()) }
-}
-
-pub fn connect(choice: &ModelChoice, fallback_model: Option<String>, settings: &AgentSettings) -> Result<Client> {
-    let resolve = |choice: &ModelChoice| Endpoint::resolve(choice, |name| std::env::var(name).ok());
-    let named = fallback_model.map(|model| ModelChoice { model: Some(model), ..ModelChoice::default() });
-    let fallback = named.or(settings.fallback.clone()).map(|fallback| fallback.or(choice.clone()));
-    Ok(Client {
-        endpoint: resolve(choice)?,
-        fallback: fallback.as_ref().map(resolve).transpose()?,
-        retries: settings.retries,
-        stall: Duration::from_secs(settings.stall_seconds.max(1).into()),
-        output_cap: settings.max_output_tokens,
-        cancel: signals::cancel_flag(),
-    })
 }
 
 fn confine(env: &mut Environment, settings: &Settings, waived: bool) -> Confinement {

@@ -7,7 +7,7 @@ use forge_core::{Plan, PlanError, Run};
 use super::Result;
 use super::conversation::{Record, usage_of};
 use super::permissions::{Mode, Verdict};
-use super::provider::{Failure, Reply};
+use super::provider::{Failure, Reply, Stop};
 use super::repeats::{Repeat, Repeats};
 use super::session::Session;
 use crate::terminal::{Keyboard, ask_and_run, signals, with_progress};
@@ -53,10 +53,12 @@ impl Session {
             Break(ending) => return Ok(Break(ending)),
         };
         self.record(Record::Reply { text: self.mask(&reply.text), usage: reply.usage })?;
+        if reply.stop != Stop::Finished {
+            return self.report_stop(&reply.stop, repeats);
+        }
         let plan = Plan::new(reply.text.as_bytes(), &self.env);
         let is_claim = self.is_claim(&plan);
         let repeat = match plan.ops() {
-            _ if reply.cut_off.is_some() => repeats.note("cut off"),
             _ if is_claim => repeats.note("done"),
             [] => repeats.note(&reply.text),
             ops => repeats.note(ops.iter().map(|op| op.source.trim()).collect::<Vec<_>>()),
@@ -65,11 +67,7 @@ impl Session {
             self.note("That was another repeat, so it did not run, and the task was stopped.")?;
             return Ok(Break(Ending::Stopped("the model kept repeating itself".into())));
         }
-        let step = match &reply.cut_off {
-            Some(why) => self.report_cut_off(why)?,
-            None if is_claim => self.weigh_claim()?,
-            None => self.run_bundle(&plan)?,
-        };
+        let step = if is_claim { self.weigh_claim()? } else { self.run_bundle(&plan)? };
         if repeat == Repeat::Nudge && step.is_continue() {
             self.warn("The model is repeating itself, and has been told so.");
             self.note(NUDGE)?;
@@ -104,9 +102,14 @@ impl Session {
             && !first_words.any(|word| word.starts_with("BEGIN_") || self.env.registry.get(word).is_some())
     }
 
-    fn report_cut_off(&mut self, why: &str) -> Step {
-        self.warn(&format!("The reply was cut off ({why}), so nothing ran."));
-        self.note(&format!("Your reply was cut off ({why}), so none of it ran. Send it again, as smaller bundles."))?;
+    /// A reply that did not finish never runs. If that goes on, the task ends with its cause.
+    fn report_stop(&mut self, stop: &Stop, repeats: &mut Repeats) -> Step {
+        let Some(advice) = stop.advice().filter(|advice| repeats.note(advice) != Repeat::Stop) else {
+            self.note(&format!("Nothing of that reply ran: {stop}."))?;
+            return Ok(Break(Ending::Stopped(stop.to_string())));
+        };
+        self.warn(&format!("Nothing ran: {stop}."));
+        self.note(advice)?;
         Ok(Continue(()))
     }
 

@@ -7,6 +7,8 @@ mod conversations;
 mod customising;
 mod fixture;
 #[cfg(feature = "agent")]
+mod models;
+#[cfg(feature = "agent")]
 mod permissions;
 #[allow(dead_code)]
 #[path = "../support/project.rs"]

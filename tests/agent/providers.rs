@@ -1,4 +1,4 @@
-//! Both protocols, and all that a service can do wrong.
+//! Each protocol, and all that a service can do wrong.
 
 use serde_json::json;
 
@@ -7,15 +7,15 @@ use crate::server::*;
 
 const KEY: &str = "sk-not-a-real-key-0123456789";
 
-fn in_both_protocols(test: impl Fn(Fixture, &[&str])) {
-    for provider in ["openai", "anthropic"] {
+fn in_each_protocol(test: impl Fn(Fixture, &[&str])) {
+    for provider in ["openai", "openai-responses", "anthropic"] {
         test(Fixture::new(), &["--provider", provider, "--model", "m", "--json"]);
     }
 }
 
 #[test]
 fn a_task_is_done_and_counted() {
-    in_both_protocols(|fixture, flags| {
+    in_each_protocol(|fixture, flags| {
         let server = Server::start([bundle("READ answer.txt"), bundle(FIX), say("Fixed — it’s 42.")]);
         let report = fixture.task(&server, flags).exits(0).json();
         assert_eq!(fixture.read("answer.txt"), "42\n");
@@ -23,12 +23,26 @@ fn a_task_is_done_and_counted() {
         assert_eq!(report["outcome"], "verified");
         assert_eq!(report["answer"], "Fixed — it’s 42.");
         assert_eq!(report["turns"], 3);
-        assert_eq!(report["tokens"], json!({ "input": 300, "output": 30, "estimated": false }));
+        assert_eq!(report["tokens"], json!({ "input": 300, "output": 30, "estimated": false, "cached": 210 }));
         assert_eq!(
             report["changed_files"],
             json!([{ "path": "answer.txt", "change": "modified", "added": 1, "removed": 1, "flag": null }])
         );
     });
+}
+
+#[test]
+fn the_cost_is_the_services_own_or_else_follows_from_the_settings() {
+    let cost = |fixture: &Fixture, flags: &[&str]| {
+        fixture.task(&Server::start([bundle(FIX), say("Done.")]), flags).exits(0).json()["cost"].clone()
+    };
+    in_each_protocol(|fixture, flags| {
+        let prices = json!({ "input": 1000, "cached": 100, "output": 10_000 });
+        fixture.settings(json!({ "agent": { "models": { "m": { "prices": prices } } } }));
+        assert_eq!(cost(&fixture, flags), 0.274);
+    });
+    assert_eq!(cost(&Fixture::new(), &["--json"]), json!(null));
+    assert_eq!(cost(&Fixture::new(), &["--json", "--model", BILLED_MODEL]), 0.5);
 }
 
 #[test]
@@ -80,7 +94,7 @@ fn no_key_reaches_a_child_the_model_the_screen_or_history() {
 #[test]
 fn a_cut_off_reply_runs_nothing_and_the_model_is_told() {
     for end in [End::OutputLimit, End::Dropped] {
-        in_both_protocols(|fixture, flags| {
+        in_each_protocol(|fixture, flags| {
             let server = Server::start([ending(&fenced("DELETE answer.txt"), end), bundle(FIX), say("Done.")]);
             fixture.task(&server, flags).exits(0);
             assert_has(&server.told(1), "cut off");
@@ -97,7 +111,7 @@ fn an_empty_reply_is_no_claim() {
 
 #[test]
 fn reasoning_never_runs() {
-    in_both_protocols(|fixture, flags| {
+    in_each_protocol(|fixture, flags| {
         let draft = fenced("DELETE answer.txt");
         let server = Server::start([
             Answer::Stream { reasoning: draft.clone(), text: fenced("READ answer.txt"), end: End::Clean },
@@ -111,7 +125,7 @@ fn reasoning_never_runs() {
 
 #[test]
 fn an_error_inside_a_good_stream_runs_nothing_and_is_retried() {
-    in_both_protocols(|fixture, flags| {
+    in_each_protocol(|fixture, flags| {
         let server = Server::start([ending(&fenced("DELETE answer.txt"), End::Error), bundle(FIX), say("Done.")]);
         assert_has(&fixture.task(&server, flags).exits(0).stderr, "upstream fell over; retry 1 of 5");
         assert_eq!(server.requests()[0].body, server.requests()[1].body);
@@ -120,7 +134,7 @@ fn an_error_inside_a_good_stream_runs_nothing_and_is_retried() {
 
 #[test]
 fn retries_honour_retry_after_and_else_back_off() {
-    in_both_protocols(|fixture, flags| {
+    in_each_protocol(|fixture, flags| {
         let busy = [status(429, "Retry-After: 0.2\r\n", "slow down"), status(529, "", "overloaded")];
         let server = Server::start(busy.into_iter().chain([bundle(FIX), say("Done.")]));
         let stderr = fixture.task(&server, flags).exits(0).stderr;
@@ -157,7 +171,7 @@ fn overflow() -> Answer {
 
 #[test]
 fn on_overflow_old_packets_shrink_to_a_run_id_that_fetches_them() {
-    in_both_protocols(|fixture, flags| {
+    in_each_protocol(|fixture, flags| {
         fixture.write("long.txt", &"a line worth reading\n".repeat(50));
         let server = Server::start([bundle("READ long.txt"), bundle(FIX), overflow(), say("Done.")]);
         fixture.task(&server, flags).exits(0);

@@ -8,6 +8,9 @@ use std::thread;
 
 use serde_json::{Value, json};
 
+/// For this model, a chat completion says that it cost a quarter of a dollar.
+pub const BILLED_MODEL: &str = "billed";
+
 #[derive(Clone)]
 pub enum Answer {
     /// Reasoning in its own field, then text, then how the stream ends.
@@ -27,6 +30,8 @@ pub enum Answer {
 pub enum End {
     Clean,
     OutputLimit,
+    /// With this reason, in the protocol's own words.
+    Named(&'static str),
     Dropped,
     Error,
     /// Nothing more is sent, and the connection stays open.
@@ -63,13 +68,22 @@ pub struct Request {
 impl Request {
     /// The newest thing that the model was told.
     pub fn last(&self) -> &str {
-        self.body["messages"].as_array().unwrap().last().unwrap()["content"].as_str().unwrap()
+        self.messages().last().unwrap()["content"].as_str().unwrap()
+    }
+
+    fn messages(&self) -> &[Value] {
+        self.body["messages"].as_array().or(self.body["input"].as_array()).unwrap()
     }
 
     /// All that the model was told, the system text included.
     pub fn text(&self) -> String {
-        let messages = self.body["messages"].as_array().unwrap().iter().map(|message| &message["content"]);
-        [&self.body["system"]].into_iter().chain(messages).filter_map(Value::as_str).collect::<Vec<_>>().join("\n")
+        let messages = self.messages().iter().map(|message| &message["content"]);
+        [&self.body["system"], &self.body["instructions"]]
+            .into_iter()
+            .chain(messages)
+            .filter_map(Value::as_str)
+            .collect::<Vec<_>>()
+            .join("\n")
     }
 }
 
@@ -87,10 +101,9 @@ impl Server {
             let mut held_open = Vec::new();
             for mut connection in listener.incoming().flatten() {
                 let Some(request) = read_request(&connection) else { continue };
-                let is_anthropic = request.path.ends_with("/messages");
-                requests.lock().unwrap().push(request);
+                requests.lock().unwrap().push(request.clone());
                 let answer = script.pop_front().unwrap_or(status(400, "", "the script has ended"));
-                let _ = connection.write_all(response(&answer, is_anthropic).as_bytes());
+                let _ = connection.write_all(response(&answer, &request).as_bytes());
                 if matches!(answer, Answer::Stream { end: End::Silence, .. }) {
                     held_open.push(connection);
                 }
@@ -125,7 +138,7 @@ fn read_request(connection: &TcpStream) -> Option<Request> {
     Some(Request { path, headers, body: serde_json::from_slice(&body).unwrap_or_default() })
 }
 
-fn response(answer: &Answer, is_anthropic: bool) -> String {
+fn response(answer: &Answer, request: &Request) -> String {
     match answer {
         Answer::Status { code, headers, body } => {
             format!("HTTP/1.1 {code} Scripted\r\n{headers}Connection: close\r\n\r\n{body}")
@@ -133,8 +146,11 @@ fn response(answer: &Answer, is_anthropic: bool) -> String {
         Answer::Stream { reasoning, text, end } => {
             let characters: Vec<_> = text.chars().collect();
             let pieces = characters.chunks(61).map(String::from_iter);
-            let events =
-                if is_anthropic { anthropic(reasoning, pieces, *end) } else { openai(reasoning, pieces, *end) };
+            let events = match request.path.rsplit('/').next() {
+                Some("messages") => anthropic(reasoning, pieces, *end),
+                Some("responses") => responses(reasoning, pieces, *end),
+                _ => openai(reasoning, pieces, *end, (request.body["model"] == BILLED_MODEL).then_some(0.25)),
+            };
             format!(
                 "HTTP/1.1 200 OK\r\nContent-Type: text/event-stream\r\nConnection: close\r\n\r\n: alive\n\n{events}"
             )
@@ -142,14 +158,17 @@ fn response(answer: &Answer, is_anthropic: bool) -> String {
     }
 }
 
-fn openai(reasoning: &str, pieces: impl Iterator<Item = String>, end: End) -> String {
+fn openai(reasoning: &str, pieces: impl Iterator<Item = String>, end: End, cost: Option<f64>) -> String {
     let chunk = |delta: Value, finish: Value| json!({ "choices": [{ "delta": delta, "finish_reason": finish }] });
     let mut events = vec![chunk(json!({ "reasoning_content": reasoning, "content": null }), Value::Null)];
     events.extend(pieces.map(|piece| chunk(json!({ "content": piece }), Value::Null)));
-    let usage = json!({ "choices": [], "usage": { "prompt_tokens": 100, "completion_tokens": 10 } });
+    let usage = json!({ "choices": [], "usage": {
+        "prompt_tokens": 100, "completion_tokens": 10, "prompt_tokens_details": { "cached_tokens": 70 }, "cost": cost,
+    }});
     match end {
         End::Clean => events.extend([chunk(json!({}), json!("stop")), usage]),
         End::OutputLimit => events.extend([chunk(json!({}), json!("length")), usage]),
+        End::Named(reason) => events.extend([chunk(json!({}), json!(reason)), usage]),
         End::Error => events.push(json!({ "error": { "code": 502, "message": "upstream fell over" } })),
         End::Dropped | End::Silence => {}
     }
@@ -174,10 +193,37 @@ fn anthropic(reasoning: &str, pieces: impl Iterator<Item = String>, end: End) ->
     match end {
         End::Clean => events.extend(stop("end_turn")),
         End::OutputLimit => events.extend(stop("max_tokens")),
+        End::Named(reason) => events.extend(stop(reason)),
         End::Error => {
             events.push(json!({ "type": "error", "error": { "type": "api_error", "message": "upstream fell over" } }));
         }
         End::Dropped | End::Silence => {}
     }
+    typed_events(&events)
+}
+
+fn responses(reasoning: &str, pieces: impl Iterator<Item = String>, end: End) -> String {
+    let mut events = vec![
+        json!({ "type": "response.created", "response": { "status": "in_progress", "error": null } }),
+        json!({ "type": "response.reasoning_summary_text.delta", "delta": reasoning }),
+        json!({ "type": "response.output_item.added", "item": { "type": "message" } }),
+    ];
+    events.extend(pieces.map(|piece| json!({ "type": "response.output_text.delta", "delta": piece })));
+    let usage = json!({ "input_tokens": 100, "input_tokens_details": { "cached_tokens": 70 }, "output_tokens": 10 });
+    let incomplete = |reason| json!({ "type": "response.incomplete", "response": { "incomplete_details": { "reason": reason }, "usage": usage } });
+    match end {
+        End::Clean => events.push(json!({ "type": "response.completed", "response": { "usage": usage } })),
+        End::OutputLimit => events.push(incomplete("max_output_tokens")),
+        End::Named(reason) => events.push(incomplete(reason)),
+        End::Error => {
+            let error = json!({ "code": "server_error", "message": "upstream fell over" });
+            events.push(json!({ "type": "response.failed", "response": { "error": error } }));
+        }
+        End::Dropped | End::Silence => {}
+    }
+    typed_events(&events)
+}
+
+fn typed_events(events: &[Value]) -> String {
     events.iter().map(|event| format!("event: {}\r\ndata: {event}\r\n\r\n", event["type"].as_str().unwrap())).collect()
 }

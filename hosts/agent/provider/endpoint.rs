@@ -1,9 +1,17 @@
-//! From what the user named to an address, a model and a key. Nothing is guessed or contacted here.
+//! From what the user named to an address, a model and a key. Nothing is guessed.
+
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 use ureq::http::Uri;
 
-use super::presets::{self, CUSTOM, PRESETS, Preset};
+use super::presets::{self, CUSTOM, PRESETS, Preset, Protocol};
+use super::{Failure, Patience, protocol, transport};
+
+/// A server that has not listed its models in this time is not going to.
+const LISTING_TIME: Duration = Duration::from_secs(30);
 
 /// A model as the flags, the settings or the project's memory name it. It holds no key.
 #[derive(Clone, Debug, Default, Deserialize, Serialize, PartialEq, Eq)]
@@ -39,7 +47,7 @@ pub enum SetupError {
     UnknownProvider(String),
     #[error("{0} has no fixed address: add --base-url http://127.0.0.1:PORT/v1")]
     NeedsAddress(&'static str),
-    #[error("name one of {0}'s models with --model")]
+    #[error("name one of {0}'s models with --model; --list-models lists them")]
     NeedsModel(&'static str),
     #[error("{provider} needs a key: set {variable}")]
     NeedsKey { provider: &'static str, variable: String },
@@ -47,26 +55,30 @@ pub enum SetupError {
     BadKey(&'static str),
     #[error("the base URL must look like https://HOST/PATH, with no password or query; a key goes in FORGE_API_KEY")]
     BadAddress,
+    #[error("cannot list the models: {0}")]
+    Unlisted(Failure),
+    #[error("no model was chosen")]
+    NotChosen,
 }
 
 fn provider_table() -> String {
     let row = |preset: &Preset| {
         let source = if preset.hosted { preset.key_variables.join(" or ") } else { "(local)".into() };
-        format!("  {:<11} {source}", preset.name)
+        format!("  {:<17} {source}", preset.name)
     };
     PRESETS.iter().map(row).collect::<Vec<_>>().join("\n")
 }
 
-/// Not `Debug`, because it holds the key.
+/// Where a service is, and the key to it. Not `Debug`, because of the key.
 #[derive(Clone)]
-pub struct Endpoint {
+pub struct Service {
     pub preset: &'static Preset,
     pub base_url: String,
-    pub model: String,
+    pub(super) protocol: Protocol,
     pub(super) key: Option<String>,
 }
 
-impl Endpoint {
+impl Service {
     pub fn resolve(choice: &ModelChoice, variable: impl Fn(&str) -> Option<String>) -> Result<Self, SetupError> {
         let preset = match (&choice.provider, &choice.base_url) {
             (Some(name), _) => presets::find(name).ok_or_else(|| SetupError::UnknownProvider(name.clone()))?,
@@ -75,30 +87,59 @@ impl Endpoint {
         };
         let base_url = choice.base_url.as_deref().or(preset.base_url).ok_or(SetupError::NeedsAddress(preset.name))?;
         check_address(base_url)?;
+        let key = find_key(preset, variable)?;
+        if key.is_none() && preset.hosted && choice.base_url.is_none() {
+            return Err(SetupError::NeedsKey { provider: preset.name, variable: preset.key_variables.join(" or ") });
+        }
+        Ok(Self { preset, base_url: base_url.trim_end_matches('/').to_owned(), protocol: preset.protocol, key })
+    }
+
+    /// Asks the service for the names of its models.
+    pub fn models(&self, cancel: Arc<AtomicBool>) -> Result<Vec<String>, SetupError> {
+        let patience = Patience { retries: 0, stall: LISTING_TIME, cancel };
+        let names = transport::text(protocol::models_call(self), &patience).and_then(|body| {
+            protocol::model_names(&body).ok_or_else(|| Failure::Refused("the answer was no list of models".into()))
+        });
+        names.map_err(|failure| SetupError::Unlisted(failure.without(&self.key)))
+    }
+
+    pub(super) fn cap_field(&self) -> &'static str {
+        if self.protocol == Protocol::Responses { "max_output_tokens" } else { self.preset.cap_field }
+    }
+}
+
+#[derive(Clone)]
+pub struct Endpoint {
+    pub service: Service,
+    pub model: String,
+}
+
+impl Endpoint {
+    pub fn resolve(choice: &ModelChoice, variable: impl Fn(&str) -> Option<String>) -> Result<Self, SetupError> {
+        let service = Service::resolve(choice, variable)?;
         let model = match &choice.model {
             Some(model) => model.clone(),
             // A server that holds one model answers to any name.
-            None if preset.base_url.is_none() => "default".into(),
-            None => return Err(SetupError::NeedsModel(preset.name)),
+            None if service.preset.base_url.is_none() => "default".into(),
+            None => return Err(SetupError::NeedsModel(service.preset.name)),
         };
-        let key_in = |name: &'static str| Some((name, variable(name)?.trim().to_owned()));
-        let key = match preset.key_variables.iter().filter_map(|name| key_in(name)).find(|(_, key)| !key.is_empty()) {
-            Some((name, key)) if !key.bytes().all(|byte| byte.is_ascii_graphic()) => {
-                return Err(SetupError::BadKey(name));
-            }
-            None if preset.hosted && choice.base_url.is_none() => {
-                return Err(SetupError::NeedsKey {
-                    provider: preset.name,
-                    variable: preset.key_variables.join(" or "),
-                });
-            }
-            found => found.map(|(_, key)| key),
-        };
-        Ok(Self { preset, base_url: base_url.trim_end_matches('/').to_owned(), model, key })
+        Ok(Self { service, model })
     }
 
     pub fn label(&self) -> String {
-        format!("{}/{}", self.preset.name, self.model)
+        format!("{}/{}", self.service.preset.name, self.model)
+    }
+}
+
+/// One of this process's variables, unless it is blank.
+pub fn variable(name: &str) -> Option<String> {
+    Some(std::env::var(name).ok()?.trim().to_owned()).filter(|value| !value.is_empty())
+}
+
+fn find_key(preset: &Preset, variable: impl Fn(&str) -> Option<String>) -> Result<Option<String>, SetupError> {
+    match preset.key_variables.iter().find_map(|name| Some((name, variable(name)?))) {
+        Some((name, key)) if !key.bytes().all(|byte| byte.is_ascii_graphic()) => Err(SetupError::BadKey(name)),
+        found => Ok(found.map(|(_, key)| key)),
     }
 }
 
@@ -126,9 +167,9 @@ mod tests {
         for preset in PRESETS {
             let address = if preset.base_url.is_some() { "" } else { "http://127.0.0.1:1/v1" };
             let endpoint = Endpoint::resolve(&choice(preset.name, "m", address), |name| Some(name.into())).unwrap();
-            assert_eq!(endpoint.key.as_deref(), Some(preset.key_variables[0]));
+            assert_eq!(endpoint.service.key.as_deref(), Some(preset.key_variables[0]));
             assert_eq!(
-                forge_ops::http::is_this_machine(&endpoint.base_url.parse().unwrap()),
+                forge_ops::http::is_this_machine(&endpoint.service.base_url.parse().unwrap()),
                 !preset.hosted,
                 "{}",
                 preset.name

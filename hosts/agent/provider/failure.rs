@@ -18,15 +18,50 @@ const OVERFLOW: &[&str] = &[
     "input token count",
     "exceeds the available context size",
     "greater than the context length",
+    "exceed context limit",
+    "context length of only",
+    "context size has been exceeded",
+    "longer than the context length",
+    "`max_new_tokens` must be <=",
+    "max_new_tokens must be <=",
+    "too many tokens",
 ];
-/// No retry mends these, whatever status comes with them.
-const PERMANENT: &[&str] = &["insufficient_quota", "invalid_request_error", "authentication_error", "permission_error"];
+/// A request that is larger than a whole minute's allowance. It comes as a 429, but only a smaller one can pass.
+const OVER_ALLOWANCE: &str = "request too large";
+/// Spent credit, which also comes as a 429.
+const NO_CREDIT: &str = "insufficient_quota";
+/// Groq's word for one bad sample, which it types as an invalid request.
+const BAD_SAMPLE: &str = "tool_use_failed";
+/// No retry mends these, unless the status says that they are a rate limit.
+const PERMANENT: &[&str] = &["invalid_request_error", "invalid_prompt", "authentication_error", "permission_error"];
 const LONGEST_MESSAGE: usize = 400;
+
+/// How long to wait before a retry.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Wait {
+    /// As long as the service says.
+    Asked(Duration),
+    Short,
+    /// Rate limits are counted by the minute, so five retries must span one.
+    RateLimit,
+}
+
+impl Wait {
+    /// `retry` counts from 1. A wait that the service did not name doubles each time, up to `longest`.
+    pub(super) fn before_retry(self, retry: u32, longest: Duration) -> Duration {
+        let first = match self {
+            Self::Asked(wait) => return wait,
+            Self::Short => Duration::from_millis(500),
+            Self::RateLimit => Duration::from_secs(2),
+        };
+        first.saturating_mul(2u32.saturating_pow(retry - 1)).min(longest)
+    }
+}
 
 #[derive(Debug, thiserror::Error, PartialEq, Eq)]
 pub enum Failure {
     #[error("{message}")]
-    Transient { message: String, retry_after: Option<Duration> },
+    Transient { message: String, wait: Wait },
     #[error("{0}")]
     Overflow(String),
     #[error("{0}")]
@@ -37,25 +72,39 @@ pub enum Failure {
 
 impl Failure {
     pub(super) fn transient(message: impl Into<String>) -> Self {
-        Self::Transient { message: message.into(), retry_after: None }
+        Self::Transient { message: message.into(), wait: Wait::Short }
     }
 
     /// `status` is absent for an error inside a stream that began well.
     pub(super) fn from_body(status: Option<u16>, body: &str, retry_after: Option<Duration>) -> Self {
-        let json: Value = serde_json::from_str(body).unwrap_or_default();
-        let texts = ["/error/message", "/0/error/message", "/x_groq/error", "/error", "/message", "/detail"];
+        let whole: Value = serde_json::from_str(body).unwrap_or_default();
+        // Gemini may wrap its error in an array.
+        let json = whole.get(0).unwrap_or(&whole);
+        let texts = ["/error/message", "/x_groq/error", "/error", "/message", "/detail"];
         let text = texts.iter().find_map(|path| json.pointer(path)?.as_str()).unwrap_or(body).trim();
         let message = match status {
             Some(status) => format!("the service answered {status}: {text}"),
             None => format!("the service reported an error: {text}"),
         };
+        let signs = body.to_lowercase();
+        let mentions = |phrases: &[&str]| phrases.iter().any(|phrase| signs.contains(phrase));
+        let asked = retry_after.or_else(|| retry_delay(json)).map(Wait::Asked);
+
         let code = status.map(u64::from).or_else(|| json.pointer("/error/code")?.as_u64());
-        let body = body.to_lowercase();
-        let mentions = |phrases: &[&str]| phrases.iter().any(|phrase| body.contains(phrase));
-        if code == Some(413) || (code != Some(429) && mentions(OVERFLOW)) {
+        let is_rate_limit = code == Some(429) || (code.is_none() && mentions(&["rate_limit"]));
+        let may_pass = matches!(code, None | Some(408 | 409 | 500..)) && !mentions(PERMANENT);
+        if mentions(&[BAD_SAMPLE]) {
+            Self::transient(message)
+        } else if mentions(&[NO_CREDIT]) {
+            Self::Refused(message)
+        } else if code == Some(413) || mentions(&[OVER_ALLOWANCE]) {
             Self::Overflow(message)
-        } else if matches!(code, None | Some(408 | 409 | 429 | 500..)) && !mentions(PERMANENT) {
-            Self::Transient { message, retry_after }
+        } else if is_rate_limit {
+            Self::Transient { message, wait: asked.unwrap_or(Wait::RateLimit) }
+        } else if mentions(OVERFLOW) {
+            Self::Overflow(message)
+        } else if may_pass {
+            Self::Transient { message, wait: asked.unwrap_or(Wait::Short) }
         } else {
             Self::Refused(message)
         }
@@ -72,6 +121,12 @@ impl Failure {
         }
         self
     }
+}
+
+/// Gemini gives its wait only in the body, in a form such as `"39s"`.
+fn retry_delay(body: &Value) -> Option<Duration> {
+    let delay = body["error"]["details"].as_array()?.iter().find_map(|detail| detail["retryDelay"].as_str())?;
+    Duration::try_from_secs_f64(delay.strip_suffix('s')?.parse().ok()?).ok()
 }
 
 pub(super) fn retry_after(headers: &HeaderMap, now: DateTime<Utc>) -> Option<Duration> {
@@ -100,6 +155,13 @@ mod tests {
         assert_eq!(wait("retry-after", "Wed, 21 Oct 2015 07:28:30 GMT"), Some(30_000));
         assert_eq!(wait("retry-after", "-1"), None);
         assert_eq!(wait("retry-after", "NaN"), None);
+    }
+
+    #[test]
+    fn retries_after_a_rate_limit_span_a_minute() {
+        let Failure::Transient { wait, .. } = Failure::from_body(Some(429), "slow down", None) else { panic!() };
+        let all: Duration = (1..=5).map(|retry| wait.before_retry(retry, Duration::from_secs(60))).sum();
+        assert!(all >= Duration::from_secs(60));
     }
 
     #[test]

@@ -1,0 +1,77 @@
+//! The wire formats. Each has a module that writes a request's body and reads the events of its reply.
+
+mod chat;
+mod messages;
+mod responses;
+
+use std::ops::ControlFlow;
+
+use serde_json::{Value, json};
+
+use super::presets::Protocol;
+use super::stream::Stream;
+use super::transport::Call;
+use super::{Endpoint, Failure, Request, Service, Tuning};
+
+const ANTHROPIC_VERSION: &str = "2023-06-01";
+
+pub(super) fn reply_call(endpoint: &Endpoint, request: &Request, tuning: &Tuning, cap: Option<u64>) -> Call {
+    let service = &endpoint.service;
+    let (path, mut body) = match service.protocol {
+        Protocol::Chat => ("chat/completions", chat::body(service.preset, request, tuning.effort)),
+        Protocol::Responses => ("responses", responses::body(request, tuning.effort)),
+        Protocol::Messages => ("messages", messages::body(request, tuning.effort)),
+    };
+    if let Some(cap) = cap {
+        body[service.cap_field()] = json!(cap);
+    }
+    tuning.add_fields(&endpoint.model, &mut body);
+    body["model"] = json!(endpoint.model);
+    body["stream"] = json!(true);
+    call(service, path, Some(body))
+}
+
+pub(super) fn models_call(service: &Service) -> Call {
+    // Anthropic alone sends its list in pages.
+    call(service, if service.protocol == Protocol::Messages { "models?limit=1000" } else { "models" }, None)
+}
+
+fn call(service: &Service, path: &str, body: Option<Value>) -> Call {
+    let mut headers = Vec::new();
+    if service.protocol == Protocol::Messages {
+        headers.push(("anthropic-version", ANTHROPIC_VERSION.to_owned()));
+        headers.extend(service.key.iter().map(|key| ("x-api-key", key.clone())));
+    } else {
+        headers.extend(service.key.iter().map(|key| ("authorization", format!("Bearer {key}"))));
+    }
+    Call { url: format!("{}/{path}", service.base_url), headers, body: body.map(|body| body.to_string()) }
+}
+
+/// The names in a list of models, sorted. Together sends a bare array, and Gemini puts `models/` before each name.
+pub(super) fn model_names(body: &str) -> Option<Vec<String>> {
+    let list: Value = serde_json::from_str(body).ok()?;
+    let ids = list.get("data").unwrap_or(&list).as_array()?.iter().filter_map(|model| model["id"].as_str());
+    let mut names: Vec<_> = ids.map(|id| id.strip_prefix("models/").unwrap_or(id).to_owned()).collect();
+    names.sort();
+    Some(names)
+}
+
+/// Adds one event's `data` to `stream`, and breaks at the last.
+pub(super) fn read(protocol: Protocol, data: &str, stream: &mut Stream) -> Result<ControlFlow<()>, Failure> {
+    if data == "[DONE]" {
+        return Ok(ControlFlow::Break(()));
+    }
+    // Skipping a damaged event would leave a hole in a bundle that then runs.
+    let event: Value = serde_json::from_str(data).map_err(|_| Failure::transient("the stream was damaged"))?;
+    if event["type"] == "response.failed" {
+        return Err(Failure::from_body(None, &json!({ "error": event["response"]["error"] }).to_string(), None));
+    }
+    if event["type"] == "error" || !event["error"].is_null() || !event["x_groq"]["error"].is_null() {
+        return Err(Failure::from_body(None, data, None));
+    }
+    Ok(match protocol {
+        Protocol::Chat => chat::read(&event, stream),
+        Protocol::Responses => responses::read(&event, stream),
+        Protocol::Messages => messages::read(&event, stream),
+    })
+}
