@@ -12,8 +12,6 @@ mod forge;
 #[doc(hidden)]
 pub mod http;
 mod insert;
-#[doc(hidden)]
-pub mod lang;
 mod map;
 mod matching;
 mod merge;
@@ -33,6 +31,7 @@ mod write;
 pub use alias::expand as expand_alias;
 pub use forge::{BUNDLE_SYNTAX, examples, primer, reference};
 use forge_core::Registry;
+use forge_lang as lang;
 pub use project::{python, test_command};
 
 /// The whole language.

@@ -2,13 +2,13 @@
 
 use std::ops::Range;
 
-use super::fragment::Fragment;
-use super::indent::{margin, step};
-use super::layout::{
+use crate::fragment::Fragment;
+use crate::indent::{margin, step};
+use crate::layout::{
     BLANKS, after, before, blank_lines, ends_line, indent_at, is_word, line_end, line_start, skip_blanks, skip_space,
     skip_space_back, slice, starts_line, starts_with_word,
 };
-use super::outline::{Kind, Outline, Part, Symbol};
+use crate::outline::{Kind, Outline, Part, Symbol};
 
 /// A range of the text and what takes its place.
 #[derive(Debug, PartialEq, Eq)]
@@ -181,7 +181,7 @@ impl<'t> Outline<'t> {
     }
 
     /// The part of the text that a symbol shares with its siblings.
-    pub(super) fn room(&self, symbol: &Symbol) -> Range<usize> {
+    pub(crate) fn room(&self, symbol: &Symbol) -> Range<usize> {
         let body = self.parent(symbol).filter(|it| it.kind != Kind::Section).and_then(|it| it.body.as_ref());
         body.map_or(0..self.text.len(), |body| body.inner.clone())
     }
@@ -211,7 +211,7 @@ impl<'t> Outline<'t> {
     }
 
     /// Around a syntax error the parser guesses. Its guess is trusted only where indentation bears it out.
-    pub(super) fn check_extent(&self, symbol: &Symbol) -> Result<(), EditError> {
+    pub(crate) fn check_extent(&self, symbol: &Symbol) -> Result<(), EditError> {
         if !self.has_errors {
             return Ok(());
         }

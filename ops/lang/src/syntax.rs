@@ -6,8 +6,8 @@ use std::sync::LazyLock;
 use regex::{Captures, Regex};
 use serde::de::IgnoredAny;
 
-use super::table::{Language, Reader, extension};
-use super::{python, tree};
+use crate::table::{Language, Reader, extension};
+use crate::{python, tree};
 
 /// JSON files whose readers allow comments and trailing commas, by a part of their path.
 const RELAXED_JSON: [&str; 10] = [

@@ -3,12 +3,11 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use super::layout::{after, before, ends_line, skip_blanks, slice};
-use super::outline::Outline;
-use crate::editing::indentation;
+use crate::layout::{after, before, ends_line, indentation, skip_blanks, slice};
+use crate::outline::Outline;
 
 /// One line of code.
-pub(super) struct Line<'t> {
+pub(crate) struct Line<'t> {
     pub text: &'t str,
     /// It starts inside a string, so its white space is data.
     pub verbatim: bool,
@@ -30,7 +29,7 @@ impl Line<'_> {
 
 impl<'t> Outline<'t> {
     /// The lines of a range that starts at a line's start.
-    pub(super) fn lines(&self, range: Range<usize>) -> Vec<Line<'t>> {
+    pub(crate) fn lines(&self, range: Range<usize>) -> Vec<Line<'t>> {
         let mut at = range.start;
         let mut above = "";
         let inside = |at: usize, range: &Range<usize>| range.start < at && at < range.end;
@@ -58,7 +57,7 @@ impl<'t> Outline<'t> {
     }
 
     /// One level of indentation in this file: the step that its lines take most often.
-    pub(super) fn unit(&self) -> String {
+    pub(crate) fn unit(&self) -> String {
         let lines = self.lines(0..self.text.len());
         let code: Vec<&Line> = lines.iter().filter(|line| line.is_code()).collect();
         let mut counts = BTreeMap::<&str, usize>::new();
@@ -82,13 +81,13 @@ fn step_width(step: &str) -> Option<usize> {
 }
 
 /// The indentation of the first line of code proper.
-pub(super) fn margin<'l>(lines: &'l [Line]) -> &'l str {
+pub(crate) fn margin<'l>(lines: &'l [Line]) -> &'l str {
     let code = || lines.iter().filter(|line| line.is_code());
     code().find(|line| !line.aside).or_else(|| code().next()).map_or("", Line::indent)
 }
 
 /// The smallest step in from the margin that some code takes.
-pub(super) fn step<'l>(lines: &'l [Line]) -> Option<&'l str> {
+pub(crate) fn step<'l>(lines: &'l [Line]) -> Option<&'l str> {
     let margin = margin(lines);
     let steps = lines.iter().filter(|line| line.is_code() && !line.continues && !line.aside);
     let steps = steps.filter_map(|line| line.indent().strip_prefix(margin)).filter(|step| !step.is_empty());
@@ -96,7 +95,7 @@ pub(super) fn step<'l>(lines: &'l [Line]) -> Option<&'l str> {
 }
 
 /// The lines with their margin moved to `target` and, given a `unit`, each of their steps made that.
-pub(super) fn reindent(lines: &[Line], target: &str, unit: Option<&str>) -> Vec<String> {
+pub(crate) fn reindent(lines: &[Line], target: &str, unit: Option<&str>) -> Vec<String> {
     let margin = margin(lines);
     let restyle = unit.zip(step(lines)).filter(|(unit, step)| unit != step);
     // Each open level's old width and new indentation.

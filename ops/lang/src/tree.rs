@@ -9,19 +9,19 @@ use std::time::{Duration, Instant};
 use regex::Regex;
 use tree_sitter::{Node, ParseOptions, ParseState, Parser, Tree};
 
-use super::imports;
-use super::layout::{before, line_end, skip_space_back, slice, starts_with_word};
-use super::names::{dotted_tail, parts};
-use super::outline::{Body, Kind, MAX_NESTING, Outline, Part, Reference, Role, Symbol};
-use super::rules::Rule;
-use super::syntax::Problem;
-use super::table::Grammar;
+use crate::imports;
+use crate::layout::{before, line_end, skip_space_back, slice, starts_with_word};
+use crate::names::{dotted_tail, parts};
+use crate::outline::{Body, Kind, MAX_NESTING, Outline, Part, Reference, Role, Symbol};
+use crate::rules::Rule;
+use crate::syntax::Problem;
+use crate::table::Grammar;
 
 /// Nodes that hold a block's statements without being one.
 const STATEMENT_LISTS: [&str; 3] = ["statement_list", "statements", "body_statement"];
 
 /// A definition, as a rule sees it.
-pub(super) struct Found<'n> {
+pub(crate) struct Found<'n> {
     pub kind: Kind,
     pub name: String,
     /// The types or namespaces that its own text makes it a member of.
@@ -44,7 +44,7 @@ struct Open {
     scope: Vec<String>,
 }
 
-pub(super) struct Walk<'o, 't, 'n> {
+pub(crate) struct Walk<'o, 't, 'n> {
     pub outline: &'o mut Outline<'t>,
     /// The current node's ancestors, outermost first.
     pub ancestors: Vec<Node<'n>>,
@@ -94,7 +94,7 @@ fn parse_as_is(grammar: &Grammar, text: &str) -> Option<Tree> {
     parser.parse_with_options(&mut chunk, None, Some(ParseOptions::new().progress_callback(&mut progress)))
 }
 
-pub(super) fn check(grammar: &Grammar, text: &str) -> Option<Problem> {
+pub(crate) fn check(grammar: &Grammar, text: &str) -> Option<Problem> {
     let Some(tree) = parse(grammar, text) else {
         return Some(Problem { at: 0, message: "the parser gave up".to_owned() });
     };
@@ -112,7 +112,7 @@ pub(super) fn check(grammar: &Grammar, text: &str) -> Option<Problem> {
     Some(Problem { at: node.start_byte().min(text.len()), message })
 }
 
-pub(super) fn read(grammar: &'static Grammar, outline: &mut Outline) {
+pub(crate) fn read(grammar: &'static Grammar, outline: &mut Outline) {
     let Some(tree) = parse(grammar, outline.text) else {
         outline.has_errors = true;
         return;
@@ -145,17 +145,17 @@ pub(super) fn read(grammar: &'static Grammar, outline: &mut Outline) {
     }
 }
 
-pub(super) fn children(node: Node<'_>) -> impl DoubleEndedIterator<Item = Node<'_>> {
+pub(crate) fn children(node: Node<'_>) -> impl DoubleEndedIterator<Item = Node<'_>> {
     node.children(&mut node.walk()).collect::<Vec<_>>().into_iter()
 }
 
 /// The named children that are not comments.
-pub(super) fn code_children(node: Node<'_>) -> impl DoubleEndedIterator<Item = Node<'_>> {
+pub(crate) fn code_children(node: Node<'_>) -> impl DoubleEndedIterator<Item = Node<'_>> {
     children(node).filter(|child| child.is_named() && !child.is_extra() && !child.kind().ends_with("comment"))
 }
 
 /// The child in this field, or else of this kind. An empty selector means the first named child.
-pub(super) fn select<'n>(node: Node<'n>, selector: &str) -> Option<Node<'n>> {
+pub(crate) fn select<'n>(node: Node<'n>, selector: &str) -> Option<Node<'n>> {
     node.child_by_field_name(selector)
         .or_else(|| code_children(node).find(|child| selector.is_empty() || child.kind() == selector))
 }

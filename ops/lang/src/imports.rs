@@ -4,11 +4,11 @@
 
 use tree_sitter::Node;
 
-use super::layout::is_word;
-use super::names::split;
-use super::outline::{Kind, Outline, Reference, Role};
-use super::table::Language;
-use super::tree::{Walk, children};
+use crate::layout::is_word;
+use crate::names::split;
+use crate::outline::{Kind, Outline, Reference, Role};
+use crate::table::Language;
+use crate::tree::{Walk, children};
 
 /// Files that are imported by their folder's name.
 const FOLDER_MODULES: [&str; 4] = ["__init__", "index", "mod", "lib"];
@@ -37,7 +37,7 @@ fn tokens(node: Node<'_>) -> Vec<Node<'_>> {
 }
 
 /// Records an import statement: a quoted module with the names taken from it, or paths that may branch in braces.
-pub(super) fn statement(walk: &mut Walk, node: Node) {
+pub(crate) fn statement(walk: &mut Walk, node: Node) {
     let tokens = tokens(node);
     let is_name = |token: &Node| token.is_named() && walk.text(*token).starts_with(is_word);
     let mut names = Vec::new();
@@ -75,11 +75,11 @@ pub(super) fn statement(walk: &mut Walk, node: Node) {
     record(walk, node, names);
 }
 
-pub(super) fn unquoted(literal: &str) -> &str {
+pub(crate) fn unquoted(literal: &str) -> &str {
     literal.trim_matches(['"', '\'', '`', '<', '>'])
 }
 
-pub(super) fn record(walk: &mut Walk, statement: Node, names: Vec<(String, usize)>) {
+pub(crate) fn record(walk: &mut Walk, statement: Node, names: Vec<(String, usize)>) {
     let range = walk.range(statement);
     walk.outline.imports.push(range);
     walk.outline.references.extend(names.into_iter().map(|(name, at)| Reference { role: Role::Import, name, at }));

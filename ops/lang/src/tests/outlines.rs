@@ -1,10 +1,10 @@
 //! One fixture a language, with all that is found in it.
 
 use super::outline;
-use crate::lang::{Language, Role};
+use crate::{Language, Role};
 
 #[derive(serde::Deserialize)]
-pub(super) struct Fixture {
+pub(crate) struct Fixture {
     pub file: String,
     pub text: String,
     symbols: String,
@@ -14,7 +14,7 @@ pub(super) struct Fixture {
 }
 
 /// The fixtures of the languages in this build.
-pub(super) fn fixtures() -> Vec<Fixture> {
+pub(crate) fn fixtures() -> Vec<Fixture> {
     #[derive(serde::Deserialize)]
     struct File {
         fixture: Vec<Fixture>,

@@ -10,7 +10,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use forge_ops::lang::{EditError, Language, LineIndex, Outline, Symbol, Syntax};
+use forge_lang::{EditError, Language, LineIndex, Outline, Symbol, Syntax};
 use rayon::prelude::*;
 
 /// Generated files are left out: checking one takes time in the square of its size.

@@ -2,8 +2,8 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::names::{block_name, without_generics};
-use super::outline::{Kind, Outline, Symbol};
+use crate::names::{block_name, without_generics};
+use crate::outline::{Kind, Outline, Symbol};
 
 const MAX_SUGGESTIONS: usize = 5;
 const MIN_LIKENESS: f64 = 0.6;
@@ -19,7 +19,7 @@ pub enum LookupError<'o> {
 }
 
 /// Hides the prototypes that have a definition, and gives every other symbol a label of its own.
-pub(super) fn label(symbols: &mut [Symbol]) {
+pub(crate) fn label(symbols: &mut [Symbol]) {
     let defines = |symbol: &&Symbol| !symbol.prototype && symbol.kind == Kind::Function;
     if symbols.iter().any(|symbol| symbol.prototype) {
         let defined: HashSet<String> = symbols.iter().filter(defines).map(Symbol::path).collect();

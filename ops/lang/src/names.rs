@@ -1,14 +1,14 @@
 //! Reading names out of source text.
 
-use super::layout::{after, before, is_word};
-use super::outline::{Kind, Reference, Role, Symbol};
+use crate::layout::{after, before, is_word};
+use crate::outline::{Kind, Reference, Role, Symbol};
 
 /// A dotted name keeps at most this many parts, so that a long chain costs no more than a short one.
 const MAX_PARTS: usize = 8;
 const MAX_GENERICS_LEN: usize = 200;
 
 /// The text without anything between angle brackets.
-pub(super) fn without_generics(text: &str) -> String {
+pub(crate) fn without_generics(text: &str) -> String {
     let mut depth = 0_usize;
     let outside = |c: &char| {
         let was = depth;
@@ -23,13 +23,13 @@ pub(super) fn without_generics(text: &str) -> String {
 }
 
 /// The parts of a qualified name such as `shop::Cart<T>`.
-pub(super) fn parts(name: &str) -> Vec<String> {
+pub(crate) fn parts(name: &str) -> Vec<String> {
     let name = without_generics(name);
     name.split(['.', ':', '\\']).map(str::trim).filter(|part| !part.is_empty()).map(str::to_owned).collect()
 }
 
 /// The bare name of a type: `Cart` for `&'a mut shop::Cart<T>`.
-pub(super) fn type_name(written: &str) -> String {
+pub(crate) fn type_name(written: &str) -> String {
     let plain = without_generics(written);
     let plain = plain.split('+').next().unwrap_or_default().trim().trim_end_matches('?');
     let start = plain.trim_end_matches(is_word).len();
@@ -41,7 +41,7 @@ pub(super) fn type_name(written: &str) -> String {
 }
 
 /// `impl Trait for Type` or `impl Type`, given such a header with all its detail.
-pub(super) fn block_name(header: &str) -> String {
+pub(crate) fn block_name(header: &str) -> String {
     let plain = without_generics(header);
     let rest = plain.trim_start_matches("impl");
     match rest.split_once(" for ") {
@@ -54,7 +54,7 @@ pub(super) fn block_name(header: &str) -> String {
 
 /// The name that an expression ends in, with dots for separators, and the offset of its last part:
 /// `.cart.total` for `shop().cart?.total`, where the first dot stands for what is not a name.
-pub(super) fn dotted_tail(expression: &str) -> Option<(String, usize)> {
+pub(crate) fn dotted_tail(expression: &str) -> Option<(String, usize)> {
     let mut rest = expression;
     let mut names = Vec::new();
     let mut last_at = None;
@@ -98,7 +98,7 @@ fn strip_generics(text: &str) -> &str {
 }
 
 /// The parts of a dotted name or of an import's path.
-pub(super) fn split(name: &str) -> Vec<&str> {
+pub(crate) fn split(name: &str) -> Vec<&str> {
     name.split(['/', '.', ':', '\\']).filter(|part| !part.is_empty()).collect()
 }
 

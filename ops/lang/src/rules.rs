@@ -2,14 +2,14 @@
 
 use tree_sitter::Node;
 
-use super::hooks;
-use super::outline::Kind::{self, Function, Module, Type, Value};
-use super::tree::Walk;
+use crate::hooks;
+use crate::outline::Kind::{self, Function, Module, Type, Value};
+use crate::tree::Walk;
 use Rule::*;
 
 /// What a kind of node means. A string picks a child, by field or by kind; an empty one picks the first.
 #[derive(Clone, Copy)]
-pub(super) enum Rule {
+pub(crate) enum Rule {
     /// A definition named by that child.
     Define(Kind, &'static str),
     /// A definition that always has this name.
@@ -34,9 +34,9 @@ pub(super) enum Rule {
 }
 
 /// Each rule with the node kinds that it is for.
-pub(super) type Rules = &'static [(Rule, &'static str)];
+pub(crate) type Rules = &'static [(Rule, &'static str)];
 
-pub(super) const RUST: Rules = &[
+pub(crate) const RUST: Rules = &[
     (Define(Function, "name"), "function_item function_signature_item macro_definition"),
     (Define(Type, "name"), "struct_item enum_item union_item trait_item type_item associated_type"),
     (Define(Module, "name"), "mod_item"),
@@ -55,7 +55,7 @@ pub(super) const RUST: Rules = &[
     (Literal, "string_literal raw_string_literal"),
 ];
 
-pub(super) const JAVASCRIPT: Rules = &[
+pub(crate) const JAVASCRIPT: Rules = &[
     (Define(Function, "name"), "function_declaration generator_function_declaration method_definition"),
     (Define(Type, "name"), "class_declaration"),
     (UseHook(hooks::initializer), "variable_declarator field_definition"),
@@ -75,7 +75,7 @@ pub(super) const JAVASCRIPT: Rules = &[
     (Literal, "template_string string"),
 ];
 
-pub(super) const TYPESCRIPT: Rules = &[
+pub(crate) const TYPESCRIPT: Rules = &[
     (Hook(hooks::ts_signature), "function_signature method_signature abstract_method_signature"),
     (Define(Type, "name"), "abstract_class_declaration interface_declaration enum_declaration type_alias_declaration"),
     (Define(Module, "name"), "internal_module module"),
@@ -86,7 +86,7 @@ pub(super) const TYPESCRIPT: Rules = &[
     (Literal, "template_literal_type"),
 ];
 
-pub(super) const GO: Rules = &[
+pub(crate) const GO: Rules = &[
     (Define(Function, "name"), "function_declaration method_elem"),
     (Hook(hooks::go_method), "method_declaration"),
     (Define(Type, "name"), "type_spec type_alias"),
@@ -100,7 +100,7 @@ pub(super) const GO: Rules = &[
     (Literal, "raw_string_literal"),
 ];
 
-pub(super) const JAVA: Rules = &[
+pub(crate) const JAVA: Rules = &[
     (
         Define(Function, "name"),
         "method_declaration constructor_declaration compact_constructor_declaration annotation_type_element_declaration",
@@ -123,7 +123,7 @@ pub(super) const JAVA: Rules = &[
     (Literal, "string_literal"),
 ];
 
-pub(super) const C: Rules = &[
+pub(crate) const C: Rules = &[
     (Hook(hooks::c_declaration), "function_definition declaration field_declaration type_definition"),
     (Hook(hooks::c_type), "struct_specifier union_specifier enum_specifier"),
     (Define(Value, "name"), "preproc_def"),
@@ -140,7 +140,7 @@ pub(super) const C: Rules = &[
 ];
 
 #[cfg(feature = "all-languages")]
-pub(super) const CPP: Rules = &[
+pub(crate) const CPP: Rules = &[
     (Hook(hooks::c_type), "class_specifier"),
     (Define(Type, "name"), "alias_declaration concept_definition"),
     (Define(Module, "name"), "namespace_definition"),
@@ -151,7 +151,7 @@ pub(super) const CPP: Rules = &[
 ];
 
 #[cfg(feature = "all-languages")]
-pub(super) const CSHARP: Rules = &[
+pub(crate) const CSHARP: Rules = &[
     (
         Define(Function, "name"),
         "method_declaration constructor_declaration local_function_statement property_declaration event_declaration",
@@ -179,7 +179,7 @@ pub(super) const CSHARP: Rules = &[
 ];
 
 #[cfg(feature = "all-languages")]
-pub(super) const RUBY: Rules = &[
+pub(crate) const RUBY: Rules = &[
     (Hook(hooks::ruby_method), "method singleton_method"),
     (Define(Type, "name"), "class"),
     (Define(Module, "name"), "module"),
@@ -193,7 +193,7 @@ pub(super) const RUBY: Rules = &[
 ];
 
 #[cfg(feature = "all-languages")]
-pub(super) const PHP: Rules = &[
+pub(crate) const PHP: Rules = &[
     (Define(Function, "name"), "function_definition method_declaration"),
     (Define(Type, "name"), "class_declaration interface_declaration trait_declaration enum_declaration"),
     (Define(Module, "name"), "namespace_definition"),
@@ -214,7 +214,7 @@ pub(super) const PHP: Rules = &[
 ];
 
 #[cfg(feature = "all-languages")]
-pub(super) const KOTLIN: Rules = &[
+pub(crate) const KOTLIN: Rules = &[
     (Hook(hooks::kotlin_function), "function_declaration"),
     (Fixed(Function, "constructor"), "secondary_constructor"),
     (Fixed(Function, "init"), "anonymous_initializer"),
@@ -233,7 +233,7 @@ pub(super) const KOTLIN: Rules = &[
 ];
 
 #[cfg(feature = "all-languages")]
-pub(super) const SWIFT: Rules = &[
+pub(crate) const SWIFT: Rules = &[
     (Define(Function, "name"), "function_declaration protocol_function_declaration"),
     (Fixed(Function, "init"), "init_declaration"),
     (Fixed(Function, "deinit"), "deinit_declaration"),
@@ -250,7 +250,7 @@ pub(super) const SWIFT: Rules = &[
 ];
 
 #[cfg(feature = "all-languages")]
-pub(super) const SHELL: Rules = &[
+pub(crate) const SHELL: Rules = &[
     (Define(Function, "name"), "function_definition"),
     (Assign("name"), "variable_assignment"),
     (Define(Value, "variable_name"), "variable_assignment"),

@@ -2,13 +2,13 @@
 
 use std::ops::Range;
 
-use super::indent::{reindent, step};
-use super::layout::{line_end, line_start, skip_space, skip_space_back, slice, starts_line};
-use super::outline::{Outline, Symbol};
-use super::table::Language;
+use crate::indent::{reindent, step};
+use crate::layout::{line_end, line_start, skip_space, skip_space_back, slice, starts_line};
+use crate::outline::{Outline, Symbol};
+use crate::table::Language;
 
 /// A piece of code inside whatever makes it parse.
-pub(super) struct Fragment {
+pub(crate) struct Fragment {
     language: &'static Language,
     context: (&'static str, &'static str),
     source: String,

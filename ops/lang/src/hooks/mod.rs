@@ -7,17 +7,17 @@ mod javascript;
 mod ruby;
 
 #[cfg(feature = "all-languages")]
-pub(super) use heavy::*;
-pub(super) use javascript::*;
+pub(crate) use heavy::*;
+pub(crate) use javascript::*;
 #[cfg(feature = "all-languages")]
-pub(super) use ruby::*;
+pub(crate) use ruby::*;
 use tree_sitter::Node;
 
-use super::imports::{self, unquoted};
-use super::layout::{after, is_word};
-use super::names::{block_name, parts, type_name};
-use super::outline::{Kind, MAX_NESTING, Role};
-use super::tree::{Found, Walk, children, select};
+use crate::imports::{self, unquoted};
+use crate::layout::{after, is_word};
+use crate::names::{block_name, parts, type_name};
+use crate::outline::{Kind, MAX_NESTING, Role};
+use crate::tree::{Found, Walk, children, select};
 
 /// The text of the child that `selector` picks.
 fn text_of<'t>(walk: &Walk<'_, 't, '_>, node: Node, selector: &str) -> &'t str {
@@ -28,7 +28,7 @@ fn parent_is(walk: &Walk, kinds: &[&str]) -> bool {
     walk.parent().is_some_and(|parent| kinds.contains(&parent.kind()))
 }
 
-pub(super) fn rust_impl<'n>(walk: &mut Walk<'_, '_, 'n>, node: Node<'n>) {
+pub(crate) fn rust_impl<'n>(walk: &mut Walk<'_, '_, 'n>, node: Node<'n>) {
     let target = text_of(walk, node, "type");
     let name = match text_of(walk, node, "trait") {
         "" => block_name(target),
@@ -38,14 +38,14 @@ pub(super) fn rust_impl<'n>(walk: &mut Walk<'_, '_, 'n>, node: Node<'n>) {
 }
 
 /// `mod name;` brings in a file.
-pub(super) fn rust_mod<'n>(walk: &mut Walk<'_, '_, 'n>, node: Node<'n>) {
+pub(crate) fn rust_mod<'n>(walk: &mut Walk<'_, '_, 'n>, node: Node<'n>) {
     if let (Some(name), None) = (select(node, "name"), select(node, "body")) {
         imports::record(walk, node, vec![(walk.text(name).to_owned(), name.start_byte())]);
     }
 }
 
 /// A macro's arguments are only tokens, in which a name before `(` is taken for a call.
-pub(super) fn rust_macro_call<'n>(walk: &mut Walk<'_, '_, 'n>, node: Node<'n>) {
+pub(crate) fn rust_macro_call<'n>(walk: &mut Walk<'_, '_, 'n>, node: Node<'n>) {
     let Some(arguments) = walk.parent().filter(|parent| parent.kind() == "token_tree") else {
         return;
     };
@@ -60,7 +60,7 @@ pub(super) fn rust_macro_call<'n>(walk: &mut Walk<'_, '_, 'n>, node: Node<'n>) {
     }
 }
 
-pub(super) fn rust_tail<'n>(walk: &Walk, function: Node, statements: &[Node<'n>]) -> Option<Node<'n>> {
+pub(crate) fn rust_tail<'n>(walk: &Walk, function: Node, statements: &[Node<'n>]) -> Option<Node<'n>> {
     let last = *statements.last()?;
     let is_tail = match last.kind() {
         // A closing `if` or loop is the function's value only if it has one.
@@ -70,7 +70,7 @@ pub(super) fn rust_tail<'n>(walk: &Walk, function: Node, statements: &[Node<'n>]
     (is_tail && !walk.text(last).ends_with(';')).then_some(last)
 }
 
-pub(super) fn go_method<'n>(walk: &mut Walk<'_, '_, 'n>, node: Node<'n>) {
+pub(crate) fn go_method<'n>(walk: &mut Walk<'_, '_, 'n>, node: Node<'n>) {
     let receiver = select(node, "receiver").and_then(|list| select(list, ""));
     if let (Some(receiver), Some(name)) = (receiver, select(node, "name")) {
         let owner = type_name(text_of(walk, receiver, "type").split('[').next().unwrap_or_default());
@@ -79,7 +79,7 @@ pub(super) fn go_method<'n>(walk: &mut Walk<'_, '_, 'n>, node: Node<'n>) {
 }
 
 /// A statement that can define several values, each in a `name` field.
-pub(super) fn values<'n>(walk: &mut Walk<'_, '_, 'n>, node: Node<'n>) {
+pub(crate) fn values<'n>(walk: &mut Walk<'_, '_, 'n>, node: Node<'n>) {
     for name in node.children_by_field_name("name", &mut node.walk()).filter(Node::is_named) {
         if walk.outline.wants_uses && walk.text(node).contains('=') {
             walk.assign(name);
@@ -108,7 +108,7 @@ fn c_declared(mut declarator: Node<'_>) -> Option<(Node<'_>, bool)> {
     None
 }
 
-pub(super) fn c_declaration<'n>(walk: &mut Walk<'_, '_, 'n>, node: Node<'n>) {
+pub(crate) fn c_declaration<'n>(walk: &mut Walk<'_, '_, 'n>, node: Node<'n>) {
     let is_definition = node.kind() == "function_definition";
     if !is_definition && (walk.is_local() || parent_is(walk, &["friend_declaration"])) {
         return;
@@ -136,7 +136,7 @@ pub(super) fn c_declaration<'n>(walk: &mut Walk<'_, '_, 'n>, node: Node<'n>) {
 }
 
 /// A struct, class, union or enum where it is defined, unless a `typedef` gives it the same name.
-pub(super) fn c_type<'n>(walk: &mut Walk<'_, '_, 'n>, node: Node<'n>) {
+pub(crate) fn c_type<'n>(walk: &mut Walk<'_, '_, 'n>, node: Node<'n>) {
     let (Some(name), Some(_)) = (select(node, "name"), select(node, "body")) else { return };
     let typedef = walk.parent().filter(|parent| parent.kind() == "type_definition");
     if typedef.is_none_or(|typedef| text_of(walk, typedef, "declarator") != walk.text(name)) {
@@ -145,13 +145,13 @@ pub(super) fn c_type<'n>(walk: &mut Walk<'_, '_, 'n>, node: Node<'n>) {
 }
 
 /// Each `<` that may open type arguments costs the Java grammar memory in the square of their number, in one step.
-pub(super) fn has_few_open_angles(text: &str) -> bool {
+pub(crate) fn has_few_open_angles(text: &str) -> bool {
     let open = |statement: &str| statement.matches('<').count().saturating_sub(statement.matches('>').count());
     text.split([';', '{']).all(|statement| open(statement) < 1000)
 }
 
 /// A declarator assigns only if it has a value.
-pub(super) fn initializer<'n>(walk: &mut Walk<'_, '_, 'n>, node: Node<'n>) {
+pub(crate) fn initializer<'n>(walk: &mut Walk<'_, '_, 'n>, node: Node<'n>) {
     if let Some(name) =
         select(node, "name").or_else(|| select(node, "")).filter(|_| children(node).any(|child| child.kind() == "="))
     {

@@ -1,6 +1,6 @@
 //! What Forge knows about programming languages: symbols, references, edits by name, and syntax.
 //!
-//! Everything here is pure. Text has LF line ends and no BOM, and positions are byte offsets into it.
+//! Everything here is pure, and knows no op. Text has LF line ends and no BOM, and positions are byte offsets into it.
 //! A language is a row in `table`; its reader turns text into an [`Outline`], and nothing that comes
 //! after that depends on the language.
 
@@ -26,7 +26,7 @@ mod tree;
 pub use edit::{Edit, EditError};
 pub use imports::Module;
 pub use insert::Place;
-pub use layout::LineIndex;
+pub use layout::{LineIndex, indentation};
 pub use lookup::LookupError;
 pub use names::Sought;
 pub use outline::{Kind, Outline, Reference, Role, Symbol};

@@ -1,5 +1,5 @@
 use super::outline;
-use crate::lang::{Edit, EditError, Place};
+use crate::{Edit, EditError, Place};
 
 fn applied(text: &str, edit: Result<Edit, EditError>) -> String {
     edit.map_or_else(

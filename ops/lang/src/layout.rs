@@ -2,70 +2,73 @@
 
 use std::ops::Range;
 
-use crate::editing::indentation;
+pub(crate) const BLANKS: [char; 3] = [' ', '\t', '\x0c'];
 
-pub(super) const BLANKS: [char; 3] = [' ', '\t', '\x0c'];
-
-pub(super) fn slice(text: &str, range: Range<usize>) -> &str {
+pub(crate) fn slice(text: &str, range: Range<usize>) -> &str {
     text.get(range).unwrap_or_default()
 }
 
-pub(super) fn before(text: &str, at: usize) -> &str {
+pub(crate) fn before(text: &str, at: usize) -> &str {
     slice(text, 0..at)
 }
 
-pub(super) fn after(text: &str, at: usize) -> &str {
+pub(crate) fn after(text: &str, at: usize) -> &str {
     slice(text, at..text.len())
 }
 
-pub(super) fn line_start(text: &str, at: usize) -> usize {
+pub(crate) fn line_start(text: &str, at: usize) -> usize {
     before(text, at).rfind('\n').map_or(0, |end| end + 1)
 }
 
 /// The offset of the line's LF, or the end of the text.
-pub(super) fn line_end(text: &str, at: usize) -> usize {
+pub(crate) fn line_end(text: &str, at: usize) -> usize {
     after(text, at).find('\n').map_or(text.len(), |end| at + end)
 }
 
-pub(super) fn indent_at(text: &str, at: usize) -> &str {
+/// The spaces and tabs that `line` starts with.
+pub fn indentation(line: &str) -> &str {
+    before(line, line.len() - line.trim_start_matches([' ', '\t']).len())
+}
+
+pub(crate) fn indent_at(text: &str, at: usize) -> &str {
     indentation(after(text, line_start(text, at)))
 }
 
-pub(super) fn starts_line(text: &str, at: usize) -> bool {
+pub(crate) fn starts_line(text: &str, at: usize) -> bool {
     let lead = before(text, at).trim_end_matches(BLANKS);
     lead.is_empty() || lead.ends_with('\n')
 }
 
-pub(super) fn ends_line(text: &str, at: usize) -> bool {
+pub(crate) fn ends_line(text: &str, at: usize) -> bool {
     let rest = after(text, at).trim_start_matches(BLANKS);
     rest.is_empty() || rest.starts_with('\n')
 }
 
 /// The first offset from `at` on that is not white space.
-pub(super) fn skip_space(text: &str, at: usize) -> usize {
+pub(crate) fn skip_space(text: &str, at: usize) -> usize {
     text.len() - after(text, at).trim_start().len()
 }
 
 /// The first offset from `at` on that is not a blank of the same line.
-pub(super) fn skip_blanks(text: &str, at: usize) -> usize {
+pub(crate) fn skip_blanks(text: &str, at: usize) -> usize {
     text.len() - after(text, at).trim_start_matches(BLANKS).len()
 }
 
 /// Where the last text before `at` ends.
-pub(super) fn skip_space_back(text: &str, at: usize) -> usize {
+pub(crate) fn skip_space_back(text: &str, at: usize) -> usize {
     before(text, at).trim_end().len()
 }
 
 /// How many empty lines a run of white space between two texts holds.
-pub(super) fn blank_lines(text: &str, gap: Range<usize>) -> usize {
+pub(crate) fn blank_lines(text: &str, gap: Range<usize>) -> usize {
     slice(text, gap).matches('\n').count().saturating_sub(1)
 }
 
-pub(super) fn is_word(c: char) -> bool {
+pub(crate) fn is_word(c: char) -> bool {
     c.is_alphanumeric() || c == '_' || c == '$'
 }
 
-pub(super) fn starts_with_word(text: &str, word: &str) -> bool {
+pub(crate) fn starts_with_word(text: &str, word: &str) -> bool {
     text.strip_prefix(word).is_some_and(|rest| !rest.starts_with(is_word))
 }
 

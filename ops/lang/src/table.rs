@@ -2,10 +2,10 @@
 
 use tree_sitter::Node;
 
-use super::hooks;
-use super::layout::{after, is_word, starts_with_word};
-use super::rules::*;
-use super::tree::Walk;
+use crate::hooks;
+use crate::layout::{after, is_word, starts_with_word};
+use crate::rules::*;
+use crate::tree::Walk;
 
 pub struct Language {
     pub name: &'static str,
@@ -14,17 +14,17 @@ pub struct Language {
     interpreters: &'static str,
     /// Languages of one family call into each other.
     pub family: &'static str,
-    pub(super) reader: Reader,
+    pub(crate) reader: Reader,
     /// One level of indentation, for a file that shows none.
-    pub(super) indent: &'static str,
+    pub(crate) indent: &'static str,
     /// Blank lines between top-level definitions, for a file that shows none.
-    pub(super) gap: usize,
+    pub(crate) gap: usize,
     /// What to put around a piece of code so that it parses alone, tried in order.
-    pub(super) contexts: &'static [(&'static str, &'static str)],
+    pub(crate) contexts: &'static [(&'static str, &'static str)],
     imports: Imports,
 }
 
-pub(super) enum Reader {
+pub(crate) enum Reader {
     Python,
     Markdown,
     Tree(Grammar),
@@ -38,7 +38,7 @@ enum Imports {
     Namespaces,
 }
 
-pub(super) struct Grammar {
+pub(crate) struct Grammar {
     pub load: fn() -> tree_sitter::Language,
     rules: &'static [Rules],
     /// Whether the text is free of what would crash or stall the grammar.
@@ -274,7 +274,7 @@ const FILE_COMMENTS: [&str; 8] =
     ["#!", "//!", "/*!", "# -*-", "# coding", "# encoding:", "# frozen_string_literal:", "/// <reference"];
 
 /// In lower case. That of `types.d.ts` is `d.ts`.
-pub(super) fn extension(path: &str) -> String {
+pub(crate) fn extension(path: &str) -> String {
     let last = std::path::Path::new(path).extension().map(|it| it.to_string_lossy().to_lowercase()).unwrap_or_default();
     if last.ends_with("ts") && path.ends_with(&format!(".d.{last}")) { format!("d.{last}") } else { last }
 }
@@ -310,20 +310,20 @@ impl Language {
         matches!(self.reader, Reader::Markdown)
     }
 
-    pub(super) fn imports_folders(&self) -> bool {
+    pub(crate) fn imports_folders(&self) -> bool {
         self.imports == Imports::Folders
     }
 
-    pub(super) fn imports_namespaces(&self) -> bool {
+    pub(crate) fn imports_namespaces(&self) -> bool {
         self.imports == Imports::Namespaces
     }
 
-    pub(super) fn is_file_comment(&self, comment: &str) -> bool {
+    pub(crate) fn is_file_comment(&self, comment: &str) -> bool {
         FILE_COMMENTS.iter().any(|start| comment.starts_with(start))
     }
 
     /// The length of the words at the start of `code` that export a definition.
-    pub(super) fn export_len(&self, code: &str) -> Option<usize> {
+    pub(crate) fn export_len(&self, code: &str) -> Option<usize> {
         if !matches!(self.family, "JavaScript" | "shell") {
             return None;
         }
@@ -344,7 +344,7 @@ impl Language {
 
 impl Grammar {
     /// The rules for each node kind, indexed by its id. Matching ids needs no query to be compiled.
-    pub(super) fn rules_by_kind(&self) -> Vec<Vec<Rule>> {
+    pub(crate) fn rules_by_kind(&self) -> Vec<Vec<Rule>> {
         let language = (self.load)();
         let mut by_kind = vec![Vec::new(); language.node_kind_count()];
         for (rule, kinds) in self.rules.iter().copied().flatten() {

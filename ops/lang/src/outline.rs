@@ -3,15 +3,15 @@
 use std::collections::HashSet;
 use std::ops::Range;
 
-use super::layout::{
+use crate::layout::{
     after, before, blank_lines, ends_line, indent_at, line_end, skip_blanks, skip_space, skip_space_back, slice,
     starts_line,
 };
-use super::table::{Language, Reader};
-use super::{lookup, markdown, python, tree};
+use crate::table::{Language, Reader};
+use crate::{lookup, markdown, python, tree};
 
 /// Definitions nested deeper than this are not listed, which bounds the length of a name.
-pub(super) const MAX_NESTING: usize = 48;
+pub(crate) const MAX_NESTING: usize = 48;
 
 const MAX_SIGNATURE_CHARS: usize = 200;
 const MAX_DOC_CHARS: usize = 100;
@@ -33,7 +33,7 @@ pub enum Kind {
 
 /// What can stand before a definition and belongs to it, in the usual order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Part {
+pub(crate) enum Part {
     Comment,
     Decorator,
     Export,
@@ -41,7 +41,7 @@ pub(super) enum Part {
 
 /// The statements or members of a definition.
 #[derive(Clone, Debug, Default)]
-pub(super) struct Body {
+pub(crate) struct Body {
     /// From after the opening token to the closing one, or to the last statement's end.
     pub inner: Range<usize>,
     /// Whether a token such as `}` follows `inner`.
@@ -71,24 +71,24 @@ pub struct Symbol {
     pub depth: usize,
     /// Where the definition proper ends, before any separator or comment.
     pub code_end: usize,
-    pub(super) parent: Option<usize>,
+    pub(crate) parent: Option<usize>,
     /// The parts before `core`; each runs to the start of the next.
-    pub(super) head: Vec<(Part, Range<usize>)>,
+    pub(crate) head: Vec<(Part, Range<usize>)>,
     /// Where the definition proper starts.
     pub core: usize,
-    pub(super) signature_end: usize,
+    pub(crate) signature_end: usize,
     /// A `,` or `;` that the grammar counts as following the definition.
-    pub(super) separator: Option<char>,
+    pub(crate) separator: Option<char>,
     /// The comment that ends its last line.
-    pub(super) remark: Option<Range<usize>>,
-    pub(super) body: Option<Body>,
-    pub(super) docstring: Option<Range<usize>>,
+    pub(crate) remark: Option<Range<usize>>,
+    pub(crate) body: Option<Body>,
+    pub(crate) docstring: Option<Range<usize>>,
     /// It is an entry of an object literal, so commas part it from its siblings.
-    pub(super) in_list: bool,
+    pub(crate) in_list: bool,
     /// A prototype or an overload signature.
-    pub(super) prototype: bool,
+    pub(crate) prototype: bool,
     /// A prototype whose definition is in the same text; it is not listed.
-    pub(super) shadowed: bool,
+    pub(crate) shadowed: bool,
 }
 
 impl Symbol {
@@ -130,20 +130,20 @@ impl Reference {
 }
 
 pub struct Outline<'t> {
-    pub(super) language: &'static Language,
-    pub(super) text: &'t str,
+    pub(crate) language: &'static Language,
+    pub(crate) text: &'t str,
     /// In file order, so that a parent comes before its children.
-    pub(super) symbols: Vec<Symbol>,
-    pub(super) references: Vec<Reference>,
-    pub(super) imports: Vec<Range<usize>>,
+    pub(crate) symbols: Vec<Symbol>,
+    pub(crate) references: Vec<Reference>,
+    pub(crate) imports: Vec<Range<usize>>,
     /// Comments and decorators, in order, none inside another.
-    pub(super) trivia: Vec<(Part, Range<usize>)>,
+    pub(crate) trivia: Vec<(Part, Range<usize>)>,
     /// Literals of several lines, in order, none inside another.
-    pub(super) strings: Vec<Range<usize>>,
-    pub(super) docstring: Option<Range<usize>>,
+    pub(crate) strings: Vec<Range<usize>>,
+    pub(crate) docstring: Option<Range<usize>>,
     /// Whether calls and assignments are collected, which only searches need.
-    pub(super) wants_uses: bool,
-    pub(super) has_errors: bool,
+    pub(crate) wants_uses: bool,
+    pub(crate) has_errors: bool,
 }
 
 impl Language {
@@ -278,16 +278,16 @@ impl<'t> Outline<'t> {
         shorten(&line.replace("( ", "(").replace(", )", ")").replace(" )", ")"), MAX_SIGNATURE_CHARS)
     }
 
-    pub(super) fn trivia_at(&self, at: usize) -> Option<&(Part, Range<usize>)> {
+    pub(crate) fn trivia_at(&self, at: usize) -> Option<&(Part, Range<usize>)> {
         self.trivia.get(self.trivia.binary_search_by_key(&at, |(_, range)| range.start).ok()?)
     }
 
-    pub(super) fn comment_at(&self, at: usize) -> Option<Range<usize>> {
+    pub(crate) fn comment_at(&self, at: usize) -> Option<Range<usize>> {
         self.trivia_at(at).filter(|(part, _)| *part == Part::Comment).map(|(_, range)| range.clone())
     }
 
     /// Where the decorators and comments directly above `at` start.
-    pub(super) fn head_start(&self, at: usize) -> usize {
+    pub(crate) fn head_start(&self, at: usize) -> usize {
         let text = self.text;
         let (mut start, mut cursor, mut adjacent) = (at, at, true);
         let above = self.trivia.get(..self.trivia.partition_point(|(_, range)| range.start < at));
@@ -311,7 +311,7 @@ impl<'t> Outline<'t> {
     }
 
     /// The comments, decorators and export from `start` on, and where the code after them starts.
-    pub(super) fn head_from(&self, start: usize) -> (Vec<(Part, Range<usize>)>, usize) {
+    pub(crate) fn head_from(&self, start: usize) -> (Vec<(Part, Range<usize>)>, usize) {
         let mut head: Vec<(Part, Range<usize>)> = Vec::new();
         let mut at = start;
         loop {

@@ -8,10 +8,10 @@ use ruff_python_ast::{Decorator, Expr, Identifier, ModModule, PySourceType, Stmt
 use ruff_python_parser::{Mode, Parsed, lexer, parse_unchecked_source};
 use ruff_text_size::{Ranged, TextSize};
 
-use super::layout::{skip_space_back, slice};
-use super::names::dotted_tail;
-use super::outline::{Body, Kind, MAX_NESTING, Outline, Part, Reference, Role, Symbol};
-use super::syntax::Problem;
+use crate::layout::{skip_space_back, slice};
+use crate::names::dotted_tail;
+use crate::outline::{Body, Kind, MAX_NESTING, Outline, Part, Reference, Role, Symbol};
+use crate::syntax::Problem;
 
 /// The deepest expression that is parsed. Python itself gives up long before.
 const MAX_DEPTH: usize = 20_000;
@@ -62,7 +62,7 @@ fn nests_too_deeply(text: &str) -> bool {
     true
 }
 
-pub(super) fn check(text: &str) -> Option<Problem> {
+pub(crate) fn check(text: &str) -> Option<Problem> {
     let found = with_module(text, |parsed| match parsed.errors().iter().min_by_key(|error| error.location.start()) {
         Some(error) => Some(Problem { at: error.location.start().into(), message: error.error.to_string() }),
         None => {
@@ -108,7 +108,7 @@ fn deeper(work: impl FnOnce()) {
     stacker::maybe_grow(RED_ZONE_BYTES, STACK_BYTES, work);
 }
 
-pub(super) fn read(outline: &mut Outline) {
+pub(crate) fn read(outline: &mut Outline) {
     let clean = with_module(outline.text, |parsed| {
         let mut reader = Reader { outline, colons: Vec::new(), parent: None };
         reader.read_tokens(parsed);

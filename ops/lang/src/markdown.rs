@@ -2,10 +2,10 @@
 
 use pulldown_cmark::{Event, HeadingLevel, Options, Parser, Tag, TagEnd};
 
-use super::layout::{line_end, skip_space_back};
-use super::outline::{Body, Kind, Outline, Symbol};
+use crate::layout::{line_end, skip_space_back};
+use crate::outline::{Body, Kind, Outline, Symbol};
 
-pub(super) fn read(outline: &mut Outline) {
+pub(crate) fn read(outline: &mut Outline) {
     let text = outline.text;
     let options = Options::ENABLE_YAML_STYLE_METADATA_BLOCKS | Options::ENABLE_PLUSES_DELIMITED_METADATA_BLOCKS;
     let symbols = &mut outline.symbols;

@@ -1,6 +1,6 @@
 use super::outline;
 use super::outlines::fixtures;
-use crate::lang::{Place, Syntax};
+use crate::{Place, Syntax};
 
 fn problem(path: &str, text: &str) -> Option<String> {
     Syntax::of(path, text).unwrap().check(text).map(|problem| problem.message)

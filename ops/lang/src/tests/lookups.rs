@@ -1,5 +1,5 @@
 use super::outline;
-use crate::lang::LookupError;
+use crate::LookupError;
 
 /// The label that a query finds, or the labels that its refusal offers.
 fn find(path: &str, text: &str, query: &str) -> String {

@@ -2,13 +2,13 @@
 
 use std::ops::Range;
 
-use super::edit::{Edit, EditError};
-use super::fragment::Fragment;
-use super::layout::{
+use crate::edit::{Edit, EditError};
+use crate::fragment::Fragment;
+use crate::layout::{
     after, blank_lines, ends_line, indent_at, line_end, line_start, skip_blanks, skip_space, skip_space_back, slice,
     starts_line,
 };
-use super::outline::{Body, Kind, Outline, Symbol};
+use crate::outline::{Body, Kind, Outline, Symbol};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Place {
