@@ -55,8 +55,7 @@ impl<'a> Draft<'a> {
             heading = format!("--- {}\n", line(title.trim_end(), 200));
             heading.extend(hints.iter().map(|hint| format!("HINT: {}\n", line(hint, 600))));
         }
-        let claim =
-            |section| Claim::new(cut::notice_bytes(section) + GLIMPSE_BYTES, cut::measure(section, most).min(most));
+        let claim = |section| Claim::new(cut::notice_bytes(section) + GLIMPSE_BYTES, cut::wanted(section, most));
         Draft { subject, heading, sections, claims: sections.iter().map(claim).collect() }
     }
 

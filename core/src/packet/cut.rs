@@ -1,14 +1,17 @@
 //! Cutting one section to size, and naming the op that fetches the rest.
 
-use std::collections::VecDeque;
 use std::iter::Peekable;
+use std::ops::Range;
 
+use super::fold;
 use crate::lines::LineRange;
 use crate::output::{Gutter, Keep, Row, Section};
 use crate::wording::{clip, count, escape};
 
 /// A row that does not fit is shown in part, if there is this much room for it.
-const SHORTEST_PART: usize = 60;
+pub(super) const SHORTEST_PART: usize = 60;
+/// Room enough for a [`Source::notice`].
+pub(super) const NOTICE_BYTES: usize = 110;
 
 /// Where the rest of a cut section is to be had.
 pub(super) enum Source<'a> {
@@ -23,8 +26,28 @@ pub(super) enum Source<'a> {
     Nowhere,
 }
 
+impl Source<'_> {
+    /// Says that `what` was cut, and how to get it. `rows` count from the section's first, which is 0.
+    pub fn notice(&self, what: &str, rows: Range<usize>) -> String {
+        match self {
+            Source::Output { run, op, first } => {
+                let lines = LineRange::new(first + rows.start, (first + rows.end).saturating_sub(1));
+                format!("[{what} cut: `FORGE output {run} {op}` with `LINES: {lines}`]")
+            }
+            Source::Op(op) => format!("[{what} cut: `{op}`]"),
+            Source::Nowhere => format!("[{what} cut. This run is not stored]"),
+        }
+    }
+}
+
+/// The bytes that `section` is worth, up to `most`.
+pub(super) fn wanted(section: &Section, most: usize) -> usize {
+    let bytes = if section.keep == Keep::Ends { fold::measure(section) } else { measure(section, most) };
+    bytes.min(most)
+}
+
 /// The bytes that `section` takes when whole, or more than `most`.
-pub(super) fn measure(section: &Section, most: usize) -> usize {
+fn measure(section: &Section, most: usize) -> usize {
     let mut bytes = 0;
     for row in section.rows() {
         bytes += row.to_string().len() + 1;
@@ -37,7 +60,7 @@ pub(super) fn measure(section: &Section, most: usize) -> usize {
 
 /// Room enough for any notice of a cut.
 pub(super) fn notice_bytes(section: &Section) -> usize {
-    110 + section.resume.as_ref().map_or(0, |resume| escape(&resume.op).len())
+    NOTICE_BYTES + section.resume.as_ref().map_or(0, |resume| escape(&resume.op).len())
 }
 
 /// Whether the op itself stopped short of the lines that were asked for.
@@ -58,24 +81,22 @@ pub(super) fn fit(section: &Section, room: usize, source: &Source) -> String {
     if is_whole(section, room) {
         return section.rows().map(|row| format!("{row}\n")).collect();
     }
-    let room = room.saturating_sub(notice_bytes(section));
+    if section.keep == Keep::Ends {
+        return fold::fit(section, room, source);
+    }
     let mut rows = section.rows().peekable();
-    let head = Head::take(&mut rows, if section.keep == Keep::Ends { room / 4 } else { room });
-    let (tail, cut) = tail(rows, if section.keep == Keep::Ends { room - head.text.len() } else { 0 });
-
-    let notice = match (section.resume.as_ref().zip(head.next_line), source) {
-        (Some((resume, first)), _) => {
+    let head = Head::take(&mut rows, room.saturating_sub(notice_bytes(section)));
+    let notice = match section.resume.as_ref().zip(head.next_line) {
+        Some((resume, first)) => {
             let lines = LineRange::new(first, resume.last);
             format!("[Cut here. For the rest: `{}` with `LINES: {lines}`]", escape(&resume.op))
         }
-        (_, Source::Output { run, op, first }) => {
-            let lines = LineRange::new(first + head.rows, (first + head.rows + cut).saturating_sub(1));
-            format!("[{} cut: `FORGE output {run} {op}` with `LINES: {lines}`]", count(cut, "line"))
+        None => {
+            let cut = rows.count();
+            source.notice(&count(cut, "line"), head.rows..head.rows + cut)
         }
-        (_, Source::Op(op)) => format!("[{} cut: `{op}`]", count(cut, "line")),
-        (_, Source::Nowhere) => format!("[{} cut. This run is not stored]", count(cut, "line")),
     };
-    format!("{}{notice}\n{tail}", head.text)
+    format!("{}{notice}\n", head.text)
 }
 
 /// What is shown before a cut.
@@ -109,29 +130,4 @@ impl Head {
         }
         head
     }
-}
-
-/// The last rows that fit `room`, and how many come before them.
-fn tail<'a>(rows: impl Iterator<Item = Row<'a>>, room: usize) -> (String, usize) {
-    let mut last = VecDeque::new();
-    let mut total = 0;
-    for row in rows {
-        total += 1;
-        last.push_back(row);
-        // No row is shorter than its gutter.
-        if last.len() > room / 3 {
-            last.pop_front();
-        }
-    }
-    let mut kept = Vec::new();
-    let mut bytes = 0;
-    for line in last.iter().rev().map(|row| format!("{row}\n")) {
-        bytes += line.len();
-        if bytes > room {
-            break;
-        }
-        kept.push(line);
-    }
-    let cut = total - kept.len();
-    (kept.into_iter().rev().collect(), cut)
 }

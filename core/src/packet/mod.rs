@@ -3,6 +3,8 @@
 mod body;
 mod budget;
 mod cut;
+mod fold;
+mod frames;
 mod json;
 mod layout;
 mod lists;

@@ -1,0 +1,219 @@
+//! Fitting a command's output. What says least goes first: frames in dependencies, then repetition, then the middle.
+
+use std::collections::{HashMap, VecDeque};
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::ops::Range;
+
+use super::cut::{NOTICE_BYTES, SHORTEST_PART, Source};
+use super::frames;
+use crate::output::{Row, Section};
+use crate::wording::{clip, count};
+
+/// Shorter output is shown with all its frames.
+const LONG_ROWS: usize = 40;
+/// Only this many rows at each end are looked at, which bounds the memory that a flood takes.
+const END_ROWS: usize = 100_000;
+/// How many of the first and of the last lines of one shape stay: the most of these that fits.
+const LIKE_LINES_KEPT: [usize; 4] = [32, 8, 2, 1];
+/// A shape that is rarer than this is no repetition.
+const FEWEST_ALIKE: usize = 10;
+
+#[derive(Clone, Copy)]
+enum Reason {
+    Frames(usize),
+    Repetition,
+    Room,
+}
+
+#[derive(Clone)]
+enum Piece<'a> {
+    Shown { index: usize, row: Row<'a>, bytes: usize },
+    Gap { rows: Range<usize>, reason: Reason },
+}
+
+impl Piece<'_> {
+    fn rows(&self) -> Range<usize> {
+        match self {
+            Piece::Shown { index, .. } => *index..index + 1,
+            Piece::Gap { rows, .. } => rows.clone(),
+        }
+    }
+
+    fn text(&self) -> &str {
+        match self {
+            Piece::Shown { row, .. } => row.text,
+            Piece::Gap { .. } => "",
+        }
+    }
+
+    fn bytes(&self) -> usize {
+        match self {
+            Piece::Shown { bytes, .. } => *bytes,
+            Piece::Gap { .. } => NOTICE_BYTES,
+        }
+    }
+}
+
+/// The most bytes that `section` is worth.
+pub(super) fn measure(section: &Section) -> usize {
+    bytes(&fold_frames(pieces(section)))
+}
+
+/// At most `room` bytes, which must be enough for a notice.
+pub(super) fn fit(section: &Section, room: usize, source: &Source) -> String {
+    let pieces = fold_frames(pieces(section));
+    if bytes(&pieces) <= room {
+        return render(&pieces, source);
+    }
+    let but_for_numbers = distances_from_an_end(&pieces, shape_without_numbers);
+    let by_outer_words = distances_from_an_end(&pieces, shape_of_outer_words);
+    for distances in [&but_for_numbers, &by_outer_words] {
+        for kept in LIKE_LINES_KEPT {
+            let folded = fold_repetition(&pieces, distances, kept);
+            if bytes(&folded) <= room {
+                return render(&folded, source);
+            }
+        }
+    }
+    head_and_tail(&fold_repetition(&pieces, &but_for_numbers, 2), room, source)
+}
+
+fn pieces(section: &Section) -> Vec<Piece<'_>> {
+    let mut rows = section.rows().enumerate();
+    let head: Vec<_> = rows.by_ref().take(END_ROWS).collect();
+    let mut tail = VecDeque::new();
+    for row in rows {
+        if tail.len() == END_ROWS {
+            tail.pop_front();
+        }
+        tail.push_back(row);
+    }
+    let between = head.len()..tail.front().map_or(0, |(index, _)| *index);
+    let ends = head.into_iter().chain(tail);
+    let mut pieces: Vec<_> =
+        ends.map(|(index, row)| Piece::Shown { index, row, bytes: row.to_string().len() + 1 }).collect();
+    if !between.is_empty() {
+        pieces.insert(between.start, Piece::Gap { rows: between, reason: Reason::Room });
+    }
+    pieces
+}
+
+fn bytes(pieces: &[Piece]) -> usize {
+    pieces.iter().map(Piece::bytes).sum()
+}
+
+fn span(pieces: &[Piece]) -> Range<usize> {
+    pieces.first().zip(pieces.last()).map_or(0..0, |(first, last)| first.rows().start..last.rows().end)
+}
+
+/// Adds one gap in place of `folded`, unless saying so would take more room than they do.
+fn push_folded<'a>(pieces: &mut Vec<Piece<'a>>, folded: &[Piece<'a>], reason: Reason) {
+    if bytes(folded) > NOTICE_BYTES {
+        pieces.push(Piece::Gap { rows: span(folded), reason });
+    } else {
+        pieces.extend_from_slice(folded);
+    }
+}
+
+fn fold_frames(pieces: Vec<Piece>) -> Vec<Piece> {
+    if pieces.len() <= LONG_ROWS {
+        return pieces;
+    }
+    let lines: Vec<_> = pieces.iter().map(Piece::text).collect();
+    let mut folded = Vec::new();
+    let mut next = 0;
+    for frames in frames::in_dependencies(&lines) {
+        folded.extend_from_slice(&pieces[next..frames.lines.start]);
+        next = frames.lines.end;
+        push_folded(&mut folded, &pieces[frames.lines], Reason::Frames(frames.count));
+    }
+    folded.extend_from_slice(&pieces[next..]);
+    folded
+}
+
+/// For each piece, how many lines of its shape lie between it and the nearer end. Gaps and rare lines have none.
+fn distances_from_an_end(pieces: &[Piece], shape: fn(&str, &mut DefaultHasher)) -> Vec<usize> {
+    let mut alike: HashMap<u64, Vec<usize>> = HashMap::new();
+    for (place, piece) in pieces.iter().enumerate().filter(|(_, piece)| matches!(piece, Piece::Shown { .. })) {
+        let mut hasher = DefaultHasher::new();
+        shape(piece.text(), &mut hasher);
+        alike.entry(hasher.finish()).or_default().push(place);
+    }
+    let mut distances = vec![0; pieces.len()];
+    for places in alike.values().filter(|places| places.len() >= FEWEST_ALIKE) {
+        for (before, place) in places.iter().enumerate() {
+            distances[*place] = before.min(places.len() - 1 - before);
+        }
+    }
+    distances
+}
+
+fn words(line: &str) -> impl DoubleEndedIterator<Item = &str> {
+    line.split(|letter: char| !letter.is_alphabetic()).filter(|word| !word.is_empty())
+}
+
+fn shape_without_numbers(line: &str, hasher: &mut DefaultHasher) {
+    words(line).for_each(|word| word.hash(hasher));
+}
+
+/// Makes `tests/a.py::test_x PASSED` and `tests/b.py::test_y PASSED` alike, but not one that ends in `FAILED`.
+fn shape_of_outer_words(line: &str, hasher: &mut DefaultHasher) {
+    (words(line).next(), words(line).next_back()).hash(hasher);
+}
+
+fn fold_repetition<'a>(pieces: &[Piece<'a>], distances: &[usize], kept: usize) -> Vec<Piece<'a>> {
+    let mut folded = Vec::new();
+    let mut start = 0;
+    for stretch in distances.chunk_by(|above, below| (*above < kept) == (*below < kept)) {
+        let these = &pieces[start..start + stretch.len()];
+        start += stretch.len();
+        if stretch[0] < kept {
+            folded.extend_from_slice(these);
+        } else {
+            push_folded(&mut folded, these, Reason::Repetition);
+        }
+    }
+    folded
+}
+
+/// The tail gets three quarters, since that is where a command says how it went.
+fn head_and_tail(pieces: &[Piece], room: usize, source: &Source) -> String {
+    let room = room.saturating_sub(NOTICE_BYTES);
+    let (head, rest) = pieces.split_at(how_many_fit(pieces.iter(), room / 4));
+    let mut text = render(head, source);
+    if head.is_empty()
+        && room / 4 > SHORTEST_PART
+        && let Some(Piece::Shown { row, .. }) = rest.first()
+    {
+        text = format!("{}\n", clip(&row.to_string(), room / 4 - 1));
+    }
+    let (middle, tail) = rest.split_at(rest.len() - how_many_fit(rest.iter().rev(), room - text.len()));
+    if !middle.is_empty() {
+        text += &render(&[Piece::Gap { rows: span(middle), reason: Reason::Room }], source);
+    }
+    text + &render(tail, source)
+}
+
+fn how_many_fit<'p, 'a: 'p>(pieces: impl Iterator<Item = &'p Piece<'a>>, room: usize) -> usize {
+    let mut used = 0;
+    let fits = |piece: &&Piece| {
+        used += piece.bytes();
+        used <= room
+    };
+    pieces.take_while(fits).count()
+}
+
+fn render(pieces: &[Piece], source: &Source) -> String {
+    let line = |piece: &Piece| match piece {
+        Piece::Shown { row, .. } => format!("{row}\n"),
+        Piece::Gap { rows, reason } => {
+            let what = match reason {
+                Reason::Frames(frames) => format!("{} in dependencies", count(*frames, "frame")),
+                Reason::Repetition => count(rows.len(), "similar line"),
+                Reason::Room => count(rows.len(), "line"),
+            };
+            source.notice(&what, rows.clone()) + "\n"
+        }
+    };
+    pieces.iter().map(line).collect()
+}
