@@ -3,9 +3,9 @@
 use std::env;
 use std::process::{Command, ExitCode, Stdio};
 
-use forge_core::Environment;
-use forge_core::history::{History, HistoryError};
+use forge_core::history::HistoryError;
 use forge_core::wording::{count, size};
+use forge_core::{Environment, Project};
 
 use crate::clip::clipboard::{Clipboard, ClipboardError, find_program};
 use crate::sandbox::Sandbox;
@@ -60,9 +60,13 @@ pub fn run(locations: &Locations) -> ExitCode {
     match loaded {
         Ok(setup) => {
             let env = &setup.env;
-            has_project.then(|| report(root(env)));
+            if has_project {
+                report(root(env));
+            }
             report(home(env));
-            has_project.then(|| report(history(env)));
+            if has_project {
+                report(history(&Project::open(env)));
+            }
             report(clipboard(&setup));
             interpreters(env).into_iter().chain(tests(env)).for_each(&mut report);
             report(sandbox(&setup));
@@ -123,21 +127,17 @@ fn home(env: &Environment) -> Finding {
     }
 }
 
-fn history(env: &Environment) -> Finding {
-    let file = History::file(env);
-    let (name, folder) = (file.display(), file.parent().unwrap_or(&file));
-    let runs = History::peek(env).and_then(|history| {
-        history.verify()?;
+fn history(project: &Project) -> Finding {
+    let file = project.history_file();
+    let name = file.display();
+    let folder = file.parent().unwrap_or(&file);
+    let checked = project.check_history().and_then(|held| {
         try_writing(folder)?;
-        history.runs()
+        Ok(held)
     });
-    let error = match runs {
+    let error = match checked {
         Ok(_) if !file.exists() => return good("history", "no runs yet"),
-        Ok(runs) => {
-            let files = folder.read_dir().into_iter().flatten().flatten();
-            let bytes = files.filter_map(|file| file.metadata().ok()).map(|it| it.len()).sum();
-            return good("history", format!("{}, {}, in {name}", count(runs.len(), "run"), size(bytes)));
-        }
+        Ok(held) => return good("history", format!("{}, {}, in {name}", count(held.runs, "run"), size(held.bytes))),
         Err(error) => error,
     };
     let folder = folder.display();
@@ -157,7 +157,7 @@ fn history(env: &Environment) -> Finding {
 fn clipboard(setup: &Setup) -> Finding {
     const TOPIC: &str = "clipboard";
     const COMMANDS: &str = "Check clipboard.copy and clipboard.paste in forge.json.";
-    let clipboard = match Clipboard::find(setup) {
+    let clipboard = match Clipboard::find(&setup.settings.clipboard, &setup.env.limits) {
         Ok(clipboard) => clipboard,
         Err(ClipboardError::Unavailable(why)) => {
             let tmux = env::var_os("TMUX").map_or("", |_| " In tmux: set -g set-clipboard on.");

@@ -4,7 +4,7 @@ use std::io::{self, Read, Seek, Write};
 use std::process::{Command, ExitStatus};
 use std::time::{Duration, Instant};
 
-use forge_core::{Action, Effect, Environment, Hooks, Plan, PlannedOp, Run};
+use forge_core::{Action, Effect, Environment, Hooks, Plan, PlannedOp, Project, Run};
 use process_wrap::std::CommandWrap;
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -38,7 +38,7 @@ impl Hooks for HookSettings {
         if self.before_run.is_empty() {
             return Ok(());
         }
-        let ops: Vec<_> = keys::with_secrets(env, |secrets| {
+        let ops: Vec<_> = Project::open(env).with_secrets(|secrets| {
             let describe = |op: &PlannedOp| {
                 json!({
                     "number": op.number, "op": op.name, "target": secrets.mask(&op.target),
@@ -57,7 +57,7 @@ impl Hooks for HookSettings {
         if self.after_run.is_empty() {
             return Vec::new();
         }
-        let input = serde_json::from_str(&crate::render_json(run)).unwrap_or_default();
+        let input = serde_json::from_str(&forge_core::packet::render_json(run)).unwrap_or_default();
         let failures = self.failures("after_run", &self.after_run, input, env);
         failures.map(|why| format!("A hook failed after this run: {why}")).collect()
     }
@@ -83,7 +83,7 @@ impl HookSettings {
         hooks.iter().filter_map(move |hook| match self.call(event, hook, &input, env) {
             Ok((status, _)) if status.success() => None,
             Ok((status, output)) if output.trim().is_empty() => Some(status.to_string()),
-            Ok((_, output)) => Some(keys::mask(env, &output).trim().replace('\n', " / ")),
+            Ok((_, output)) => Some(Project::open(env).mask(&output).trim().replace('\n', " / ")),
             Err(error) => Some(error.to_string()),
         })
     }

@@ -3,10 +3,6 @@
 use std::io;
 use std::process::Command;
 
-use forge_core::Environment;
-use forge_core::history::History;
-use forge_core::secrets::Secrets;
-use forge_core::workspace::Workspace;
 use tempfile::TempDir;
 
 /// The variables that hold the keys of model services.
@@ -30,19 +26,6 @@ pub const SERVICE_VARIABLES: &[&str] = &[
     "VLLM_API_KEY",
     "XAI_API_KEY",
 ];
-
-/// `text` as a packet would show it.
-pub fn mask(env: &Environment, text: &str) -> String {
-    with_secrets(env, |secrets| secrets.mask(text).into_owned())
-}
-
-pub fn with_secrets<T>(env: &Environment, work: impl FnOnce(&Secrets) -> T) -> T {
-    let history = History::peek(env).map_err(Into::into);
-    match Workspace::open(env, history.as_ref().map_err(Clone::clone)) {
-        Ok(workspace) => work(workspace.secrets()),
-        Err(_) => work(&Secrets::new(env.mask_secrets, &env.secret_values)),
-    }
-}
 
 /// A temporary folder that only the user can enter. Its path has no links in it.
 pub fn private_folder(prefix: &str) -> io::Result<TempDir> {

@@ -15,10 +15,12 @@
 
 #[cfg(feature = "agent")]
 mod agent;
+mod briefing;
 #[doc(hidden)]
 pub mod cli;
 mod clip;
 mod doctor;
+mod driver;
 mod hooks;
 mod keys;
 #[cfg(feature = "mcp")]
@@ -49,9 +51,9 @@ pub fn render_standard(run: &Run) -> String {
 
 /// The one paste that starts a chat: the primer, and then a packet with a first look at the project.
 pub fn first_boot_text(env: &Environment) -> String {
-    let primer = forge_ops::primer() + &memory::briefing(env);
-    let notes = memory::file_in(&env.root).map(|name| format!("READ {name}\n")).unwrap_or_default();
-    let env = Environment { budget: env.budget.saturating_sub(primer.len() + 1), hooks: None, ..env.clone() };
-    let look = run_text(format!("MAP .\nDEPTH: 2\nLIMIT: 120\n{notes}"), &env, &Options::default());
-    format!("{primer}\n{}", render_standard(&look))
+    let (project, options) = (forge_core::Project::open(env), Options::default());
+    let (text, look) = briefing::first_boot(&project, &options);
+    // If this cannot be recorded, nor can an edit, and the run that tries one says why.
+    let _ = project.delivered(&options.reader, &look);
+    text
 }

@@ -5,9 +5,9 @@ use std::io::Read;
 use std::path::Path;
 
 use forge_core::wording::size;
-use forge_core::{Environment, Text};
+use forge_core::{Environment, Project, Text};
 
-use crate::{keys, skills};
+use crate::skills;
 
 const NAMES: [&str; 2] = ["AGENTS.md", "CLAUDE.md"];
 const LARGEST_FILE: u64 = 1 << 20;
@@ -27,7 +27,7 @@ pub fn briefing(env: &Environment) -> String {
         }
     });
     let fitted = |part: String| {
-        let part = keys::mask(env, &part);
+        let part = Project::open(env).mask(&part);
         match part.split_at_checked(part.floor_char_boundary(env.budget / 4)) {
             Some((kept, rest)) if !rest.is_empty() => {
                 format!("\n{kept}\n[{} left out]\n", size(rest.len() as u64))

@@ -5,9 +5,8 @@ use std::path::{Path, PathBuf};
 
 use forge_core::bundle::Problem;
 use forge_core::wording::{clip, escape, some_of};
-use forge_core::{Environment, Failure, Status};
+use forge_core::{Environment, Failure, Project, Status};
 
-use crate::keys;
 use crate::memory::read_text;
 
 const MAIN_FILE: &str = "SKILL.md";
@@ -62,9 +61,8 @@ fn read(env: &Environment, folder: &Path, file: &str) -> Result<String, String> 
     let real = folder.join(file).canonicalize().ok().filter(|real| real.starts_with(folder));
     let real = real.ok_or("there is no such file in the skill's folder")?;
     let text = read_text(&real)?;
-    Ok(keys::with_secrets(env, |secrets| {
-        secrets.view(Path::new(file), secrets.view(&real, &text).as_str()).as_str().to_owned()
-    }))
+    Ok(Project::open(env)
+        .with_secrets(|secrets| secrets.view(Path::new(file), secrets.view(&real, &text).as_str()).as_str().to_owned()))
 }
 
 /// Reads `/NAME` as `FORGE skill NAME`, and any other line as an alias.

@@ -156,6 +156,34 @@ fn a_command_cannot_write_outside_the_project_unless_the_user_says_so() {
     assert!(file.exists());
 }
 
+/// A command could otherwise pass a key on in any form, which masking would not know.
+#[test]
+fn the_keys_of_model_services_are_withheld_even_with_no_sandbox() {
+    let project = Project::new(&[]);
+    let mut command = server(&project, &["--no-sandbox"]);
+    command.env("OPENAI_API_KEY", "not-a-real-key").env("OTHER_SETTING", "kept");
+    Client::connect(command).call("forge", r#"RUN echo "[$OPENAI_API_KEY] [$OTHER_SETTING]" > seen"#, false, "exit 0");
+    assert_eq!(project.read("seen"), "[] [kept]\n");
+}
+
+/// The chat still holds the old numbers, so its DELETE would take the wrong line.
+#[test]
+fn what_one_reader_is_shown_refreshes_no_other() {
+    const BY_NUMBER: &str = "DELETE a.txt\nLINES: 2-2\n";
+    let project = Project::new(&[("a.txt", "one\ntwo\n")]);
+    let mut first = Client::connect(server(&project, &[]));
+    let mut second = Client::connect(server(&project, &[]));
+    project.forge(&[], "READ a.txt").expect(0, &["0002: two"]);
+    second.call("forge_inspect", "READ a.txt", false, "0002: two");
+    project.write("a.txt", "zero\none\ntwo\n");
+    first.call("forge_inspect", "READ a.txt", false, "0002: one");
+
+    project.forge(&[], BY_NUMBER).expect(1, &["FAILED_STALE"]);
+    second.call("forge", BY_NUMBER, true, "FAILED_STALE");
+    first.call("forge", BY_NUMBER, false, "APPLIED");
+    assert_eq!(project.read("a.txt"), "zero\ntwo\n");
+}
+
 #[test]
 fn without_a_sandbox_commands_are_refused_by_name() {
     let project = Project::new(&[]);

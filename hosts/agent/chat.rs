@@ -6,17 +6,18 @@ use std::ops::ControlFlow::{self, Break, Continue};
 
 use clap::ValueEnum;
 use forge_core::wording::{count, nearest};
-use forge_core::workspace::Change;
 
-use super::changes::{undo_task, with_net_changes};
+use super::changes::undo_task;
+use super::check::{self, Check};
 use super::conversation::{Conversation, Record, usage_of};
 use super::editor::Editor;
 use super::options::Format;
-use super::permissions::Mode;
-use super::session::{Session, remember_check};
-use super::{AgentError, Result, report, store, verify};
+use super::report::{self, Reporter};
+use super::state::Agent;
+use super::{AgentError, Result, compact, store, system, task};
+use crate::driver::Mode;
 use crate::skills;
-use crate::terminal::{Line, Tone, signals};
+use crate::terminal::{Line, Screen, Tone, signals};
 
 const MOST_RECALLED: usize = 1000;
 
@@ -38,28 +39,30 @@ const COMMANDS: [(&str, &str, &str); 14] = [
     ("quit", "", "leave (Ctrl-D does too)"),
 ];
 
-pub fn converse(session: &mut Session) -> Result<()> {
-    let words = COMMANDS.iter().map(|(name, ..)| name.to_string()).chain(skills::find_all(&session.env).into_keys());
-    let mut typed: Vec<String> = session.store.recall(store::TYPED)?;
+pub fn converse(agent: &mut Agent, reporter: &Reporter) -> Result<()> {
+    let env = agent.driver.env();
+    let words = COMMANDS.iter().map(|(name, ..)| name.to_string()).chain(skills::find_all(env).into_keys());
+    let mut typed: Vec<String> = agent.store.recall(store::TYPED)?;
     let typed = typed.split_off(typed.len().saturating_sub(MOST_RECALLED));
-    let mut editor = Editor::new(session.env.root.clone(), words.collect(), typed).map_err(AgentError::Terminal)?;
-    session.recap();
-    session.say("/help lists the commands.");
+    let mut editor = Editor::new(env.root.clone(), words.collect(), typed).map_err(AgentError::Terminal)?;
+    let mut chat = Chat { agent, reporter, screen: Screen::stderr() };
+    chat.recap();
+    chat.agent.say("/help lists the commands.");
     while !signals::closing()
-        && let Some(line) = editor.read(&session.status_line()).map_err(AgentError::Terminal)?
+        && let Some(line) = editor.read(&chat.status_line()).map_err(AgentError::Terminal)?
     {
         if line.trim().is_empty() {
             continue;
         }
-        session.store.remember(store::TYPED, &session.mask(&line))?;
-        match session.obey(line.trim()) {
+        chat.agent.store.remember(store::TYPED, &chat.agent.project().mask(&line))?;
+        match chat.obey(line.trim()) {
             Ok(Continue(())) => {}
             Ok(Break(())) => break,
             Err(error @ AgentError::History(_)) => return Err(error),
-            Err(error) => session.screen.say(Tone::Bad, error.to_string()),
+            Err(error) => chat.screen.say(Tone::Bad, error.to_string()),
         }
     }
-    session.screen.print_unwrapped(&session.ways_on());
+    chat.screen.print_unwrapped(&reporter.ways_on(chat.agent));
     Ok(())
 }
 
@@ -70,76 +73,87 @@ fn split_command(line: &str) -> Option<(&str, &str)> {
     (!name.contains('/')).then(|| (name, rest.trim()))
 }
 
-impl Session {
+/// A prompt that starts with `/NAME` brings that skill with it.
+pub fn with_skill(agent: &Agent, prompt: &str) -> Result<String> {
+    let Some((name, rest)) = split_command(prompt) else { return Ok(prompt.into()) };
+    let skills = skills::find_all(agent.driver.env());
+    if !skills.contains_key(&name.to_lowercase()) {
+        let known = COMMANDS.iter().map(|(name, ..)| *name).chain(skills.keys().map(String::as_str));
+        let near = nearest(name, known);
+        // `/health returns 500` is a task.
+        if !rest.is_empty() && (near.is_none() || !agent.is_conversation) {
+            return Ok(prompt.into());
+        }
+        let near = near.map(|near| format!(" Did you mean /{near}?")).unwrap_or_default();
+        return Err(AgentError::Usage(format!("there is no command or skill /{name}.{near}")));
+    }
+    Ok(format!("{prompt}\n\nFollow the skill `{name}`:\n\n{}", skills::load(agent.driver.env(), name)?))
+}
+
+struct Chat<'c, 'a> {
+    agent: &'c mut Agent<'a>,
+    reporter: &'c Reporter,
+    screen: Screen,
+}
+
+impl Chat<'_, '_> {
     fn obey(&mut self, line: &str) -> Result<ControlFlow<()>> {
         match split_command(line).unwrap_or(("", line)) {
             ("quit" | "exit", _) => return Ok(Break(())),
             ("help", _) => self.help(),
             ("status", _) | ("mode", "") => self.status(),
-            ("model", "") => self.model.show_all(self.screen)?,
+            ("model", "") => self.agent.model.show_all(self.screen)?,
             ("model", words) => {
-                self.model.change(words)?;
-                self.store.remember(store::MODEL, &self.model.choice)?;
+                self.agent.model.change(words)?;
+                self.agent.store.remember(store::MODEL, &self.agent.model.choice)?;
             }
-            ("mode", name) => self.permissions.mode = Mode::from_str(name, true).map_err(|_| usage("mode"))?,
-            ("verify", "") if self.check.is_none() => self.say("There is no check. `/verify CMD` sets one."),
-            ("verify", "") => _ = self.verify("The user ran the check, and it fails.")?,
+            ("mode", name) => self.agent.driver.policy.mode = Mode::from_str(name, true).map_err(|_| usage("mode"))?,
+            ("verify", "") if self.agent.check.is_none() => {
+                self.agent.say("There is no check. `/verify CMD` sets one.")
+            }
+            ("verify", "") => _ = check::run(self.agent, "The user ran the check, and it fails.")?,
             ("verify", command) => {
-                remember_check(&self.store, &self.env, command)?;
-                self.check = verify::command(Some(command), &self.env.root);
-                self.say(&format!("The check is now: {}", self.check.as_deref().unwrap_or("none")));
+                self.agent.store.remember_command(store::VERIFY, command)?;
+                self.agent.check = Check::named(Some(command), self.agent.project());
+                self.agent.say(&format!("The check is now: {}", check::describe(self.agent.check.as_ref())));
             }
             ("diff", _) => self.diff()?,
             ("undo", _) => {
-                let run = undo_task(&self.env, &self.options, &self.store, &mut self.conversation)?;
-                self.show(&run);
+                let run = undo_task(&self.agent.driver, &mut self.agent.conversation, self.agent.audience)?;
+                self.agent.audience.show(&run);
             }
-            ("compact", _) if self.compact_all()? => {}
-            ("compact", _) => self.say("There is nothing to compact."),
+            ("compact", _) if compact::compact_all(self.agent)? => {}
+            ("compact", _) => self.agent.say("There is nothing to compact."),
             ("new", name) => {
                 self.switch_to(store::new_conversation())?;
                 if !name.is_empty() {
-                    self.record(Record::Named { name: name.into() })?;
+                    self.agent.record(Record::Named { name: name.into() })?;
                 }
             }
             ("name", "") => return Err(usage("name")),
-            ("name", name) => self.record(Record::Named { name: name.into() })?,
-            ("resume", "") => self.screen.say(Tone::Plain, self.store.list()?.join("\n")),
-            ("resume", wanted) => self.switch_to(self.store.find(Some(wanted))?)?,
+            ("name", name) => self.agent.record(Record::Named { name: name.into() })?,
+            ("resume", "") => self.screen.say(Tone::Plain, self.agent.store.list()?.join("\n")),
+            ("resume", wanted) => self.switch_to(self.agent.store.find(Some(wanted))?)?,
             ("fork", "") => self.list_prompts(),
             ("fork", number) => {
-                self.switch_to(self.store.fork(&self.conversation, number.parse().map_err(|_| usage("fork"))?)?)?;
-                self.say("The files are as they were; a fork copies only the conversation.");
+                self.switch_to(
+                    self.agent.store.fork(&self.agent.conversation, number.parse().map_err(|_| usage("fork"))?)?,
+                )?;
+                self.agent.say("The files are as they were; a fork copies only the conversation.");
             }
             ("export", file) => self.export(file)?,
             _ => {
-                let ending = self.work(&self.with_skill(line)?)?;
-                self.screen.print_all(&self.finish(ending)?.lines());
+                let prompt = with_skill(self.agent, line)?;
+                let ending = task::work(self.agent, &prompt)?;
+                self.screen.print_all(&self.reporter.finish(self.agent, ending)?.lines());
             }
         }
         Ok(Continue(()))
     }
 
-    /// A prompt that starts with `/NAME` brings that skill with it.
-    pub fn with_skill(&self, prompt: &str) -> Result<String> {
-        let Some((name, rest)) = split_command(prompt) else { return Ok(prompt.into()) };
-        let skills = skills::find_all(&self.env);
-        if !skills.contains_key(&name.to_lowercase()) {
-            let known = COMMANDS.iter().map(|(name, ..)| *name).chain(skills.keys().map(String::as_str));
-            let near = nearest(name, known);
-            // `/health returns 500` is a task.
-            if !rest.is_empty() && (near.is_none() || !self.is_conversation) {
-                return Ok(prompt.into());
-            }
-            let near = near.map(|near| format!(" Did you mean /{near}?")).unwrap_or_default();
-            return Err(AgentError::Usage(format!("there is no command or skill /{name}.{near}")));
-        }
-        Ok(format!("{prompt}\n\nFollow the skill `{name}`:\n\n{}", skills::load(&self.env, name)?))
-    }
-
     fn status_line(&self) -> String {
-        let tokens = report::tokens(usage_of(&self.conversation.records));
-        format!("{} · {} · {tokens}", self.model.label(), self.permissions.mode.name())
+        let tokens = report::tokens(usage_of(&self.agent.conversation.records));
+        format!("{} · {} · {tokens}", self.agent.model.label(), self.agent.driver.policy.mode.name())
     }
 
     fn help(&self) {
@@ -147,25 +161,27 @@ impl Session {
             let line = Line::led(Tone::Accent, format!("/{name:8}")).push(Tone::Plain, help);
             self.screen.print(&line.push(Tone::Dim, format!("  {arguments}")));
         }
-        let skills: Vec<_> = skills::find_all(&self.env).into_keys().map(|name| format!("/{name}")).collect();
+        let skills: Vec<_> =
+            skills::find_all(self.agent.driver.env()).into_keys().map(|name| format!("/{name}")).collect();
         if !skills.is_empty() {
             self.screen.say(Tone::Plain, format!("Skills: {}", skills.join(" ")));
         }
-        self.say("Tab completes. Alt-Enter, or \\ then Enter, adds a line. Ctrl-O opens $EDITOR. Ctrl-C stops a task.");
+        self.agent
+            .say("Tab completes. Alt-Enter, or \\ then Enter, adds a line. Ctrl-O opens $EDITOR. Ctrl-C stops a task.");
     }
 
     fn status(&self) {
-        let conversation = &self.conversation;
+        let conversation = &self.agent.conversation;
         let name = conversation.name().map(|name| format!(" [{name}]")).unwrap_or_default();
         let rows = [
-            ("Project", self.env.root.display().to_string()),
+            ("Project", self.agent.driver.env().root.display().to_string()),
             ("Id", format!("{}{name}, {}", conversation.id, count(conversation.prompts().count(), "prompt"))),
-            ("Model", format!("{} at {}", self.model.label(), self.model.address())),
-            ("Mode", self.permissions.mode.name()),
-            ("Sandbox", self.permissions.confinement.describe().into()),
-            ("Check", self.mask(self.check.as_deref().unwrap_or("none"))),
+            ("Model", format!("{} at {}", self.agent.model.label(), self.agent.model.address())),
+            ("Mode", self.agent.driver.policy.mode.name()),
+            ("Sandbox", self.agent.driver.policy.confinement.name().into()),
+            ("Check", self.agent.project().mask(check::describe(self.agent.check.as_ref()))),
             ("Used", report::tokens(usage_of(&conversation.records))),
-            ("Context", format!("about {} tokens", self.request().estimated_tokens())),
+            ("Context", format!("about {} tokens", system::request(self.agent).estimated_tokens())),
         ];
         for (label, value) in rows {
             self.screen.print(&Line::led(Tone::Dim, format!("{label:9}")).push(Tone::Plain, value));
@@ -173,51 +189,53 @@ impl Session {
     }
 
     fn diff(&self) -> Result<()> {
-        let runs = self.conversation.standing_runs(&self.conversation.records);
-        with_net_changes(&self.env, &runs, |workspace, changes, pruned| {
-            if pruned > 0 {
-                self.warn(&format!("History no longer holds {} of this conversation.", count(pruned, "run")));
-            } else if changes.is_empty() {
-                self.say("This conversation has changed nothing.");
-            }
-            for change in Change::notable(changes) {
-                let _ = write!(std::io::stderr(), "{}", self.screen.paint_diff(&workspace.unified_diff(change)?));
-            }
-            Ok(())
-        })?
+        let runs = self.agent.conversation.standing_runs(&self.agent.conversation.records);
+        let (changes, pruned) = self.agent.project().net_changes(&runs)?;
+        if pruned > 0 {
+            self.agent.warn(&format!("History no longer holds {} of this conversation.", count(pruned, "run")));
+        } else if changes.is_empty() {
+            self.agent.say("This conversation has changed nothing.");
+        }
+        for diff in self.agent.project().diff(&changes)? {
+            let _ = write!(std::io::stderr(), "{}", self.screen.paint_diff(&diff));
+        }
+        Ok(())
     }
 
     fn switch_to(&mut self, conversation: Conversation) -> Result<()> {
-        (self.conversation, self.briefing) = (conversation, crate::first_boot_text(&self.env));
+        self.agent.take_up(conversation)?;
         self.recap();
-        self.mend()
+        Ok(())
     }
 
     fn recap(&self) {
-        let (id, prompts) = (&self.conversation.id, self.conversation.prompts().count());
-        match self.conversation.prompts().next_back() {
-            Some(last) => {
-                self.say(&format!("Conversation {id}, {}. The last: {}", count(prompts, "prompt"), store::title(last)))
-            }
-            None => self.say(&format!("Conversation {id}.")),
+        let (id, prompts) = (&self.agent.conversation.id, self.agent.conversation.prompts().count());
+        match self.agent.conversation.prompts().next_back() {
+            Some(last) => self.agent.say(&format!(
+                "Conversation {id}, {}. The last: {}",
+                count(prompts, "prompt"),
+                store::title(last)
+            )),
+            None => self.agent.say(&format!("Conversation {id}.")),
         }
     }
 
     fn list_prompts(&self) {
-        let titles = self.conversation.prompts().map(store::title).chain(["(from here)".to_owned()]);
+        let titles = self.agent.conversation.prompts().map(store::title).chain(["(from here)".to_owned()]);
         for (title, number) in titles.zip(1..) {
             self.screen.print(&Line::led(Tone::Accent, format!("{number:3} ")).push(Tone::Plain, title));
         }
-        self.say("`/fork N` goes on in a copy that holds all that came before N.");
+        self.agent.say("`/fork N` goes on in a copy that holds all that came before N.");
     }
 
     fn export(&self, file: &str) -> Result<()> {
-        let file = if file.is_empty() { format!("conversation-{}.md", self.conversation.id) } else { file.into() };
+        let file =
+            if file.is_empty() { format!("conversation-{}.md", self.agent.conversation.id) } else { file.into() };
         let format = if file.ends_with(".json") { Format::Json } else { Format::Markdown };
-        let text = store::export(&self.conversation, format);
+        let text = store::export(&self.agent.conversation, format);
         let written = File::create_new(&file).and_then(|mut new| new.write_all(text.as_bytes()));
         written.map_err(|source| AgentError::Write { name: file.clone(), source })?;
-        self.say(&format!("Saved as {file}."));
+        self.agent.say(&format!("Saved as {file}."));
         Ok(())
     }
 }

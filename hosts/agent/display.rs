@@ -1,15 +1,44 @@
-//! A reply on the screen as it arrives. Its bundle is left to the preview and the summary.
+//! The agent at work, on the terminal. A reply is shown as it arrives; its bundle is left to the preview and the summary.
 
 use std::io::{self, Write};
 
+use forge_core::Run;
 use forge_core::secrets::Secrets;
 
+use super::audience::{Audience, Listener};
 use super::provider::Progress;
-use crate::terminal::{Screen, Spinner, Tone};
+use crate::terminal::{Screen, Spinner, Terminal, Tone, summary};
 
 const BUNDLE_START: &str = "```forge";
 
-pub struct ReplyView<'a> {
+impl Audience for Terminal {
+    fn say(&self, text: &str) {
+        Screen::stderr().say(Tone::Dim, text);
+    }
+
+    fn show(&self, run: &Run) {
+        let screen = Screen::stderr();
+        screen.print_all(&summary(run, screen.width()));
+    }
+
+    fn listen<'a>(&self, secrets: &'a Secrets) -> Listener<'a> {
+        let mut view = ReplyView::new(Screen::stderr(), secrets);
+        Box::new(move |progress| view.show(progress))
+    }
+
+    fn wait(&self, label: &str) -> Listener<'static> {
+        let spinner = Spinner::start(Screen::stderr(), label);
+        Box::new(move |_| _ = &spinner)
+    }
+}
+
+impl Drop for ReplyView<'_> {
+    fn drop(&mut self) {
+        self.finish();
+    }
+}
+
+struct ReplyView<'a> {
     screen: Screen,
     secrets: &'a Secrets,
     spinner: Option<Spinner>,
@@ -20,12 +49,12 @@ pub struct ReplyView<'a> {
 }
 
 impl<'a> ReplyView<'a> {
-    pub fn new(screen: Screen, secrets: &'a Secrets) -> Self {
+    fn new(screen: Screen, secrets: &'a Secrets) -> Self {
         let spinner = Some(Spinner::start(screen, "Waiting for the model"));
         Self { screen, secrets, spinner, held: String::new(), in_bundle: false, mid_line: false }
     }
 
-    pub fn show(&mut self, progress: Progress) {
+    fn show(&mut self, progress: Progress) {
         match progress {
             Progress::Text(text) if self.in_bundle => self.held.push_str(text),
             Progress::Text(text) => text.split_inclusive([' ', '\n']).for_each(|piece| self.take(piece)),
@@ -33,7 +62,8 @@ impl<'a> ReplyView<'a> {
             Progress::Notice(notice) => {
                 self.finish();
                 self.screen.say(Tone::Warn, notice);
-                *self = Self::new(self.screen, self.secrets);
+                self.in_bundle = false;
+                self.spinner = Some(Spinner::start(self.screen, "Waiting for the model"));
             }
         }
     }
@@ -52,7 +82,7 @@ impl<'a> ReplyView<'a> {
         }
     }
 
-    pub fn finish(&mut self) {
+    fn finish(&mut self) {
         self.spinner = None;
         let held = std::mem::take(&mut self.held);
         let after_bundle = || held.rsplit_once("\n```").map_or("", |(_, rest)| rest.trim());

@@ -1,39 +1,43 @@
 //! Agent mode: a model's API takes the place of the clipboard. The model has no tools; it writes bundles and gets
-//! packets. The loop itself is in `turns`.
+//! packets. The loop itself is in `task`.
 
+mod audience;
 mod changes;
 mod chat;
+mod check;
 mod compact;
 mod conversation;
 mod display;
 mod editor;
 mod first_run;
+mod flags;
 mod model;
 mod options;
-mod patterns;
-mod permissions;
 mod piped;
+mod protect;
 mod provider;
 mod repeats;
 mod report;
-mod session;
+mod state;
 mod store;
-mod turns;
-mod verify;
+mod system;
+mod task;
 mod worktree;
 
-use std::io::{self, IsTerminal, Write};
-use std::path::Path;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use clap::ValueEnum;
-use forge_core::Options;
+use forge_core::Reader;
 
 pub use options::{AgentArgs, AgentSettings};
 
-use crate::setup::{Locations, Setup};
-use crate::terminal::{Screen, Tone, summary};
-use session::Session;
+use crate::driver::{Confinement, Driver, Mode, Sandboxing, Start};
+use crate::hooks::HookSettings;
+use crate::terminal::{Keyboard, Screen, Terminal, Tone, signals, summary};
+use report::Reporter;
+use state::Agent;
 use store::Store;
 
 #[derive(Debug, thiserror::Error)]
@@ -43,7 +47,9 @@ enum AgentError {
     #[error(transparent)]
     Model(#[from] provider::SetupError),
     #[error("--protect: {0}")]
-    Glob(#[from] globset::Error),
+    Protect(#[from] ignore::Error),
+    #[error(transparent)]
+    Sandbox(#[from] crate::sandbox::SandboxError),
     #[error(transparent)]
     Worktree(#[from] worktree::WorktreeError),
     #[error(transparent)]
@@ -68,11 +74,13 @@ enum AgentError {
 
 type Result<T, E = AgentError> = std::result::Result<T, E>;
 
-/// What the command line's common flags come to.
-pub struct Invocation<'a> {
-    pub setup: Setup,
-    pub locations: &'a Locations,
-    pub options: Options,
+/// What the command line's common flags and the settings come to.
+pub struct Invocation {
+    pub start: Start,
+    pub settings: AgentSettings,
+    pub hooks: HookSettings,
+    /// The `--home` and `--config` that printed commands must repeat.
+    pub location_flags: Vec<(&'static str, PathBuf)>,
     pub json: bool,
 }
 
@@ -84,71 +92,96 @@ pub fn main(args: &AgentArgs, invocation: Invocation) -> ExitCode {
 }
 
 fn run(args: &AgentArgs, invocation: Invocation) -> Result<ExitCode> {
-    let Invocation { setup, locations, options, json } = invocation;
-    if options.dry_run || !options.store {
+    let Invocation { mut start, settings, hooks, location_flags, json } = invocation;
+    if start.options.dry_run || !start.options.store {
         return Err(AgentError::Usage("agent mode records all that it does; to change nothing, use --plan".into()));
     }
-    if permissions::Mode::from_str(&options.mode, true).is_ok() {
+    if Mode::from_str(&start.options.mode, true).is_ok() {
         return Err(AgentError::Usage("--mode names a lane of history; use --plan, --accept-edits or --yes".into()));
     }
-    if args.list_models {
-        let remembered = Store::open(&setup.env)?.recall(store::MODEL)?.pop().unwrap_or_default();
-        Screen::stdout().print_unwrapped(&model::all_names(args, &setup.settings.agent, remembered)?.join("\n"));
-        return Ok(ExitCode::SUCCESS);
-    }
-    if args.list || args.export.is_some() || args.undo.is_some() {
-        return manage(args, &setup, &options, json);
+    if args.list_models || args.list || args.export.is_some() || args.undo.is_some() {
+        let driver = Driver::open(Start { sandboxing: Sandboxing::Waived, ..start }, Reader::Chat, Mode::Plan)?;
+        return manage(args, &settings, &driver, json);
     }
     let typed = args.task.clone().filter(|task| !task.trim().is_empty());
-    let piped = piped::read(&setup.env)?;
+    let piped = piped::read(&start.env)?;
     let is_conversation = typed.is_none() && piped.is_none();
-    if is_conversation && (json || !io::stdin().is_terminal() || !io::stderr().is_terminal()) {
+    if is_conversation && (json || !Keyboard::is_there()) {
         return Err(AgentError::Usage("give a task; a conversation needs a terminal, and has no --json".into()));
     }
-    let mut session = Session::start(args, setup, options, is_conversation)?;
-    let flags = [("--home", &locations.home), ("--config", &locations.config)];
-    session.location_flags =
-        flags.iter().filter_map(|(flag, path)| Some(format!(" {flag} {}", quoted(path.as_ref()?)))).collect();
+    start.env.cancel = signals::cancel_flag();
+    let mut agent = Agent::start(args, start, settings, &Terminal)?;
+    agent.is_conversation = is_conversation;
+    introduce(&agent);
+    let reporter = Reporter { hooks, location_flags };
     if is_conversation {
-        return chat::converse(&mut session).map(|()| ExitCode::SUCCESS);
+        return chat::converse(&mut agent, &reporter).map(|()| ExitCode::SUCCESS);
     }
-
-    let task = match (typed.map(|task| session.with_skill(&task)).transpose()?, piped) {
+    let prompt = match (typed.map(|task| chat::with_skill(&agent, &task)).transpose()?, piped) {
         (Some(task), Some(piped)) => format!("{task}\n\n[Piped input]\n{piped}"),
         (task, piped) => task.or(piped).unwrap_or_default(),
     };
-    let ending = session.work(&task)?;
-    let report = session.finish(ending)?;
+    one_task(&mut agent, &reporter, &prompt, json)
+}
+
+fn introduce(agent: &Agent) {
+    let policy = &agent.driver.policy;
+    if let Confinement::Missing { why, .. } = &policy.confinement {
+        agent.warn(&format!("Each command will ask, unless --no-sandbox, because {why}."));
+    }
+    let (model, mode, sandbox) = (agent.model.label(), policy.mode.name(), policy.confinement.name());
+    agent.say(&format!("{model} · {mode} · sandbox: {sandbox} · check: {}", check::describe(agent.check.as_ref())));
+    if let Some(worktree) = &agent.worktree {
+        agent.say(&format!("Working in {}, on branch {}.", worktree.path.display(), worktree.branch));
+        if worktree.left_changes_behind {
+            agent.warn("Your checkout has changes that are not committed. The worktree starts without them.");
+        }
+    }
+    if policy.mode == Mode::Ask && !Keyboard::is_there() {
+        agent.warn("There is no terminal to ask on, so changes will be refused. See --accept-edits and --yes.");
+    }
+    if agent.model.truncates_silently() {
+        agent.warn("Ollama drops what does not fit, without a word. Start it with OLLAMA_CONTEXT_LENGTH=64000.");
+    }
+}
+
+fn one_task(agent: &mut Agent, reporter: &Reporter, prompt: &str, json: bool) -> Result<ExitCode> {
+    let ending = task::work(agent, prompt)?;
+    let report = reporter.finish(agent, ending)?;
     let screen = Screen::stdout();
     if json {
         print(&format!("{:#}\n", report.to_json()))?;
     } else {
         // On a terminal it has just been streamed.
-        screen.print_unwrapped(report.answer().filter(|_| !screen.is_terminal()).unwrap_or_default());
+        if !screen.is_terminal() {
+            screen.print_unwrapped(report.answer().unwrap_or_default());
+        }
         screen.print_all(&report.lines());
         screen.print_unwrapped(&report.next_steps());
     }
     Ok(report.exit_code())
 }
 
-/// The flags that act on stored conversations, and need no model.
-fn manage(args: &AgentArgs, setup: &Setup, options: &Options, json: bool) -> Result<ExitCode> {
-    let (store, screen) = (Store::open(&setup.env)?, Screen::stdout());
+/// The flags that start no task.
+fn manage(args: &AgentArgs, settings: &AgentSettings, driver: &Driver, json: bool) -> Result<ExitCode> {
+    let (store, screen) = (Store::new(&driver.project), Screen::stdout());
     if let Some(wanted) = &args.undo {
-        let run = changes::undo_task(&setup.env, options, &store, &mut store.find(Some(wanted))?)?;
+        let run = changes::undo_task(driver, &mut store.find(Some(wanted))?, &Terminal)?;
         if json {
-            print(&crate::render_json(&run))?
+            print(&forge_core::packet::render_json(&run))?;
         } else {
-            screen.print_all(&summary(&run, screen.width()))
+            screen.print_all(&summary(&run, screen.width()));
         }
         return Ok(ExitCode::from(u8::from(run.status.is_failure())));
     }
-    match args.export {
-        Some(format) => {
-            let text = store::export(&store.find(args.resume.as_deref())?, format);
-            if screen.is_terminal() { screen.print_unwrapped(&text) } else { print(&text)? }
-        }
-        None => screen.say(Tone::Plain, store.list()?.join("\n")),
+    if args.list_models {
+        let remembered = store.recall(store::MODEL)?.pop().unwrap_or_default();
+        screen.print_unwrapped(&model::all_names(args, settings, remembered)?.join("\n"));
+    } else if let Some(format) = args.export {
+        let text = store::export(&store.find(args.resume.as_deref())?, format);
+        if screen.is_terminal() { screen.print_unwrapped(&text) } else { print(&text)? }
+    } else {
+        screen.say(Tone::Plain, store.list()?.join("\n"));
     }
     Ok(ExitCode::SUCCESS)
 }

@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use clap::{Args, ValueEnum};
 use serde::Deserialize;
 
-use super::permissions::Mode;
 use super::provider::{Effort, Fields, ModelChoice, ModelSettings};
+use crate::driver::{Mode, Sandboxing};
 
 #[derive(Args, Clone, Debug)]
 #[command(after_help = "Exit status: 0 verified, 3 finished with nothing to verify, 1 otherwise, 2 usage.")]
@@ -98,6 +98,18 @@ pub enum Format {
 impl AgentArgs {
     pub fn model_choice(&self) -> ModelChoice {
         ModelChoice { provider: self.provider.clone(), model: self.model.clone(), base_url: self.base_url.clone() }
+    }
+
+    /// The settings, with what the flags change in them.
+    pub fn applied_to(&self, mut settings: AgentSettings) -> AgentSettings {
+        settings.max_turns = self.max_turns.unwrap_or(settings.max_turns);
+        settings.token_budget = self.token_budget.unwrap_or(settings.token_budget);
+        settings.protect.extend(self.protect.iter().cloned());
+        settings
+    }
+
+    pub fn sandboxing(&self) -> Sandboxing {
+        if self.no_sandbox { Sandboxing::Waived } else { Sandboxing::Preferred { waiver: "forge agent --no-sandbox" } }
     }
 
     pub fn mode(&self) -> Mode {

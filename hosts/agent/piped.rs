@@ -3,10 +3,9 @@
 use std::io::{self, IsTerminal, Read};
 
 use forge_core::wording::size;
-use forge_core::{Environment, Limits};
+use forge_core::{Environment, Limits, Project};
 
 use super::{AgentError, Result};
-use crate::keys;
 use crate::terminal::{Screen, Spinner};
 
 /// What was piped in, cut to a packet's size. Afterwards standard input is the terminal again, if there is one.
@@ -29,7 +28,7 @@ pub fn read(env: &Environment) -> Result<Option<String>> {
     }
     let text =
         forge_core::Text::decode(bytes).ok_or_else(|| AgentError::Usage("the piped input is not text".into()))?;
-    let text = keys::mask(env, text.as_str().trim_end());
+    let text = Project::open(env).mask(text.as_str().trim_end());
     Ok((!text.is_empty()).then(|| head_and_tail(text, env.budget)))
 }
 

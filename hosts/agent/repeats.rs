@@ -47,9 +47,9 @@ impl Repeats {
 mod tests {
     use super::*;
 
-    fn verdicts(steps: &str) -> String {
+    fn letters(steps: &str) -> String {
         let mut repeats = Repeats::default();
-        let letter = |verdict| match verdict {
+        let letter = |repeat| match repeat {
             Repeat::No => '.',
             Repeat::Nudge => 'n',
             Repeat::Stop => 's',
@@ -59,13 +59,13 @@ mod tests {
 
     #[test]
     fn a_step_or_a_cycle_gets_one_nudge() {
-        assert_eq!(verdicts("aaaa"), "..ns");
-        assert_eq!(verdicts("xabababa"), "......ns");
-        assert_eq!(verdicts("aaabaaa"), "..n...s");
+        assert_eq!(letters("aaaa"), "..ns");
+        assert_eq!(letters("xabababa"), "......ns");
+        assert_eq!(letters("aaabaaa"), "..n...s");
     }
 
     #[test]
     fn running_the_tests_between_different_edits_is_progress() {
-        assert_eq!(verdicts("atbtctdt"), "........");
+        assert_eq!(letters("atbtctdt"), "........");
     }
 }

@@ -1,5 +1,6 @@
 //! How a task ended: for the person, for CI and for the end hooks.
 
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use forge_core::ChangedFile;
@@ -7,13 +8,14 @@ use forge_core::wording::count;
 use forge_core::workspace::Change;
 use serde_json::{Value, json};
 
-use super::changes::with_net_changes;
+use super::check;
 use super::conversation::{Record, usage_of};
+use super::flags::{Flag, flag};
 use super::provider::Usage;
-use super::session::Session;
-use super::turns::Ending;
-use super::verify::{self, Flag};
+use super::state::Agent;
+use super::task::Ending;
 use super::{Result, quoted};
+use crate::hooks::HookSettings;
 use crate::terminal::{Line, Tone};
 
 /// Goes up only when a field is removed or changes its meaning.
@@ -21,8 +23,9 @@ const VERSION: u32 = 1;
 /// Flagged files are all listed, beyond these.
 const MOST_FILES_LISTED: usize = 40;
 
-pub struct Report<'s> {
-    session: &'s Session,
+pub struct TaskReport<'s> {
+    agent: &'s Agent<'s>,
+    reporter: &'s Reporter,
     ending: Ending,
     files: Vec<(ChangedFile, Option<Flag>)>,
     runs: Vec<String>,
@@ -30,15 +33,15 @@ pub struct Report<'s> {
     pruned: usize,
 }
 
-impl<'s> Report<'s> {
-    pub fn new(session: &'s Session, ending: Ending) -> Result<Self> {
-        let runs = session.conversation.standing_runs(session.conversation.current_task());
-        let (files, pruned) = with_net_changes(&session.env, &runs, |workspace, changes, pruned| {
-            let flags =
-                Change::notable(changes).map(|change| verify::flag(change, session.check.as_deref(), workspace));
-            (workspace.describe(changes, false).into_iter().zip(flags).collect(), pruned)
-        })?;
-        Ok(Self { session, ending, files, runs, pruned })
+impl<'s> TaskReport<'s> {
+    fn new(agent: &'s Agent, reporter: &'s Reporter, ending: Ending) -> Result<Self> {
+        let runs = agent.conversation.standing_runs(agent.conversation.current_task());
+        let project = agent.project();
+        let (changes, pruned) = project.net_changes(&runs)?;
+        let check = agent.check.as_ref().map(|check| check.command.as_str());
+        let flags = Change::notable(&changes).map(|change| flag(change, check, project));
+        let files = project.describe(&changes)?.into_iter().zip(flags).collect();
+        Ok(Self { agent, reporter, ending, files, runs, pruned })
     }
 
     pub fn exit_code(&self) -> ExitCode {
@@ -50,7 +53,7 @@ impl<'s> Report<'s> {
     }
 
     fn task(&self) -> &[Record] {
-        self.session.conversation.current_task()
+        self.agent.conversation.current_task()
     }
 
     fn turns(&self) -> usize {
@@ -65,16 +68,16 @@ impl<'s> Report<'s> {
     }
 
     fn undo_command(&self) -> Option<String> {
-        (!self.runs.is_empty()).then(|| self.session.shell_command("--undo"))
+        (!self.runs.is_empty()).then(|| self.reporter.shell_command(self.agent, "--undo"))
     }
 
     pub fn to_json(&self) -> Value {
-        let Session { conversation, model, check, permissions, worktree, .. } = self.session;
+        let Agent { conversation, model, check, driver, worktree, .. } = self.agent;
         let (outcome, reason) = match &self.ending {
             Ending::Verified => ("verified", None),
             Ending::Unverified | Ending::Answered => ("unverified", None),
             Ending::Interrupted => ("interrupted", None),
-            Ending::Stopped(reason) => ("stopped", Some(self.session.mask(reason))),
+            Ending::Stopped(reason) => ("stopped", Some(self.agent.project().mask(reason))),
         };
         let file = |(file, flag): &(ChangedFile, Option<Flag>)| {
             let (added, removed) = file.lines.unzip();
@@ -87,16 +90,16 @@ impl<'s> Report<'s> {
         let tokens = json!({ "input": usage.input, "output": usage.output, "estimated": usage.estimated, "cached": usage.cached });
         json!({
             "version": VERSION, "outcome": outcome, "reason": reason, "answer": self.answer(),
-            "check": check.as_ref().map(|check| self.session.mask(check)),
+            "check": check.as_ref().map(|check| self.agent.project().mask(&check.command)),
             "changed_files": Value::from_iter(self.files.iter().map(file)),
             "turns": self.turns(), "tokens": tokens, "cost": usage.cost(), "runs": self.runs, "pruned_runs": self.pruned,
             "undo": self.undo_command(), "conversation": conversation.id, "model": model.label(),
-            "sandbox": permissions.confinement.describe(), "worktree": worktree,
+            "sandbox": driver.policy.confinement.name(), "worktree": worktree,
         })
     }
 
     pub fn lines(&self) -> Vec<Line> {
-        let check = self.session.check.as_deref().unwrap_or_default();
+        let check = check::describe(self.agent.check.as_ref());
         let (tone, headline) = match &self.ending {
             Ending::Answered => return Vec::new(),
             Ending::Verified => (Tone::Good, format!("Verified: `{check}` passes.")),
@@ -106,7 +109,7 @@ impl<'s> Report<'s> {
                 (Tone::Bad, format!("Stopped, and not verified: {}.", reason.trim_end_matches('.')))
             }
         };
-        let mut lines = vec![Line::default(), Line::new(tone, self.session.mask(&headline))];
+        let mut lines = vec![Line::default(), Line::new(tone, self.agent.project().mask(&headline))];
         let listed =
             self.files.iter().enumerate().filter(|(index, (_, flag))| *index < MOST_FILES_LISTED || flag.is_some());
         lines.extend(listed.clone().map(|(_, (file, flag))| {
@@ -133,35 +136,48 @@ impl<'s> Report<'s> {
     /// Commands to copy, which must not be wrapped.
     pub fn next_steps(&self) -> String {
         let undo = self.undo_command().map(|command| format!("Undo it all:  {command}\n"));
-        undo.unwrap_or_default() + &self.session.ways_on()
+        undo.unwrap_or_default() + &self.reporter.ways_on(self.agent)
     }
 }
 
-impl Session {
-    /// A command on this conversation that works from the folder where Forge was started.
-    fn shell_command(&self, flag: &str) -> String {
-        let is_here =
-            std::env::current_dir().and_then(|here| here.canonicalize()).is_ok_and(|here| here == self.env.root);
-        let project = if is_here { String::new() } else { format!(" --project {}", quoted(&self.env.root)) };
-        format!("forge agent{}{project} {flag} {}", self.location_flags, self.conversation.id)
-    }
+/// Ends tasks, and says how to go on from them.
+pub struct Reporter {
+    pub hooks: HookSettings,
+    /// The `--home` and `--config` that printed commands must repeat.
+    pub location_flags: Vec<(&'static str, PathBuf)>,
+}
 
-    pub fn ways_on(&self) -> String {
-        let resume =
-            self.conversation.prompts().next().map(|_| format!("Go on:        {}\n", self.shell_command("--resume")));
-        let worktree = self.worktree.as_ref();
-        let worktree =
-            worktree.map(|it| format!("Merge:        {}\nDrop:         {}\n", it.merge_command(), it.drop_command()));
-        resume.into_iter().chain(worktree).collect()
-    }
-
-    /// Ends a task: makes its report, and gives that to the end hooks.
-    pub fn finish(&self, ending: Ending) -> Result<Report<'_>> {
-        let report = Report::new(self, ending)?;
-        for failure in self.hooks.end(report.to_json(), &self.env) {
-            self.warn(&format!("An end hook failed: {failure}"));
+impl Reporter {
+    /// Makes a task's report, and gives that to the end hooks.
+    pub fn finish<'s>(&'s self, agent: &'s Agent, ending: Ending) -> Result<TaskReport<'s>> {
+        let report = TaskReport::new(agent, self, ending)?;
+        let failures = self.hooks.end(report.to_json(), agent.driver.watched(agent.audience).env());
+        for failure in failures {
+            agent.warn(&format!("An end hook failed: {failure}"));
         }
         Ok(report)
+    }
+
+    pub fn ways_on(&self, agent: &Agent) -> String {
+        let mut ways = String::new();
+        if agent.conversation.prompts().next().is_some() {
+            ways += &format!("Go on:        {}\n", self.shell_command(agent, "--resume"));
+        }
+        if let Some(worktree) = &agent.worktree {
+            ways += &format!("Merge:        {}\nDrop:         {}\n", worktree.merge_command(), worktree.drop_command());
+        }
+        ways
+    }
+
+    /// A command on this conversation that works from the folder where Forge was started.
+    fn shell_command(&self, agent: &Agent, flag: &str) -> String {
+        let root = &agent.driver.env().root;
+        let mut flags = self.location_flags.clone();
+        if !std::env::current_dir().and_then(|here| here.canonicalize()).is_ok_and(|here| here == *root) {
+            flags.push(("--project", root.clone()));
+        }
+        let flags: String = flags.iter().map(|(flag, path)| format!(" {flag} {}", quoted(path))).collect();
+        format!("forge agent{flags} {flag} {}", agent.conversation.id)
     }
 }
 

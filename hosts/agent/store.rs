@@ -1,8 +1,7 @@
 //! Conversations, and what is remembered for a project, in its history store.
 
-use forge_core::history::History;
 use forge_core::wording::{clip, count, some_of};
-use forge_core::{Environment, Hash};
+use forge_core::{Hash, Project};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
@@ -19,7 +18,7 @@ pub const VERIFY: &str = "verify";
 pub const TYPED: &str = "typed";
 const MOST_LISTED: usize = 20;
 
-pub struct Store(History);
+pub struct Store(Project);
 
 pub fn new_conversation() -> Conversation {
     let unique = format!("{:?} {}", std::time::SystemTime::now(), std::process::id());
@@ -27,8 +26,8 @@ pub fn new_conversation() -> Conversation {
 }
 
 impl Store {
-    pub fn open(env: &Environment) -> Result<Store> {
-        Ok(Store(History::open(env)?))
+    pub fn new(project: &Project) -> Store {
+        Store(project.clone())
     }
 
     /// Each record is durable before anything is done on the strength of it.
@@ -101,6 +100,11 @@ impl Store {
 
     pub fn remember(&self, what: &str, value: &impl Serialize) -> Result<()> {
         Ok(self.0.append_record(REMEMBERED, what, value)?)
+    }
+
+    /// A command with a secret in it is used, but not kept.
+    pub fn remember_command(&self, what: &str, command: &str) -> Result<()> {
+        if self.0.mask(command) == command { self.remember(what, &command) } else { Ok(()) }
     }
 
     /// Oldest first.

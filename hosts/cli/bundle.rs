@@ -2,45 +2,60 @@
 
 use std::fs::File;
 use std::io::{self, IsTerminal, Read};
+use std::path::Path;
 use std::process::ExitCode;
 
-use forge_core::{Plan, Run};
+use forge_core::Run;
 
-use super::{Cli, CliError, write_out};
-use crate::terminal::{signals, with_progress};
+use super::{Cli, CliError, print, write_out};
+use crate::briefing;
+use crate::driver::{Driver, Sandboxing};
+use crate::terminal::{Keyboard, Terminal, signals};
 
 pub(super) fn run(cli: &Cli) -> Result<ExitCode, CliError> {
-    let is_interactive = || io::stdin().is_terminal() && io::stdout().is_terminal() && io::stderr().is_terminal();
-    if cli.file.is_none() && !cli.json && is_interactive() {
-        return crate::clip::paste_loop(cli.setup()?, cli.options());
+    if cli.file.is_none() && !cli.json && Keyboard::is_there() && io::stdout().is_terminal() {
+        let (start, settings) = cli.start(Sandboxing::Personal)?;
+        return Ok(crate::clip::paste_loop(start, &settings.clipboard)?);
     }
-    let mut env = cli.setup()?.env;
-    let file = cli.file.as_ref().filter(|file| file.as_os_str() != "-");
+    let mut driver = cli.driver()?;
+    let file = cli.file.as_deref().filter(|file| file.as_os_str() != "-");
+    let plan = driver.plan(read(file, driver.env().limits.bundle_bytes)?);
+    // A run that only reads has nothing to finish, so a signal may simply end it.
+    if plan.changes_something() {
+        driver.project = driver.project.with(|env| env.cancel = signals::cancel_flag());
+    }
+    let Some(run) = driver.run(&plan, &Terminal) else { return Ok(ExitCode::FAILURE) };
+    let status = print_run(&run, cli.json)?;
+    driver.delivered(&run, &Terminal);
+    Ok(status)
+}
+
+/// The file, or else standard input. One byte more than the limit is enough for the engine to refuse it.
+fn read(file: Option<&Path>, limit: u64) -> Result<Vec<u8>, CliError> {
     if file.is_none() && io::stdin().is_terminal() {
         return Err(CliError::Usage("give a bundle, as a file or on standard input. See forge --help".into()));
     }
-    let source: io::Result<Box<dyn Read>> =
-        file.map_or(Ok(Box::new(io::stdin())), |file| Ok(Box::new(File::open(file)?)));
     let mut text = Vec::new();
-    // One byte more than the limit is enough for the engine to refuse it.
-    source.and_then(|source| source.take(env.limits.bundle_bytes.saturating_add(1)).read_to_end(&mut text)).map_err(
-        |source| CliError::Input {
-            name: file.map_or("standard input".into(), |file| file.display().to_string()),
-            source,
-        },
-    )?;
+    let read = match file {
+        Some(file) => File::open(file).and_then(|file| file.take(limit.saturating_add(1)).read_to_end(&mut text)),
+        None => io::stdin().take(limit.saturating_add(1)).read_to_end(&mut text),
+    };
+    let name = || file.map_or("standard input".into(), |file| file.display().to_string());
+    read.map_err(|source| CliError::Input { name: name(), source })?;
     if text.strip_prefix(b"\xEF\xBB\xBF").unwrap_or(&text).trim_ascii().is_empty() {
         return Err(CliError::Usage("the input is empty. See forge --help".into()));
     }
-    let plan = Plan::new(&text, &env);
-    // A run that only reads has nothing to finish, so a signal may simply end it.
-    if plan.changes_something() {
-        env.cancel = signals::cancel_flag();
-    }
-    deliver(&with_progress(&env, |env| plan.execute(env, &cli.options())), cli.json)
+    Ok(text)
 }
 
-pub(super) fn deliver(run: &Run, json: bool) -> Result<ExitCode, CliError> {
+pub(super) fn first_boot(driver: &Driver) -> Result<ExitCode, CliError> {
+    let (text, look) = briefing::first_boot(&driver.project, &driver.options);
+    let status = print(text)?;
+    driver.delivered(&look, &Terminal);
+    Ok(status)
+}
+
+pub(super) fn print_run(run: &Run, json: bool) -> Result<ExitCode, CliError> {
     let text = if json { crate::render_json(run) } else { crate::render_standard(run) };
     write_out(text).map_err(|source| CliError::Packet { run: run.id.clone(), source })?;
     Ok(ExitCode::from(u8::from(run.status.is_failure())))

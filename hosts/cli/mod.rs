@@ -6,13 +6,15 @@ mod history;
 use std::io::{self, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
-use std::sync::Arc;
 
 use clap::{CommandFactory, Parser, Subcommand};
 use forge_core::wording::escape;
-use forge_core::{Environment, Options};
+use forge_core::{Environment, OnConflict, Options, Project, Reader};
 
-use crate::sandbox::{Sandbox, SandboxError};
+use crate::clip::{ClipArgs, ClipError};
+use crate::driver::{Driver, Mode, Sandboxing, Start, Undo};
+use crate::sandbox::SandboxError;
+use crate::settings::Settings;
 use crate::setup::{Locations, Setup, SetupError};
 
 /// Runs a bundle that an assistant wrote, and prints the packet that says what happened.
@@ -60,7 +62,7 @@ enum Command {
     #[cfg(feature = "agent")]
     Agent(Box<crate::agent::AgentArgs>),
     /// Watch the clipboard: copy a reply, press one key, paste the packet
-    Clip(crate::clip::ClipArgs),
+    Clip(ClipArgs),
     /// Serve the engine to an MCP client, on standard input and output
     #[cfg(feature = "mcp")]
     Mcp(crate::mcp::McpArgs),
@@ -104,7 +106,7 @@ fn budget(text: &str) -> Result<usize, String> {
 }
 
 #[derive(Debug, thiserror::Error)]
-pub(crate) enum CliError {
+enum CliError {
     #[error("{0}")]
     Usage(String),
     #[error(transparent)]
@@ -117,8 +119,8 @@ pub(crate) enum CliError {
     Output(io::Error),
     #[error("cannot write the packet ({source}), but the bundle ran, as run {run}")]
     Packet { run: String, source: io::Error },
-    #[error("cannot use the clipboard: {0}. See forge doctor")]
-    Clipboard(#[from] crate::clip::clipboard::ClipboardError),
+    #[error(transparent)]
+    Clip(#[from] ClipError),
     #[cfg(feature = "mcp")]
     #[error("the MCP session failed: {0}")]
     Mcp(io::Error),
@@ -134,7 +136,8 @@ pub fn main() -> ExitCode {
     let _ = signal_hook::flag::register(signal_hook::consts::SIGXFSZ, std::sync::Arc::default());
     Cli::parse().run().unwrap_or_else(|error| {
         let _ = writeln!(io::stderr(), "forge: {}", escape(&error.to_string()));
-        ExitCode::from(if matches!(error, CliError::Usage(_)) { 2 } else { 1 })
+        let is_usage = matches!(error, CliError::Usage(_) | CliError::Clip(ClipError::PartTooSmall));
+        ExitCode::from(if is_usage { 2 } else { 1 })
     })
 }
 
@@ -142,27 +145,44 @@ impl Cli {
     fn run(&self) -> Result<ExitCode, CliError> {
         match &self.command {
             None if self.bundle_syntax => print(forge_ops::BUNDLE_SYNTAX),
-            None if self.first_boot => print(crate::first_boot_text(&self.setup()?.env)),
+            None if self.first_boot => bundle::first_boot(&self.driver()?),
             None => bundle::run(self),
             Some(_) if self.file.is_some() => Err(CliError::Usage("give a file or a command, not both".into())),
             #[cfg(feature = "agent")]
             Some(Command::Agent(args)) => {
-                let (setup, locations) = (self.setup()?, &self.locations);
-                let invocation =
-                    crate::agent::Invocation { setup, locations, options: self.options(), json: self.json };
+                let (start, settings) = self.start(args.sandboxing())?;
+                let invocation = crate::agent::Invocation {
+                    start,
+                    settings: settings.agent,
+                    hooks: settings.hooks,
+                    location_flags: self.location_flags(),
+                    json: self.json,
+                };
                 Ok(crate::agent::main(args, invocation))
             }
             Some(Command::Clip(_)) if self.json => {
                 Err(CliError::Usage("forge clip has no JSON; see forge show --json".into()))
             }
-            Some(Command::Clip(args)) => args.run(|| self.setup(), self.options()),
+            Some(Command::Clip(args)) => match args.hold_clipboard() {
+                Some(held) => Ok(held?),
+                None => {
+                    let (start, settings) = self.start(Sandboxing::Personal)?;
+                    Ok(args.run(start, &settings.clipboard)?)
+                }
+            },
             #[cfg(feature = "mcp")]
-            Some(Command::Mcp(args)) => args.run(self.setup()?, self.options()),
+            Some(Command::Mcp(args)) => {
+                let driver = crate::mcp::driver(self.start(args.sandboxing())?.0)?;
+                crate::mcp::serve(driver).map(|()| ExitCode::SUCCESS).map_err(CliError::Mcp)
+            }
             Some(Command::Doctor) => Ok(crate::doctor::run(&self.locations)),
-            Some(Command::Log { limit }) => history::log(&self.setup()?.env, *limit, self.json),
-            Some(Command::Show { run }) => history::show(&self.setup()?.env, run, self.json),
-            Some(Command::Undo { run, force }) => history::undo(self, run.as_deref(), *force),
-            Some(Command::Redo) => history::redo(self),
+            Some(Command::Log { limit }) => history::log(&self.project()?, *limit, self.json),
+            Some(Command::Show { run }) => history::show(&self.project()?, run, self.json),
+            Some(Command::Undo { run, force }) => {
+                let on_conflict = if *force { OnConflict::Overwrite } else { OnConflict::Refuse };
+                history::undo(self, run.as_deref().map_or(Undo::Last, Undo::Run), on_conflict)
+            }
+            Some(Command::Redo) => history::undo(self, Undo::Redo, OnConflict::Refuse),
             Some(Command::Completions { shell }) => {
                 let mut script = Vec::new();
                 clap_complete::generate(*shell, &mut Cli::command(), "forge", &mut script);
@@ -176,23 +196,35 @@ impl Cli {
         }
     }
 
-    fn setup(&self) -> Result<Setup, CliError> {
-        let mut setup = Setup::load(&self.locations)?;
-        setup.env.budget = self.budget.unwrap_or(setup.env.budget);
-        if self.sandbox {
-            setup.env.launcher = Some(Arc::new(Sandbox::new(&setup.env, &setup.settings.sandbox)?));
-        }
-        Ok(setup)
-    }
-
-    fn options(&self) -> Options {
-        Options {
+    /// `--sandbox` takes the place of what the host would do by itself.
+    fn start(&self, sandboxing: Sandboxing) -> Result<(Start, Settings), CliError> {
+        let Setup { mut env, settings } = Setup::load(&self.locations)?;
+        env.budget = self.budget.unwrap_or(env.budget);
+        let options = Options {
             mode: self.mode.clone(),
             store: !self.no_store,
             dry_run: self.dry_run,
             atomic: self.atomic,
             ..Options::default()
-        }
+        };
+        let sandboxing = if self.sandbox { Sandboxing::Required } else { sandboxing };
+        Ok((Start { env, options, sandbox: settings.sandbox.clone(), sandboxing }, settings))
+    }
+
+    /// For a bundle that the person has chosen to run.
+    fn driver(&self) -> Result<Driver, CliError> {
+        Ok(Driver::open(self.start(Sandboxing::Personal)?.0, Reader::Chat, Mode::Approved)?)
+    }
+
+    fn project(&self) -> Result<Project, CliError> {
+        Ok(self.driver()?.project)
+    }
+
+    /// The flags that a command printed for the person must repeat.
+    #[cfg(feature = "agent")]
+    fn location_flags(&self) -> Vec<(&'static str, PathBuf)> {
+        let flags = [("--home", &self.locations.home), ("--config", &self.locations.config)];
+        flags.into_iter().filter_map(|(flag, path)| Some((flag, path.clone()?))).collect()
     }
 }
 

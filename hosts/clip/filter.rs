@@ -1,15 +1,13 @@
 //! Telling a bundle from everything else that a person copies in a day.
 
 use forge_core::bundle::Fence;
-use forge_core::history::History;
 use forge_core::output::Gutter;
-use forge_core::workspace::Workspace;
-use forge_core::{Effect, Environment, Options, Plan, PlanError, PlannedOp};
+use forge_core::{Action, Options, Plan, PlanError, PlannedOp, Project};
 
 use super::parts;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Verdict {
+pub enum Content {
     /// Written for Forge. If it has mistakes, the assistant should hear of them.
     Bundle,
     /// It might be meant for Forge, but only the person can say: a bare diff, SQL, a Dockerfile line.
@@ -20,17 +18,19 @@ pub enum Verdict {
     Other,
 }
 
-pub fn judge(text: &str, plan: &Plan, env: &Environment) -> Verdict {
+pub fn sort(text: &str, plan: &Plan, project: &Project) -> Content {
     let is_one_line = !text.trim().contains('\n');
     match plan.error() {
-        _ if parts::is_part(text) => Verdict::OwnOutput,
-        Some(PlanError::OwnOutput) => Verdict::OwnOutput,
-        _ if plan.is_expanded() && is_one_line => Verdict::Alias,
-        _ if plan.is_expanded() => Verdict::Doubtful,
-        _ if text.lines().any(is_forges_own_syntax) => Verdict::Bundle,
-        Some(PlanError::NoBundle) => Verdict::Other,
-        None if names_something(plan, env) => Verdict::Bundle,
-        Some(PlanError::Invalid) | None => Verdict::Doubtful,
+        _ if parts::is_part(text) => Content::OwnOutput,
+        Some(PlanError::OwnOutput) => Content::OwnOutput,
+        _ if plan.is_expanded() && is_one_line => Content::Alias,
+        _ if plan.is_expanded() => Content::Doubtful,
+        _ if text.lines().any(is_forges_own_syntax) => Content::Bundle,
+        Some(PlanError::NoBundle) => Content::Other,
+        None if plan.ops().iter().any(|op| names_something(op, project)) || finds_something(plan, project) => {
+            Content::Bundle
+        }
+        Some(PlanError::Invalid) | None => Content::Doubtful,
     }
 }
 
@@ -41,40 +41,30 @@ fn is_forges_own_syntax(line: &str) -> bool {
     (begins && words.count() <= 1) || Fence::parse(line).is_some_and(|fence| fence.label == "forge")
 }
 
-fn names_something(plan: &Plan, env: &Environment) -> bool {
-    let history = History::peek(env).map_err(Into::into);
-    let Ok(workspace) = Workspace::open(env, history.as_ref().map_err(Clone::clone)) else {
-        return false;
-    };
-    let exists = |name: &str| {
-        let name = name.split("::").next().unwrap_or(name);
-        let path = workspace.resolve(name).ok().filter(|_| !name.is_empty());
-        path.is_some_and(|path| matches!(workspace.kind(&path), Ok(Some(_))))
-    };
-    let is_run =
-        |word: &str| matches!(word, "latest" | "current") || history.as_ref().is_ok_and(|it| it.find_run(word).is_ok());
-    let names = |op: &PlannedOp| {
-        let (target, mut words) = (op.target.as_str(), op.target.split_whitespace());
-        match op.name {
-            // Their sub-commands have been checked.
-            "FORGE" | "BRANCH" | "ALIAS" => !target.is_empty(),
-            "DIFF" | "REVERT" => words.any(is_run),
-            // `RUN pip install -r requirements.txt` names a file too, but does not start with one.
-            _ if op.effect() == Effect::Executes => exists(target) || words.next().is_some_and(exists),
-            "SEARCH" => exists(target) || words.next().is_some_and(exists) || words.last().is_some_and(exists),
-            _ => exists(target),
+fn names_something(op: &PlannedOp, project: &Project) -> bool {
+    let exists = |name: &str| !name.is_empty() && project.has_path(name);
+    match op.action() {
+        Some(Action::Subcommand) => !op.target.is_empty(),
+        Some(Action::Run(run)) => {
+            !op.target.is_empty() && (run == "current" || run == "latest" || project.find_run(&run).is_ok())
         }
-    };
-    plan.ops().iter().any(names) || finds_something(plan, env)
+        // `RUN pip install -r requirements.txt` names a file too, but does not start with one.
+        Some(Action::Command(_)) => exists(&op.target) || op.target.split_whitespace().next().is_some_and(exists),
+        // A search that names no place is one of the whole project.
+        Some(Action::Search { path, .. }) => op.target.split_whitespace().any(|word| word == path) && exists(&path),
+        Some(action) => action.paths().iter().any(|path| exists(path)),
+        None => false,
+    }
 }
 
 /// A search of the whole project names something in it if it has a hit.
-fn finds_something(plan: &Plan, env: &Environment) -> bool {
-    if !plan.ops().iter().any(|op| op.name == "SEARCH") {
+fn finds_something(plan: &Plan, project: &Project) -> bool {
+    let is_search = |op: &PlannedOp| matches!(op.action(), Some(Action::Search { .. }));
+    if !plan.ops().iter().any(is_search) {
         return false;
     }
-    let run = plan.preview(env, &Options::default()).run;
-    let searches = run.ops.iter().filter(|op| op.name == "SEARCH" && !op.status.is_failure());
-    let mut rows = searches.flat_map(|op| &op.output).flat_map(|section| section.rows());
+    let run = project.preview(plan, &Options::default()).run;
+    let searches = plan.ops().iter().zip(&run.ops).filter(|(op, report)| is_search(op) && !report.status.is_failure());
+    let mut rows = searches.flat_map(|(_, report)| &report.output).flat_map(|section| section.rows());
     rows.any(|row| matches!(row.gutter, Gutter::Line(_)))
 }

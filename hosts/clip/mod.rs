@@ -2,23 +2,35 @@
 
 pub mod clipboard;
 mod filter;
+mod interaction;
 mod once;
 mod outbox;
 mod parts;
-mod session;
 mod watcher;
 
 use std::process::ExitCode;
 use std::sync::Arc;
 
-use forge_core::{Environment, Options};
+use forge_core::Reader;
 
-use crate::cli::CliError;
-use crate::setup::Setup;
+use crate::driver::{Driver, Mode, Start};
+use crate::sandbox::SandboxError;
 use crate::terminal::{Keyboard, Screen, signals};
-use clipboard::{Clipboard, ClipboardError};
+use clipboard::{Clipboard, ClipboardError, ClipboardSettings};
+use interaction::ClipLoop;
 use outbox::Outbox;
-use session::Session;
+
+#[derive(Debug, thiserror::Error)]
+pub enum ClipError {
+    #[error("a part needs {} bytes or more", parts::SMALLEST)]
+    PartTooSmall,
+    #[error("cannot use the clipboard: {0}. See forge doctor")]
+    Clipboard(#[from] ClipboardError),
+    #[error(transparent)]
+    Sandbox(#[from] SandboxError),
+    #[error("cannot write the output: {0}")]
+    Output(#[from] std::io::Error),
+}
 
 #[derive(Clone, Debug, Default, clap::Args)]
 pub struct ClipArgs {
@@ -41,49 +53,50 @@ pub struct ClipArgs {
 }
 
 impl ClipArgs {
-    /// `forge clip`.
-    pub fn run(&self, setup: impl FnOnce() -> Result<Setup, CliError>, options: Options) -> Result<ExitCode, CliError> {
+    /// `forge clip --hold`, which needs no project. `None` without that flag.
+    pub fn hold_clipboard(&self) -> Option<Result<ExitCode, ClipError>> {
         #[cfg(all(feature = "clipboard", unix, not(any(target_os = "macos", target_os = "android"))))]
         if self.hold {
-            return Ok(clipboard::desktop::hold().map(|()| ExitCode::SUCCESS)?);
+            return Some(clipboard::desktop::hold().map(|()| ExitCode::SUCCESS).map_err(ClipError::from));
         }
-        let (session, no_clipboard) = self.open(setup()?, options)?;
-        match (self.once, no_clipboard) {
-            (true, _) => once::run(session, self.first_boot),
-            (false, None) => Ok(session.watch(self.first_boot)),
-            (false, Some(why)) => Ok(session.await_pastes(Some(why), self.first_boot)),
+        None
+    }
+
+    /// `forge clip`.
+    pub fn run(&self, start: Start, settings: &ClipboardSettings) -> Result<ExitCode, ClipError> {
+        let (clip, no_clipboard) = self.open(start, settings)?;
+        match no_clipboard {
+            _ if self.once => once::run(clip, self.first_boot),
+            None => Ok(clip.watch(self.first_boot)),
+            Some(why) => Ok(clip.await_pastes(Some(why), self.first_boot)),
         }
     }
 
     /// Also says why there is no clipboard, if the terminal has to stand in for one.
-    fn open(&self, setup: Setup, options: Options) -> Result<(Session, Option<ClipboardError>), CliError> {
-        let settings = &setup.settings.clipboard;
+    fn open(
+        &self,
+        mut start: Start,
+        settings: &ClipboardSettings,
+    ) -> Result<(ClipLoop, Option<ClipboardError>), ClipError> {
         let part_bytes = self.part_bytes.or(settings.part_bytes);
         if part_bytes.is_some_and(|bytes| bytes < parts::SMALLEST) {
-            return Err(CliError::Usage(format!("a part needs {} bytes or more", parts::SMALLEST)));
+            return Err(ClipError::PartTooSmall);
         }
+        start.env.cancel = signals::cancel_flag();
+        let driver = Driver::open(start, Reader::Chat, if self.yes { Mode::Approved } else { Mode::Ask })?;
         let keyboard = Keyboard::open();
-        let (clipboard, missing) = match Clipboard::find(&setup) {
+        let (clipboard, missing) = match Clipboard::find(settings, &driver.env().limits) {
             Ok(clipboard) => (Some(Arc::new(clipboard)), None),
             Err(why @ ClipboardError::Unavailable(_)) if keyboard.is_some() => (None, Some(why)),
             Err(error) => return Err(error.into()),
         };
-        let session = Session {
-            env: Environment { cancel: signals::cancel_flag(), ..setup.env },
-            options,
-            yes: self.yes,
-            screen: Screen::stderr(),
-            keyboard,
-            outbox: Outbox::new(clipboard.clone(), part_bytes),
-            clipboard,
-            refreshed: Vec::new(),
-        };
-        Ok((session, missing))
+        let outbox = Outbox::new(driver.clone(), clipboard.clone(), part_bytes);
+        Ok((ClipLoop { driver, screen: Screen::stderr(), keyboard, clipboard, outbox }, missing))
     }
 }
 
 /// Bare `forge` on a terminal: the same loop, with pastes as its input.
-pub fn paste_loop(setup: Setup, options: Options) -> Result<ExitCode, CliError> {
-    let (session, _) = ClipArgs::default().open(setup, options)?;
-    Ok(session.await_pastes(None, false))
+pub fn paste_loop(start: Start, settings: &ClipboardSettings) -> Result<ExitCode, ClipError> {
+    let (clip, _) = ClipArgs::default().open(start, settings)?;
+    Ok(clip.await_pastes(None, false))
 }

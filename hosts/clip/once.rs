@@ -1,49 +1,48 @@
 //! `forge clip --once`: one text, one packet, for a shortcut or a widget.
 
 use std::io::{self, Write};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::ExitCode;
 
 use crossterm::event::KeyCode;
-use forge_core::history::{History, create_private_folder};
-use forge_core::{Environment, Run};
+use forge_core::Run;
 
+use super::ClipError;
 use super::clipboard::Fingerprint;
+use super::interaction::ClipLoop;
 use super::outbox::Delivery;
-use super::session::Session;
-use crate::cli::CliError;
 use crate::terminal::{Input, Keyboard, Line, Tone};
 
-pub fn run(mut session: Session, first_boot: bool) -> Result<ExitCode, CliError> {
+pub fn run(mut clip: ClipLoop, first_boot: bool) -> Result<ExitCode, ClipError> {
     let went_well = |run: Option<Run>| run.is_some_and(|run| !run.status.is_failure());
-    let file = parts_file(&session.env);
+    let file = clip.driver.project.private_file("parts.json")?;
     let succeeded = if first_boot {
-        session.send_first_boot();
+        clip.send_first_boot();
         true
-    } else if session.clipboard.is_none() {
-        session.greet("Paste a reply here.");
-        went_well(next_paste(&session).and_then(|text| session.take_paste(&text)))
+    } else if clip.clipboard.is_none() {
+        clip.greet("Paste a reply here.");
+        went_well(next_paste(&clip).and_then(|text| clip.take_paste(&text)))
     } else {
-        let text = session.read_clipboard()?;
+        let text = clip.read_clipboard()?;
         match part_after(&text, &file) {
             Some((parts, next)) => {
-                session.outbox.resume(parts, next);
+                clip.outbox.resume(parts, next);
                 true
             }
-            None => went_well(session.take_clipboard(&text)),
+            None => went_well(clip.take_clipboard(&text)),
         }
     };
-    match session.outbox.delivery() {
+    match clip.outbox.delivery() {
         Some(Delivery::Held | Delivery::Failed) => {
             // Raw mode would turn its lines into stairs.
-            session.keyboard = None;
-            io::stdout().write_all(session.outbox.text().as_bytes()).map_err(CliError::Output)?;
+            clip.keyboard = None;
+            io::stdout().write_all(clip.outbox.text().as_bytes())?;
             return Ok(ExitCode::FAILURE);
         }
-        Some(Delivery::Offered) => offer_further_parts(&mut session),
-        Some(Delivery::Copied) if session.outbox.has_next_part() => {
-            keep_parts(session.outbox.parts(), &file).map_err(CliError::Output)?;
-            session.screen.say(Tone::Plain, "Then run this again for the next part.");
+        Some(Delivery::Offered) => offer_further_parts(&mut clip),
+        Some(Delivery::Copied) if clip.outbox.has_next_part() => {
+            std::fs::write(&file, serde_json::to_vec(clip.outbox.parts()).map_err(io::Error::from)?)?;
+            clip.screen.say(Tone::Plain, "Then run this again for the next part.");
         }
         Some(Delivery::Copied) => _ = std::fs::remove_file(file),
         None => {}
@@ -51,9 +50,9 @@ pub fn run(mut session: Session, first_boot: bool) -> Result<ExitCode, CliError>
     Ok(ExitCode::from(u8::from(!succeeded)))
 }
 
-fn next_paste(session: &Session) -> Option<String> {
+fn next_paste(clip: &ClipLoop) -> Option<String> {
     loop {
-        match session.keyboard.as_ref().map(Keyboard::read)? {
+        match clip.keyboard.as_ref().map(Keyboard::read)? {
             Input::Paste(text) => return Some(text),
             Input::Interrupt | Input::Key(KeyCode::Char('q') | KeyCode::Esc) => return None,
             Input::Key(_) | Input::Resize => {}
@@ -62,25 +61,15 @@ fn next_paste(session: &Session) -> Option<String> {
 }
 
 /// A terminal's clipboard cannot be read back, so a later process could not know which part is next.
-fn offer_further_parts(session: &mut Session) {
-    while session.outbox.has_next_part() {
-        session.screen.print(&Line::keys([("Space", "next part"), ("q", "quit")]));
-        match session.keyboard.as_ref().map(Keyboard::read) {
-            Some(Input::Key(KeyCode::Char(' '))) => session.outbox.next_part(),
+fn offer_further_parts(clip: &mut ClipLoop) {
+    while clip.outbox.has_next_part() {
+        clip.screen.print(&Line::keys([("Space", "next part"), ("q", "quit")]));
+        match clip.keyboard.as_ref().map(Keyboard::read) {
+            Some(Input::Key(KeyCode::Char(' '))) => clip.outbox.next_part(),
             Some(Input::Interrupt | Input::Key(KeyCode::Char('q'))) | None => return,
             Some(_) => {}
         }
     }
-}
-
-/// Beside the project's history, in a folder that only the user can read.
-fn parts_file(env: &Environment) -> PathBuf {
-    History::file(env).with_file_name("parts.json")
-}
-
-fn keep_parts(parts: &[String], file: &Path) -> io::Result<()> {
-    file.parent().map(create_private_folder).transpose()?;
-    std::fs::write(file, serde_json::to_vec(parts)?)
 }
 
 /// The kept parts and the index of the next, if `text` is one of them.

@@ -2,11 +2,13 @@
 
 use std::sync::Arc;
 
+use forge_core::Run;
 use forge_core::wording::size;
 
 use super::clipboard::{Clipboard, Fingerprint, on_termux};
 use super::parts;
-use crate::terminal::{Line, Screen, Spinner, Tone};
+use crate::driver::Driver;
+use crate::terminal::{Line, Screen, Spinner, Terminal, Tone};
 
 /// Many terminals drop a sequence of over 100,000 bytes, which is this much before base64.
 const OSC_52_BYTES: usize = 74_000;
@@ -32,10 +34,13 @@ pub enum Delivery {
 }
 
 pub struct Outbox {
+    driver: Driver,
     clipboard: Option<Arc<Clipboard>>,
     part_bytes: usize,
     what: &'static str,
     text: String,
+    /// The runs whose packets are in the text, until the last part of it has left.
+    undelivered: Vec<Run>,
     parts: Vec<String>,
     current: usize,
     delivery: Option<Delivery>,
@@ -45,17 +50,19 @@ pub struct Outbox {
 }
 
 impl Outbox {
-    pub fn new(clipboard: Option<Arc<Clipboard>>, part_bytes: Option<usize>) -> Self {
+    pub fn new(driver: Driver, clipboard: Option<Arc<Clipboard>>, part_bytes: Option<usize>) -> Self {
         let channel = match clipboard {
             Some(_) => usize::MAX,
             None if on_termux() => TERMUX_OSC_52_BYTES,
             None => OSC_52_BYTES,
         };
         Self {
+            driver,
             clipboard,
             part_bytes: part_bytes.unwrap_or(channel),
             what: "",
             text: String::new(),
+            undelivered: Vec::new(),
             parts: Vec::new(),
             current: 0,
             delivery: None,
@@ -87,26 +94,38 @@ impl Outbox {
 
     /// What was put on the clipboard since the last call.
     pub fn take_write(&mut self) -> Option<Fingerprint> {
-        self.written.filter(|_| std::mem::take(&mut self.has_written))
+        if std::mem::take(&mut self.has_written) { self.written } else { None }
     }
 
     /// A packet that was held back goes first, since the assistant has yet to see it.
-    pub fn send_packet(&mut self, packet: String, replacing: Replacing) {
-        match self.delivery {
-            Some(Delivery::Held) => self.send("the packets", format!("{}\n{packet}", self.text), replacing),
-            _ => self.send("the packet", packet, replacing),
+    pub fn send_packet(&mut self, run: &Run, replacing: Replacing) {
+        let packet = forge_core::packet::render(run);
+        if self.delivery == Some(Delivery::Held) {
+            self.undelivered.push(run.clone());
+            self.send("the packets", format!("{}\n{packet}", self.text), replacing);
+        } else {
+            self.undelivered = vec![run.clone()];
+            self.send("the packet", packet, replacing);
         }
     }
 
-    pub fn send(&mut self, what: &'static str, text: String, replacing: Replacing) {
-        (self.what, self.parts, self.current) = (what, parts::split(&text, self.part_bytes), 0);
+    pub fn send_first_boot(&mut self, text: String, look: &Run) {
+        self.undelivered = vec![look.clone()];
+        self.send("the first-boot text", text, Replacing::Anything);
+    }
+
+    fn send(&mut self, what: &'static str, text: String, replacing: Replacing) {
+        self.what = what;
+        self.parts = parts::split(&text, self.part_bytes);
+        self.current = 0;
         self.text = text;
         self.copy(replacing);
     }
 
     /// Goes on with parts that an earlier process began to send.
     pub fn resume(&mut self, parts: Vec<String>, current: usize) {
-        (self.what, self.current) = ("the text", current);
+        self.what = "the text";
+        self.current = current;
         self.text = parts.get(current).cloned().unwrap_or_default();
         self.parts = parts;
         self.copy(Replacing::Anything);
@@ -114,7 +133,7 @@ impl Outbox {
 
     pub fn next_part(&mut self) {
         // A part that never left is not skipped.
-        self.current += usize::from(self.delivery != Some(Delivery::Held));
+        self.current += usize::from(!self.is_stuck());
         self.copy(Replacing::Anything);
     }
 
@@ -129,6 +148,13 @@ impl Outbox {
     pub fn print(&mut self) {
         Screen::stderr().print_unwrapped(&self.text);
         self.delivery = self.delivery.filter(|delivery| *delivery != Delivery::Held);
+        self.confirm();
+    }
+
+    fn confirm(&mut self) {
+        for run in self.undelivered.drain(..) {
+            self.driver.delivered(&run, &Terminal);
+        }
     }
 
     pub fn copy(&mut self, replacing: Replacing) {
@@ -169,5 +195,8 @@ impl Outbox {
             screen.say(Tone::Dim, "tmux needs: set -g set-clipboard on");
         }
         self.delivery = Some(delivery);
+        if !self.is_stuck() && !self.has_next_part() {
+            self.confirm();
+        }
     }
 }

@@ -1,13 +1,11 @@
 //! `forge mcp`: the engine as two tools for any client of the Model Context Protocol, over stdio.
 
-use std::ffi::{OsStr, OsString};
 use std::io;
-use std::process::{Command, ExitCode};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
-use forge_core::{Environment, Launcher, Options, Plan, Run};
+use forge_core::{Reader, Run};
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation, ListToolsResult,
     PaginatedRequestParams, ServerCapabilities, ServerConfig, Tool, ToolAnnotations,
@@ -17,9 +15,8 @@ use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
 use serde_json::json;
 use tokio::sync::Mutex;
 
-use crate::cli::CliError;
-use crate::sandbox::Sandbox;
-use crate::setup::Setup;
+use crate::driver::{Confinement, Driver, Mode, Sandboxing, Start, Unattended};
+use crate::sandbox::SandboxError;
 use crate::terminal::{Screen, Tone, signals};
 
 const FORGE: &str = "forge";
@@ -35,42 +32,34 @@ pub struct McpArgs {
 }
 
 impl McpArgs {
-    pub fn run(&self, setup: Setup, options: Options) -> Result<ExitCode, CliError> {
-        let Setup { mut env, settings } = setup;
-        if !self.no_sandbox {
-            env.launcher = Some(match Sandbox::new(&env, &settings.sandbox) {
-                Ok(sandbox) => Arc::new(sandbox),
-                Err(error) => {
-                    let why = format!("{error}. To allow commands anyway, the user can start `forge mcp --no-sandbox`");
-                    Screen::stderr().say(Tone::Warn, format!("forge: {why}"));
-                    Arc::new(NoCommands(why))
-                }
-            });
-        }
-        let server = Server { env, options, turn: Arc::default(), closing: signals::cancel_flag() };
-        let runtime = tokio::runtime::Builder::new_current_thread().enable_time().build();
-        let runtime = runtime.map_err(CliError::Mcp)?;
-        let served = runtime.block_on(server.serve_stdio());
-        // A read of standard input cannot be cancelled, so it is not waited for.
-        runtime.shutdown_background();
-        served.map(|()| ExitCode::SUCCESS).map_err(CliError::Mcp)
+    pub fn sandboxing(&self) -> Sandboxing {
+        if self.no_sandbox { Sandboxing::Waived } else { Sandboxing::Preferred { waiver: "forge mcp --no-sandbox" } }
     }
 }
 
-struct NoCommands(String);
+/// Each connection is a reader of its own. Approving a call is the client's job.
+pub fn driver(start: Start) -> Result<Driver, SandboxError> {
+    let connection = format!("{:?} {}", SystemTime::now(), std::process::id());
+    Driver::open(start, Reader::Connection(connection), Mode::Approved)
+}
 
-impl Launcher for NoCommands {
-    fn command(&self, _: &OsStr, _: &[OsString]) -> io::Result<Command> {
-        Err(io::Error::other(self.0.clone()))
+pub fn serve(driver: Driver) -> io::Result<()> {
+    if let Confinement::Missing { why, waiver } = &driver.policy.confinement {
+        Screen::stderr().say(Tone::Warn, format!("forge: {why}. To allow commands anyway, start `{waiver}`"));
     }
+    let server = Server { driver, queue: Arc::default(), closing: signals::cancel_flag() };
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_time().build()?;
+    let served = runtime.block_on(server.serve_stdio());
+    // A read of standard input cannot be cancelled, so it is not waited for.
+    runtime.shutdown_background();
+    served
 }
 
 #[derive(Clone)]
 struct Server {
-    env: Environment,
-    options: Options,
+    driver: Driver,
     /// Calls that change something go in the order in which they came.
-    turn: Arc<Mutex<()>>,
+    queue: Arc<Mutex<()>>,
     /// Set by a signal, or when the client has gone.
     closing: Arc<AtomicBool>,
 }
@@ -90,7 +79,7 @@ impl Server {
         };
         // A command that is still running is ended, and its run recorded, before the process goes.
         self.closing.store(true, SeqCst);
-        drop(self.turn.lock().await);
+        drop(self.queue.lock().await);
         served
     }
 
@@ -103,24 +92,25 @@ impl Server {
     async fn run(
         &self,
         bundle: &str,
-        read_only: bool,
+        mode: Mode,
         context: &RequestContext<RoleServer>,
-    ) -> Result<Run, tokio::task::JoinError> {
+    ) -> Result<Option<Run>, tokio::task::JoinError> {
         let cancel = Arc::<AtomicBool>::default();
-        let env = Environment { cancel: Arc::clone(&cancel), ..self.env.clone() };
-        let (plan, options) = (Plan::new(bundle.as_bytes(), &env), self.options.clone());
-        let turn = match plan.changes_something() && !read_only {
-            true => Some(Arc::clone(&self.turn).lock_owned().await),
-            false => None,
-        };
+        let mut driver = self.driver.clone();
+        driver.project = driver.project.with(|env| env.cancel = Arc::clone(&cancel));
+        driver.policy.mode = mode;
+        let plan = driver.plan(bundle);
+        let must_queue = plan.changes_something() && mode != Mode::Inspect;
+        let place = if must_queue { Some(Arc::clone(&self.queue).lock_owned().await) } else { None };
         cancel.store(context.ct.is_cancelled() || self.closing.load(SeqCst), SeqCst);
         let work = tokio::task::spawn_blocking(move || {
-            let _turn = turn;
-            let reason = "forge_inspect only reads. Send this op to the forge tool";
-            match read_only {
-                true => plan.only_inspect(&env, &options, reason),
-                false => plan.execute(&env, &options),
+            let _place = place;
+            let run = driver.run(&plan, &Unattended)?;
+            // A client throws away the answer to a call that it has cancelled.
+            if !driver.env().is_cancelled() {
+                driver.delivered(&run, &Unattended);
             }
+            Some(run)
         });
         // On a task of its own, since this one is dropped when the client goes.
         let (server, request) = (self.clone(), context.ct.clone());
@@ -148,7 +138,7 @@ fn tool(name: &'static str, help: &'static str, annotations: ToolAnnotations) ->
 
 impl ServerHandler for Server {
     fn get_info(&self) -> ServerConfig {
-        let project = self.env.project_name();
+        let project = self.driver.env().project_name();
         ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
             .with_server_info(Implementation::new(FORGE, env!("CARGO_PKG_VERSION")))
             .with_instructions(format!(
@@ -185,8 +175,10 @@ impl ServerHandler for Server {
             let message = "Nothing ran. The only argument is `bundle`, a string of ops.";
             return Ok(CallToolResult::error(vec![ContentBlock::text(message)]).into());
         };
-        let run = self.run(bundle, request.name == INSPECT, &context).await;
+        let mode = if request.name == INSPECT { Mode::Inspect } else { Mode::Approved };
+        let run = self.run(bundle, mode, &context).await;
         let run = run.map_err(|error| ErrorData::internal_error(error.to_string(), None))?;
+        let run = run.ok_or_else(|| ErrorData::internal_error("Nothing ran.", None))?;
         let packet = vec![ContentBlock::text(crate::render_standard(&run))];
         let result = match run.status.is_failure() {
             true => CallToolResult::error(packet),

@@ -32,12 +32,16 @@ pub struct Keyboard {
 }
 
 impl Keyboard {
-    /// `None` where there is no person to ask: standard input or standard error is not a terminal.
+    /// Whether there is a person to ask: both standard input and standard error are a terminal.
+    pub fn is_there() -> bool {
+        Screen::stderr().is_terminal() && io::stdin().is_terminal()
+    }
+
     pub fn open() -> Option<Self> {
-        let screen = Screen::stderr();
-        if !screen.is_terminal() || !io::stdin().is_terminal() {
+        if !Self::is_there() {
             return None;
         }
+        let screen = Screen::stderr();
         signals::cancel_flag();
         let outermost = !terminal::is_raw_mode_enabled().ok()?;
         terminal::enable_raw_mode().ok()?;

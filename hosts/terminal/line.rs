@@ -3,7 +3,8 @@
 
 use std::fmt::Write;
 
-use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
+use unicode_segmentation::UnicodeSegmentation;
+use unicode_width::UnicodeWidthStr;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Tone {
@@ -33,7 +34,7 @@ impl Tone {
 }
 
 /// Glues words together when a line wraps; drawn as a space.
-const GLUE: char = '\u{1}';
+const GLUE: &str = "\u{1}";
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Line {
@@ -77,30 +78,30 @@ impl Line {
     pub fn push(mut self, tone: Tone, text: impl AsRef<str>) -> Self {
         for c in text.as_ref().chars() {
             if c == '\t' {
-                (0..4).for_each(|_| self.put(tone, ' '));
+                self.put(tone, "    ");
             } else if forge_core::hidden::is_hidden(c) {
-                let name = format!("<U+{:04X}>", u32::from(c));
-                name.chars().for_each(|c| self.put(Tone::Inverse, c));
+                self.put(Tone::Inverse, &format!("<U+{:04X}>", u32::from(c)));
             } else {
-                self.put(tone, c);
+                self.put(tone, c.encode_utf8(&mut [0; 4]));
             }
         }
         self
     }
 
-    fn put(&mut self, tone: Tone, c: char) {
+    fn put(&mut self, tone: Tone, piece: &str) {
         match self.spans.last_mut() {
-            Some((last, text)) if *last == tone => text.push(c),
-            _ => self.spans.push((tone, c.into())),
+            Some((last, text)) if *last == tone => text.push_str(piece),
+            _ => self.spans.push((tone, piece.into())),
         }
     }
 
-    fn cells(&self) -> impl Iterator<Item = (Tone, char)> {
-        self.spans.iter().flat_map(|(tone, text)| text.chars().map(|c| (*tone, c)))
+    /// What a terminal draws as one character, such as a letter with its accent.
+    fn cells(&self) -> impl Iterator<Item = (Tone, &str)> {
+        self.spans.iter().flat_map(|(tone, text)| text.graphemes(true).map(|c| (*tone, c)))
     }
 
     pub fn width(&self) -> usize {
-        self.cells().map(|(_, c)| columns(c)).sum()
+        self.cells().map(|(_, c)| c.width()).sum()
     }
 
     /// The rows that show all of this line in `width` columns.
@@ -116,14 +117,14 @@ impl Line {
             let (margin, lead) = if rows.is_empty() { ("", hang) } else { (margin.as_str(), 0) };
             let mut end = fitting(rest, width.saturating_sub(margin.width())).max(1);
             if !self.code && end < rest.len() {
-                let space = rest.iter().take(end + 1).rposition(|(_, c)| *c == ' ');
+                let space = rest.iter().take(end + 1).rposition(|(_, c)| *c == " ");
                 end = space.filter(|at| *at > lead).unwrap_or(end);
             }
             let (head, tail) = rest.split_at(end);
             let mut row = Line::new(Tone::Dim, margin);
-            head.iter().for_each(|(tone, c)| row.put(*tone, *c));
+            head.iter().for_each(|(tone, c)| row.put(*tone, c));
             rows.push(row);
-            let spaces = tail.iter().take_while(|(_, c)| !self.code && *c == ' ').count();
+            let spaces = tail.iter().take_while(|(_, c)| !self.code && *c == " ").count();
             rest = tail.split_at(spaces).1;
         }
         rows
@@ -137,7 +138,7 @@ impl Line {
         let cells: Vec<_> = self.cells().collect();
         let mut row = Line::default();
         let kept = fitting(&cells, width.saturating_sub(1));
-        cells.iter().take(kept).for_each(|(tone, c)| row.put(*tone, *c));
+        cells.iter().take(kept).for_each(|(tone, c)| row.put(*tone, c));
         row.push(Tone::Dim, "…")
     }
 
@@ -154,15 +155,11 @@ impl Line {
     }
 }
 
-fn columns(c: char) -> usize {
-    c.width().unwrap_or(1)
-}
-
 /// How many of `cells` fit in `width` columns.
-fn fitting(cells: &[(Tone, char)], width: usize) -> usize {
+fn fitting(cells: &[(Tone, &str)], width: usize) -> usize {
     let mut used = 0;
-    let fits = |(_, c): &&(Tone, char)| {
-        used += columns(*c);
+    let fits = |(_, c): &&(Tone, &str)| {
+        used += c.width();
         used <= width
     };
     cells.iter().take_while(fits).count()
@@ -192,6 +189,12 @@ mod tests {
     fn spaces_cannot_push_code_into_the_gutter() {
         let line = Line::code(Tone::Plain, "$ ").push(Tone::Plain, "true    $ rm 日本語日本");
         assert_eq!(rows(&line, 10), ["$ true", "↪ $ rm 日", "↪ 本語日本"]);
+    }
+
+    #[test]
+    fn an_emoji_is_two_columns_and_is_never_parted() {
+        let line = Line::code(Tone::Plain, "+ ").push(Tone::Plain, "❤️❤️👍🏽");
+        assert_eq!(rows(&line, 6), ["+ ❤️❤️", "↪ 👍🏽"]);
     }
 
     #[test]

@@ -1,5 +1,5 @@
-//! What the interactive hosts share: safe styled lines, keys, a pager, a spinner, the preview and
-//! question that approve a bundle, and the summary of a run.
+//! What the interactive hosts share: safe styled lines, keys, a pager, a spinner, the question that approves a bundle,
+//! and the summary of a run.
 
 mod keyboard;
 mod line;
@@ -11,9 +11,39 @@ pub mod signals;
 mod spinner;
 mod summary;
 
+use std::sync::Arc;
+
+use forge_core::Observer;
+
+use crate::driver::{Answer, Proposal, View};
 pub use keyboard::{Input, Keyboard};
 pub use line::{Line, Tone};
-pub use question::ask_and_run;
 pub use screen::Screen;
-pub use spinner::{Spinner, with_progress};
+pub use spinner::Spinner;
 pub use summary::summary;
+
+/// The driver's view on standard error. It can ask if that and standard input are a terminal.
+pub struct Terminal;
+
+impl View for Terminal {
+    fn observer(&self) -> Option<Observer> {
+        let screen = Screen::stderr();
+        if !screen.is_terminal() {
+            return None;
+        }
+        let spinner = Spinner::start(screen, "Working");
+        Some(Arc::new(move |event| spinner.observe(event)))
+    }
+
+    fn warn(&self, text: &str) {
+        Screen::stderr().say(Tone::Warn, text);
+    }
+
+    fn can_ask(&self) -> bool {
+        Keyboard::is_there()
+    }
+
+    fn ask(&self, proposal: &Proposal) -> Answer {
+        Keyboard::open().map_or(Answer::Dismiss, |keyboard| question::ask(&keyboard, proposal))
+    }
+}

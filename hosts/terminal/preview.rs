@@ -1,13 +1,12 @@
-//! What a bundle would do, for the person who approves it.
+//! A proposal as lines on the screen.
 
-use forge_core::output::{Gutter, Row};
-use forge_core::secrets::MASK;
+use forge_core::output::Gutter;
 use forge_core::wording::count;
-use forge_core::workspace::ChangeKind;
-use forge_core::{Action, ChangedFile, Effect, Environment, OpReport, Options, Plan, PlannedOp, Preview};
+use forge_core::{Action, ChangedFile, Effect, PlannedOp};
 
 use super::summary::{failure, file_heading};
 use super::{Line, Tone};
+use crate::driver::{LaterOp, Proposal};
 
 /// Rows of diff that even the smallest screen gets.
 const FEWEST_ROWS: usize = 12;
@@ -24,87 +23,38 @@ impl Block {
     }
 }
 
-pub struct Proposal {
-    pub preview: Preview,
-    /// Whether an op fails before any command has run, so that the bundle is sure to fail.
-    pub fails: bool,
-    /// Whether anything would change before that.
-    pub changes_first: bool,
-    /// Such as `2 files and 1 command`.
-    pub tally: String,
-    blocks: Vec<Block>,
-}
+pub struct Listing(Vec<Block>);
 
-impl Proposal {
-    pub fn new(plan: &Plan, env: &Environment, options: &Options) -> Proposal {
-        let preview = plan.preview(env, options);
-        let foreseeable = plan.foreseeable();
-        let (sure, unsure) = plan.ops().split_at(foreseeable.ops().len());
-        // The diffs must not include edits that a command may yet turn into something else.
-        let shorter = (unsure.iter().any(|op| op.effect() == Effect::Edits)).then(|| foreseeable.preview(env, options));
-        let files = &shorter.as_ref().unwrap_or(&preview).run.changes;
-        let reports = &preview.run.ops;
-        let failed = reports.iter().take(sure.len()).find(|op| is_stopping(op));
-        let before_failure = sure.iter().take(failed.map_or(sure.len(), |op| op.number - 1));
-        let changing: Vec<_> = before_failure.filter(|op| op.effect() != Effect::Reads).collect();
-
-        let mut blocks: Vec<_> = files.iter().map(file_block).collect();
-        let is_opaque = files.iter().any(hides_content);
-        for op in &changing {
-            if is_opaque || files.is_empty() || op.effect() == Effect::ChangesState {
-                blocks.push(as_written(op, "as written"));
-            }
-        }
-        if let Some(failed) = failed {
-            blocks.push(Block::whole(vec![failure(failed, "✗ ", "will fail")]));
-        }
-        for op in unsure.iter().filter(|op| op.effect() != Effect::Reads) {
-            let mut block = match op.effect() {
-                Effect::Executes | Effect::UsesNetwork => action_block(op, env, failed.is_some()),
-                _ => as_written(op, "as written, after a command"),
-            };
-            if let Some(report) = reports.get(op.number - 1).filter(|op| is_stopping(op)) {
-                let doubt = format!("as things are now, this fails: {}", report.message);
-                block.head.push(Line::led(Tone::Warn, "  ").push(Tone::Warn, doubt));
-            }
-            blocks.push(block);
-        }
-
-        let later = |effect| unsure.iter().filter(|op| op.effect() == effect).count();
-        let state = changing.iter().filter(|op| op.effect() == Effect::ChangesState).count();
-        let amounts = [
-            (files.len(), "file"),
-            (later(Effect::Executes), "command"),
-            (later(Effect::UsesNetwork), "request"),
-            (later(Effect::Edits), "later edit"),
-            (later(Effect::ChangesState) + state, "alias or checkpoint change"),
-        ];
-        let amounts = amounts.iter().filter(|(n, _)| *n > 0).map(|(n, noun)| count(*n, noun));
-        let tally = amounts.reduce(|a, b| format!("{a}, {b}")).unwrap_or("no change".into());
-        let (fails, changes_first) = (failed.is_some(), !changing.is_empty());
-        Proposal { preview, fails, changes_first, tally, blocks }
+impl Listing {
+    pub fn new(proposal: &Proposal) -> Listing {
+        let mut blocks: Vec<_> = proposal.files.iter().map(file_block).collect();
+        blocks.extend(proposal.unshown.iter().map(|op| as_written(op, "as written")));
+        blocks.extend(proposal.failure.iter().map(|op| Block::whole(vec![failure(op, "✗ ", "will fail")])));
+        blocks.extend(proposal.later.iter().map(|later| later_block(later, proposal)));
+        Listing(blocks)
     }
 
     pub fn whole(&self) -> Vec<Line> {
-        self.blocks.iter().flat_map(|block| block.head.iter().chain(&block.body)).cloned().collect()
+        self.0.iter().flat_map(|block| block.head.iter().chain(&block.body)).cloned().collect()
     }
 
     /// Every heading and every command, and as much of each diff as keeps it all on one screen.
     pub fn brief(&self, width: usize, height: usize) -> Vec<Line> {
-        let heads = self.blocks.iter().flat_map(|block| &block.head);
+        let heads = self.0.iter().flat_map(|block| &block.head);
         let taken = heads.map(|line| line.wrap(width).len()).sum::<usize>();
         let room = height.saturating_sub(taken + 5).max(FEWEST_ROWS);
         let sizes =
             |block: &Block| block.body.iter().take(room + 1).map(|line| line.wrap(width).len()).collect::<Vec<_>>();
-        let sizes: Vec<_> = self.blocks.iter().map(sizes).collect();
+        let sizes: Vec<_> = self.0.iter().map(sizes).collect();
         let wanted: Vec<usize> = sizes.iter().map(|rows| rows.iter().sum()).collect();
         let fits = |share: &usize| wanted.iter().map(|rows| rows.min(share)).sum::<usize>() <= room;
         let share = (0..=room).rev().find(fits).unwrap_or(0);
 
         let mut lines = Vec::new();
-        for ((block, sizes), wanted) in self.blocks.iter().zip(sizes).zip(wanted) {
+        for ((block, sizes), wanted) in self.0.iter().zip(sizes).zip(wanted) {
             // A cut spends one of its rows on saying so.
-            let (allowed, mut used) = (share.saturating_sub(usize::from(wanted > share)), 0);
+            let allowed = share.saturating_sub(usize::from(wanted > share));
+            let mut used = 0;
             let shown = sizes.into_iter().take_while(|rows| {
                 used += rows;
                 used <= allowed
@@ -120,15 +70,19 @@ impl Proposal {
     }
 }
 
-fn is_stopping(op: &OpReport) -> bool {
-    op.status.is_failure() && op.effect != Effect::Reads
-}
-
-/// Whether the diff leaves out some of what would be written.
-fn hides_content(file: &ChangedFile) -> bool {
-    let is_masked = |row: Row| matches!(row.gutter, Gutter::Added(_)) && row.text.contains(MASK);
-    let has_content = file.kind != ChangeKind::Deleted && !file.path.ends_with('/');
-    (has_content && file.lines.is_none()) || file.diff.rows().any(is_masked)
+/// Such as `2 files, 1 command`.
+pub fn tally(proposal: &Proposal) -> String {
+    let later = |effect| proposal.later.iter().filter(|later| later.op.effect() == effect).count();
+    let state = proposal.unshown.iter().filter(|op| op.effect() == Effect::ChangesState).count();
+    let amounts = [
+        (proposal.files.len(), "file"),
+        (later(Effect::Executes), "command"),
+        (later(Effect::UsesNetwork), "request"),
+        (later(Effect::Edits), "later edit"),
+        (later(Effect::ChangesState) + state, "alias or checkpoint change"),
+    ];
+    let amounts = amounts.iter().filter(|(n, _)| *n > 0).map(|(n, noun)| count(*n, noun));
+    amounts.reduce(|a, b| format!("{a}, {b}")).unwrap_or("no change".into())
 }
 
 fn file_block(file: &ChangedFile) -> Block {
@@ -164,19 +118,26 @@ fn as_written(op: &PlannedOp, why: &str) -> Block {
     Block { head: vec![head], body: body.collect() }
 }
 
-/// A command or a request, of which nothing is ever left out.
-fn action_block(op: &PlannedOp, env: &Environment, skipped: bool) -> Block {
-    let is_command = op.effect() == Effect::Executes;
-    let text = if let Some(Action::Command(script)) = op.action() { script } else { op.source.clone() };
-    let (mark, tone) = (if is_command { "$ " } else { "→ " }, Tone::Warn);
-    let lines = text.split_terminator('\n').map(|line| Line::code(tone, mark).push(Tone::Strong, line));
-    let mut head: Vec<_> = lines.collect();
-    if is_command && text.contains("FORGE_TEST") {
-        let test = forge_ops::test_command(&env.root).unwrap_or("nothing".into());
-        head.push(Line::led(Tone::Dim, "  ").push(Tone::Dim, format!("FORGE_TEST is {test}")));
+/// Nothing of a command or a request is ever left out.
+fn later_block(later: &LaterOp, proposal: &Proposal) -> Block {
+    let marked = |mark: &str, text: &str| {
+        let lines = text.split_terminator('\n').map(|line| Line::code(Tone::Warn, mark).push(Tone::Strong, line));
+        Block::whole(lines.collect())
+    };
+    let mut block = match later.op.action() {
+        Some(Action::Command(script)) => marked("$ ", &script),
+        _ if later.op.effect().is_immediate() => marked("→ ", &later.op.source),
+        _ => as_written(&later.op, "as written, after a command"),
+    };
+    let mut remark = |tone, text: &str| block.head.push(Line::led(tone, "  ").push(tone, text));
+    if let Some(gloss) = &later.gloss {
+        remark(Tone::Dim, gloss);
     }
-    if skipped {
-        head.push(Line::new(Tone::Dim, "  skipped after that failure"));
+    if proposal.failure.is_some() {
+        remark(Tone::Dim, "skipped after that failure");
     }
-    Block::whole(head)
+    if let Some(doubt) = &later.doubt {
+        remark(Tone::Warn, &format!("as things are now, this fails: {doubt}"));
+    }
+    block
 }

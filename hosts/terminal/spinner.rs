@@ -5,8 +5,8 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
+use forge_core::Event;
 use forge_core::wording::clip;
-use forge_core::{Environment, Event};
 
 use super::keyboard::next_event;
 use super::{Input, Line, Screen, Tone, signals};
@@ -25,7 +25,7 @@ struct State {
 
 /// Tells a [`Spinner`] what is going on, from any thread.
 #[derive(Clone)]
-pub struct Progress(Arc<Mutex<State>>);
+struct Progress(Arc<Mutex<State>>);
 
 impl Progress {
     fn state(&self) -> MutexGuard<'_, State> {
@@ -76,8 +76,8 @@ impl Spinner {
         Self { progress, painter }
     }
 
-    pub fn progress(&self) -> Progress {
-        self.progress.clone()
+    pub fn observe(&self, event: Event) {
+        self.progress.observe(event);
     }
 }
 
@@ -124,15 +124,4 @@ fn rows(state: &State, frame: char, most: usize) -> Vec<Line> {
     let tail = lines.iter().skip(lines.len().saturating_sub(most));
     let tail = tail.map(|line| Line::new(Tone::Dim, format!("  │ {}", clip(line, LINE_BYTES))));
     std::iter::once(title).chain(tail).collect()
-}
-
-/// Does `work` in an environment that shows its progress on standard error, if that is a terminal.
-pub fn with_progress<T>(env: &Environment, work: impl FnOnce(&Environment) -> T) -> T {
-    let screen = Screen::stderr();
-    if !screen.is_terminal() {
-        return work(env);
-    }
-    let spinner = Spinner::start(screen, "Working");
-    let progress = spinner.progress();
-    work(&Environment { observer: Some(Arc::new(move |event| progress.observe(event))), ..env.clone() })
 }

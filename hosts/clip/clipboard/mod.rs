@@ -10,9 +10,9 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use std::time::{Duration, Instant};
 
+use forge_core::Limits;
 use serde::Deserialize;
 
-use crate::setup::Setup;
 use commands::Commands;
 
 /// The `clipboard` table of the user's settings.
@@ -78,9 +78,8 @@ pub fn find_program(name: &str) -> Option<PathBuf> {
 
 impl Clipboard {
     /// The settings' commands, else Termux's or WSL's, else the desktop's clipboard.
-    pub fn find(setup: &Setup) -> Result<Self, ClipboardError> {
-        let settings = &setup.settings.clipboard;
-        let most_bytes = usize::try_from(setup.env.limits.bundle_bytes).unwrap_or(usize::MAX);
+    pub fn find(settings: &ClipboardSettings, limits: &Limits) -> Result<Self, ClipboardError> {
+        let most_bytes = usize::try_from(limits.bundle_bytes).unwrap_or(usize::MAX);
         let (backend, name) = Self::backend(settings)?;
         let timeout = Duration::from_secs(settings.timeout_seconds.unwrap_or(5).max(1).into());
         Ok(Self { backend, name, timeout, most_bytes })

@@ -5,19 +5,17 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use crossterm::event::KeyCode;
-use forge_core::history::{History, StoredRun};
-use forge_core::workspace::ProjectPath;
-use forge_core::{Environment, Options, Plan, Run};
+use forge_core::{OnConflict, Plan, Run};
 
 use super::clipboard::{Clipboard, ClipboardError, Fingerprint};
-use super::filter::{Verdict, judge};
+use super::filter::{Content, sort};
 use super::outbox::{Delivery, Outbox, Replacing};
 use super::watcher::{Sighting, Watcher};
-use crate::terminal::{Input, Keyboard, Line, Screen, Spinner, Tone, ask_and_run, signals, summary, with_progress};
+use crate::briefing;
+use crate::driver::{Driver, Mode, Undo};
+use crate::terminal::{Input, Keyboard, Line, Screen, Spinner, Terminal, Tone, signals, summary};
 
 const TICK: Duration = Duration::from_millis(25);
-const NO_ONE_TO_ASK: &str = "Forge had no terminal on which to ask the user, so it only reads. \
-    The user can run this from a terminal, or with --yes";
 
 const KEYS: [(&str, &str); 10] = [
     ("b", "copy the text that starts a chat"),
@@ -32,25 +30,15 @@ const KEYS: [(&str, &str); 10] = [
     ("q", "quit"),
 ];
 
-pub struct Session {
-    pub env: Environment,
-    pub options: Options,
-    pub yes: bool,
+pub struct ClipLoop {
+    pub driver: Driver,
     pub screen: Screen,
     pub keyboard: Option<Keyboard>,
     pub clipboard: Option<Arc<Clipboard>>,
     pub outbox: Outbox,
-    /// The stale files that the last packet shows afresh.
-    pub refreshed: Vec<ProjectPath>,
 }
 
-impl Drop for Session {
-    fn drop(&mut self) {
-        self.settle_last_packet();
-    }
-}
-
-impl Session {
+impl ClipLoop {
     pub fn watch(self, first_boot: bool) -> ExitCode {
         let mut watcher = self.clipboard.clone().map(Watcher::new);
         let source = self.clipboard.as_ref().map_or("", |clipboard| clipboard.name());
@@ -80,9 +68,9 @@ impl Session {
     }
 
     pub fn greet(&self, words: &str) {
-        let title = Line::new(Tone::Accent, "Forge ").push(Tone::Strong, self.env.project_name());
+        let title = Line::new(Tone::Accent, "Forge ").push(Tone::Strong, self.driver.env().project_name());
         self.screen.print_all([&title, &Line::new(Tone::Plain, words)]);
-        if self.yes {
+        if self.driver.policy.mode == Mode::Approved {
             self.screen.say(Tone::Warn, "Edits and commands run without a question.");
         }
     }
@@ -158,15 +146,12 @@ impl Session {
                 typed.filter(|line| !line.is_empty()).and_then(|line| self.take_paste(&line));
             }
             Input::Key(KeyCode::Char('b')) => self.send_first_boot(),
-            Input::Key(KeyCode::Char('u')) => self.revert("undo", |(undo, _)| undo),
-            Input::Key(KeyCode::Char('r')) => self.revert("redo", |(_, redo)| redo),
+            Input::Key(KeyCode::Char('u')) => self.undo(Undo::Last),
+            Input::Key(KeyCode::Char('r')) => self.undo(Undo::Redo),
             Input::Key(KeyCode::Char('c')) if has_text => self.outbox.copy(Replacing::Anything),
             Input::Key(KeyCode::Char(' ')) if self.outbox.has_next_part() => self.outbox.next_part(),
             Input::Key(KeyCode::Char('h')) if has_text => self.outbox.halve(),
-            Input::Key(KeyCode::Char('p')) if has_text => {
-                self.outbox.print();
-                self.refreshed.clear();
-            }
+            Input::Key(KeyCode::Char('p')) if has_text => self.outbox.print(),
             Input::Key(KeyCode::Char('?')) => {
                 for (key, meaning) in KEYS {
                     let key = Line::led(Tone::Accent, format!("{key:>6}  "));
@@ -188,14 +173,14 @@ impl Session {
                 return false;
             }
         };
-        let plan = Plan::new(text.as_bytes(), &self.env);
-        let verdict = judge(&text, &plan, &self.env);
-        if verdict == Verdict::Bundle {
+        let plan = self.driver.plan(&text);
+        let content = sort(&text, &plan, &self.driver.project);
+        if content == Content::Bundle {
             self.round(&plan, Replacing::Only(Some(Fingerprint::of(&text))));
-        } else if verdict == Verdict::Doubtful && self.keyboard.is_some() {
+        } else if content == Content::Doubtful && self.keyboard.is_some() {
             self.screen.say(Tone::Dim, "Left that copy alone. If it is for Forge, press Enter.");
         }
-        verdict == Verdict::Bundle
+        content == Content::Bundle
     }
 
     pub fn read_clipboard(&self) -> Result<String, ClipboardError> {
@@ -214,10 +199,10 @@ impl Session {
 
     /// The person handed this text over, so an alias or a bare diff counts too.
     fn take(&mut self, text: &str, subject: &str, held: Option<Fingerprint>) -> Option<Run> {
-        let plan = Plan::new(text.as_bytes(), &self.env);
-        let what = match judge(text, &plan, &self.env) {
-            Verdict::OwnOutput => "Forge's own output, which goes to the chat",
-            Verdict::Other => "no bundle",
+        let plan = self.driver.plan(text);
+        let what = match sort(text, &plan, &self.driver.project) {
+            Content::OwnOutput => "Forge's own output, which goes to the chat",
+            Content::Other => "no bundle",
             _ => return self.round(&plan, Replacing::Only(held)),
         };
         self.screen.say(Tone::Warn, format!("{subject} {what}. Copy the assistant's reply."));
@@ -225,16 +210,9 @@ impl Session {
     }
 
     fn round(&mut self, plan: &Plan, replacing: Replacing) -> Option<Run> {
-        self.settle_last_packet();
-        let (env, options) = (&self.env, &self.options);
         self.rule();
-        let run = match &self.keyboard {
-            _ if self.yes || options.dry_run || !plan.changes_something() => {
-                Some(with_progress(env, |env| plan.execute(env, options)))
-            }
-            Some(keyboard) => ask_and_run(keyboard, plan, env, options),
-            None => Some(plan.only_inspect(env, options, NO_ONE_TO_ASK)),
-        };
+        let run = self.driver.run(plan, &Terminal);
+        self.forget_cancel();
         match &run {
             Some(run) => self.report(run, replacing),
             None => self.screen.say(Tone::Dim, "Set aside. Nothing ran, and nothing was copied."),
@@ -242,26 +220,16 @@ impl Session {
         run
     }
 
-    fn report(&mut self, run: &Run, replacing: Replacing) {
-        // On a terminal Ctrl-C has ended the command, and the loop goes on.
+    /// On a terminal Ctrl-C ends only the work in hand, and the loop goes on.
+    fn forget_cancel(&self) {
         if self.keyboard.is_some() {
             signals::take_cancel();
         }
-        self.screen.print_all(&summary(run, self.screen.width()));
-        self.outbox.send_packet(crate::render_standard(run), replacing);
-        self.refreshed.clone_from(&run.refreshed);
     }
 
-    /// The session moves on. If its last packet never left, the assistant has not seen the lines in it.
-    fn settle_last_packet(&mut self) {
-        let unseen = std::mem::take(&mut self.refreshed);
-        if self.outbox.is_stuck()
-            && !unseen.is_empty()
-            && let Err(error) =
-                History::open(&self.env).and_then(|history| unseen.iter().try_for_each(|path| history.make_stale(path)))
-        {
-            self.screen.say(Tone::Bad, error.to_string());
-        }
+    fn report(&mut self, run: &Run, replacing: Replacing) {
+        self.screen.print_all(&summary(run, self.screen.width()));
+        self.outbox.send_packet(run, replacing);
     }
 
     fn rule(&self) {
@@ -271,26 +239,20 @@ impl Session {
     }
 
     pub fn send_first_boot(&mut self) {
-        self.settle_last_packet();
-        let text = with_progress(&self.env, crate::first_boot_text);
-        self.outbox.send("the first-boot text", text, Replacing::Anything);
+        let (text, look) = briefing::first_boot(&self.driver.watched(&Terminal), &self.driver.options);
+        self.outbox.send_first_boot(text, &look);
     }
 
-    fn revert(&mut self, verb: &str, pick: impl FnOnce((Option<StoredRun>, Option<StoredRun>)) -> Option<StoredRun>) {
-        forge_core::recover(&self.env).iter().for_each(|note| self.screen.say(Tone::Warn, note));
-        let target = match History::peek(&self.env).and_then(|it| it.undo_and_redo()).map(pick) {
-            Ok(Some(target)) => target,
-            Ok(None) => return self.screen.say(Tone::Dim, format!("There is nothing to {verb}.")),
-            Err(error) => return self.screen.say(Tone::Bad, error.to_string()),
+    fn undo(&mut self, undo: Undo) {
+        let target = match self.driver.find_undo(undo, &Terminal) {
+            Ok(target) => target,
+            Err(failure) => return self.screen.say(Tone::Warn, format!("Nothing changed: {failure}.")),
         };
-        self.settle_last_packet();
         self.rule();
         let title = Line::new(Tone::Plain, format!("Taking back {}", target.summary));
         self.screen.print(&title.cut(self.screen.width()));
-        // The person may not pass this packet on, so the assistant's line numbers go stale.
-        let options = Options { delivered: false, ..self.options.clone() };
-        let bundle = format!("REVERT {}\n", target.id);
-        let run = with_progress(&self.env, |env| crate::run_text(bundle, env, &options));
+        let run = self.driver.undo(&[target.id], OnConflict::Refuse, &Terminal);
+        self.forget_cancel();
         self.report(&run, Replacing::Only(None));
     }
 }

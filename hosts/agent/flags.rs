@@ -1,16 +1,8 @@
-//! The check that decides whether a task is done, and the files that could sway it.
+//! The changed files that could sway the check.
 
-use std::ops::ControlFlow::{Break, Continue};
-use std::path::Path;
-
-use forge_core::workspace::{Change, Node, Workspace};
-use forge_core::{Environment, Hash, Plan, Status};
+use forge_core::Project;
+use forge_core::workspace::{Change, Node};
 use serde::Serialize;
-
-use super::conversation::Record;
-use super::permissions::{Confinement, Verdict};
-use super::session::Session;
-use super::turns::{Ending, Step};
 
 const TEST_FOLDERS: [&str; 8] = ["test", "tests", "spec", "specs", "__tests__", "__snapshots__", "testdata", "e2e"];
 /// Names, with or without further extensions, of the files that say what a test command does or which files Forge watches.
@@ -45,59 +37,6 @@ const CHECK_FILES: &[&str] = &[
     ".gitignore",
 ];
 
-/// What `--verify` or `/verify` comes to.
-pub fn command(setting: Option<&str>, root: &Path) -> Option<String> {
-    match setting {
-        None | Some("auto") => forge_ops::test_command(root),
-        Some("off") => None,
-        Some(command) => Some(command.to_owned()),
-    }
-}
-
-impl Session {
-    /// Runs the check as a bundle of Forge's own, so that it is confined, recorded and undone like any other.
-    pub fn verify(&mut self, if_it_fails: &str) -> Step {
-        let Some(command) = self.check.clone() else {
-            self.record(Record::Checked { passed: None })?;
-            return Ok(Break(Ending::Unverified));
-        };
-        let seconds = self.settings.verify_seconds.max(1);
-        let bundle = if command.contains('\n') {
-            let tag = Hash::of(command.as_bytes()).short();
-            format!("RUN\nTIMEOUT: {seconds}\nBEGIN_BODY {tag}\n{command}\nEND_BODY {tag}\n")
-        } else {
-            format!("RUN {command}\nTIMEOUT: {seconds}\n")
-        };
-        let env = Environment { hooks: None, ..self.env.clone() };
-        // The user named the command, but the model wrote the code that it runs.
-        let verdict =
-            if self.permissions.confinement == Confinement::Missing { Verdict::Ask("RUN") } else { Verdict::Run };
-        let may_be_refused = verdict != Verdict::Run;
-        self.say(&format!("Checking: {command}"));
-        let Some(run) = self.run_permitted(&Plan::new(bundle.as_bytes(), &env), verdict, &env) else {
-            return Ok(Break(Ending::Interrupted));
-        };
-        let passed = !run.status.is_failure();
-        let text = if passed {
-            format!("The check passed (run {}).", run.id)
-        } else {
-            format!("{if_it_fails}\n\n{}", crate::render_standard(&run))
-        };
-        self.record(Record::packet(&run, text))?;
-        if env.is_cancelled() && !passed {
-            return Ok(Break(Ending::Interrupted));
-        }
-        self.record(Record::Checked { passed: Some(passed) })?;
-        Ok(match run.ops.first().map(|op| op.status) {
-            _ if passed => Break(Ending::Verified),
-            Some(Status::Refused) if may_be_refused => Break(Ending::Stopped(
-                "the check was refused. With no sandbox it needs your approval, or --no-sandbox".into(),
-            )),
-            _ => Continue(()),
-        })
-    }
-}
-
 /// Why a change could make the check pass without the task being done.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -106,10 +45,10 @@ pub enum Flag {
     DefinesCheck,
 }
 
-pub fn flag(change: &Change, check: Option<&str>, workspace: &Workspace) -> Option<Flag> {
+pub fn flag(change: &Change, check: Option<&str>, project: &Project) -> Option<Flag> {
     // Rust keeps unit tests at the end of the file that they test.
     let unit_tests = |node: Option<Node>| {
-        let text = workspace.text_at(node?).ok()??;
+        let text = project.text_at(node?).ok()??;
         Some(text.as_str().split_once("#[cfg(test)]")?.1.to_owned())
     };
     let path = change.path.to_string();

@@ -1,0 +1,21 @@
+//! What the agent's loop needs from whoever shows it to the person.
+
+use forge_core::Run;
+use forge_core::secrets::Secrets;
+
+use super::provider::Progress;
+use crate::driver::View;
+
+pub trait Audience: View {
+    fn say(&self, text: &str);
+
+    fn show(&self, run: &Run);
+
+    /// Shows a reply as it arrives, until the listener is dropped.
+    fn listen<'a>(&self, secrets: &'a Secrets) -> Listener<'a>;
+
+    /// Shows only that the model is at work, until the listener is dropped.
+    fn wait(&self, label: &str) -> Listener<'static>;
+}
+
+pub type Listener<'a> = Box<dyn FnMut(Progress) + 'a>;

@@ -1,0 +1,46 @@
+//! What the driver needs from whoever shows a run to the person.
+
+use forge_core::Observer;
+
+use super::Proposal;
+
+pub trait View {
+    /// Hears how some work goes, for as long as it is kept.
+    fn observer(&self) -> Option<Observer>;
+
+    fn warn(&self, text: &str);
+
+    fn can_ask(&self) -> bool;
+
+    fn ask(&self, proposal: &Proposal) -> Answer;
+}
+
+pub enum Answer {
+    Apply,
+    /// Run a bundle that will fail, and keep none of its changes.
+    SendBack,
+    Reject {
+        reason: String,
+    },
+    /// Nothing runs, and the assistant is told nothing.
+    Dismiss,
+}
+
+/// No one watches, and no one can be asked.
+pub struct Unattended;
+
+impl View for Unattended {
+    fn observer(&self) -> Option<Observer> {
+        None
+    }
+
+    fn warn(&self, _: &str) {}
+
+    fn can_ask(&self) -> bool {
+        false
+    }
+
+    fn ask(&self, _: &Proposal) -> Answer {
+        Answer::Dismiss
+    }
+}
