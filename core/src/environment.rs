@@ -9,10 +9,11 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use chrono::NaiveDateTime;
 
-use crate::engine::Plan;
+use crate::disk;
 use crate::failure::{Failure, Status};
 use crate::limits::Limits;
 use crate::op::Registry;
+use crate::plan::Plan;
 use crate::run::Run;
 
 /// The local time, which only names runs.
@@ -125,10 +126,7 @@ impl Environment {
 
     /// An environment that can neither run commands nor use the network. Fails if `root` is not a folder.
     pub fn new(root: &Path, home: &Path, registry: Registry, clock: Clock) -> io::Result<Environment> {
-        let root = root.canonicalize()?;
-        if !root.is_dir() {
-            return Err(io::ErrorKind::NotADirectory.into());
-        }
+        let root = disk::real_folder(root)?;
         let home = std::path::absolute(home)?;
         Ok(Environment {
             root,

@@ -3,8 +3,10 @@
 //! ```text
 //! text ─► Plan ─► execute ─► Run ─► packet
 //!                    │
-//!           ops ─► Workspace ─► History, then disk
+//!           ops ─► Workspace ─► History, then Disk
 //! ```
+//!
+//! Each of these uses only those after it: [`Project`], `engine`, [`workspace`], [`history`], `disk`, `model`.
 //!
 //! It knows no particular op, and nothing of terminals, clipboards, the network, environment variables, the
 //! current folder or the wall clock: the host supplies the world as an [`Environment`].
@@ -13,6 +15,7 @@ mod action;
 pub mod bundle;
 pub mod diff;
 mod directive;
+mod disk;
 mod engine;
 mod environment;
 mod failure;
@@ -21,11 +24,12 @@ pub mod hidden;
 pub mod history;
 mod limits;
 mod lines;
+mod model;
 mod op;
 pub mod output;
 pub mod packet;
+mod plan;
 mod project;
-mod reader;
 mod run;
 pub mod secrets;
 mod text;
@@ -34,16 +38,18 @@ pub mod workspace;
 
 pub use action::{Action, Request};
 pub use directive::{Choices, Directive, Value};
-pub use engine::{Context, Options, Outdated, Plan, PlanError, PlannedOp, Preview, recover};
+pub use disk::create_private_folder;
+pub use engine::{Checkpoints, Context, Options, Outdated, Preview};
 pub use environment::{Clock, DirectLauncher, Environment, Event, Hooks, Launcher, Observer, PathRule, SkillLoader};
 pub use failure::{Failure, Status};
 pub use hash::Hash;
 pub use limits::Limits;
 pub use lines::{LineRange, count_newlines};
+pub use model::{Reader, Receipt};
 pub use op::{
     ContentCheck, Effect, Expander, Op, Outcome, PatchMeasure, Registry, Severity, Spec, SyntaxProblem, Target,
 };
-pub use project::{HistorySize, OnConflict, Project};
-pub use reader::Reader;
+pub use plan::{Plan, PlanError, PlannedOp};
+pub use project::{HistorySize, OnConflict, Project, recover};
 pub use run::{ChangedFile, OpReport, Run, RunStatus};
 pub use text::{Edit, Text};

@@ -1,26 +1,30 @@
 //! A host's one way to a project's files, history and secrets.
 
+use std::convert::Infallible;
 use std::io;
 use std::path::PathBuf;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use crate::engine::{self, Options, Outdated, Plan, Preview};
+use crate::disk;
+use crate::engine::{Execution, Options, Outdated, Preview, Refusal};
 use crate::environment::Environment;
 use crate::failure::Failure;
-use crate::history::{Document, History, HistoryError, StoredRun, create_private_folder};
-use crate::reader::Reader;
+use crate::history::{Document, History, HistoryError, StoredRun, Sync};
+use crate::model::{Change, Node, ProjectPath, Reader, Receipt};
+use crate::plan::Plan;
 use crate::run::{ChangedFile, Run};
 use crate::secrets::Secrets;
 use crate::text::Text;
-use crate::workspace::{Change, Node, Workspace};
+use crate::workspace::{Diffs, Workspace};
 
-/// A root with its history and its secrets. Opening one writes nothing, and clones are cheap.
+/// A root with its history and its secrets. Opening one writes nothing, and clones share one connection to history.
 #[derive(Clone)]
 pub struct Project {
     env: Environment,
+    history: Arc<Mutex<Option<Arc<History>>>>,
 }
 
 /// What an undo does where later edits overlap the ones that it takes back.
@@ -38,7 +42,7 @@ pub struct HistorySize {
 
 impl Project {
     pub fn open(env: &Environment) -> Project {
-        Project { env: env.clone() }
+        Project { env: env.clone(), history: Arc::default() }
     }
 
     pub fn env(&self) -> &Environment {
@@ -53,61 +57,82 @@ impl Project {
     }
 
     pub fn run(&self, plan: &Plan, options: &Options) -> Run {
-        self.undelivered(plan.execute(&self.env, options))
+        let run = || Ok::<_, Infallible>(self.execute(plan, options, |execution| execution.run()));
+        let Ok(run) = self.between_hooks(plan, options, run);
+        run
     }
 
     /// A dry run, which takes no lock and stores nothing.
     pub fn preview(&self, plan: &Plan, options: &Options) -> Preview {
-        plan.preview(&self.env, options)
+        self.execute(plan, &Options { dry_run: true, ..options.clone() }, |execution| execution.preview())
     }
 
     /// Runs only if the edits still come out as `approved` showed them.
     pub fn run_approved(&self, plan: &Plan, options: &Options, approved: &Preview) -> Result<Run, Outdated> {
-        plan.execute_approved(&self.env, options, approved).map(|run| self.undelivered(run))
+        self.between_hooks(plan, options, || self.execute(plan, options, |execution| execution.run_approved(approved)))
     }
 
     /// The run in which nothing happens, because the person or the host said no.
     pub fn refuse(&self, plan: &Plan, options: &Options, reason: &str) -> Run {
-        plan.refuse(&self.env, options, reason)
+        self.execute(plan, options, |execution| execution.refuse(Refusal::Everything(reason)))
     }
 
     /// The run in which only inspection happens, because no one can approve the rest.
     pub fn only_inspect(&self, plan: &Plan, options: &Options, reason: &str) -> Run {
-        self.undelivered(plan.only_inspect(&self.env, options, reason))
+        if !plan.changes_something() {
+            return self.run(plan, options);
+        }
+        let refuse = |execution: Execution| execution.refuse(Refusal::AllButInspection(reason));
+        let Ok(run) = self.between_hooks(plan, options, || Ok::<_, Infallible>(self.execute(plan, options, refuse)));
+        run
     }
 
-    /// Records that the run's packet has reached `reader`, who now knows the lines in it.
-    pub fn delivered(&self, _reader: &Reader, run: &Run) -> Result<(), HistoryError> {
-        if run.refreshed.is_empty() {
+    /// Records that a run's packet has reached `reader`. Until then, the stale files that it shows stay stale.
+    pub fn delivered(&self, reader: &Reader, receipt: &Receipt) -> Result<(), HistoryError> {
+        if receipt.refreshed.is_empty() {
             return Ok(());
         }
-        let history = History::open(&self.env)?;
-        run.shown.iter().try_for_each(|(path, hash)| history.set_seen(path, Some(*hash)))
+        log::debug!("{reader:?} has been shown {} stale files", receipt.refreshed.len());
+        let history = self.history_to_write()?;
+        history.write(Sync::Lazy, || {
+            for (name, hash) in &receipt.refreshed {
+                if let Some(path) = ProjectPath::new(&disk::path_from_bytes(name)) {
+                    history.set_seen(reader, &path, Some(*hash))?;
+                }
+            }
+            Ok(())
+        })
+    }
+
+    /// Starts `to` on some of the packets of `from`. They may be old, so each file that `from` has seen is stale for it.
+    pub fn fork_reader(&self, from: &Reader, to: &Reader) -> Result<(), HistoryError> {
+        let history = self.history_to_write()?;
+        history.write(Sync::Durable, || history.fork_reader(from, to))
     }
 
     /// Finishes any run that died, as the next run would, and says what became of each.
     pub fn recover(&self) -> Vec<String> {
-        engine::recover(&self.env)
+        self.execute(&Plan::default(), &Options::default(), |execution| execution.only_recover())
     }
 
     /// The stored runs, newest first.
     pub fn log(&self) -> Result<Vec<StoredRun>, HistoryError> {
-        History::peek(&self.env)?.runs()
+        self.history()?.runs()
     }
 
     /// The run with this id; for `latest`, the last that changed files.
     pub fn find_run(&self, id: &str) -> Result<StoredRun, Failure> {
-        History::peek(&self.env)?.find_run(id)
+        self.history()?.find_run(id)
     }
 
     /// The run that an undo would revert. One that died counts only after [`Project::recover`].
     pub fn next_undo(&self) -> Result<Option<StoredRun>, HistoryError> {
-        Ok(History::peek(&self.env)?.undo_and_redo()?.0)
+        Ok(self.history()?.undo_and_redo()?.0)
     }
 
     /// The undo that a redo would revert.
     pub fn next_redo(&self) -> Result<Option<StoredRun>, HistoryError> {
-        Ok(History::peek(&self.env)?.undo_and_redo()?.1)
+        Ok(self.history()?.undo_and_redo()?.1)
     }
 
     /// Reverts the runs with these ids in turn, all or nothing, for the person: no path is protected from them, and
@@ -118,19 +143,22 @@ impl Project {
             OnConflict::Overwrite => "CONFIRM: overwrite\n",
         };
         let bundle: String = ids.iter().map(|id| format!("REVERT {}\n{confirm}", id.as_ref())).collect();
-        let project = self.with(|env| env.protected = None);
-        let options = Options { atomic: ids.len() > 1, delivered: false, ..options.clone() };
+        let project = self.with(|env| {
+            env.protected = None;
+            env.hooks = None;
+        });
+        let options = Options { atomic: ids.len() > 1, reader: Reader::Person, ..options.clone() };
         project.run(&Plan::new(bundle.as_bytes(), &project.env), &options)
     }
 
     /// Empty, if the run has no such document.
     pub fn document(&self, run: &StoredRun, document: Document) -> Result<String, HistoryError> {
-        History::peek(&self.env)?.document(run.key, document)
+        self.history()?.document(run.key, document)
     }
 
     /// What the run did to the project, in path order.
     pub fn changes(&self, run: &StoredRun) -> Result<Vec<Change>, HistoryError> {
-        History::peek(&self.env)?.changes(run.key)
+        self.history()?.changes(run.key)
     }
 
     /// The net effect of the runs with these ids, and how many of them history no longer holds.
@@ -145,12 +173,12 @@ impl Project {
 
     /// A unified diff for each change worth telling, with its secrets masked.
     pub fn diff(&self, changes: &[Change]) -> Result<Vec<String>, Failure> {
-        self.inspect(|workspace| Change::notable(changes).map(|change| workspace.unified_diff(change)).collect())?
+        self.inspect(|workspace| Change::notable(changes).map(|change| Diffs::of(workspace).unified(change)).collect())?
     }
 
     /// Each change worth telling, as a packet lists it.
     pub fn describe(&self, changes: &[Change]) -> Result<Vec<ChangedFile>, Failure> {
-        self.inspect(|workspace| workspace.describe(changes, false))
+        self.inspect(|workspace| Diffs::of(workspace).describe(changes))
     }
 
     /// One side of a change, unmasked; `None` for a folder, or a file that is binary or too large.
@@ -171,8 +199,8 @@ impl Project {
 
     /// For masking many texts with the secrets as they are now.
     pub fn with_secrets<T>(&self, work: impl FnOnce(&Secrets) -> T) -> T {
-        let history = History::peek(&self.env).map_err(Failure::from);
-        match Workspace::open(&self.env, history.as_ref().map_err(Clone::clone)) {
+        let history = self.history().map_err(Failure::from);
+        match Workspace::open(&self.env, history.as_deref().map_err(Failure::clone)) {
             Ok(workspace) => work(workspace.secrets()),
             Err(_) => work(&Secrets::new(self.env.mask_secrets, &self.env.secret_values)),
         }
@@ -180,24 +208,24 @@ impl Project {
 
     /// Adds to a log that a host keeps with the project, such as a conversation. It is durable on return.
     pub fn append_record(&self, topic: &str, name: &str, record: &impl Serialize) -> Result<(), HistoryError> {
-        History::open(&self.env)?.append_record(topic, name, record)
+        self.history_to_write()?.append_record(topic, name, record)
     }
 
     /// Oldest first.
     pub fn records<T: DeserializeOwned>(&self, topic: &str, name: &str) -> Result<Vec<T>, HistoryError> {
-        History::peek(&self.env)?.records(topic, name)
+        self.history()?.records(topic, name)
     }
 
     /// The one that was written to last comes first.
     pub fn record_names(&self, topic: &str) -> Result<Vec<String>, HistoryError> {
-        History::peek(&self.env)?.record_names(topic)
+        self.history()?.record_names(topic)
     }
 
     /// A place for a host's own file beside the history, in a folder that only the user can read.
     pub fn private_file(&self, name: &str) -> io::Result<PathBuf> {
-        let file = self.history_file().with_file_name(name);
-        file.parent().map(create_private_folder).transpose()?;
-        Ok(file)
+        let folder = History::folder(&self.env);
+        disk::create_private_folder(&folder)?;
+        Ok(folder.join(name))
     }
 
     /// It does not exist until the first run is stored.
@@ -207,27 +235,91 @@ impl Project {
 
     /// Reads the whole history, and fails if any of it is damaged.
     pub fn check_history(&self) -> Result<HistorySize, HistoryError> {
-        let history = History::peek(&self.env)?;
+        let history = self.history()?;
         history.verify()?;
-        let files = self.history_file().with_file_name("").read_dir().into_iter().flatten().flatten();
-        let bytes = files.filter_map(|file| file.metadata().ok()).map(|metadata| metadata.len()).sum();
-        Ok(HistorySize { runs: history.runs()?.len(), bytes })
+        Ok(HistorySize { runs: history.runs()?.len(), bytes: disk::folder_bytes(&History::folder(&self.env)) })
     }
 
-    /// Holds back what the packet makes fresh until it is delivered.
-    fn undelivered(&self, mut run: Run) -> Run {
-        if let Some(history) = run.refreshed.first().and_then(|_| History::open(&self.env).ok()) {
-            for path in &run.refreshed {
-                run.shown.extend(history.seen(path).ok().flatten().map(|hash| (path.clone(), hash)));
-                let _ = history.make_stale(path);
-            }
+    /// Lends the files as they are now, to read.
+    pub fn inspect<T>(&self, work: impl FnOnce(&Workspace) -> T) -> Result<T, Failure> {
+        let history = self.history().map_err(Failure::from);
+        let workspace = Workspace::open(&self.env, history.as_deref().map_err(Failure::clone))?;
+        Ok(work(&workspace))
+    }
+
+    fn execute<T>(&self, plan: &Plan, options: &Options, work: impl FnOnce(Execution) -> T) -> T {
+        let history = if options.dry_run { self.history() } else { self.history_to_write() }.map_err(Failure::from);
+        work(Execution::new(plan, &self.env, options, history.as_deref().map_err(Failure::clone)))
+    }
+
+    fn between_hooks<E>(&self, plan: &Plan, options: &Options, run: impl FnOnce() -> Result<Run, E>) -> Result<Run, E> {
+        let applies = options.delivered && !options.dry_run && !plan.ops().is_empty();
+        let (Some(hooks), true) = (&self.env.hooks, applies) else { return run() };
+        if let Err(reason) = hooks.before_run(plan, &self.env) {
+            return Ok(self.refuse(plan, options, &reason));
+        }
+        let mut run = run()?;
+        run.notes.extend(hooks.after_run(&run, &self.env));
+        Ok(run)
+    }
+
+    fn history(&self) -> Result<Arc<History>, HistoryError> {
+        self.connection(History::peek)
+    }
+
+    fn history_to_write(&self) -> Result<Arc<History>, HistoryError> {
+        self.connection(History::open)
+    }
+
+    fn connection(
+        &self,
+        open: fn(&Environment) -> Result<History, HistoryError>,
+    ) -> Result<Arc<History>, HistoryError> {
+        let mut kept = self.history.lock().unwrap_or_else(PoisonError::into_inner);
+        match &*kept {
+            Some(history) if history.is_on_disk() => Ok(history.clone()),
+            _ => Ok(kept.insert(Arc::new(open(&self.env)?)).clone()),
+        }
+    }
+
+    /// For a host whose packets always arrive.
+    fn deliver(&self, mut run: Run, options: &Options) -> Run {
+        if let Err(error) = self.delivered(&options.reader, &run.receipt) {
+            run.notes.push(format!("The stale files that this packet shows stay stale: {error}."));
         }
         run
     }
+}
 
-    fn inspect<T>(&self, work: impl FnOnce(&Workspace) -> T) -> Result<T, Failure> {
-        let history = History::peek(&self.env).map_err(Failure::from);
-        let workspace = Workspace::open(&self.env, history.as_ref().map_err(Clone::clone))?;
-        Ok(work(&workspace))
+/// For a host that keeps no [`Project`]. Each of these opens one, and counts its packet as delivered.
+impl Plan {
+    pub fn execute(&self, env: &Environment, options: &Options) -> Run {
+        let project = Project::open(env);
+        project.deliver(project.run(self, options), options)
     }
+
+    /// Takes no lock and stores nothing.
+    pub fn preview(&self, env: &Environment, options: &Options) -> Preview {
+        Project::open(env).preview(self, options)
+    }
+
+    /// Runs only if the edits still come out as `approved` showed them.
+    pub fn execute_approved(&self, env: &Environment, options: &Options, approved: &Preview) -> Result<Run, Outdated> {
+        let project = Project::open(env);
+        Ok(project.deliver(project.run_approved(self, options, approved)?, options))
+    }
+
+    /// The run in which nothing happens, because the person or the host said no.
+    pub fn refuse(&self, env: &Environment, options: &Options, reason: &str) -> Run {
+        Project::open(env).refuse(self, options, reason)
+    }
+
+    pub fn only_inspect(&self, env: &Environment, options: &Options, reason: &str) -> Run {
+        let project = Project::open(env);
+        project.deliver(project.only_inspect(self, options, reason), options)
+    }
+}
+
+pub fn recover(env: &Environment) -> Vec<String> {
+    Project::open(env).recover()
 }

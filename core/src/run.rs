@@ -2,10 +2,10 @@
 
 use crate::bundle::Problem;
 use crate::failure::Status;
+use crate::model::{ChangeKind, ProjectPath, Receipt};
 use crate::op::Effect;
 use crate::output::Section;
 use crate::secrets::Secrets;
-use crate::workspace::{ChangeKind, ProjectPath};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum RunStatus {
@@ -46,7 +46,8 @@ pub struct Run {
     pub changes: Vec<ChangedFile>,
     /// The stale files that its packet makes fresh, provided that it arrives.
     pub refreshed: Vec<ProjectPath>,
-    pub(crate) shown: Vec<(ProjectPath, crate::Hash)>,
+    /// For [`Project::delivered`](crate::Project::delivered).
+    pub receipt: Receipt,
     /// The most bytes in its packet.
     pub budget: usize,
 }

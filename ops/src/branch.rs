@@ -66,14 +66,14 @@ impl Op for Branch {
     fn run(&self, cx: &mut Context) -> Result<Outcome, Failure> {
         match self {
             Branch::List => {
-                let all = cx.workspace.checkpoints()?;
+                let all = cx.checkpoints().list()?;
                 let rows =
                     all.iter().map(|info| format!("{}  {}  {}\n", info.name, info.created, count(info.files, "file")));
                 Ok(Outcome::new(count(all.len(), "checkpoint"))
                     .show(Section::default().quote(rows.collect::<String>())))
             }
             Branch::Create { name, paths, confirmed } => {
-                if !confirmed && cx.workspace.checkpoint(name)?.is_some() {
+                if !confirmed && cx.checkpoints().get(name)?.is_some() {
                     return Err(Failure::new(Status::Confirm, format!("There is already a checkpoint {name}"))
                         .hint("Add CONFIRM: yes to replace it."));
                 }
@@ -82,12 +82,13 @@ impl Op for Branch {
                     .iter()
                     .filter(|root| root.as_path().iter().any(|part| part == ".git"))
                     .try_for_each(|root| cx.workspace.check_writable(root))?;
-                let saved = cx.workspace.create_checkpoint(name, roots)?;
+                let saved = cx.checkpoints().create(name, roots)?;
                 let left = aside("left out, being unreadable or over the snapshot limits:", saved.too_large());
                 Ok(Outcome::new(format!("saved checkpoint {name}, of {}{left}", count(saved.file_count(), "file"))))
             }
             Branch::Restore(name) => {
-                let since = cx.workspace.changes_since(&*find(cx, name)?)?;
+                let checkpoint = find(cx, name)?;
+                let since = cx.checkpoints().changes_since(&checkpoint)?;
                 let targets: Vec<_> = since.changes.iter().map(|change| (change.path.clone(), change.before)).collect();
                 let kept = cx.workspace.restore(&targets)?;
                 let files = count(
@@ -99,7 +100,7 @@ impl Op for Branch {
             }
             Branch::Delete(name) => {
                 find(cx, name)?;
-                cx.workspace.delete_checkpoint(name);
+                cx.checkpoints().delete(name);
                 Ok(Outcome::new(format!("deleted checkpoint {name}")))
             }
         }
@@ -113,11 +114,11 @@ fn aside(what: &str, paths: impl Iterator<Item: ToString>) -> String {
         .unwrap_or_default()
 }
 
-fn find(cx: &Context, name: &str) -> Result<Arc<Snapshot>, Failure> {
-    if let Some(checkpoint) = cx.workspace.checkpoint(name)? {
+fn find(cx: &mut Context, name: &str) -> Result<Arc<Snapshot>, Failure> {
+    if let Some(checkpoint) = cx.checkpoints().get(name)? {
         return Ok(checkpoint);
     }
-    let names: Vec<_> = cx.workspace.checkpoints()?.into_iter().map(|info| info.name).collect();
+    let names: Vec<_> = cx.checkpoints().list()?.into_iter().map(|info| info.name).collect();
     let hint = if names.is_empty() { "There are none.".into() } else { format!("There are {}.", some_of(names, 20)) };
     Err(Failure::new(Status::NotFound, format!("There is no checkpoint {name}")).hint(hint))
 }

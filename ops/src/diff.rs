@@ -3,7 +3,7 @@
 use forge_core::bundle::Args;
 use forge_core::output::Section;
 use forge_core::wording::{count, escape, some_of};
-use forge_core::workspace::{Change, Node};
+use forge_core::workspace::{Change, Diffs, Node};
 use forge_core::{Action, Context, Directive, Effect, Failure, LineRange, Op, Outcome, Spec, Target};
 
 pub const SPEC: Spec = Spec {
@@ -49,9 +49,9 @@ impl Op for Diff {
     fn run(&self, cx: &mut Context) -> Result<Outcome, Failure> {
         let mut section = Section::default();
         let (changes, title) = if self.subject.eq_ignore_ascii_case("current") {
-            (cx.workspace.changes()?, "this run".into())
-        } else if let Some(checkpoint) = cx.workspace.checkpoint(&self.subject)?.filter(|_| self.subject != "latest") {
-            let since = cx.workspace.changes_since(&checkpoint)?;
+            (cx.changes()?, "this run".into())
+        } else if let Some(checkpoint) = cx.checkpoints().get(&self.subject)?.filter(|_| self.subject != "latest") {
+            let since = cx.checkpoints().changes_since(&checkpoint)?;
             if !since.left.is_empty() {
                 section.add_note(format!("Not compared, being over the snapshot limits: {}.", some_of(since.left, 10)));
             }
@@ -72,8 +72,11 @@ impl Op for Diff {
         let mut files = 0;
         for change in Change::notable(&changes) {
             files += 1;
-            section =
-                section.quote(if self.compact { compact(cx, change)? } else { cx.workspace.unified_diff(change)? });
+            section = section.quote(if self.compact {
+                compact(cx, change)?
+            } else {
+                Diffs::of(cx.workspace).unified(change)?
+            });
         }
         Ok(Outcome::new(format!("{title}: {}", count(files, "file"))).show(section))
     }
@@ -81,7 +84,7 @@ impl Op for Diff {
 
 fn compact(cx: &Context, change: &Change) -> Result<String, Failure> {
     let mut row = format!("{} — {}", escape(&change.path.to_string()), change.kind().word());
-    if let Some(diff) = cx.workspace.line_diff(change)? {
+    if let Some(diff) = Diffs::of(cx.workspace).lines(change)? {
         let (added, removed) = diff.counts();
         let ranges = diff.changes().map(|(_, new)| LineRange::new(new.start + 1, new.end.max(new.start + 1)));
         row += &format!(" · +{added} -{removed}");

@@ -1,21 +1,31 @@
 //! What a running op can reach.
 
 use std::ffi::{OsStr, OsString};
+use std::io;
+use std::path::Path;
 use std::process::Command;
 
+use super::checkpoints::Checkpoints;
+use super::commit::all_changes;
+use super::ledger::Ledger;
+use super::scan::Scanner;
+use super::state::StagedState;
 use crate::environment::{Environment, Event};
 use crate::failure::{Failure, Status};
-use crate::history::{RunKey, StoredRun};
-use crate::workspace::{Snapshot, Workspace};
+use crate::history::StoredRun;
+use crate::model::{Change, Snapshot};
+use crate::workspace::Workspace;
 
 pub struct Context<'w, 'a> {
     pub workspace: &'w mut Workspace<'a>,
     pub env: &'a Environment,
     /// For an op that executes: the project as it is about to find it.
     pub snapshot: Option<&'w Snapshot>,
+    pub(super) ledger: Option<&'w Ledger<'a>>,
+    pub(super) state: &'w mut StagedState,
     pub(super) mode: &'a str,
     pub(super) room: usize,
-    pub(super) reverted: Option<RunKey>,
+    pub(super) reverted: Option<StoredRun>,
 }
 
 impl Context<'_, '_> {
@@ -34,7 +44,7 @@ impl Context<'_, '_> {
         let launcher = self.env.launcher.as_ref().ok_or_else(|| lacks("run commands"))?;
         let mut command = launcher.command(program, args).map_err(|error| Failure::io(program.display(), error))?;
         command.current_dir(&self.env.root);
-        command.envs(self.workspace.turn().map(|turn| (Environment::PARENT_VARIABLE, &turn.lock.holder)));
+        command.envs(self.ledger.map(|ledger| (Environment::PARENT_VARIABLE, &ledger.lock.holder)));
         Ok(command)
     }
 
@@ -49,6 +59,25 @@ impl Context<'_, '_> {
         }
     }
 
+    /// The net effect of this run so far, staged or not, in path order.
+    pub fn changes(&self) -> Result<Vec<Change>, Failure> {
+        all_changes(self.workspace, self.ledger)
+    }
+
+    pub fn checkpoints(&mut self) -> Checkpoints<'_> {
+        let scanner = Scanner { files: self.workspace, ledger: self.ledger };
+        Checkpoints { scanner, staged: &mut self.state.checkpoints }
+    }
+
+    /// A file of Forge's own, as it stands at this point of the run.
+    pub fn home_file(&self, file: &Path) -> io::Result<Vec<u8>> {
+        self.state.home_file(file)
+    }
+
+    pub fn put_home_file(&mut self, file: &Path, bytes: Vec<u8>) {
+        self.state.home_files.insert(file.to_owned(), bytes);
+    }
+
     /// This project's finished runs, newest first.
     pub fn runs(&self) -> Result<Vec<StoredRun>, Failure> {
         Ok(self.workspace.history()?.finished_runs()?)
@@ -61,7 +90,7 @@ impl Context<'_, '_> {
 
     /// Says that this op undoes `run`, so that undo and redo can find their way.
     pub fn reverts(&mut self, run: &StoredRun) {
-        self.reverted = Some(run.key);
+        self.reverted = Some(run.clone());
     }
 }
 

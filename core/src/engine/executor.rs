@@ -6,127 +6,224 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::{Context, Options, PlannedOp};
+use super::commit::{Commit, all_changes};
+use super::guard::Guard;
+use super::ledger::{Ledger, only_reads};
+use super::state::StagedState;
+use super::{Context, Options, command};
 use crate::environment::{Environment, Event};
 use crate::failure::{Failure, Status};
-use crate::history::RunKey;
+use crate::history::{State, StoredRun};
+use crate::model::{Change, Node, ProjectPath, Snapshot};
 use crate::op::{Effect, Outcome};
+use crate::plan::PlannedOp;
 use crate::run::OpReport;
 use crate::wording::{count, some_of};
-use crate::workspace::{Change, ProjectPath, Snapshot, Workspace};
+use crate::workspace::{Stage, Trails, Workspace};
 
 /// Once a run holds this many packets' worth of output, later ops gather little.
 const MOST_PACKETS_HELD: usize = 64;
+
+/// How much of the bundle still runs.
+#[derive(Clone, Copy, Default)]
+struct Flow {
+    /// Whether an op that could change something has failed.
+    stopped: bool,
+    /// Whether even inspection is skipped.
+    halted: bool,
+}
+
+/// How things stood when a segment began.
+#[derive(Clone)]
+struct SegmentStart {
+    stage: Stage,
+    trails: Trails,
+    state: StagedState,
+    flow: Flow,
+    reports: usize,
+    reverted: usize,
+}
+
+/// The op that is to fail, and why.
+type Blame = (usize, Failure);
 
 pub(super) struct Executor<'a> {
     env: &'a Environment,
     options: &'a Options,
     pub workspace: Workspace<'a>,
+    ledger: Option<Ledger<'a>>,
+    state: StagedState,
     pub reports: Vec<OpReport>,
     pub notes: Vec<String>,
-    pub reverted: Option<RunKey>,
+    reverted: Vec<StoredRun>,
     pub rolled_back: bool,
     /// Ops that fail without running.
-    pub doomed: BTreeMap<usize, Failure>,
-    /// Whether even inspection is skipped.
-    pub halted: bool,
-    /// Whether an op that could change something has failed.
-    stopped: bool,
+    doomed: BTreeMap<usize, Failure>,
+    flow: Flow,
     held_bytes: usize,
     /// Once a command has changed what cannot be restored: the files that it made, which may be all that is left of that.
     spared: Option<BTreeSet<ProjectPath>>,
 }
 
 impl<'a> Executor<'a> {
-    pub fn new(env: &'a Environment, options: &'a Options, workspace: Workspace<'a>) -> Executor<'a> {
-        let (reports, notes, doomed) = Default::default();
+    pub fn new(options: &'a Options, workspace: Workspace<'a>, ledger: Option<Ledger<'a>>) -> Executor<'a> {
         Executor {
-            env,
+            env: workspace.env,
             options,
             workspace,
-            reports,
-            notes,
-            doomed,
-            reverted: None,
+            ledger,
+            state: StagedState::default(),
+            reports: Vec::new(),
+            notes: Vec::new(),
+            reverted: Vec::new(),
             rolled_back: false,
-            halted: false,
-            stopped: false,
+            doomed: BTreeMap::new(),
+            flow: Flow::default(),
             held_bytes: 0,
             spared: None,
         }
     }
 
+    /// Makes an op fail without running. Says no if it was already to.
+    pub fn doom(&mut self, op: usize, failure: Failure) -> bool {
+        self.doomed.insert(op, failure).is_none()
+    }
+
+    /// Skips even inspection.
+    pub fn halt(&mut self) {
+        self.flow.halted = true;
+    }
+
     pub fn run(&mut self, ops: &[PlannedOp]) {
         for segment in ops.chunk_by(|a, b| !a.effect().is_immediate() && !b.effect().is_immediate()) {
-            self.run_segment(segment, segment.last().map(|op| op.number) == Some(ops.len()));
+            self.run_segment(segment, ops.len());
         }
         if self.is_undoing() {
             self.roll_back();
         }
     }
 
-    fn is_undoing(&self) -> bool {
-        self.options.atomic && self.stopped && !self.options.dry_run
+    /// What the run has changed, or in a dry run would change.
+    pub fn changes(&self) -> Vec<Change> {
+        all_changes(&self.workspace, self.ledger.as_ref()).unwrap_or_else(|failure| {
+            log::warn!("listing only the changes that are on disk: {failure}");
+            self.ledger.as_ref().map(|ledger| ledger.changes.clone()).unwrap_or_default()
+        })
     }
 
-    fn run_segment(&mut self, ops: &[PlannedOp], is_last: bool) {
-        let (stage, first, stopped, halted) = (self.workspace.stage(), self.reports.len(), self.stopped, self.halted);
-        let mut would_fail: Vec<OpReport> = Vec::new();
-        loop {
-            let first_step = self.workspace.next_step();
-            ops.iter().for_each(|op| self.run_op(op));
-            let Err((blamed, failure)) = self.settle(ops, first_step, is_last) else { break };
-            self.workspace.reset(stage.clone());
-            if self.doomed.insert(blamed, failure).is_some() {
+    /// How history is to list the run.
+    pub fn ending(&self, changes: &[Change]) -> State {
+        let has = |status| self.reports.iter().any(|op| op.status == status);
+        if self.rolled_back && !changes.is_empty() {
+            State::RolledBack
+        } else if has(Status::Repeat) {
+            State::Repeat
+        } else if has(Status::Stale) {
+            State::Stale
+        } else {
+            State::Plain
+        }
+    }
+
+    /// The runs that it reverted, if it did nothing else.
+    pub fn only_reverted(&self, ops: &[PlannedOp]) -> Vec<StoredRun> {
+        let changing_ops = ops.iter().filter(|op| op.effect() != Effect::Reads).count();
+        if changing_ops == self.reverted.len() { self.reverted.clone() } else { Vec::new() }
+    }
+
+    fn is_undoing(&self) -> bool {
+        self.options.atomic && self.flow.stopped && !self.options.dry_run
+    }
+
+    fn run_segment(&mut self, ops: &[PlannedOp], ops_in_bundle: usize) {
+        let start = self.segment_start();
+        let mut earlier_reports = Vec::new();
+        while let Err((blamed, failure)) = self.try_segment(ops, ops_in_bundle) {
+            log::debug!("running the segment again, with op {blamed} failing: {failure}");
+            self.return_to(start.clone());
+            if !self.doom(blamed, failure) {
                 break;
             }
-            would_fail.extend(
-                self.reports
-                    .drain(first..)
-                    .filter(|report| report.status.is_failure() && report.effect != Effect::Reads),
-            );
-            (self.stopped, self.halted, self.reverted) = (stopped, halted, None);
+            earlier_reports.extend(self.reports.drain(start.reports..));
         }
-        // Such an op may be why the file was left broken, and would fail again on the next try.
-        for failed in would_fail {
-            if let Some(report) =
-                self.reports.get_mut(failed.number - 1).filter(|report| report.status == Status::Skipped)
-            {
-                *report = OpReport {
-                    status: Status::Skipped,
-                    message: format!("would fail too: {}", failed.message),
-                    ..failed
-                };
-            }
-        }
+        earlier_reports.into_iter().for_each(|earlier| self.say_if_it_would_fail(earlier));
     }
 
-    /// Judges and commits what a segment has staged. An error names the op that is to fail.
-    fn settle(&mut self, ops: &[PlannedOp], first_step: usize, is_last: bool) -> Result<(), (usize, Failure)> {
+    /// Runs the ops, and judges and commits what they stage.
+    fn try_segment(&mut self, ops: &[PlannedOp], ops_in_bundle: usize) -> Result<(), Blame> {
+        let first_step = self.workspace.staleness.next_step();
+        ops.iter().for_each(|op| self.run_op(op));
         if self.is_undoing() {
             return Ok(());
         }
-        let notes = self.workspace.judge(first_step)?;
+        let notes = Guard { workspace: &self.workspace, first_step }.judge()?;
         if !self.options.dry_run {
-            let blamed = first_changing(ops);
-            self.workspace.commit(is_last || !self.options.atomic).map_err(|failure| (blamed, failure))?;
+            // A rollback could not take back checkpoints and aliases, so they wait for the end.
+            let may_roll_back = self.options.atomic && self.reports.len() < ops_in_bundle;
+            let state = if may_roll_back { StagedState::default() } else { std::mem::take(&mut self.state) };
+            self.commit(&state).map_err(|failure| (first_changing(ops), failure))?;
         }
         self.notes.extend(notes);
         Ok(())
     }
 
+    fn segment_start(&self) -> SegmentStart {
+        SegmentStart {
+            stage: self.workspace.stage.clone(),
+            trails: self.workspace.staleness.trails.clone(),
+            state: self.state.clone(),
+            flow: self.flow,
+            reports: self.reports.len(),
+            reverted: self.reverted.len(),
+        }
+    }
+
+    fn return_to(&mut self, start: SegmentStart) {
+        self.workspace.files.stage = start.stage;
+        self.workspace.staleness.trails = start.trails;
+        self.state = start.state;
+        self.flow = start.flow;
+        self.reverted.truncate(start.reverted);
+    }
+
+    /// An edit that failed on an earlier try, and is now skipped, may be why a file was left broken.
+    fn say_if_it_would_fail(&mut self, earlier: OpReport) {
+        if earlier.status.is_failure()
+            && earlier.effect != Effect::Reads
+            && let Some(report) = self.reports.get_mut(earlier.number - 1)
+            && report.status == Status::Skipped
+        {
+            let message = format!("would fail too: {}", earlier.message);
+            *report = OpReport { status: Status::Skipped, message, ..earlier };
+        }
+    }
+
+    fn commit(&mut self, state: &StagedState) -> Result<(), Failure> {
+        if self.workspace.stage.is_empty() && state.is_empty() {
+            return Ok(());
+        }
+        let ledger = self.ledger.as_mut().ok_or_else(only_reads)?;
+        Commit { workspace: &mut self.workspace, ledger }.write(state)
+    }
+
     fn run_op(&mut self, planned: &PlannedOp) {
         let (number, effect) = (planned.number, planned.effect());
         let changes = effect != Effect::Reads;
-        let target = planned.label.clone();
-        let (name, hints, output) = (planned.name, Vec::new(), Vec::new());
-        let mut report =
-            OpReport { number, name, target, effect, status: Status::Skipped, message: String::new(), hints, output };
+        let mut report = OpReport {
+            number,
+            name: planned.name,
+            target: planned.label.clone(),
+            effect,
+            status: Status::Skipped,
+            message: String::new(),
+            hints: Vec::new(),
+            output: Vec::new(),
+        };
 
         let result = match self.doomed.get(&number) {
-            _ if self.stopped && changes => None,
+            _ if self.flow.stopped && changes => None,
             Some(failure) => Some(Err(failure.clone())),
-            None if self.halted => None,
+            None if self.flow.halted => None,
             None if self.env.is_cancelled() => Some(Err(Failure::new(Status::Runtime, "Interrupted before this op"))),
             None => Some(self.attempt(planned)),
         };
@@ -139,8 +236,8 @@ impl<'a> Executor<'a> {
             }
             Some(Err(Failure { status, message, hints, evidence })) => {
                 (report.status, report.message, report.hints, report.output) = (status, message, hints, evidence);
-                self.halted |= self.env.is_cancelled();
-                self.stopped |= changes || self.halted;
+                self.flow.halted |= self.env.is_cancelled();
+                self.flow.stopped |= changes || self.flow.halted;
             }
         }
         self.held_bytes += report
@@ -149,6 +246,7 @@ impl<'a> Executor<'a> {
             .flat_map(|section| &section.parts)
             .map(|(_, text)| text.len().min(self.env.budget))
             .sum::<usize>();
+        log::debug!("op {number}, {}: {}", planned.name, report.status);
         self.env.emit(Event::OpFinished { number, status: report.status });
         self.reports.push(report);
     }
@@ -174,13 +272,15 @@ impl<'a> Executor<'a> {
             workspace: &mut self.workspace,
             env: self.env,
             snapshot,
+            ledger: self.ledger.as_ref(),
+            state: &mut self.state,
             mode: &self.options.mode,
             room,
             reverted: None,
         };
         let result = planned.op.run(&mut cx);
         match result {
-            Ok(_) => self.reverted = cx.reverted.or(self.reverted),
+            Ok(_) => self.reverted.extend(cx.reverted),
             Err(_) => self.workspace.abandon_op(),
         }
         result
@@ -188,16 +288,18 @@ impl<'a> Executor<'a> {
 
     /// Runs a command between two snapshots.
     fn call_tracked(&mut self, planned: &PlannedOp) -> Result<Outcome, Failure> {
-        let before = self.workspace.before_command()?;
+        let before = command::prepare(&self.workspace, self.ledger.as_ref().ok_or_else(only_reads)?)?;
         let mut result = self.call(planned, Some(&before));
         if let Some(Err(message)) = self.env.launcher.as_ref().map(|launcher| launcher.after_command()) {
             result = Err(overruled(result, Failure::new(Status::Refused, message)));
         }
-        let objection = match self.workspace.after_command(&before) {
+        let ledger = self.ledger.as_mut().ok_or_else(only_reads)?;
+        let objection = match command::record(&self.workspace, ledger, &before) {
             Err(failure) => {
                 Failure { message: format!("What the command changed could not be recorded: {failure}"), ..failure }
             }
             Ok((changes, lost)) => {
+                self.workspace.staleness.changed_by_command(&changes)?;
                 if !lost.is_empty() {
                     let created = changes.iter().filter(|change| change.before.is_none());
                     self.spared.get_or_insert_default().extend(created.map(|change| change.path.clone()));
@@ -215,13 +317,13 @@ impl<'a> Executor<'a> {
 
     fn put_back_protected(&mut self, changes: &[Change]) -> Result<(), Failure> {
         let protected: Vec<_> =
-            changes.iter().filter(|change| self.workspace.is_protected(&change.path)).cloned().collect();
+            changes.iter().filter(|change| self.workspace.names.is_protected(&change.path)).cloned().collect();
         if protected.is_empty() {
             return Ok(());
         }
         let names = some_of(Change::notable(&protected).map(|change| &change.path), 10);
         let targets: Vec<_> = protected.into_iter().map(|change| (change.path, change.before)).collect();
-        let message = match self.workspace.restore_unchecked(&targets).and_then(|_| self.workspace.commit(false)) {
+        let message = match self.restore(&targets) {
             Ok(()) => format!("The command changed protected files, which were put back: {names}"),
             Err(failure) => {
                 self.workspace.abandon_op();
@@ -233,7 +335,8 @@ impl<'a> Executor<'a> {
 
     fn why_skipped(&self, planned: &PlannedOp) -> String {
         let moved = planned.op.numbered_lines().and_then(|(path, lines)| {
-            let (op, now) = self.workspace.track_lines(&self.workspace.resolve(path).ok()?, lines)?;
+            let (op, now) =
+                self.workspace.staleness.track_lines(&self.workspace, &self.workspace.resolve(path).ok()?, lines)?;
             Some(now.map_or_else(
                 || format!("not run; op {op} has changed its lines, so READ them first"),
                 |now| format!("not run; what was {} is now {}", lines.phrase(), now.phrase()),
@@ -242,14 +345,31 @@ impl<'a> Executor<'a> {
         moved.unwrap_or_else(|| "not run".into())
     }
 
+    fn restore(&mut self, targets: &[(ProjectPath, Option<Node>)]) -> Result<(), Failure> {
+        self.workspace.restore_unchecked(targets)?;
+        self.commit(&StagedState::default())
+    }
+
+    /// Puts back all that the run has done. What remains on record is the rollback itself, so that it can be reverted.
     fn roll_back(&mut self) {
-        let reached_disk = !self.workspace.committed().is_empty();
-        if let Err(failure) = self.workspace.roll_back(&self.spared.clone().unwrap_or_default()) {
-            return self
-                .notes
-                .push(format!("The run could not be rolled back, so the files listed are changed: {failure}"));
+        self.workspace.files.stage = Stage::default();
+        self.workspace.staleness.roll_back();
+        let done = self.ledger.as_mut().map(|ledger| std::mem::take(&mut ledger.changes)).unwrap_or_default();
+        let reached_disk = !done.is_empty();
+        let is_spared = |path| self.spared.as_ref().is_some_and(|spared| spared.contains(path));
+        let undone = done.iter().filter(|change| !is_spared(&change.path));
+        let targets: Vec<_> = undone.map(|change| (change.path.clone(), change.before)).collect();
+        if let Err(failure) = self.restore(&targets) {
+            self.workspace.files.stage = Stage::default();
+            self.workspace.staleness.roll_back();
+            if let Some(ledger) = &mut self.ledger {
+                ledger.changes = done;
+            }
+            self.notes.push(format!("The run could not be rolled back, so the files listed are changed: {failure}"));
+            return;
         }
-        (self.rolled_back, self.reverted) = (true, None);
+        self.rolled_back = true;
+        self.reverted.clear();
         for report in
             self.reports.iter_mut().filter(|report| report.status == Status::Applied && report.effect != Effect::Reads)
         {

@@ -1,22 +1,24 @@
 //! Running a plan.
 
+mod checkpoints;
+mod command;
+mod commit;
 mod context;
+mod execution;
 mod executor;
-mod plan;
-mod session;
+mod guard;
+mod ledger;
+mod recovery;
+mod scan;
+mod state;
+mod writer;
 
+pub use checkpoints::Checkpoints;
 pub use context::Context;
-pub use plan::{Plan, PlanError, PlannedOp};
+pub(crate) use execution::{Execution, Refusal};
 
-use std::convert::Infallible;
-
-use crate::environment::Environment;
-use crate::failure::{Failure, Status};
-use crate::op::Effect;
-use crate::reader::Reader;
-use crate::run::{OpReport, Run};
-use crate::workspace::Change;
-use session::Session;
+use crate::model::{Change, Reader};
+use crate::run::Run;
 
 #[derive(Clone, Debug)]
 pub struct Options {
@@ -56,84 +58,3 @@ pub struct Preview {
 #[derive(Debug, thiserror::Error)]
 #[error("the project changed after the preview")]
 pub struct Outdated;
-
-impl Plan {
-    pub fn execute(&self, env: &Environment, options: &Options) -> Run {
-        let run = || Ok::<_, Infallible>(Session::open(self, env, options, self.changes_something()).run(None).0);
-        let Ok(run) = self.between_hooks(env, options, run);
-        run
-    }
-
-    /// Takes no lock and stores nothing.
-    pub fn preview(&self, env: &Environment, options: &Options) -> Preview {
-        let options = Options { dry_run: true, ..options.clone() };
-        let (run, changes) = Session::open(self, env, &options, false).run(None);
-        Preview { run, changes }
-    }
-
-    /// Runs only if the edits still come out as `approved` showed them.
-    pub fn execute_approved(&self, env: &Environment, options: &Options, approved: &Preview) -> Result<Run, Outdated> {
-        self.between_hooks(env, options, || {
-            let session = Session::open(self, env, options, self.changes_something());
-            if session.can_change() {
-                // An op that no longer fails lets later ones run, even if it changes no file itself.
-                let (changes, stops_at) = session.rehearse();
-                if changes != approved.changes || stops_at != stopping_op(&approved.run.ops) {
-                    return Err(Outdated);
-                }
-            }
-            Ok(session.run(None).0)
-        })
-    }
-
-    fn between_hooks<E>(
-        &self,
-        env: &Environment,
-        options: &Options,
-        run: impl FnOnce() -> Result<Run, E>,
-    ) -> Result<Run, E> {
-        let applies = options.delivered && !options.dry_run && !self.ops().is_empty();
-        let Some(hooks) = env.hooks.as_ref().filter(|_| applies) else { return run() };
-        if let Err(reason) = hooks.before_run(self, env) {
-            return Ok(self.refuse(env, options, &reason));
-        }
-        let mut run = run()?;
-        run.notes.extend(hooks.after_run(&run, env));
-        Ok(run)
-    }
-
-    /// The run in which nothing happens, because the person or the host said no.
-    pub fn refuse(&self, env: &Environment, options: &Options, reason: &str) -> Run {
-        Session::open(self, env, options, false).run(Some(Refusal::new(reason, false))).0
-    }
-
-    /// The run in which only inspection happens, because no one can approve the rest.
-    pub fn only_inspect(&self, env: &Environment, options: &Options, reason: &str) -> Run {
-        let refusal = self.changes_something().then(|| Refusal::new(reason, true));
-        let run = || Ok::<_, Infallible>(Session::open(self, env, options, false).run(refusal).0);
-        let Ok(run) = self.between_hooks(env, options, run);
-        run
-    }
-}
-
-/// Why the first op that could change something must fail.
-struct Refusal {
-    failure: Failure,
-    inspection_goes_on: bool,
-}
-
-impl Refusal {
-    fn new(reason: &str, inspection_goes_on: bool) -> Refusal {
-        Refusal { failure: Failure::new(Status::Refused, reason), inspection_goes_on }
-    }
-}
-
-/// The number of the op whose failure skips later changes.
-fn stopping_op(ops: &[OpReport]) -> Option<usize> {
-    ops.iter().find(|op| op.status.is_failure() && op.effect != Effect::Reads).map(|op| op.number)
-}
-
-/// Finishes any run that died, as the next run would, and says what became of each.
-pub fn recover(env: &Environment) -> Vec<String> {
-    Session::open(&Plan::default(), env, &Options::default(), false).notes
-}

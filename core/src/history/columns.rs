@@ -3,9 +3,10 @@
 use rusqlite::Row;
 use rusqlite::types::{Assign, FromSql, FromSqlError, FromSqlResult, ToSql, ValueRef};
 
-use super::runs::State;
+use super::runs::{Role, State};
+use crate::disk::{path_from_bytes, path_to_bytes};
 use crate::hash::Hash;
-use crate::workspace::{Kind, Node, ProjectPath, Stamp};
+use crate::model::{Kind, Node, ProjectPath, Reader, Stamp};
 
 impl ToSql for Hash {
     fn to_sql(&self, column: Assign) -> rusqlite::Result<()> {
@@ -21,13 +22,25 @@ impl FromSql for Hash {
 
 impl ToSql for ProjectPath {
     fn to_sql(&self, column: Assign) -> rusqlite::Result<()> {
-        self.as_path().as_os_str().as_encoded_bytes().to_sql(column)
+        path_to_bytes(self.as_path()).to_sql(column)
     }
 }
 
 impl FromSql for ProjectPath {
     fn column_result(value: ValueRef) -> FromSqlResult<Self> {
-        ProjectPath::from_bytes(value.as_blob()?).ok_or(FromSqlError::InvalidType)
+        ProjectPath::new(&path_from_bytes(value.as_blob()?)).ok_or(FromSqlError::InvalidType)
+    }
+}
+
+impl ToSql for Reader {
+    fn to_sql(&self, column: Assign) -> rusqlite::Result<()> {
+        let name = match self {
+            Reader::Chat => "chat".to_owned(),
+            Reader::Conversation(id) => format!("conversation {id}"),
+            Reader::Connection(name) => format!("connection {name}"),
+            Reader::Person => "person".to_owned(),
+        };
+        name.to_sql(column)
     }
 }
 
@@ -70,6 +83,7 @@ macro_rules! words {
 }
 
 words!(Kind { File = "file", Link = "link", Folder = "folder", Special = "special" });
+words!(Role { Do = "do", Undo = "undo", Redo = "redo" });
 words!(State {
     Open = "open", Command = "command", Plain = "plain", Stale = "stale", Repeat = "repeat",
     RolledBack = "rolled-back", Interrupted = "interrupted"

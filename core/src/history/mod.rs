@@ -2,34 +2,37 @@
 
 mod blobs;
 mod columns;
-mod knowledge;
-mod lock;
 mod prune;
+mod readers;
 mod records;
 mod runs;
+mod secrets;
 mod snapshots;
 
+use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
-use std::{fs, io};
 
 use rusqlite::config::DbConfig;
 use rusqlite::{Connection, ErrorCode, OpenFlags, Params, Row};
 
-pub(crate) use lock::Lock;
+pub use crate::disk::create_private_folder;
 pub(crate) use runs::{Batch, NewRun, State};
-pub use runs::{Document, RunKey, StoredRun, lane};
+pub use runs::{Document, Role, RunKey, StoredRun, lane};
 pub use snapshots::CheckpointInfo;
+pub(crate) use snapshots::SnapshotName;
 
+use crate::disk;
 use crate::environment::Environment;
 use crate::failure::{Failure, Status};
 use crate::hash::Hash;
 
-pub const FORMAT: u32 = 1;
+pub const FORMAT: u32 = 2;
 const FILE_NAME: &str = "history.db";
 /// Folding the write-ahead log into the file costs two syncs, so it waits until the log is this long.
 const LONGEST_LOG: u64 = 256 << 10;
+const LONGEST_WAIT: Duration = Duration::from_secs(10);
 
 #[derive(Debug, thiserror::Error)]
 pub enum HistoryError {
@@ -77,21 +80,28 @@ pub(crate) enum Sync {
 
 pub struct History {
     connection: Mutex<Connection>,
+    /// Held for a whole transaction, since runs on several threads may share the connection.
+    writing: Mutex<()>,
+    /// SQLite's write-ahead log.
     log: Option<PathBuf>,
 }
 
 impl History {
     /// The file that holds this project's history.
     pub fn file(env: &Environment) -> PathBuf {
+        History::folder(env).join(FILE_NAME)
+    }
+
+    pub(crate) fn folder(env: &Environment) -> PathBuf {
         let name: String = env.project_name().chars().filter(char::is_ascii_alphanumeric).take(32).collect();
         let root = Hash::of(env.root.as_os_str().as_encoded_bytes()).short();
-        env.storage.join("projects").join(format!("{name}-{root}")).join(FILE_NAME)
+        env.storage.join("projects").join(format!("{name}-{root}"))
     }
 
     pub fn open(env: &Environment) -> Result<History> {
         let file = History::file(env);
-        if !file.try_exists()? {
-            create(&file)?;
+        if disk::meta_outside(&file)?.is_none() {
+            disk::create_private_file(&file, create)?;
         }
         History::connect(&file)
     }
@@ -99,42 +109,64 @@ impl History {
     /// Makes nothing on disk: a project that has no history yet gets an empty one in memory.
     pub fn peek(env: &Environment) -> Result<History> {
         let file = History::file(env);
-        if file.try_exists()? {
+        if disk::meta_outside(&file)?.is_some() {
             return History::connect(&file);
         }
         let connection = Connection::open_in_memory()?;
         connection.execute_batch(include_str!("schema.sql"))?;
-        Ok(History { connection: Mutex::new(connection), log: None })
+        Ok(History { connection: Mutex::new(connection), writing: Mutex::default(), log: None })
     }
 
     fn connect(file: &Path) -> Result<History> {
         let flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
         let connection = Connection::open_with_flags(file, flags)?;
         connection.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true)?;
-        connection.busy_timeout(Duration::from_secs(10))?;
-        match connection.pragma_query_value(None, "user_version", |row| row.get(0))? {
-            FORMAT => {}
-            0 => return Err(HistoryError::Damaged("it has no format number".into())),
-            newer => return Err(HistoryError::Newer(newer)),
-        }
+        connection.busy_timeout(LONGEST_WAIT)?;
         connection.set_prepared_statement_cache_capacity(48);
-        connection.execute_batch("PRAGMA foreign_keys = ON; PRAGMA wal_autocheckpoint = 0; PRAGMA fullfsync = ON")?;
-        Ok(History { connection: Mutex::new(connection), log: Some(file.with_extension("db-wal")) })
+        let log = Some(file.with_extension("db-wal"));
+        let history = History { connection: Mutex::new(connection), writing: Mutex::default(), log };
+        let format = history.format()?;
+        history.db().execute_batch("PRAGMA foreign_keys = ON; PRAGMA wal_autocheckpoint = 0; PRAGMA fullfsync = ON")?;
+        if format < FORMAT {
+            history.write(Sync::Durable, || history.migrate())?;
+        }
+        Ok(history)
+    }
+
+    fn format(&self) -> Result<u32> {
+        match self.db().pragma_query_value(None, "user_version", |row| row.get(0))? {
+            0 => Err(HistoryError::Damaged("it has no format number".into())),
+            newer if newer > FORMAT => Err(HistoryError::Newer(newer)),
+            format => Ok(format),
+        }
+    }
+
+    fn migrate(&self) -> Result<()> {
+        // Another process may have been first.
+        if self.format()? == 1 {
+            log::info!("bringing history from format 1 to format 2");
+            self.db().execute_batch(include_str!("from_format_1.sql"))?;
+        }
+        Ok(())
+    }
+
+    /// Whether it is kept in a file that is still there.
+    pub(crate) fn is_on_disk(&self) -> bool {
+        let file = self.log.as_ref().map(|log| log.with_extension("db"));
+        file.is_some_and(|file| matches!(disk::meta_outside(&file), Ok(Some(_))))
     }
 
     fn db(&self) -> MutexGuard<'_, Connection> {
         self.connection.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    /// Does `work` in one transaction, or as part of the one that is open.
+    /// Does `work` in one transaction. Transactions do not nest.
     pub(crate) fn write<T, E: From<HistoryError>>(
         &self,
         sync: Sync,
         work: impl FnOnce() -> Result<T, E>,
     ) -> Result<T, E> {
-        if !self.db().is_autocommit() {
-            return work();
-        }
+        let _writing = self.writing.lock().unwrap_or_else(PoisonError::into_inner);
         let batch = |sql: &str| self.db().execute_batch(sql).map_err(HistoryError::from);
         batch(match sync {
             Sync::Durable => "PRAGMA synchronous = FULL; BEGIN IMMEDIATE",
@@ -168,47 +200,31 @@ impl History {
     /// Reads every page, and fails if one is damaged.
     pub fn verify(&self) -> Result<()> {
         let findings: Vec<String> = self.column("PRAGMA quick_check(1)", [])?;
-        findings
-            .into_iter()
-            .find(|finding| finding != "ok")
-            .map_or(Ok(()), |finding| Err(HistoryError::Damaged(finding)))
+        match findings.into_iter().find(|finding| finding != "ok") {
+            Some(finding) => Err(HistoryError::Damaged(finding)),
+            None => Ok(()),
+        }
     }
-}
 
-impl Drop for History {
-    fn drop(&mut self) {
-        if self.log.as_ref().and_then(|log| log.metadata().ok()).is_some_and(|log| log.len() > LONGEST_LOG) {
-            let db = self.db();
-            // If this fails, the log just stays for the next run.
-            let _ = db.busy_timeout(Duration::ZERO);
-            let _ = db.execute_batch("PRAGMA wal_checkpoint(TRUNCATE)");
+    /// Folds the write-ahead log into the file, once it is long.
+    pub(crate) fn shorten_log(&self) {
+        let log = self.log.as_ref().and_then(|log| disk::meta_outside(log).ok()?);
+        if log.is_none_or(|log| log.stamp.size <= LONGEST_LOG) {
+            return;
+        }
+        let _writing = self.writing.lock().unwrap_or_else(PoisonError::into_inner);
+        let sql = "PRAGMA busy_timeout = 0; PRAGMA wal_checkpoint(TRUNCATE)";
+        let db = self.db();
+        if let Err(error) = db.execute_batch(sql).and(db.busy_timeout(LONGEST_WAIT)) {
+            log::debug!("history's log stays long until the next run: {error}");
         }
     }
 }
 
-/// Makes `folder` and its parents, readable by the user alone.
-pub fn create_private_folder(folder: &Path) -> io::Result<()> {
-    let mut builder = fs::DirBuilder::new();
-    #[cfg(unix)]
-    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
-    builder.recursive(true).create(folder)
-}
-
-/// The store gets its name only when it is whole, so that runs which start together need no turns for it.
-fn create(file: &Path) -> Result<()> {
-    let folder = file.parent().unwrap_or(file);
-    create_private_folder(folder)?;
-    let draft = tempfile::NamedTempFile::new_in(folder)?;
-    let connection = Connection::open(draft.path())?;
-    connection.execute_batch(&format!(
+fn create(draft: &Path) -> Result<()> {
+    Ok(Connection::open(draft)?.execute_batch(&format!(
         "PRAGMA synchronous = OFF; PRAGMA auto_vacuum = INCREMENTAL; BEGIN; {} PRAGMA user_version = {FORMAT}; COMMIT;
          PRAGMA journal_mode = WAL;",
         include_str!("schema.sql")
-    ))?;
-    drop(connection);
-    draft.as_file().sync_all()?;
-    match draft.persist_noclobber(file) {
-        Err(lost) if lost.error.kind() != io::ErrorKind::AlreadyExists => Err(lost.error.into()),
-        _ => Ok(()),
-    }
+    ))?)
 }

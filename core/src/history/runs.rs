@@ -4,14 +4,15 @@ use std::fmt::Display;
 use std::io::Write;
 
 use chrono::NaiveDateTime;
+use rusqlite::Params;
 
 use super::blobs::{PART_BYTES, pack, unpack};
 use super::columns::{node_at, node_columns};
 use super::{History, HistoryError, Result};
 use crate::failure::{Failure, Status};
 use crate::hash::Hash;
+use crate::model::{Change, Reader};
 use crate::wording::some_of;
-use crate::workspace::Change;
 
 /// A run's place in its project's history.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -30,6 +31,29 @@ pub(crate) enum State {
     /// Its changes are those of its own rollback.
     RolledBack,
     Interrupted,
+}
+
+/// A run's part in undoing and redoing.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    Do,
+    /// It did nothing but revert runs.
+    Undo,
+    /// It did nothing but revert undos.
+    Redo,
+}
+
+impl Role {
+    /// The role of a run that does nothing but revert `runs`.
+    pub(crate) fn of_reverting(runs: &[StoredRun]) -> Role {
+        if runs.is_empty() {
+            Role::Do
+        } else if runs.iter().all(|run| run.role == Role::Undo) {
+            Role::Redo
+        } else {
+            Role::Undo
+        }
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -51,7 +75,8 @@ pub struct StoredRun {
     pub revertible: bool,
     pub(crate) state: State,
     pub(crate) text_hash: Hash,
-    reverts: Option<RunKey>,
+    pub role: Role,
+    undone: bool,
 }
 
 impl StoredRun {
@@ -59,15 +84,12 @@ impl StoredRun {
     pub fn is_interrupted_run_of(&self, text: Hash) -> bool {
         self.state == State::Interrupted && self.text_hash == text
     }
-
-    pub(crate) fn is_unfinished(&self) -> bool {
-        matches!(self.state, State::Open | State::Command)
-    }
 }
 
 pub(crate) struct NewRun<'a> {
     pub time: NaiveDateTime,
     pub mode: &'a str,
+    pub reader: &'a Reader,
     pub summary: &'a str,
     pub text_hash: Hash,
 }
@@ -115,9 +137,27 @@ pub fn lane(mode: &str) -> &'static str {
 impl History {
     /// Newest first.
     pub fn runs(&self) -> Result<Vec<StoredRun>> {
-        let sql =
-            "SELECT key, id, lane, status, summary, revertible, state, text_hash, reverts FROM runs ORDER BY key DESC";
-        self.query(sql, [], |row| {
+        self.runs_where("true ORDER BY key DESC", [])
+    }
+
+    pub(crate) fn finished_runs(&self) -> Result<Vec<StoredRun>> {
+        self.runs_where("state NOT IN ('open', 'command') ORDER BY key DESC", [])
+    }
+
+    /// Newest first.
+    pub(crate) fn unfinished_runs(&self) -> Result<Vec<StoredRun>> {
+        self.runs_where("state IN ('open', 'command') ORDER BY key DESC", [])
+    }
+
+    /// Leaves out those that were refused as repeats.
+    pub(crate) fn last_run_of(&self, reader: &Reader) -> Result<Option<StoredRun>> {
+        let condition = "reader = ? AND state NOT IN ('open', 'command', 'repeat') ORDER BY key DESC LIMIT 1";
+        Ok(self.runs_where(condition, [reader])?.pop())
+    }
+
+    fn runs_where(&self, condition: &str, params: impl Params) -> Result<Vec<StoredRun>> {
+        let columns = "key, id, lane, status, summary, revertible, state, text_hash, role, undone";
+        self.query(&format!("SELECT {columns} FROM runs WHERE {condition}"), params, |row| {
             Ok(StoredRun {
                 key: RunKey(row.get(0)?),
                 id: row.get(1)?,
@@ -127,17 +167,10 @@ impl History {
                 revertible: row.get(5)?,
                 state: row.get(6)?,
                 text_hash: row.get(7)?,
-                reverts: row.get::<_, Option<i64>>(8)?.map(RunKey),
+                role: row.get(8)?,
+                undone: row.get(9)?,
             })
         })
-    }
-
-    pub(crate) fn has_unfinished_runs(&self) -> Result<bool> {
-        Ok(!self.column::<i64>("SELECT key FROM runs WHERE state IN ('open', 'command') LIMIT 1", [])?.is_empty())
-    }
-
-    pub(crate) fn finished_runs(&self) -> Result<Vec<StoredRun>> {
-        Ok(self.runs()?.into_iter().filter(|run| !run.is_unfinished()).collect())
     }
 
     /// The run with this id; for `latest`, the last that changed files.
@@ -161,22 +194,12 @@ impl History {
 
     /// The run that undo would revert, and the one that redo would.
     pub fn undo_and_redo(&self) -> Result<(Option<StoredRun>, Option<StoredRun>)> {
-        let (mut done, mut undone): (Vec<StoredRun>, Vec<StoredRun>) = Default::default();
-        for run in self.finished_runs()?.into_iter().rev().filter(|run| run.state != State::RolledBack) {
-            let is_redo = undone.iter().any(|undo| Some(undo.key) == run.reverts);
-            done.retain(|other| Some(other.key) != run.reverts);
-            undone.retain(|other| Some(other.key) != run.reverts);
-            match run.reverts {
-                _ if !run.revertible => {}
-                Some(_) if is_redo => done.push(run),
-                Some(_) => undone.push(run),
-                None => {
-                    undone.clear();
-                    done.push(run);
-                }
-            }
-        }
-        Ok((done.pop(), undone.pop()))
+        let mut runs = self.finished_runs()?;
+        runs.retain(|run| run.revertible && run.state != State::RolledBack);
+        let undo = runs.iter().find(|run| run.role != Role::Undo && !run.undone);
+        let mut since_last_edit = runs.iter().take_while(|run| run.role != Role::Do);
+        let redo = since_last_edit.find(|run| run.role == Role::Undo && !run.undone);
+        Ok((undo.cloned(), redo.cloned()))
     }
 
     pub(crate) fn begin_run(&self, run: &NewRun) -> Result<(RunKey, String)> {
@@ -184,8 +207,9 @@ impl History {
         let taken: Vec<String> = self.column("SELECT id FROM runs WHERE id >= ?1 AND id < ?1 || 'z'", [&stamp])?;
         let number = |id: &String| id.splitn(3, '_').nth(2).and_then(|suffix| suffix.parse().ok()).unwrap_or(1u32);
         let id = taken.iter().map(number).max().map_or(stamp.clone(), |last| format!("{stamp}_{:02}", last + 1));
-        let sql = "INSERT INTO runs (id, lane, state, status, summary, text_hash) VALUES (?, ?, ?, 'RUNNING', ?, ?)";
-        self.execute(sql, (&id, lane(run.mode), State::Open, run.summary, run.text_hash))?;
+        let sql = "INSERT INTO runs (id, lane, state, status, summary, text_hash, reader)
+                   VALUES (?, ?, ?, 'RUNNING', ?, ?, ?)";
+        self.execute(sql, (&id, lane(run.mode), State::Open, run.summary, run.text_hash, run.reader))?;
         Ok((RunKey(self.db().last_insert_rowid()), id))
     }
 
@@ -193,15 +217,19 @@ impl History {
         self.execute("UPDATE runs SET state = ? WHERE key = ?", (state, run.0)).map(drop)
     }
 
-    pub(crate) fn end_run(&self, run: RunKey, state: State, status: &str, reverts: Option<RunKey>) -> Result<()> {
-        let sql = "UPDATE runs SET state = ?2, status = ?3, reverts = ?4,
+    /// `reverted` are the runs that it did nothing but revert.
+    pub(crate) fn end_run(&self, run: RunKey, state: State, status: &str, reverted: &[StoredRun]) -> Result<()> {
+        for undone in reverted {
+            self.execute("UPDATE runs SET undone = 1 WHERE key = ?", [undone.key.0])?;
+        }
+        let sql = "UPDATE runs SET state = ?2, status = ?3, role = ?4,
                        revertible = EXISTS (SELECT 1 FROM changes WHERE run = ?1),
                        bytes = (SELECT coalesce(sum(length(data)), 0) FROM documents WHERE run = ?1)
                              + (SELECT coalesce(sum(length(data)), 0) FROM blobs WHERE hash IN
                                    (SELECT before_hash FROM changes WHERE run = ?1
                                     UNION SELECT after_hash FROM changes WHERE run = ?1))
                    WHERE key = ?1";
-        self.execute(sql, (run.0, state, status, reverts.map(|key| key.0))).map(drop)
+        self.execute(sql, (run.0, state, status, Role::of_reverting(reverted))).map(drop)
     }
 
     pub(crate) fn delete_run(&self, run: RunKey) -> Result<()> {
@@ -234,7 +262,7 @@ impl History {
         changes.into_iter().try_for_each(|change| {
             let (before, after) = (node_columns(change.before), node_columns(change.after));
             let row = (run.0, pending, &change.path, before.0, before.1, before.2, after.0, after.1, after.2);
-            self.execute("INSERT INTO changes VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", row).map(drop)
+            self.execute("INSERT INTO changes VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, 0)", row).map(drop)
         })
     }
 

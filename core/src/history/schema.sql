@@ -1,4 +1,4 @@
--- Format 1. A change here needs a new format number, a migration, and a fixture of the old format in the tests.
+-- Format 2. A change here needs a new format number, a migration, and a fixture of the old format in the tests.
 
 CREATE TABLE runs (
     key INTEGER PRIMARY KEY AUTOINCREMENT,
@@ -9,10 +9,14 @@ CREATE TABLE runs (
     status TEXT NOT NULL,
     summary TEXT NOT NULL,
     text_hash BLOB NOT NULL,
-    -- The run that this one did nothing but revert. It may have been pruned.
-    reverts INTEGER,
     revertible INTEGER NOT NULL DEFAULT 0,
-    bytes INTEGER NOT NULL DEFAULT 0
+    bytes INTEGER NOT NULL DEFAULT 0,
+    reader TEXT NOT NULL,
+    -- Tells the folder that it ran in from another at the same path, where the disk can.
+    folder TEXT,
+    -- 'undo' if it did nothing but revert runs, 'redo' if those were undos, else 'do'.
+    role TEXT NOT NULL DEFAULT 'do',
+    undone INTEGER NOT NULL DEFAULT 0
 );
 
 -- A run's bundle, packet, JSON and outputs, in LZ4 parts.
@@ -31,13 +35,21 @@ CREATE TABLE changes (
     path BLOB NOT NULL,
     before_kind TEXT, before_mode INTEGER, before_hash BLOB,
     after_kind TEXT, after_mode INTEGER, after_hash BLOB,
+    ignored INTEGER NOT NULL DEFAULT 0,
     PRIMARY KEY (run, pending, path)
 ) WITHOUT ROWID;
 CREATE INDEX changes_before ON changes (before_hash);
 CREATE INDEX changes_after ON changes (after_hash);
 
+-- What a run's commands destroyed that was not stored.
+CREATE TABLE losses (
+    run INTEGER NOT NULL REFERENCES runs ON DELETE CASCADE,
+    path BLOB NOT NULL,
+    PRIMARY KEY (run, path)
+) WITHOUT ROWID;
+
 -- Checkpoints. The one named '' is the tree as the last command found or left it, and serves as the stat cache.
-CREATE TABLE snapshots (name TEXT PRIMARY KEY, created TEXT NOT NULL) WITHOUT ROWID;
+CREATE TABLE snapshots (name TEXT PRIMARY KEY, created TEXT NOT NULL, folder TEXT) WITHOUT ROWID;
 CREATE TABLE snapshot_roots (
     snapshot TEXT NOT NULL REFERENCES snapshots ON DELETE CASCADE,
     path BLOB NOT NULL,
@@ -49,6 +61,7 @@ CREATE TABLE snapshot_paths (
     path BLOB NOT NULL,
     kind TEXT, mode INTEGER, hash BLOB,
     stamp BLOB,
+    ignored INTEGER NOT NULL DEFAULT 0,
     PRIMARY KEY (snapshot, path)
 ) WITHOUT ROWID;
 CREATE INDEX snapshot_hashes ON snapshot_paths (hash);
@@ -74,8 +87,15 @@ CREATE TRIGGER snapshot_path_dropped AFTER DELETE ON snapshot_paths BEGIN
     INSERT OR IGNORE INTO loose VALUES (old.hash);
 END;
 
--- Each file's content as the reader of the packets last knew it.
-CREATE TABLE seen (path BLOB PRIMARY KEY, hash BLOB NOT NULL) WITHOUT ROWID;
+-- Each file's content as each reader of packets last knew it.
+CREATE TABLE readers (name TEXT NOT NULL UNIQUE);
+CREATE TABLE seen (
+    reader TEXT NOT NULL REFERENCES readers (name) ON DELETE CASCADE,
+    path BLOB NOT NULL,
+    hash BLOB NOT NULL,
+    detail TEXT,
+    PRIMARY KEY (reader, path)
+) WITHOUT ROWID;
 
 -- The secret files that runs have met, and prints by which the values that they held are known again.
 CREATE TABLE secret_files (path BLOB PRIMARY KEY) WITHOUT ROWID;

@@ -2,7 +2,23 @@
 
 use super::columns::{node_at, node_columns};
 use super::{History, Result};
-use crate::workspace::{Item, Snapshot};
+use crate::model::{Item, Snapshot};
+
+#[derive(Clone, Copy)]
+pub(crate) enum SnapshotName<'a> {
+    /// The tree as the last command found or left it.
+    Working,
+    Checkpoint(&'a str),
+}
+
+impl<'a> SnapshotName<'a> {
+    fn column(self) -> &'a str {
+        match self {
+            SnapshotName::Working => "",
+            SnapshotName::Checkpoint(name) => name,
+        }
+    }
+}
 
 #[derive(Clone, Debug)]
 pub struct CheckpointInfo {
@@ -21,7 +37,8 @@ impl History {
         })
     }
 
-    pub(crate) fn snapshot(&self, name: &str) -> Result<Option<Snapshot>> {
+    pub(crate) fn snapshot(&self, name: SnapshotName) -> Result<Option<Snapshot>> {
+        let name = name.column();
         let Some(created) = self.column("SELECT created FROM snapshots WHERE name = ?", [name])?.pop() else {
             return Ok(None);
         };
@@ -38,13 +55,14 @@ impl History {
         Ok(Some(Snapshot { created, roots, items: items.into_iter().collect() }))
     }
 
-    pub(crate) fn delete_snapshot(&self, name: &str) -> Result<()> {
-        self.execute("DELETE FROM snapshots WHERE name = ?", [name]).map(drop)
+    pub(crate) fn delete_snapshot(&self, name: SnapshotName) -> Result<()> {
+        self.execute("DELETE FROM snapshots WHERE name = ?", [name.column()]).map(drop)
     }
 
     /// Writes only what differs from `stored`, which is what the store has under that name.
-    pub(crate) fn put_snapshot(&self, name: &str, stored: &Snapshot, new: &Snapshot) -> Result<()> {
-        self.execute("INSERT OR IGNORE INTO snapshots VALUES (?, ?)", [name, &new.created])?;
+    pub(crate) fn put_snapshot(&self, name: SnapshotName, stored: &Snapshot, new: &Snapshot) -> Result<()> {
+        let name = name.column();
+        self.execute("INSERT OR IGNORE INTO snapshots VALUES (?, ?, NULL)", [name, &new.created])?;
         for root in &new.roots {
             self.execute("INSERT OR IGNORE INTO snapshot_roots VALUES (?, ?)", (name, root))?;
         }
@@ -55,7 +73,7 @@ impl History {
             if let Some(item) = is {
                 let (kind, mode, hash) = node_columns(item.node());
                 self.execute(
-                    "INSERT INTO snapshot_paths VALUES (?, ?, ?, ?, ?, ?)",
+                    "INSERT INTO snapshot_paths VALUES (?, ?, ?, ?, ?, ?, 0)",
                     (name, path, kind, mode, hash, item.stamp()),
                 )?;
             }

@@ -1,114 +1,334 @@
-//! The project as ops see it: the disk, with staged changes laid over it. Nothing else writes project files.
+//! The project as ops see it: the disk, with their staged changes laid over it.
 
-mod apply;
-mod change;
-mod checkpoints;
-mod commit;
-mod content;
-mod disk;
-mod edit;
-mod path;
-mod protected;
+mod contents;
+mod files;
+mod names;
 mod report;
 mod secret_files;
-mod snapshot;
+mod splice;
 mod stage;
-mod trail;
-mod verdict;
+mod staleness;
 mod walk;
 
-use std::collections::{BTreeSet, HashMap};
-use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
+use std::ops::Deref;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use rayon::prelude::*;
 
-pub use change::{Change, ChangeKind, Kind, Node};
-pub use checkpoints::Restoration;
-pub use content::TextFile;
-pub(crate) use disk::Stamp;
-pub use path::ProjectPath;
-pub(crate) use snapshot::Item;
-pub use snapshot::Snapshot;
+pub(crate) use contents::{Content, Entry};
+pub use files::{Files, TextFile};
+pub use report::Diffs;
+pub(crate) use stage::{Stage, Staged};
+pub(crate) use staleness::{Staleness, StepKind, Trails};
 pub use walk::{Skip, Walk};
+pub(crate) use walk::{TOOL_MARKS, exclude_file};
 
 use crate::environment::Environment;
-use crate::failure::Failure;
+use crate::failure::{Failure, Status};
 use crate::hash::Hash;
-use crate::history::{History, Lock, RunKey};
-use crate::secrets::Secrets;
-use content::Content;
-use disk::{Disk, Meta};
-use stage::{Stage, Undo};
-use trail::Step;
+use crate::history::History;
+use crate::limits::Limits;
+use crate::lines::LineRange;
+pub use crate::model::{Change, ChangeKind, Kind, Node, ProjectPath, Snapshot};
+use crate::model::{Meta, Reader};
+use crate::run::ChangedFile;
+use crate::text::{Edit, Text};
+use splice::{Splice, check_insertion};
+use staleness::Trail;
 
+/// What an op works on. It reads as [`Files`], and its own methods stage changes, which the engine later commits or
+/// drops. Nothing here writes to the disk.
 pub struct Workspace<'a> {
-    env: &'a Environment,
-    history: Result<&'a History, Failure>,
-    /// Only a run that has its turn can commit.
-    turn: Option<Turn<'a>>,
-    disk: Disk,
-    own_paths: Vec<ProjectPath>,
-    secrets: Secrets,
-    secret_files: Mutex<BTreeSet<ProjectPath>>,
-    stage: Stage,
-    /// The number of the op that is running, and how to take back what it has staged.
-    op: usize,
+    pub(crate) files: Files<'a>,
+    pub(crate) staleness: Staleness<'a>,
+    /// How to take back what the running op has staged.
     undo: Vec<Undo>,
-    steps: Vec<Step>,
-    /// The net effect of this run on the disk so far.
-    committed: Vec<Change>,
-    /// Where to find content that has been hashed, but that history may not have.
-    located: Mutex<HashMap<Hash, Content>>,
-    /// Each op looks at every folder above its path, so those are remembered until the disk changes.
-    real_folders: Mutex<HashMap<ProjectPath, Meta>>,
-    /// For suggestions only, so it need not be current.
-    all_files: OnceLock<Vec<ProjectPath>>,
 }
 
-#[derive(Clone, Copy)]
-pub(crate) struct Turn<'a> {
-    pub lock: &'a Lock,
-    pub run: RunKey,
+/// How a path stood before the running op staged it.
+struct Undo {
+    path: ProjectPath,
+    staged: Option<Staged>,
+    trail: Option<Trail>,
+}
+
+impl<'a> Deref for Workspace<'a> {
+    type Target = Files<'a>;
+
+    fn deref(&self) -> &Files<'a> {
+        &self.files
+    }
 }
 
 impl<'a> Workspace<'a> {
-    /// One that can be read but never committed, until the engine gives it its turn.
     pub fn open(env: &'a Environment, history: Result<&'a History, Failure>) -> Result<Self, Failure> {
-        let workspace = Workspace {
-            env,
-            history,
-            turn: None,
-            disk: Disk::open(&env.root).map_err(|error| Failure::io("The project's folder", error))?,
-            own_paths: path::own_paths(env),
-            secrets: Secrets::new(env.mask_secrets, &env.secret_values),
-            secret_files: Mutex::default(),
-            stage: Stage::default(),
-            op: 0,
-            undo: Vec::new(),
-            steps: Vec::new(),
-            committed: Vec::new(),
-            located: Mutex::default(),
-            real_folders: Mutex::default(),
-            all_files: OnceLock::new(),
+        Workspace::open_for(Reader::Person, env, history)
+    }
+
+    pub(crate) fn open_for(
+        reader: Reader,
+        env: &'a Environment,
+        history: Result<&'a History, Failure>,
+    ) -> Result<Self, Failure> {
+        let staleness = Staleness::new(history.as_ref().ok().copied(), reader);
+        Ok(Workspace { files: Files::open(env, history)?, staleness, undo: Vec::new() })
+    }
+
+    pub fn describe(&self, changes: &[Change], _whole: bool) -> Vec<ChangedFile> {
+        Diffs::of(self).describe(changes)
+    }
+
+    pub fn unified_diff(&self, change: &Change) -> Result<String, Failure> {
+        Diffs::of(self).unified(change)
+    }
+
+    /// Records that the packet shows this file as it is now, which makes a stale file fresh for the next bundle.
+    pub fn shown(&mut self, file: &TextFile) {
+        self.staleness.shown(file);
+    }
+
+    /// Records that the packet shows some of this file's line numbers. A stale file stays stale.
+    pub fn glimpsed(&mut self, file: &TextFile) {
+        self.staleness.glimpsed(file);
+    }
+
+    /// Whether the author's numbers for these lines still hold.
+    pub fn is_fresh(&self, file: &TextFile, lines: LineRange) -> bool {
+        self.staleness.is_fresh(&self.files, file, lines)
+    }
+
+    /// Fails, showing the present lines, unless the author knew the file. `lines` are those that the op names by
+    /// number; without them it overwrites the whole.
+    pub fn check_fresh(&mut self, file: &TextFile, lines: Option<LineRange>) -> Result<(), Failure> {
+        self.staleness.check_fresh(&self.files, file, lines)
+    }
+
+    /// As [`Workspace::check_fresh`], for whatever is at a path that an op is about to overwrite.
+    pub fn check_overwritable(&mut self, path: &ProjectPath) -> Result<(), Failure> {
+        self.staleness.check_overwritable(&self.files, path)
+    }
+
+    /// Fails if this many more bytes would take the file over the limit for text.
+    pub fn check_growth(&self, file: &TextFile, bytes: usize) -> Result<(), Failure> {
+        let limit = self.env.limits.file_bytes;
+        if file.text.as_str().len().saturating_add(bytes) as u64 <= limit {
+            return Ok(());
+        }
+        let message = format!("The edit would take {} {}", file.path, Limits::over("file_bytes", limit));
+        Err(Failure::new(Status::Refused, message))
+    }
+
+    /// Stages a new UTF-8 file. `allow_broken` exempts the op from the content check.
+    pub fn create(&mut self, path: &ProjectPath, lines: &str, allow_broken: bool) -> Result<(), Failure> {
+        self.check_writable(path)?;
+        let mut text = Text::default();
+        check_insertion(path, &text, "", lines)?;
+        text.replace_lines(0..0, lines, &[]);
+        let mut trail = Trail::written();
+        self.staleness.add_step(&mut trail, StepKind::Create { allow_broken });
+        self.put(path, Entry { kind: Kind::File, mode: None, content: Some(Content::Text(Arc::new(text))) }, trail)
+    }
+
+    /// Stages `edits`, which are in order and do not overlap. Says whether they change anything.
+    pub fn edit(&mut self, file: TextFile, edits: &[Edit], allow_broken: bool) -> Result<bool, Failure> {
+        let Some(splice) = self.splice(&file, edits)? else { return Ok(false) };
+        self.apply(file, splice, edits, allow_broken).map(|()| true)
+    }
+
+    /// Stages other lines for the whole file, which keeps its encoding and line ends.
+    pub fn overwrite(&mut self, file: TextFile, lines: &str, allow_broken: bool) -> Result<bool, Failure> {
+        let edits = [Edit::new(0..file.text.as_str().len(), lines)];
+        let Some(splice) = self.splice(&file, &edits)? else { return Ok(false) };
+        self.apply(file, Splice { shifts: None, ..splice }, &edits, allow_broken).map(|()| true)
+    }
+
+    /// Stages a file's gaining or losing the newline after its last line.
+    pub fn set_final_newline(&mut self, mut file: TextFile, present: bool) -> Result<(), Failure> {
+        self.check_writable(&file.path)?;
+        let trail = self.trail_for_change(&file.path, file.disk_hash())?;
+        Arc::make_mut(&mut file.text).set_final_newline(present);
+        self.set_text(file, trail)
+    }
+
+    /// Stages a file that no guard judges and that the reader has not seen, such as a download. It keeps the mode of
+    /// the file that it replaces.
+    pub fn put_bytes(&mut self, path: &ProjectPath, bytes: Vec<u8>) -> Result<(), Failure> {
+        self.check_writable(path)?;
+        let mode = self.entry(path)?.and_then(|entry| entry.mode);
+        self.swap(path, Entry { kind: Kind::File, mode, content: Some(Content::Bytes(bytes.into())) })
+    }
+
+    /// Gives a file other permission bits. `bits` gets the present ones, if they are known.
+    pub fn set_mode(&mut self, path: &ProjectPath, bits: impl FnOnce(Option<u32>) -> u32) -> Result<(), Failure> {
+        self.check_writable(path)?;
+        let entry = self.entry(path)?.ok_or_else(|| self.not_found(path))?;
+        let trail = self.trail_for_change(path, None)?;
+        self.set(path, Some(Entry { mode: Some(bits(entry.mode)), ..entry }), trail, None)
+    }
+
+    /// Removes a file or a link, or a folder with all that is in it. Returns how many files and links went.
+    pub fn remove(&mut self, path: &ProjectPath) -> Result<usize, Failure> {
+        let doomed = self.walk_everything(path)?;
+        for (path, _) in doomed.iter().rev() {
+            self.check_writable(path)?;
+            self.set(path, None, Trail::default(), None)?;
+        }
+        Ok(doomed.iter().filter(|(_, kind)| *kind != Kind::Folder).count())
+    }
+
+    /// Copies one file or link, or makes one folder like another. A secret may not get an ordinary name.
+    pub fn copy(&mut self, from: &ProjectPath, to: &ProjectPath) -> Result<(), Failure> {
+        self.check_writable(to)?;
+        let entry = self.entry(from)?.ok_or_else(|| self.not_found(from))?;
+        match (entry.kind, self.kind(to)?) {
+            (Kind::File, _) => self.secret_files.check_copy(&self.files, from, to)?,
+            (Kind::Link, _) => self.meet(from),
+            (Kind::Folder, None) => {}
+            (Kind::Folder, Some(Kind::Folder)) => return Ok(()),
+            (Kind::Folder, Some(_)) => return Err(Failure::new(Status::Exists, format!("{to} is not a folder"))),
+            (Kind::Special, _) => {
+                return Err(Failure::new(Status::InvalidTarget, format!("{from} is a pipe, socket or device")));
+            }
+        }
+        let trail = self.trail_for_change(from, None)?;
+        self.put(to, entry, trail)
+    }
+
+    /// Makes each path hold its node again. A folder that still has something in it stays; those are returned.
+    pub fn restore(&mut self, targets: &[(ProjectPath, Option<Node>)]) -> Result<Vec<ProjectPath>, Failure> {
+        targets.iter().try_for_each(|(path, _)| self.check_writable(path))?;
+        self.restore_unchecked(targets)
+    }
+
+    /// Whether the running op has staged any file.
+    pub fn op_has_changes(&self) -> bool {
+        !self.undo.is_empty()
+    }
+
+    pub(crate) fn restore_unchecked(
+        &mut self,
+        targets: &[(ProjectPath, Option<Node>)],
+    ) -> Result<Vec<ProjectPath>, Failure> {
+        let mut targets: Vec<_> = targets.iter().collect();
+        targets.sort_by_key(|(path, _)| path);
+        let mut occupied = Vec::new();
+        for (path, node) in targets.iter().rev() {
+            match self.kind(path)? {
+                None => {}
+                Some(kind) if node.is_some_and(|node| node.kind == kind) => {}
+                Some(Kind::Folder) if !self.children(path).map_err(|error| Failure::io(path, error))?.is_empty() => {
+                    occupied.push(path.clone());
+                }
+                Some(_) => self.set(path, None, Trail::default(), None)?,
+            }
+        }
+        for (path, node) in targets {
+            if let Some(node) = node {
+                let mode = node.mode.or(self.entry(path)?.and_then(|entry| entry.mode));
+                self.swap(path, Node { mode, ..*node }.into())?;
+            }
+        }
+        Ok(occupied)
+    }
+
+    pub(crate) fn begin_op(&mut self, number: usize) {
+        self.staleness.op = number;
+        self.undo.clear();
+    }
+
+    /// Takes back the files that the running op has staged, so that a failed op changes nothing.
+    pub(crate) fn abandon_op(&mut self) {
+        while let Some(Undo { path, staged, trail }) = self.undo.pop() {
+            self.files.stage.replace(&path, staged);
+            self.staleness.replace(&path, trail);
+        }
+    }
+
+    fn trail_for_change(&self, path: &ProjectPath, hash: Option<Hash>) -> Result<Trail, Failure> {
+        self.staleness.trail_for_change(&self.files, path, hash)
+    }
+
+    /// The lines that `edits` make, or `None` if they change nothing.
+    fn splice(&self, file: &TextFile, edits: &[Edit]) -> Result<Option<Splice>, Failure> {
+        self.check_writable(&file.path)?;
+        let added: usize = edits.iter().map(|edit| edit.replacement.len()).sum();
+        let removed: usize = edits.iter().map(|edit| edit.span.len()).sum();
+        self.check_growth(file, added.saturating_sub(removed))?;
+        Splice::new(file, edits)
+    }
+
+    fn apply(&mut self, mut file: TextFile, splice: Splice, edits: &[Edit], allow_broken: bool) -> Result<(), Failure> {
+        let Splice { span, lines, shifts } = splice;
+        let mut trail = self.trail_for_change(&file.path, file.disk_hash())?;
+        if self.stage.get(&file.path).is_some_and(|staged| staged.base.is_none()) {
+            trail.first_text.get_or_insert_with(|| file.text.clone());
+        }
+        let removed = file.text.as_str()[span.clone()].to_owned();
+        let step = StepKind::Edit { start: span.start, inserted: lines.len(), removed, shifts, allow_broken };
+        self.staleness.add_step(&mut trail, step);
+        if let Some(hash) = file.disk_hash() {
+            self.contents.hold(hash, &file.text);
+        }
+        Arc::make_mut(&mut file.text).replace_lines(span, &lines, edits);
+        self.set_text(file, trail)
+    }
+
+    fn set_text(&mut self, file: TextFile, trail: Trail) -> Result<(), Failure> {
+        let entry = Entry { kind: Kind::File, mode: file.mode, content: Some(Content::Text(file.text)) };
+        self.set(&file.path, Some(entry), trail, file.disk)
+    }
+
+    /// Puts other content at `path` as a whole.
+    fn swap(&mut self, path: &ProjectPath, entry: Entry) -> Result<(), Failure> {
+        let mut trail = self.trail_for_change(path, None)?;
+        let after = self.contents.node_of(&entry).map_err(|error| Failure::io(path, error))?;
+        if let Some(before) = self.node(path)? {
+            self.staleness.add_step(&mut trail, StepKind::Swap { before, after });
+        }
+        self.put(path, entry, trail)
+    }
+
+    /// Stages `entry` at `path`, with any folders above it that are missing.
+    fn put(&mut self, path: &ProjectPath, entry: Entry, trail: Trail) -> Result<(), Failure> {
+        for folder in path.folders() {
+            match self.kind(&folder)? {
+                Some(Kind::Folder) => {}
+                Some(_) => {
+                    return Err(Failure::new(Status::Io, format!("{path} cannot be made: {folder} is not a folder")));
+                }
+                None => {
+                    let new_folder = Entry { kind: Kind::Folder, mode: None, content: None };
+                    self.set(&folder, Some(new_folder), Trail::default(), None)?;
+                }
+            }
+        }
+        if entry.kind != Kind::Folder && self.kind(path)? == Some(Kind::Folder) {
+            return Err(Failure::new(Status::Io, format!("{path} is a folder")));
+        }
+        self.set(path, Some(entry), trail, None)
+    }
+
+    /// `read` is what the disk had when the op read it, if it did.
+    fn set(
+        &mut self,
+        path: &ProjectPath,
+        now: Option<Entry>,
+        trail: Trail,
+        read: Option<(Meta, Hash)>,
+    ) -> Result<(), Failure> {
+        let (base, base_hash) = match (self.stage.get(path), read) {
+            (Some(staged), _) => (staged.base, staged.base_hash),
+            (None, Some((meta, hash))) => (Some(meta), Some(hash)),
+            (None, None) => (self.disk_meta(path)?, None),
         };
-        workspace.learn_secret_files();
-        Ok(workspace)
-    }
-
-    pub fn secrets(&self) -> &Secrets {
-        &self.secrets
-    }
-
-    pub fn history(&self) -> Result<&'a History, Failure> {
-        self.history.clone()
-    }
-
-    pub(crate) fn take_turn(&mut self, turn: Turn<'a>) {
-        self.turn = Some(turn);
-    }
-
-    pub(crate) fn turn(&self) -> Option<Turn<'a>> {
-        self.turn
+        if base.is_some_and(|meta| meta.kind == Kind::Special) {
+            let message = format!("{path} is a pipe, socket or device, which Forge could not bring back");
+            return Err(Failure::new(Status::InvalidTarget, message));
+        }
+        let staged = self.files.stage.replace(path, Some(Staged { base, base_hash, now }));
+        let trail = self.staleness.replace(path, Some(trail));
+        self.undo.push(Undo { path: path.clone(), staged, trail });
+        Ok(())
     }
 }
 
@@ -117,6 +337,6 @@ fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 }
 
 /// Maps on all cores, unless there are so few items that starting the threads would cost more.
-fn spread<T: Sync, R: Send>(items: &[T], work: impl Fn(&T) -> R + Sync + Send) -> Vec<R> {
+pub(crate) fn spread<T: Sync, R: Send>(items: &[T], work: impl Fn(&T) -> R + Sync + Send) -> Vec<R> {
     if items.len() > 2 { items.par_iter().map(work).collect() } else { items.iter().map(work).collect() }
 }

@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
-use super::content::Content;
-use super::{Change, ChangeKind, Kind, Node, Workspace, spread};
+use super::{Content, Workspace, spread};
 use crate::diff::LineDiff;
 use crate::failure::Failure;
+use crate::model::{Change, ChangeKind, Kind, Node, is_folder};
 use crate::output::Section;
 use crate::run::ChangedFile;
 use crate::text::Text;
@@ -17,15 +17,31 @@ const MOST_DIFFS: usize = 2000;
 /// The text before and after. A side that is absent is empty.
 type Sides = (Arc<Text>, Arc<Text>);
 
-impl Workspace<'_> {
-    /// Nothing, unless both sides are text.
+/// Tells the changes of this run or of history, with their secrets masked.
+pub struct Diffs<'w> {
+    workspace: &'w Workspace<'w>,
+    /// Whether every file gets a diff, even one that was only created or deleted.
+    whole: bool,
+}
+
+impl<'w> Diffs<'w> {
+    pub fn of(workspace: &'w Workspace<'w>) -> Self {
+        Diffs { workspace, whole: false }
+    }
+
+    /// For a dry run, which shows all that it would write.
+    pub(crate) fn whole(workspace: &'w Workspace<'w>) -> Self {
+        Diffs { workspace, whole: true }
+    }
+
+    /// Both sides, or `None` unless both are text.
     fn sides(&self, change: &Change) -> Result<Option<Sides>, Failure> {
-        let side = |node: Option<Node>| node.map_or(Ok(Some(Arc::default())), |node| self.text_at(node));
+        let side = |node: Option<Node>| node.map_or(Ok(Some(Arc::default())), |node| self.workspace.text_at(node));
         Ok(side(change.before)?.zip(side(change.after)?))
     }
 
-    /// With `whole`, files that were only created or deleted have a diff too.
-    pub fn describe(&self, changes: &[Change], whole: bool) -> Vec<ChangedFile> {
+    /// Each change worth telling, as a packet lists it.
+    pub fn describe(&self, changes: &[Change]) -> Vec<ChangedFile> {
         let notable: Vec<_> = Change::notable(changes).enumerate().collect();
         let describe = |&(index, change): &(usize, &Change)| {
             let slash = if change.is_folder() { "/" } else { "" };
@@ -37,26 +53,30 @@ impl Workspace<'_> {
                     .map(|(was, is)| format!("mode {was:o} -> {is:o}")),
                 diff: Section::default(),
             };
-            if (whole || index < MOST_DIFFS) && !change.is_folder() && !Node::same_content(change.before, change.after)
+            if (self.whole || index < MOST_DIFFS)
+                && !change.is_folder()
+                && !Node::same_content(change.before, change.after)
             {
-                self.describe_content(change, whole, &mut file);
+                self.describe_content(change, &mut file);
             }
             file
         };
         spread(&notable, describe)
     }
 
-    fn describe_content(&self, change: &Change, whole: bool, file: &mut ChangedFile) {
+    fn describe_content(&self, change: &Change, file: &mut ChangedFile) {
         let latest = change.after.or(change.before);
         let mut detail =
             |text: String| file.detail = Some(file.detail.iter().fold(text, |text, mode| format!("{text} · {mode}")));
         let (mut before, after) = match self.sides(change) {
             Ok(Some(sides)) => sides,
             Ok(None) if [change.before, change.after].iter().flatten().any(|node| node.kind == Kind::Folder) => {
-                return detail(if super::change::is_folder(latest) { "now a folder" } else { "was a folder" }.into());
+                return detail(if is_folder(latest) { "now a folder" } else { "was a folder" }.into());
             }
             Ok(None) => {
-                let bytes = latest.and_then(|node| node.hash).map_or(0, |hash| self.size_of(&Content::Stored(hash)));
+                let bytes = latest
+                    .and_then(|node| node.hash)
+                    .map_or(0, |hash| self.workspace.contents.size(&Content::Stored(hash)));
                 return detail(format!("not shown as text, {}", size(bytes)));
             }
             Err(failure) => return detail(failure.message),
@@ -70,22 +90,21 @@ impl Workspace<'_> {
             detail("encoding".into());
         }
         file.lines = Some(diff.counts());
-        if !whole && change.kind() != ChangeKind::Modified {
-            let trail = self.stage.trails.get(&change.path).filter(|_| change.after.is_some());
+        if !self.whole && change.kind() != ChangeKind::Modified {
+            let trail = self.workspace.staleness.trails.get(&change.path).filter(|_| change.after.is_some());
             let Some(first_text) = trail.and_then(|trail| trail.first_text.clone()) else { return };
             (diff, before) = (LineDiff::of_texts(&first_text, &after), first_text);
         }
-        let path = change.path.as_path();
-        file.diff = diff.numbered(&self.secrets.view(path, before.as_str()), &self.secrets.view(path, after.as_str()));
+        let (path, secrets) = (change.path.as_path(), self.workspace.secrets());
+        file.diff = diff.numbered(&secrets.view(path, before.as_str()), &secrets.view(path, after.as_str()));
     }
 
-    /// The lines that differ; nothing, unless both sides are text.
-    pub fn line_diff(&self, change: &Change) -> Result<Option<LineDiff>, Failure> {
+    /// The lines that differ, or `None` unless both sides are text.
+    pub fn lines(&self, change: &Change) -> Result<Option<LineDiff>, Failure> {
         Ok(self.sides(change)?.map(|(before, after)| LineDiff::of_texts(&before, &after)))
     }
 
-    /// The change as a unified diff, with its secrets masked.
-    pub fn unified_diff(&self, change: &Change) -> Result<String, Failure> {
+    pub fn unified(&self, change: &Change) -> Result<String, Failure> {
         let path = &change.path;
         let name = |side, node: Option<Node>| node.map_or("/dev/null".into(), |_| format!("{side}/{path}"));
         let (old, new) = (name("a", change.before), name("b", change.after));
@@ -97,7 +116,7 @@ impl Workspace<'_> {
             _ if Node::same_content(change.before, change.after) => String::new(),
             None => format!("Binary files {old} and {new} differ\n"),
             Some((before, after)) => {
-                let views = [&before, &after].map(|text| self.secrets.view(path.as_path(), text.as_str()));
+                let views = [&before, &after].map(|text| self.workspace.secrets().view(path.as_path(), text.as_str()));
                 let hunks = LineDiff::of_texts(&before, &after).unified((&before, &views[0]), (&after, &views[1]));
                 format!("--- {old}\n+++ {new}\n{hunks}")
             }

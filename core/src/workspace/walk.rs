@@ -1,14 +1,13 @@
 //! The one walk, which lays the stage over the disk. It follows no link.
 
-use std::io;
 use std::sync::Arc;
 
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use rayon::prelude::*;
 
-use super::disk::kind_of;
-use super::{Kind, ProjectPath, Workspace};
+use super::Files;
 use crate::failure::Failure;
+use crate::model::{Kind, ProjectPath};
 
 const TOOL_FOLDERS: [&str; 11] = [
     ".git",
@@ -24,7 +23,7 @@ const TOOL_FOLDERS: [&str; 11] = [
     ".cache",
 ];
 /// A folder that holds one of these is a virtual environment or a cache.
-pub(super) const TOOL_MARKS: [&str; 3] = ["pyvenv.cfg", "conda-meta", "CACHEDIR.TAG"];
+pub(crate) const TOOL_MARKS: [&str; 3] = ["pyvenv.cfg", "conda-meta", "CACHEDIR.TAG"];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Skip {
@@ -53,7 +52,7 @@ impl Walk {
     }
 }
 
-pub(super) fn exclude_file() -> ProjectPath {
+pub(crate) fn exclude_file() -> ProjectPath {
     ProjectPath::root().child(".git").child("info").child("exclude")
 }
 
@@ -68,116 +67,96 @@ impl Rules {
     }
 }
 
-impl Workspace<'_> {
-    /// `start` and what is under it, but for what is ignored or a tool's. Naming such a path is asking to see it.
-    pub fn walk(&self, start: &ProjectPath) -> Walk {
-        match self.kind(start) {
-            Ok(Some(Kind::Folder)) => self.descend(start.clone(), &self.rules_above(start), true),
-            Ok(Some(kind)) => Walk { found: vec![(start.clone(), kind)], skipped: Vec::new() },
-            Ok(None) => Walk::default(),
-            Err(_) => Walk::skip(start.clone(), Skip::Unreadable),
-        }
+pub(super) fn visible(files: &Files, start: &ProjectPath) -> Walk {
+    match files.kind(start) {
+        Ok(Some(Kind::Folder)) => descend(files, start.clone(), &rules_above(files, start), true),
+        Ok(Some(kind)) => Walk { found: vec![(start.clone(), kind)], skipped: Vec::new() },
+        Ok(None) => Walk::default(),
+        Err(_) => Walk::skip(start.clone(), Skip::Unreadable),
     }
+}
 
-    /// `start` and all that is under it, in tree order.
-    pub fn walk_everything(&self, start: &ProjectPath) -> Result<Vec<(ProjectPath, Kind)>, Failure> {
-        let (mut found, mut waiting) = (Vec::new(), vec![(start.clone(), self.existing(start)?)]);
-        while let Some((path, kind)) = waiting.pop() {
-            if self.is_forges_own(&path) {
-                self.check_writable(&path)?;
-            }
-            if kind == Kind::Folder {
-                waiting.extend(self.children(&path).map_err(|error| Failure::io(&path, error))?.into_iter().rev());
-            }
-            found.push((path, kind));
+pub(super) fn everything(files: &Files, start: &ProjectPath) -> Result<Vec<(ProjectPath, Kind)>, Failure> {
+    let (mut found, mut waiting) = (Vec::new(), vec![(start.clone(), files.existing(start)?)]);
+    while let Some((path, kind)) = waiting.pop() {
+        if files.names.is_forges_own(&path) {
+            files.check_writable(&path)?;
         }
-        Ok(found)
+        if kind == Kind::Folder {
+            waiting.extend(files.children(&path).map_err(|error| Failure::io(&path, error))?.into_iter().rev());
+        }
+        found.push((path, kind));
     }
+    Ok(found)
+}
 
-    pub(super) fn children(&self, folder: &ProjectPath) -> io::Result<Vec<(ProjectPath, Kind)>> {
-        let mut children = Vec::new();
-        if self.stage.files.get(folder).is_none_or(|staged| staged.was_folder()) {
-            for entry in self.disk.absolute(folder).read_dir()? {
-                let entry = entry?;
-                children.push((folder.child(entry.file_name()), kind_of(entry.file_type()?)));
-            }
-        }
-        children.retain(|(path, _)| !self.stage.files.contains_key(path));
-        let under = self.stage.files.range(folder.clone()..).take_while(|(path, _)| path.is_within(folder));
-        let direct = under.filter(|(path, _)| path.as_path().parent() == Some(folder.as_path()));
-        children.extend(direct.filter_map(|(path, staged)| Some((path.clone(), staged.now.as_ref()?.kind))));
-        children.sort_unstable_by(|a, b| a.0.cmp(&b.0));
-        Ok(children)
-    }
-
-    fn rules_above(&self, start: &ProjectPath) -> Rules {
-        let root = ProjectPath::root();
-        let mut rules = Rules::default();
-        self.add_rules(&mut rules, &root, &exclude_file());
-        let (mut above, below) = (root, start.folders().into_iter().chain(start.parent().map(|_| start.clone())));
-        for folder in below {
-            self.add_rules(&mut rules, &above, &above.child(".gitignore"));
-            if rules.ignore(&folder, Kind::Folder) || TOOL_FOLDERS.contains(&&*folder.name()) {
-                rules = Rules::default();
-            }
-            above = folder;
-        }
-        rules
-    }
-
-    fn add_rules(&self, rules: &mut Rules, folder: &ProjectPath, file: &ProjectPath) {
-        if !matches!(self.kind(file), Ok(Some(Kind::File))) {
-            return;
-        }
-        let Ok(file) = self.open_text(file) else { return };
-        let mut builder = GitignoreBuilder::new(folder.as_path());
-        // Like git, go on past a line that is no pattern.
-        file.text.as_str().lines().for_each(|line| drop(builder.add_line(None, line)));
-        rules.0.extend(builder.build().ok().filter(|built| !built.is_empty()).map(Arc::new));
-    }
-
-    fn descend(&self, folder: ProjectPath, rules: &Rules, named: bool) -> Walk {
-        let Ok(children) = self.children(&folder) else {
-            return Walk::skip(folder, Skip::Unreadable);
-        };
-        let holds =
-            |name: &str| children.iter().any(|(path, _)| path.as_path().file_name().is_some_and(|held| held == name));
-        if !named && TOOL_MARKS.into_iter().any(holds) {
-            return Walk::skip(folder, Skip::Tool);
-        }
-        let mut rules = rules.clone();
-        if holds(".gitignore") {
-            self.add_rules(&mut rules, &folder, &folder.child(".gitignore"));
-        }
-        if named && !folder.is_root() && rules.ignore(&folder.child("any name at all"), Kind::File) {
+fn rules_above(files: &Files, start: &ProjectPath) -> Rules {
+    let root = ProjectPath::root();
+    let mut rules = Rules::default();
+    add_rules(files, &mut rules, &root, &exclude_file());
+    let (mut above, below) = (root, start.folders().into_iter().chain(start.parent().map(|_| start.clone())));
+    for folder in below {
+        add_rules(files, &mut rules, &above, &above.child(".gitignore"));
+        if rules.ignore(&folder, Kind::Folder) || TOOL_FOLDERS.contains(&&*folder.name()) {
             rules = Rules::default();
         }
-        let visit = |(path, kind): (ProjectPath, Kind)| {
-            let name = path.name();
-            if kind == Kind::Link || (kind == Kind::File && name.starts_with('.')) {
-                self.meet(&path);
-            }
-            if name == ".git" || (kind == Kind::Folder && TOOL_FOLDERS.contains(&&*name)) || self.is_forges_own(&path) {
-                Walk::skip(path, Skip::Tool)
-            } else if rules.ignore(&path, kind) {
-                Walk::skip(path, Skip::Ignored)
-            } else if kind == Kind::Folder {
-                self.descend(path, &rules, false)
-            } else {
-                Walk { found: vec![(path, kind)], skipped: Vec::new() }
-            }
-        };
-        let forks = children.iter().filter(|(_, kind)| *kind == Kind::Folder).count() > 1;
-        let parts: Vec<_> = if forks {
-            children.into_par_iter().map(visit).collect()
-        } else {
-            children.into_iter().map(visit).collect()
-        };
-        let mut walk = Walk { found: vec![(folder, Kind::Folder)], skipped: Vec::new() };
-        for part in parts {
-            walk.found.extend(part.found);
-            walk.skipped.extend(part.skipped);
-        }
-        walk
+        above = folder;
     }
+    rules
+}
+
+fn add_rules(files: &Files, rules: &mut Rules, folder: &ProjectPath, file: &ProjectPath) {
+    if !matches!(files.kind(file), Ok(Some(Kind::File))) {
+        return;
+    }
+    let Ok(file) = files.open_text(file) else { return };
+    let mut builder = GitignoreBuilder::new(folder.as_path());
+    // Like git, go on past a line that is no pattern.
+    file.text.as_str().lines().for_each(|line| drop(builder.add_line(None, line)));
+    rules.0.extend(builder.build().ok().filter(|built| !built.is_empty()).map(Arc::new));
+}
+
+fn descend(files: &Files, folder: ProjectPath, rules: &Rules, named: bool) -> Walk {
+    let Ok(children) = files.children(&folder) else {
+        return Walk::skip(folder, Skip::Unreadable);
+    };
+    let holds =
+        |name: &str| children.iter().any(|(path, _)| path.as_path().file_name().is_some_and(|held| held == name));
+    if !named && TOOL_MARKS.into_iter().any(holds) {
+        return Walk::skip(folder, Skip::Tool);
+    }
+    let mut rules = rules.clone();
+    if holds(".gitignore") {
+        add_rules(files, &mut rules, &folder, &folder.child(".gitignore"));
+    }
+    if named && !folder.is_root() && rules.ignore(&folder.child("any name at all"), Kind::File) {
+        rules = Rules::default();
+    }
+    let visit = |(path, kind): (ProjectPath, Kind)| {
+        let name = path.name();
+        if kind == Kind::Link || (kind == Kind::File && name.starts_with('.')) {
+            files.meet(&path);
+        }
+        if name == ".git"
+            || (kind == Kind::Folder && TOOL_FOLDERS.contains(&&*name))
+            || files.names.is_forges_own(&path)
+        {
+            Walk::skip(path, Skip::Tool)
+        } else if rules.ignore(&path, kind) {
+            Walk::skip(path, Skip::Ignored)
+        } else if kind == Kind::Folder {
+            descend(files, path, &rules, false)
+        } else {
+            Walk { found: vec![(path, kind)], skipped: Vec::new() }
+        }
+    };
+    let forks = children.iter().filter(|(_, kind)| *kind == Kind::Folder).count() > 1;
+    let parts: Vec<_> =
+        if forks { children.into_par_iter().map(visit).collect() } else { children.into_iter().map(visit).collect() };
+    let mut walk = Walk { found: vec![(folder, Kind::Folder)], skipped: Vec::new() };
+    for part in parts {
+        walk.found.extend(part.found);
+        walk.skipped.extend(part.skipped);
+    }
+    walk
 }

@@ -74,7 +74,7 @@ impl Op for Command {
     }
 
     fn run(&self, cx: &mut Context) -> Result<Outcome, Failure> {
-        let mut store = Store::load(cx.workspace.home_file(&cx.env.aliases))?;
+        let mut store = Store::load(cx.home_file(&cx.env.aliases))?;
         let message = match self {
             Command::Add(name, _) if cx.env.registry.get(&name.to_uppercase()).is_some() => {
                 return Err(Failure::new(Status::Parse, format!("{name} is the name of an op")));
@@ -95,7 +95,7 @@ impl Op for Command {
             Command::List(tag) => return Ok(list(&store, tag.as_deref())),
             Command::Tags => return Ok(tags(&store)),
         };
-        cx.workspace.put_home_file(&cx.env.aliases, store.bytes()?);
+        cx.put_home_file(&cx.env.aliases, store.bytes()?);
         Ok(Outcome::new(message))
     }
 }

@@ -1,28 +1,10 @@
-//! What runs have learnt that later runs need: what the reader has seen, and where secrets are.
+//! Where earlier runs found secrets, and how to know those values again.
 
 use super::{History, Result};
-use crate::hash::Hash;
+use crate::model::ProjectPath;
 use crate::secrets::Print;
-use crate::workspace::ProjectPath;
 
 impl History {
-    pub(crate) fn seen(&self, path: &ProjectPath) -> Result<Option<Hash>> {
-        Ok(self.column("SELECT hash FROM seen WHERE path = ?", [path])?.pop())
-    }
-
-    pub(crate) fn set_seen(&self, path: &ProjectPath, hash: Option<Hash>) -> Result<()> {
-        match hash {
-            Some(hash) => self.execute("INSERT OR REPLACE INTO seen VALUES (?, ?)", (path, hash)),
-            None => self.execute("DELETE FROM seen WHERE path = ?", [path]),
-        }
-        .map(drop)
-    }
-
-    /// Makes a file stale again, when the packet that showed it has not reached its reader.
-    pub fn make_stale(&self, path: &ProjectPath) -> Result<()> {
-        self.set_seen(path, Some(Hash::UNKNOWN))
-    }
-
     pub(crate) fn secret_files(&self) -> Result<Vec<ProjectPath>> {
         self.column("SELECT path FROM secret_files", [])
     }

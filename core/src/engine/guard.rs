@@ -1,36 +1,38 @@
 //! Judging edited files with the registry's content check, and finding the edit that broke one.
 
-use super::content::Content;
-use super::trail::StepKind;
-use super::{ProjectPath, Workspace, spread};
 use crate::failure::{Failure, Status};
 use crate::limits::Limits;
 use crate::lines::{LineRange, count_newlines};
+use crate::model::ProjectPath;
 use crate::op::{ContentCheck, Severity, SyntaxProblem};
 use crate::output::Section;
+use crate::workspace::{Content, StepKind, Workspace, spread};
 
 enum Verdict {
     Note(String),
     Refuse(usize, Failure),
 }
 
-impl Workspace<'_> {
-    /// A mark from which [`Workspace::judge`] can be asked to look.
-    pub(crate) fn next_step(&self) -> usize {
-        self.steps.len()
-    }
+pub(super) struct Guard<'w> {
+    pub workspace: &'w Workspace<'w>,
+    /// Only the steps from this one on are judged.
+    pub first_step: usize,
+}
 
-    /// Notes on the files edited since `first_step`; or the earliest op after which one of them never parsed again.
-    pub(crate) fn judge(&self, first_step: usize) -> Result<Vec<String>, (usize, Failure)> {
-        let Some(check) = self.env.registry.check_content else { return Ok(Vec::new()) };
-        let edited: Vec<_> = (self.stage.files.iter())
-            .filter(|(path, _)| self.steps_of(path).next().is_some_and(|(index, _)| index >= first_step))
-            .filter_map(|(path, staged)| match staged.now.as_ref()?.content.as_ref()? {
+impl Guard<'_> {
+    /// Notes on the edited files; or the earliest op after which one of them never parsed again.
+    pub fn judge(&self) -> Result<Vec<String>, (usize, Failure)> {
+        let Some(check) = self.workspace.env.registry.check_content else { return Ok(Vec::new()) };
+        let is_edited =
+            |path| self.workspace.staleness.steps_of(path).next().is_some_and(|(index, _)| index >= self.first_step);
+        let edited: Vec<_> = (self.workspace.stage.iter())
+            .filter(|&(path, _)| is_edited(path))
+            .filter_map(|(path, staged)| match staged.content()? {
                 Content::Text(text) => Some((path, text.as_str())),
                 _ => None,
             })
             .collect();
-        let judge = |&(path, text): &(&ProjectPath, &str)| self.judge_file(check, path, text, first_step);
+        let judge = |&(path, text): &(&ProjectPath, &str)| self.judge_file(check, path, text);
 
         let (mut notes, mut refusals) = (Vec::new(), Vec::new());
         for verdict in spread(&edited, judge).into_iter().flatten() {
@@ -42,8 +44,8 @@ impl Workspace<'_> {
         refusals.into_iter().min_by_key(|(op, _)| *op).map_or(Ok(notes), Err)
     }
 
-    fn judge_file(&self, check: ContentCheck, path: &ProjectPath, text: &str, first_step: usize) -> Option<Verdict> {
-        let limit = self.env.limits.parse_bytes;
+    fn judge_file(&self, check: ContentCheck, path: &ProjectPath, text: &str) -> Option<Verdict> {
+        let limit = self.workspace.env.limits.parse_bytes;
         if text.len() as u64 > limit {
             // Every language that has a check rejects this.
             let has_check = check(path.as_path(), ")]}'\"(\n").is_some();
@@ -58,7 +60,7 @@ impl Workspace<'_> {
         let note =
             |how: &str| Some(Verdict::Note(format!("{path} {how} at line {}: {}", problem.line, problem.message)));
         let (mut version, mut allowed) = (text.to_owned(), false);
-        for (_, step) in self.steps_of(path).take_while(|(index, _)| *index >= first_step) {
+        for (_, step) in self.workspace.staleness.steps_of(path).take_while(|(index, _)| *index >= self.first_step) {
             let mut breaking = None;
             let (allow_broken, needed) = match &step.kind {
                 StepKind::Swap { .. } => break,
@@ -84,7 +86,7 @@ impl Workspace<'_> {
                     if let Some(lines) = breaking
                         .filter(|lines| !(lines.first.saturating_sub(2)..=lines.last + 2).contains(&problem.line))
                     {
-                        let view = self.secrets.view(path.as_path(), &version);
+                        let view = self.workspace.secrets().view(path.as_path(), &version);
                         failure =
                             failure.show(Section::default().note("Around the edit:").lines(&view, lines.widen(3)));
                     }
@@ -96,7 +98,7 @@ impl Workspace<'_> {
     }
 
     fn broken(&self, path: &ProjectPath, text: &str, problem: &SyntaxProblem) -> Failure {
-        let view = self.secrets.view(path.as_path(), text);
+        let view = self.workspace.secrets().view(path.as_path(), text);
         let lines =
             Section::default().note("As it would have been:").lines(&view, LineRange::one(problem.line).widen(4));
         Failure::new(Status::Compile, format!("{path} would not parse, at line {}: {}", problem.line, problem.message))

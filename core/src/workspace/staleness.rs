@@ -1,12 +1,15 @@
 //! Whether line numbers still mean what the author saw: who knows each file's content, and what this run did to it.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 
-use super::{Node, ProjectPath, TextFile, Workspace};
+use super::{Files, TextFile};
+use crate::disk::path_to_bytes;
 use crate::failure::{Failure, Status};
 use crate::hash::Hash;
 use crate::history::{History, HistoryError};
 use crate::lines::{LineRange, Shift};
+use crate::model::{Change, Node, ProjectPath, Reader, Receipt};
 use crate::output::Section;
 use crate::text::Text;
 
@@ -20,7 +23,7 @@ enum Seen {
 }
 
 #[derive(Clone, Default)]
-pub(super) struct Trail {
+pub(crate) struct Trail {
     /// What the bundle's author knew, and what the packet's reader will. A READ tells only the second.
     author: Seen,
     reader: Seen,
@@ -40,7 +43,7 @@ impl Trail {
     }
 
     /// Whether the reader knows something that still matters once the run is undone.
-    pub fn outlives_rollback(&mut self) -> bool {
+    fn outlives_rollback(&mut self) -> bool {
         if self.read_changed {
             self.reader = Seen::Content(Hash::UNKNOWN);
         }
@@ -48,7 +51,7 @@ impl Trail {
     }
 
     /// The staged content is now on disk.
-    pub fn settle(&mut self, hash: Option<Hash>) {
+    fn settle(&mut self, hash: Option<Hash>) {
         for seen in [&mut self.author, &mut self.reader].into_iter().filter(|seen| **seen == Seen::Staged) {
             *seen = hash.map_or(Seen::Nothing, Seen::Content);
         }
@@ -56,13 +59,13 @@ impl Trail {
 }
 
 /// One thing that an op did to one file.
-pub(super) struct Step {
+pub(crate) struct Step {
     pub op: usize,
     pub previous: Option<usize>,
     pub kind: StepKind,
 }
 
-pub(super) enum StepKind {
+pub(crate) enum StepKind {
     Create {
         allow_broken: bool,
     },
@@ -80,23 +83,77 @@ pub(super) enum StepKind {
     },
 }
 
-impl Workspace<'_> {
-    pub(super) fn trail(&self, path: &ProjectPath) -> Result<Trail, Failure> {
-        if let Some(trail) = self.stage.trails.get(path) {
+pub(crate) type Trails = HashMap<ProjectPath, Trail>;
+
+/// One reader's knowledge of the files, as a run goes on. Unlike the stage, it outlasts a commit.
+pub(crate) struct Staleness<'a> {
+    history: Option<&'a History>,
+    reader: Reader,
+    /// The number of the op that is running.
+    pub op: usize,
+    pub trails: Trails,
+    steps: Vec<Step>,
+}
+
+impl<'a> Staleness<'a> {
+    pub fn new(history: Option<&'a History>, reader: Reader) -> Self {
+        Staleness { history, reader, op: 0, trails: Trails::new(), steps: Vec::new() }
+    }
+
+    /// With `None`, the run has not touched the path. Returns the trail that it had.
+    pub fn replace(&mut self, path: &ProjectPath, trail: Option<Trail>) -> Option<Trail> {
+        match trail {
+            Some(trail) => self.trails.insert(path.clone(), trail),
+            None => self.trails.remove(path),
+        }
+    }
+
+    /// The stage has reached the disk as these changes.
+    pub fn committed(&mut self, changes: &[Change]) {
+        for change in changes {
+            if let Some(trail) = self.trails.get_mut(&change.path) {
+                trail.settle(change.after.and_then(|node| node.hash));
+            }
+        }
+    }
+
+    pub fn changed_by_command(&mut self, changes: &[Change]) -> Result<(), Failure> {
+        for change in changes.iter().filter(|change| !change.is_folder()) {
+            if let Some((before, after)) = change.before.zip(change.after) {
+                let mut trail = self.trail(&change.path)?;
+                self.add_step(&mut trail, StepKind::Swap { before, after });
+                self.trails.insert(change.path.clone(), trail);
+            }
+        }
+        Ok(())
+    }
+
+    /// The run is being undone.
+    pub fn roll_back(&mut self) {
+        self.trails.retain(|_, trail| trail.outlives_rollback());
+    }
+
+    /// The index that the next step will have.
+    pub fn next_step(&self) -> usize {
+        self.steps.len()
+    }
+
+    fn trail(&self, path: &ProjectPath) -> Result<Trail, Failure> {
+        if let Some(trail) = self.trails.get(path) {
             return Ok(trail.clone());
         }
         // Without history nothing can be edited, so nothing can be stale.
-        let seen =
-            self.history.as_ref().map_or(Ok(None), |history| history.seen(path))?.map_or(Seen::Nothing, Seen::Content);
+        let known = self.history.map_or(Ok(None), |history| history.seen(&self.reader, path))?;
+        let seen = known.map_or(Seen::Nothing, Seen::Content);
         Ok(Trail { author: seen, reader: seen, ..Trail::default() })
     }
 
     /// The trail that `path` has after an op changes it: whoever knew its content still does. `hash` is that of
     /// the file on disk, if the op has it.
-    pub(super) fn trail_for_change(&self, path: &ProjectPath, hash: Option<Hash>) -> Result<Trail, Failure> {
+    pub fn trail_for_change(&self, files: &Files, path: &ProjectPath, hash: Option<Hash>) -> Result<Trail, Failure> {
         let mut trail = self.trail(path)?;
         let compared = [trail.author, trail.reader].iter().any(|seen| matches!(seen, Seen::Content(_)));
-        let present = if compared && hash.is_none() { self.node(path)?.and_then(|node| node.hash) } else { hash };
+        let present = if compared && hash.is_none() { files.node(path)?.and_then(|node| node.hash) } else { hash };
         for seen in [&mut trail.author, &mut trail.reader] {
             if !matches!(*seen, Seen::Content(known) if present.is_some_and(|present| present != known)) {
                 *seen = Seen::Staged;
@@ -105,27 +162,24 @@ impl Workspace<'_> {
         Ok(trail)
     }
 
-    pub(super) fn add_step(&mut self, trail: &mut Trail, kind: StepKind) {
+    pub fn add_step(&mut self, trail: &mut Trail, kind: StepKind) {
         self.steps.push(Step { op: self.op, previous: trail.last_step, kind });
         trail.last_step = Some(self.steps.len() - 1);
     }
 
     /// The steps of the file at `path` with their indices, latest first.
-    pub(super) fn steps_of(&self, path: &ProjectPath) -> impl Iterator<Item = (usize, &Step)> {
-        let last = self.stage.trails.get(path).and_then(|trail| trail.last_step);
+    pub fn steps_of(&self, path: &ProjectPath) -> impl Iterator<Item = (usize, &Step)> {
+        let last = self.trails.get(path).and_then(|trail| trail.last_step);
         std::iter::successors(last, |&index| self.steps[index].previous).map(|index| (index, &self.steps[index]))
     }
 
-    /// Records that the packet shows this file as it is now, which makes a stale file fresh for the next bundle.
     pub fn shown(&mut self, file: &TextFile) {
         self.tell(file, |_| true);
-        self.stage
-            .trails
+        self.trails
             .entry(file.path.clone())
             .and_modify(|trail| trail.read_changed |= file.disk.is_none() || trail.last_step.is_some());
     }
 
-    /// Records that the packet shows some of this file's line numbers. A stale file stays stale.
     pub fn glimpsed(&mut self, file: &TextFile) {
         self.tell(file, |seen| seen == Seen::Nothing);
     }
@@ -137,31 +191,39 @@ impl Workspace<'_> {
                 trail.refreshed_by = Some(self.op);
             }
             trail.reader = now;
-            self.stage.trails.insert(file.path.clone(), trail);
+            self.trails.insert(file.path.clone(), trail);
         }
     }
 
-    pub(crate) fn refreshed(&self) -> Vec<ProjectPath> {
-        let trails = self.stage.trails.iter().filter(|(_, trail)| trail.refreshed_by.is_some());
+    pub fn refreshed(&self) -> Vec<ProjectPath> {
+        let trails = self.trails.iter().filter(|(_, trail)| trail.refreshed_by.is_some());
         trails.map(|(path, _)| path.clone()).collect()
     }
 
-    /// `is_shown` says whether the packet has an op's output.
-    pub(crate) fn remember_seen(
-        &self,
-        history: &History,
-        is_shown: impl Fn(usize) -> bool,
-    ) -> Result<(), HistoryError> {
-        let mut trails = self.stage.trails.iter().filter(|(_, trail)| trail.refreshed_by.is_none_or(&is_shown));
-        trails.try_for_each(|(path, trail)| match trail.reader {
-            Seen::Content(hash) => history.set_seen(path, Some(hash)),
-            Seen::Nothing => history.set_seen(path, None),
-            Seen::Staged => Ok(()),
-        })
+    /// Stores what the reader knows even if the packet is lost. What makes a stale file fresh goes in the receipt,
+    /// if `is_shown` says that the packet has that op's output.
+    pub fn remember(&self, history: &History, is_shown: impl Fn(usize) -> bool) -> Result<Receipt, HistoryError> {
+        let mut receipt = Receipt::default();
+        for (path, trail) in &self.trails {
+            match (trail.reader, trail.refreshed_by) {
+                (Seen::Content(hash), Some(op)) if is_shown(op) => {
+                    receipt.refreshed.push((path_to_bytes(path.as_path()), hash));
+                }
+                (Seen::Content(hash), None) => history.set_seen(&self.reader, path, Some(hash))?,
+                (Seen::Nothing, None) => history.set_seen(&self.reader, path, None)?,
+                _ => {}
+            }
+        }
+        Ok(receipt)
     }
 
     /// Where the lines that the author calls `lines` are now, and the op that moved them, if one did.
-    pub(crate) fn track_lines(&self, path: &ProjectPath, lines: LineRange) -> Option<(usize, Option<LineRange>)> {
+    pub fn track_lines(
+        &self,
+        files: &Files,
+        path: &ProjectPath,
+        lines: LineRange,
+    ) -> Option<(usize, Option<LineRange>)> {
         let mut moves = Vec::new();
         for (_, step) in self.steps_of(path) {
             match &step.kind {
@@ -170,7 +232,7 @@ impl Workspace<'_> {
                 }
                 StepKind::Swap { before, after } => {
                     let [before, after] =
-                        [before, after].map(|node| self.text_at(*node).ok().flatten().unwrap_or_default());
+                        [before, after].map(|node| files.text_at(*node).ok().flatten().unwrap_or_default());
                     moves.push((step.op, Shift::between(1, before.as_str(), after.as_str())));
                 }
                 _ => break,
@@ -185,24 +247,25 @@ impl Workspace<'_> {
         mover.filter(|_| now != lines).map(|op| (op, Some(now)))
     }
 
-    /// Whether the author's numbers for these lines still hold.
-    pub fn is_fresh(&self, file: &TextFile, lines: LineRange) -> bool {
-        let trail = self.trail_for_change(&file.path, file.disk.map(|(_, hash)| hash));
-        trail.is_ok_and(|trail| trail.author == Seen::Staged) && self.track_lines(&file.path, lines).is_none()
+    pub fn is_fresh(&self, files: &Files, file: &TextFile, lines: LineRange) -> bool {
+        let trail = self.trail_for_change(files, &file.path, file.disk_hash());
+        trail.is_ok_and(|trail| trail.author == Seen::Staged) && self.track_lines(files, &file.path, lines).is_none()
     }
 
-    /// As [`Workspace::check_fresh`], for whatever is at a path that an op is about to overwrite.
-    pub fn check_overwritable(&mut self, path: &ProjectPath) -> Result<(), Failure> {
-        let was_seen = matches!(self.trail(path)?.author, Seen::Content(_));
-        was_seen.then(|| self.open_text(path).ok()).flatten().map_or(Ok(()), |file| self.check_fresh(&file, None))
+    pub fn check_overwritable(&mut self, files: &Files, path: &ProjectPath) -> Result<(), Failure> {
+        if matches!(self.trail(path)?.author, Seen::Content(_))
+            && let Ok(file) = files.open_text(path)
+        {
+            return self.check_fresh(files, &file, None);
+        }
+        Ok(())
     }
 
-    /// Fails, showing the present lines, unless the author knew the file. `lines` are those that the op names by
-    /// number; without them it overwrites the whole.
-    pub fn check_fresh(&mut self, file: &TextFile, lines: Option<LineRange>) -> Result<(), Failure> {
+    pub fn check_fresh(&mut self, files: &Files, file: &TextFile, lines: Option<LineRange>) -> Result<(), Failure> {
         let path = &file.path;
-        let trail = self.trail_for_change(path, file.disk.map(|(_, hash)| hash))?;
-        let (message, hint, around) = match lines.and_then(|lines| Some((lines, self.track_lines(path, lines)?))) {
+        let trail = self.trail_for_change(files, path, file.disk_hash())?;
+        let (message, hint, around) = match lines.and_then(|lines| Some((lines, self.track_lines(files, path, lines)?)))
+        {
             _ if trail.author != Seen::Staged => (
                 format!("{path} has changed since it was last shown"),
                 "These are its lines now. Send the edit again to fit them, with CONFIRM: yes if it needs no change."
@@ -227,7 +290,7 @@ impl Workspace<'_> {
         let last = file.text.line_count().max(1);
         let around = around.filter(|around| around.first <= last).unwrap_or(LineRange::new(1, last));
         let around = LineRange::new(around.first, around.last.min(last));
-        let listing = Section::listing(format!("READ {path}"), &self.view(file), around, self.env.budget);
+        let listing = Section::listing(format!("READ {path}"), &files.view(file), around, files.env.budget);
         self.tell(file, |_| true);
         Err(Failure::new(Status::Stale, message).hint(hint).show(listing))
     }

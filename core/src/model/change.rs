@@ -39,7 +39,7 @@ impl Node {
     }
 }
 
-pub(super) fn is_folder(node: Option<Node>) -> bool {
+pub(crate) fn is_folder(node: Option<Node>) -> bool {
     node.is_some_and(|node| node.kind == Kind::Folder)
 }
 

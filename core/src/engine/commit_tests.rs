@@ -19,7 +19,7 @@ thread_local! {
     static COMING: Cell<Option<(usize, Fault)>> = const { Cell::new(None) };
 }
 
-pub(in crate::workspace) fn step() -> io::Result<()> {
+pub(in crate::engine) fn step() -> io::Result<()> {
     match COMING.take() {
         Some((0, Fault::Error)) => return Err(io::ErrorKind::StorageFull.into()),
         Some((0, Fault::Crash)) => std::panic::resume_unwind(Box::new("crash")),

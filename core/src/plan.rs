@@ -32,8 +32,8 @@ pub struct PlannedOp {
     /// What stands for it in its row: its target, or what it does if that says too little.
     pub label: String,
     /// What checking changed, for the row to say.
-    pub(super) remarks: Vec<String>,
-    pub(super) op: Arc<dyn Op>,
+    pub(crate) remarks: Vec<String>,
+    pub(crate) op: Arc<dyn Op>,
 }
 
 impl PlannedOp {
@@ -49,8 +49,8 @@ impl PlannedOp {
 
 #[derive(Clone, Default)]
 pub struct Plan {
-    pub(super) text: String,
-    pub(super) notes: Vec<String>,
+    pub(crate) text: String,
+    pub(crate) notes: Vec<String>,
     ops: Vec<PlannedOp>,
     problems: Vec<Problem>,
     error: Option<PlanError>,

@@ -1,0 +1,163 @@
+//! All of the engine's file access, and all in it that differs between systems.
+
+mod lock;
+mod outside;
+#[cfg_attr(unix, path = "unix.rs")]
+#[cfg_attr(not(unix), path = "plain.rs")]
+mod system;
+
+use std::fs::{File, FileType, Metadata};
+use std::io::{self, ErrorKind};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+pub(crate) use lock::Lock;
+pub(crate) use outside::*;
+pub use system::create_private_folder;
+pub(crate) use system::{path_from_bytes, path_to_bytes};
+
+use crate::hash::Hash;
+use crate::model::{Kind, Meta, Node, ProjectPath};
+
+/// Syncs that wait together share the file system's journal commits.
+const SYNC_THREADS: usize = 16;
+
+/// The project's files as they are on disk.
+#[derive(Clone)]
+pub(crate) struct Disk {
+    root: Arc<Path>,
+    handle: Arc<system::Root>,
+}
+
+impl Disk {
+    pub fn open(root: &Path) -> io::Result<Disk> {
+        Ok(Disk { root: root.into(), handle: Arc::new(system::Root::open(root)?) })
+    }
+
+    pub fn absolute(&self, path: &ProjectPath) -> PathBuf {
+        self.root.join(path.as_path())
+    }
+
+    /// For a path whose folders are known to be real ones.
+    pub fn meta(&self, path: &ProjectPath) -> io::Result<Option<Meta>> {
+        match self.absolute(path).symlink_metadata() {
+            Ok(metadata) => Ok(Some(meta_of(&metadata))),
+            Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => Ok(None),
+            Err(error) => Err(error),
+        }
+    }
+
+    /// For a path from history, where a link may since have taken a folder's place.
+    pub fn meta_without_links(&self, path: &ProjectPath) -> io::Result<Option<Meta>> {
+        for folder in path.folders() {
+            if self.meta(&folder)?.is_none_or(|meta| meta.kind != Kind::Folder) {
+                return Ok(None);
+            }
+        }
+        self.meta(path)
+    }
+
+    /// What a folder holds, in no order.
+    pub fn list(&self, folder: &ProjectPath) -> io::Result<Vec<(ProjectPath, Kind)>> {
+        let mut children = Vec::new();
+        for entry in self.absolute(folder).read_dir()? {
+            let entry = entry?;
+            children.push((folder.child(entry.file_name()), kind_of(entry.file_type()?)));
+        }
+        Ok(children)
+    }
+
+    pub fn open_file(&self, path: &ProjectPath) -> io::Result<File> {
+        self.handle.open_file(path.as_path())
+    }
+
+    pub fn link_target(&self, path: &ProjectPath) -> io::Result<Vec<u8>> {
+        Ok(self.absolute(path).read_link()?.into_os_string().into_encoded_bytes())
+    }
+
+    pub fn node(&self, path: &ProjectPath) -> io::Result<Option<Node>> {
+        let Some(Meta { kind, mode, .. }) = self.meta_without_links(path)? else { return Ok(None) };
+        let hash = match kind {
+            Kind::File => Some(Hash::of_stream(self.open_file(path)?)?),
+            Kind::Link => Some(Hash::of(&self.link_target(path)?)),
+            Kind::Folder | Kind::Special => None,
+        };
+        Ok(Some(Node { kind, mode, hash }))
+    }
+
+    /// Makes the file `draft`, which is to take the place of `path`, with the content that `fill` writes.
+    pub fn write_draft(
+        &self,
+        draft: &ProjectPath,
+        path: &ProjectPath,
+        mode: Option<u32>,
+        fill: impl FnOnce(&mut File) -> io::Result<()>,
+    ) -> io::Result<File> {
+        let mut file = self.handle.create_file(draft.as_path(), mode)?;
+        fill(&mut file)?;
+        system::take_over(&file, &self.absolute(path), mode)?;
+        Ok(file)
+    }
+
+    pub fn make_link(&self, path: &ProjectPath, target: &[u8]) -> io::Result<()> {
+        self.handle.make_link(path.as_path(), &path_from_bytes(target))
+    }
+
+    pub fn make_folder(&self, path: &ProjectPath) -> io::Result<()> {
+        self.handle.make_folder(path.as_path())
+    }
+
+    pub fn remove_file(&self, path: &ProjectPath) -> io::Result<()> {
+        self.handle.remove_file(path.as_path())
+    }
+
+    pub fn remove_folder(&self, path: &ProjectPath) -> io::Result<()> {
+        self.handle.remove_folder(path.as_path())
+    }
+
+    /// Replaces any file at `to`.
+    pub fn rename(&self, from: &ProjectPath, to: &ProjectPath) -> io::Result<()> {
+        self.handle.rename(from.as_path(), to.as_path())
+    }
+
+    pub fn set_mode(&self, path: &ProjectPath, mode: u32) -> io::Result<()> {
+        self.handle.set_mode(path.as_path(), mode)
+    }
+}
+
+/// Waits until the files' content would outlive a power cut.
+pub(crate) fn sync_files(files: &[File]) -> io::Result<()> {
+    let sync = |files: &[File]| files.iter().try_for_each(File::sync_all);
+    if files.len() <= 2 {
+        return sync(files);
+    }
+    std::thread::scope(|scope| {
+        let mut threads = Vec::new();
+        for share in files.chunks(files.len().div_ceil(SYNC_THREADS)) {
+            match std::thread::Builder::new().stack_size(64 << 10).spawn_scoped(scope, move || sync(share)) {
+                Ok(thread) => threads.push(thread),
+                // Some systems have no threads.
+                Err(_) => sync(share)?,
+            }
+        }
+        threads.into_iter().try_for_each(|thread| thread.join().unwrap_or_else(|_| Err(ErrorKind::Other.into())))
+    })
+}
+
+fn meta_of(metadata: &Metadata) -> Meta {
+    let kind = kind_of(metadata.file_type());
+    let mode = if kind == Kind::Link { None } else { system::mode(metadata) };
+    Meta { kind, mode, stamp: system::stamp(metadata) }
+}
+
+fn kind_of(file_type: FileType) -> Kind {
+    if file_type.is_file() {
+        Kind::File
+    } else if file_type.is_dir() {
+        Kind::Folder
+    } else if file_type.is_symlink() {
+        Kind::Link
+    } else {
+        Kind::Special
+    }
+}

@@ -1,0 +1,83 @@
+//! Files that are not the project's: Forge's own, and git's above the root.
+
+use std::io::{self, ErrorKind, Write};
+use std::path::{Path, PathBuf};
+
+use tempfile::NamedTempFile;
+
+use super::{create_private_folder, meta_of, system};
+use crate::model::{Kind, Meta};
+
+/// The absolute path of a folder, with no links in it.
+pub fn real_folder(path: &Path) -> io::Result<PathBuf> {
+    let folder = system::real_path(path)?;
+    if folder.is_dir() { Ok(folder) } else { Err(ErrorKind::NotADirectory.into()) }
+}
+
+/// Where `path` leads, even if its last parts do not exist yet.
+pub fn real_place(path: &Path) -> Option<PathBuf> {
+    path.ancestors().find_map(|above| {
+        let (real, rest) = (system::real_path(above).ok()?, path.strip_prefix(above).ok()?);
+        Some(real.iter().chain(rest).collect())
+    })
+}
+
+/// What is at `path`, through any link.
+pub fn meta_outside(path: &Path) -> io::Result<Option<Meta>> {
+    match path.metadata() {
+        Ok(metadata) => Ok(Some(meta_of(&metadata))),
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
+        Err(error) => Err(error),
+    }
+}
+
+pub fn link_outside(path: &Path) -> Option<PathBuf> {
+    path.read_link().ok()
+}
+
+/// A regular file of at most `most_bytes`, through any link.
+pub fn read_outside(path: &Path, most_bytes: u64) -> io::Result<Vec<u8>> {
+    let meta = meta_outside(path)?.ok_or(ErrorKind::NotFound)?;
+    if meta.kind != Kind::File {
+        Err(ErrorKind::InvalidInput.into())
+    } else if meta.stamp.size > most_bytes {
+        Err(ErrorKind::FileTooLarge.into())
+    } else {
+        std::fs::read(path)
+    }
+}
+
+/// The size of the files that are directly in `folder`.
+pub fn folder_bytes(folder: &Path) -> u64 {
+    let entries = folder.read_dir().into_iter().flatten().flatten();
+    entries.filter_map(|entry| entry.metadata().ok()).map(|metadata| metadata.len()).sum()
+}
+
+/// Replaces a file whole, through any link, so that one which is kept with the user's dotfiles stays there.
+pub fn replace_private_file(file: &Path, bytes: &[u8]) -> io::Result<()> {
+    let file = real_place(file).unwrap_or_else(|| file.to_owned());
+    let mut draft = draft_beside(&file)?;
+    draft.write_all(bytes)?;
+    draft.as_file().sync_all()?;
+    draft.persist(&file).map(drop).map_err(|lost| lost.error)
+}
+
+/// Makes `file` with `fill`, unless another process is first. It gets its name only when it is whole.
+pub fn create_private_file<E: From<io::Error>>(
+    file: &Path,
+    fill: impl FnOnce(&Path) -> Result<(), E>,
+) -> Result<(), E> {
+    let draft = draft_beside(file)?;
+    fill(draft.path())?;
+    draft.as_file().sync_all()?;
+    match draft.persist_noclobber(file) {
+        Err(lost) if lost.error.kind() != ErrorKind::AlreadyExists => Err(lost.error.into()),
+        _ => Ok(()),
+    }
+}
+
+fn draft_beside(file: &Path) -> io::Result<NamedTempFile> {
+    let folder = file.parent().unwrap_or(file);
+    create_private_folder(folder)?;
+    NamedTempFile::new_in(folder)
+}

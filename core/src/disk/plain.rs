@@ -1,0 +1,107 @@
+//! Windows and WASI: plain paths, and no permission bits. WASI has no locks, process ids or real paths either.
+
+use std::fs::{self, File, Metadata, TryLockError};
+use std::io::{self, ErrorKind};
+use std::path::{MAIN_SEPARATOR_STR, Path, PathBuf};
+use std::time::UNIX_EPOCH;
+
+use crate::model::Stamp;
+
+pub struct Root(PathBuf);
+
+impl Root {
+    pub fn open(root: &Path) -> io::Result<Root> {
+        root.metadata().map(|_| Root(root.to_owned()))
+    }
+
+    pub fn open_file(&self, path: &Path) -> io::Result<File> {
+        File::open(self.0.join(path))
+    }
+
+    pub fn create_file(&self, path: &Path, _mode: Option<u32>) -> io::Result<File> {
+        File::create_new(self.0.join(path))
+    }
+
+    #[cfg(windows)]
+    pub fn make_link(&self, path: &Path, target: &Path) -> io::Result<()> {
+        std::os::windows::fs::symlink_file(target, self.0.join(path))
+    }
+
+    #[cfg(not(windows))]
+    pub fn make_link(&self, _path: &Path, _target: &Path) -> io::Result<()> {
+        Err(ErrorKind::Unsupported.into())
+    }
+
+    pub fn make_folder(&self, path: &Path) -> io::Result<()> {
+        fs::create_dir(self.0.join(path))
+    }
+
+    pub fn remove_file(&self, path: &Path) -> io::Result<()> {
+        fs::remove_file(self.0.join(path))
+    }
+
+    pub fn remove_folder(&self, path: &Path) -> io::Result<()> {
+        fs::remove_dir(self.0.join(path))
+    }
+
+    pub fn rename(&self, from: &Path, to: &Path) -> io::Result<()> {
+        fs::rename(self.0.join(from), self.0.join(to))
+    }
+
+    pub fn set_mode(&self, _path: &Path, _mode: u32) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+pub fn take_over(_draft: &File, _replaced: &Path, _mode: Option<u32>) -> io::Result<()> {
+    Ok(())
+}
+
+pub fn mode(_metadata: &Metadata) -> Option<u32> {
+    None
+}
+
+pub fn stamp(metadata: &Metadata) -> Stamp {
+    let since = metadata.modified().ok().and_then(|time| time.duration_since(UNIX_EPOCH).ok());
+    let modified = since.map_or(0, |since| since.as_nanos() as i64);
+    Stamp { size: metadata.len(), inode: 0, modified, changed: modified }
+}
+
+pub fn path_from_bytes(bytes: &[u8]) -> PathBuf {
+    String::from_utf8_lossy(bytes).replace('/', MAIN_SEPARATOR_STR).into()
+}
+
+/// With `/` between the parts, so that a history reads the same on every system.
+pub fn path_to_bytes(path: &Path) -> Vec<u8> {
+    path.to_string_lossy().replace(MAIN_SEPARATOR_STR, "/").into_bytes()
+}
+
+pub fn real_path(path: &Path) -> io::Result<PathBuf> {
+    if cfg!(windows) {
+        return path.canonicalize();
+    }
+    path.metadata()?;
+    Ok(std::path::absolute(path)?.components().collect())
+}
+
+/// Makes `folder` and its parents. They inherit who may read them from the user's own folder.
+pub fn create_private_folder(folder: &Path) -> io::Result<()> {
+    fs::create_dir_all(folder)
+}
+
+/// Says whether the lock was free. Where there are no locks, it always is.
+pub fn try_lock(file: &File) -> io::Result<bool> {
+    match file.try_lock() {
+        Err(TryLockError::WouldBlock) => Ok(false),
+        Err(TryLockError::Error(error)) if error.kind() != ErrorKind::Unsupported => Err(error),
+        _ => Ok(true),
+    }
+}
+
+pub fn unlock(file: &File) -> io::Result<()> {
+    file.unlock()
+}
+
+pub fn process_name() -> String {
+    if cfg!(windows) { format!("process {}", std::process::id()) } else { "another Forge".into() }
+}

@@ -1,0 +1,115 @@
+//! Linux, macOS and Android. Files are reached through a handle on the root, so that a link which appears after a path
+//! was resolved still cannot lead out of it.
+
+use std::ffi::OsStr;
+use std::fs::{DirBuilder, File, Metadata};
+use std::io;
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::{DirBuilderExt, MetadataExt, PermissionsExt, fchown};
+use std::path::{Path, PathBuf};
+
+use cap_std::fs::{Dir, OpenOptions, OpenOptionsExt};
+use rustix::fs::{FlockOperation, OFlags, flock};
+
+use crate::model::Stamp;
+
+pub struct Root(Dir);
+
+impl Root {
+    pub fn open(root: &Path) -> io::Result<Root> {
+        Dir::open_ambient_dir(root, cap_std::ambient_authority()).map(Root)
+    }
+
+    pub fn open_file(&self, path: &Path) -> io::Result<File> {
+        // If a pipe has taken the file's place, opening it must not wait for a writer.
+        let flags = OFlags::NONBLOCK.bits().cast_signed();
+        Ok(self.0.open_with(path, OpenOptions::new().read(true).custom_flags(flags))?.into_std())
+    }
+
+    /// A file that is to get a mode of its own is private until it has it.
+    pub fn create_file(&self, path: &Path, mode: Option<u32>) -> io::Result<File> {
+        let first_mode = if mode.is_some() { 0o600 } else { 0o666 };
+        Ok(self.0.open_with(path, OpenOptions::new().write(true).create_new(true).mode(first_mode))?.into_std())
+    }
+
+    pub fn make_link(&self, path: &Path, target: &Path) -> io::Result<()> {
+        self.0.symlink_contents(target, path)
+    }
+
+    pub fn make_folder(&self, path: &Path) -> io::Result<()> {
+        self.0.create_dir(path)
+    }
+
+    pub fn remove_file(&self, path: &Path) -> io::Result<()> {
+        self.0.remove_file(path)
+    }
+
+    pub fn remove_folder(&self, path: &Path) -> io::Result<()> {
+        self.0.remove_dir(path)
+    }
+
+    pub fn rename(&self, from: &Path, to: &Path) -> io::Result<()> {
+        self.0.rename(from, &self.0, to)
+    }
+
+    pub fn set_mode(&self, path: &Path, mode: u32) -> io::Result<()> {
+        self.0.set_permissions(path, cap_std::fs::PermissionsExt::from_mode(mode))
+    }
+}
+
+/// Gives a draft `mode`, and the owner of the file that it is to replace.
+pub fn take_over(draft: &File, replaced: &Path, mode: Option<u32>) -> io::Result<()> {
+    if let Ok(old) = replaced.symlink_metadata() {
+        // Only root may give a file away; for anyone else it is enough to keep what they can.
+        let _ = fchown(draft, Some(old.uid()), Some(old.gid())).or_else(|_| fchown(draft, None, Some(old.gid())));
+    }
+    mode.map_or(Ok(()), |mode| draft.set_permissions(PermissionsExt::from_mode(mode)))
+}
+
+pub fn mode(metadata: &Metadata) -> Option<u32> {
+    Some(metadata.mode() & 0o7777)
+}
+
+pub fn stamp(metadata: &Metadata) -> Stamp {
+    let nanos = |seconds: i64, nanos: i64| seconds.saturating_mul(1_000_000_000).saturating_add(nanos);
+    Stamp {
+        size: metadata.len(),
+        inode: metadata.ino(),
+        modified: nanos(metadata.mtime(), metadata.mtime_nsec()),
+        changed: nanos(metadata.ctime(), metadata.ctime_nsec()),
+    }
+}
+
+pub fn path_from_bytes(bytes: &[u8]) -> PathBuf {
+    OsStr::from_bytes(bytes).into()
+}
+
+pub fn path_to_bytes(path: &Path) -> Vec<u8> {
+    path.as_os_str().as_bytes().to_vec()
+}
+
+pub fn real_path(path: &Path) -> io::Result<PathBuf> {
+    path.canonicalize()
+}
+
+/// Makes `folder` and its parents, readable by the user alone.
+pub fn create_private_folder(folder: &Path) -> io::Result<()> {
+    DirBuilder::new().mode(0o700).recursive(true).create(folder)
+}
+
+/// Says whether the lock was free. The standard library's own always fails on Android.
+pub fn try_lock(file: &File) -> io::Result<bool> {
+    match flock(file, FlockOperation::NonBlockingLockExclusive) {
+        Ok(()) => Ok(true),
+        Err(rustix::io::Errno::WOULDBLOCK) => Ok(false),
+        Err(error) => Err(error.into()),
+    }
+}
+
+pub fn unlock(file: &File) -> io::Result<()> {
+    Ok(flock(file, FlockOperation::Unlock)?)
+}
+
+pub fn process_name() -> String {
+    format!("process {}", std::process::id())
+}

@@ -1,0 +1,99 @@
+//! Committing the stage: the undo record first, then the files.
+
+use super::ledger::Ledger;
+use super::state::StagedState;
+use super::writer::{Writer, changed_under_run};
+use crate::failure::Failure;
+use crate::history::{Batch, Sync};
+use crate::model::{Change, ProjectPath};
+use crate::workspace::{Entry, Files, Stage, Staged, Workspace, spread};
+
+/// What committing now would do, in path order.
+pub(super) fn staged_changes(files: &Files) -> Result<Vec<Change>, Failure> {
+    let change = |&(path, staged): &(&ProjectPath, &Staged)| {
+        let node = |entry: &Entry| files.contents.node_of(entry).map_err(|error| Failure::io(path, error));
+        let base = staged.base.map(|meta| files.disk_entry(path, meta)).transpose()?;
+        let before = base.as_ref().map(node).transpose()?;
+        let after = staged.now.as_ref().map(node).transpose()?;
+        if staged.base_hash.is_some() && staged.base_hash != before.and_then(|node| node.hash) {
+            return Err(changed_under_run(path));
+        }
+        Ok(Change { path: path.clone(), before, after })
+    };
+    spread(&files.stage.iter().collect::<Vec<_>>(), change).into_iter().collect()
+}
+
+/// The net effect of a run so far, staged or not, in path order.
+pub(super) fn all_changes(files: &Files, ledger: Option<&Ledger>) -> Result<Vec<Change>, Failure> {
+    let committed = ledger.map_or(&[][..], |ledger| &ledger.changes);
+    Ok(Change::net(committed, &staged_changes(files)?))
+}
+
+/// One batch on its way from the stage to the disk.
+pub(super) struct Commit<'c, 'a> {
+    pub workspace: &'c mut Workspace<'a>,
+    pub ledger: &'c mut Ledger<'a>,
+}
+
+impl Commit<'_, '_> {
+    /// Writes the staged files, all or none, and `state` with them.
+    pub fn write(self, state: &StagedState) -> Result<(), Failure> {
+        let staged = staged_changes(self.workspace)?;
+        let batch = Change::net(&[], &staged);
+        log::debug!("committing {} paths", batch.len());
+        self.record_pending(&batch)?;
+        self.workspace.forget_disk();
+
+        let net = Change::net(&self.ledger.changes, &batch);
+        let written = Writer::new(self.workspace).apply(&batch).and_then(|()| self.record_done(&net, state));
+        if let Err(failure) = written {
+            return Err(self.put_back(&batch, failure));
+        }
+        self.ledger.changes = net;
+        self.workspace.files.stage = Stage::default();
+        self.workspace.staleness.committed(&staged);
+        Ok(())
+    }
+
+    fn record_pending(&self, batch: &[Change]) -> Result<(), Failure> {
+        let Ledger { history, run, .. } = *self.ledger;
+        let contents = &self.workspace.contents;
+        history.write(Sync::Durable, || {
+            for change in batch {
+                if !(contents.keep(change.before)? && contents.keep(change.after)?) {
+                    return Err(changed_under_run(&change.path));
+                }
+            }
+            Ok(history.set_batch(run, Batch::Pending, batch)?)
+        })
+    }
+
+    fn record_done(&self, net: &[Change], state: &StagedState) -> Result<(), Failure> {
+        let Ledger { history, run, .. } = *self.ledger;
+        history.write(Sync::Durable, || {
+            #[cfg(test)]
+            tests::step().map_err(|error| Failure::io("history", error))?;
+            history.set_batch(run, Batch::Pending, [])?;
+            history.set_batch(run, Batch::Done, net)?;
+            state.write(history)
+        })
+    }
+
+    /// Takes back a batch that `failure` has stopped, and adds to it how that went.
+    fn put_back(&self, batch: &[Change], failure: Failure) -> Failure {
+        log::warn!("putting the batch back: {failure}");
+        let Ledger { history, run, .. } = *self.ledger;
+        if let Err(stuck) = Writer::new(self.workspace).put_back(batch) {
+            return failure
+                .hint(format!("{stuck}. Some files are changed; the next run tries again to put them back."));
+        }
+        if let Err(error) = history.write(Sync::Durable, || history.set_batch(run, Batch::Pending, [])) {
+            log::warn!("the next run will find nothing to put back: {error}");
+        }
+        failure.hint("No file of this batch of edits was changed.")
+    }
+}
+
+#[cfg(test)]
+#[path = "commit_tests.rs"]
+pub(super) mod tests;

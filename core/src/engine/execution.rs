@@ -1,0 +1,367 @@
+//! All that surrounds a run's ops: its lock, recovery, the repeat rule, and storing it.
+
+use std::cell::LazyCell;
+
+use super::commit::all_changes;
+use super::executor::{Executor, first_changing};
+use super::ledger::{Ledger, wait_for_lock};
+use super::{Options, Outdated, Preview, recovery};
+use crate::bundle::Problem;
+use crate::disk::Lock;
+use crate::environment::Environment;
+use crate::failure::{Failure, Status};
+use crate::history::{Batch, Document, History, HistoryError, NewRun, RunKey, State, StoredRun, Sync};
+use crate::model::{Change, Node, Reader, Receipt};
+use crate::op::Effect;
+use crate::packet;
+use crate::plan::{Plan, PlannedOp};
+use crate::run::{OpReport, Run, RunStatus};
+use crate::secrets::{MASK, Secrets};
+use crate::wording::{clip, some_of};
+use crate::workspace::{Diffs, Workspace};
+
+/// Why the first op that could change something must fail, and what still runs.
+pub(crate) enum Refusal<'a> {
+    Everything(&'a str),
+    AllButInspection(&'a str),
+}
+
+/// One run of a plan, from taking the lock to storing the packet.
+pub(crate) struct Execution<'a> {
+    plan: &'a Plan,
+    env: &'a Environment,
+    options: &'a Options,
+    history: Result<&'a History, Failure>,
+    /// For a run that wants to change something: its lock, or why it cannot.
+    lock: Option<Result<Lock, Failure>>,
+    notes: Vec<String>,
+}
+
+/// What history is told of a run that has ended.
+struct Ending {
+    /// A run that changes something is on record from its start.
+    begun: Option<(RunKey, String)>,
+    summary: String,
+    state: State,
+    /// The runs that it did nothing but revert.
+    reverted: Vec<StoredRun>,
+}
+
+impl<'a> Execution<'a> {
+    pub fn new(
+        plan: &'a Plan,
+        env: &'a Environment,
+        options: &'a Options,
+        history: Result<&'a History, Failure>,
+    ) -> Execution<'a> {
+        Execution { plan, env, options, history, lock: None, notes: Vec::new() }
+    }
+
+    pub fn run(mut self) -> Run {
+        self.take_lock();
+        self.recover();
+        self.finish(None).0
+    }
+
+    /// Runs only if the edits still come out as `approved` showed them.
+    pub fn run_approved(mut self, approved: &Preview) -> Result<Run, Outdated> {
+        self.take_lock();
+        self.recover();
+        if self.held_lock().is_some() {
+            // An op that no longer fails lets later ones run, even if it changes no file itself.
+            let (changes, stops_at) =
+                if self.is_repeat() { (Vec::new(), Some(first_changing(self.plan.ops()))) } else { self.rehearse() };
+            if changes != approved.changes || stops_at != stopping_op(&approved.run.ops) {
+                log::info!("not running: the edits no longer come out as they were approved");
+                return Err(Outdated);
+            }
+        }
+        Ok(self.finish(None).0)
+    }
+
+    /// For options that ask for a dry run.
+    pub fn preview(mut self) -> Preview {
+        self.recover();
+        let (run, changes) = self.finish(None);
+        Preview { run, changes }
+    }
+
+    pub fn refuse(mut self, refusal: Refusal) -> Run {
+        self.recover();
+        self.finish(Some(refusal)).0
+    }
+
+    /// Runs no op, and says what became of each run that had died.
+    pub fn only_recover(mut self) -> Vec<String> {
+        self.recover();
+        self.notes
+    }
+
+    fn take_lock(&mut self) {
+        if self.plan.changes_something() && !self.options.dry_run {
+            let doing = some_of(self.plan.ops().iter().map(|op| op.name), 3);
+            self.lock = Some(wait_for_lock(self.env, &History::folder(self.env), &doing));
+        }
+    }
+
+    fn held_lock(&self) -> Option<&Lock> {
+        self.lock.as_ref()?.as_ref().ok()
+    }
+
+    fn history(&self) -> Result<&'a History, Failure> {
+        self.history.clone()
+    }
+
+    fn workspace<'w>(&'w self, env: &'w Environment) -> Result<Workspace<'w>, Failure> {
+        let reader = if self.options.delivered { self.options.reader.clone() } else { Reader::Person };
+        Workspace::open_for(reader, env, self.history())
+    }
+
+    /// Until the runs that died are ended, nothing may change.
+    fn recover(&mut self) {
+        match (self.end_dead_runs(), &mut self.lock) {
+            (Ok(notes), _) => self.notes.extend(notes),
+            (Err(failure), Some(lock @ Ok(_))) => *lock = Err(failure),
+            (Err(_), Some(Err(_))) => {}
+            (Err(failure), None) => self.notes.push(format!("Nothing can be changed for now: {failure}.")),
+        }
+    }
+
+    /// A run that is unfinished while the lock is free has died.
+    fn end_dead_runs(&self) -> Result<Vec<String>, Failure> {
+        let history = self.history()?;
+        if self.options.dry_run || history.unfinished_runs()?.is_empty() {
+            return Ok(Vec::new());
+        }
+        let borrowed = match self.lock {
+            None => Lock::try_take(&History::folder(self.env), "recovery").map_err(HistoryError::from)?,
+            Some(_) => None,
+        };
+        let Some(lock) = borrowed.as_ref().or(self.held_lock()) else { return Ok(Vec::new()) };
+        let end = |dead: &StoredRun| {
+            let workspace = self.workspace(self.env)?;
+            recovery::recover(&workspace, Ledger::new(history, lock, dead.key), dead)
+        };
+        history.unfinished_runs()?.iter().map(end).collect()
+    }
+
+    /// What the edits would change and where they would stop, found by a dry run that no one sees.
+    fn rehearse(&self) -> (Vec<Change>, Option<usize>) {
+        let env = Environment { observer: None, ..self.env.clone() };
+        let options = Options { dry_run: true, ..self.options.clone() };
+        // The real run meets any error here again, and reports it.
+        let Ok(workspace) = self.workspace(&env) else { return (Vec::new(), None) };
+        let mut executor = Executor::new(&options, workspace, None);
+        executor.run(self.plan.ops());
+        (all_changes(&executor.workspace, None).unwrap_or_default(), stopping_op(&executor.reports))
+    }
+
+    /// Whether this is the text of the reader's last run again, and would change files again.
+    fn is_repeat(&self) -> bool {
+        if !self.plan.ops().iter().any(|op| op.effect() == Effect::Edits) {
+            return false;
+        }
+        let stands = self.same_text_stands().unwrap_or_else(|failure| {
+            log::warn!("cannot tell whether this is a repeat: {failure}");
+            false
+        });
+        stands && !self.rehearse().0.is_empty()
+    }
+
+    fn same_text_stands(&self) -> Result<bool, Failure> {
+        let history = self.history()?;
+        let last = history.last_run_of(&self.options.reader)?;
+        let Some(last) = last.filter(|last| last.text_hash == self.plan.text_hash()) else { return Ok(false) };
+        let workspace = self.workspace(self.env)?;
+        let as_left =
+            |change: &Change| workspace.node(&change.path).is_ok_and(|now| Node::same_content(now, change.after));
+        let has_edits = last.revertible && last.state == State::Plain;
+        Ok((has_edits || last.state == State::Stale) && history.changes(last.key)?.iter().all(as_left))
+    }
+
+    /// Runs the ops and stores the run. Also returns the changes that it made, or would make.
+    fn finish(&self, refusal: Option<Refusal>) -> (Run, Vec<Change>) {
+        let mut run = Run {
+            id: self.new_run("").unstored_id(),
+            stored: false,
+            mode: self.options.mode.clone(),
+            project: self.env.project_name(),
+            status: RunStatus::Failed,
+            notes: self.notes.iter().chain(&self.plan.notes).cloned().collect(),
+            problems: self.plan.problems().to_vec(),
+            ops: Vec::new(),
+            changes: Vec::new(),
+            refreshed: Vec::new(),
+            receipt: Receipt::default(),
+            budget: self.env.budget,
+        };
+        let changes = match self.workspace(self.env) {
+            Ok(workspace) => self.run_ops(&mut run, workspace, refusal),
+            Err(failure) => {
+                run.problems.push(Problem::new(failure.message));
+                run.seal(&Secrets::new(self.env.mask_secrets, &self.env.secret_values));
+                Vec::new()
+            }
+        };
+        log::debug!("run {} ended as {}", run.id, run.status.word());
+        (run, changes)
+    }
+
+    fn run_ops<'w>(&'w self, run: &mut Run, workspace: Workspace<'w>, refusal: Option<Refusal>) -> Vec<Change> {
+        let ops = self.plan.ops();
+        let summary = summarize(self.plan, workspace.secrets());
+        let (ledger, id, obstacle) = match self.begin(&summary, refusal.as_ref()) {
+            Ok(Some((ledger, id))) => (Some(ledger), Some(id), None),
+            Ok(None) => (None, None, None),
+            Err(obstacle) => (None, None, Some(obstacle)),
+        };
+        let begun = ledger.as_ref().map(|ledger| ledger.run).zip(id);
+
+        let mut executor = Executor::new(self.options, workspace, ledger);
+        if let Some(obstacle) = obstacle {
+            log::info!("nothing may change: {obstacle}");
+            executor.doom(first_changing(ops), obstacle);
+        }
+        if matches!(refusal, Some(Refusal::Everything(_))) {
+            executor.halt();
+        }
+        executor.run(ops);
+
+        let changes = executor.changes();
+        let state = executor.ending(&changes);
+        let reverted = executor.only_reverted(ops);
+        let Executor { workspace, reports, notes, rolled_back, .. } = executor;
+        if !rolled_back {
+            let diffs = if self.options.dry_run { Diffs::whole(&workspace) } else { Diffs::of(&workspace) };
+            run.changes = diffs.describe(&changes);
+        }
+        run.notes.extend(notes);
+        run.ops = reports;
+        run.status = self.status(&run.ops);
+        run.seal(workspace.secrets());
+        self.store(&workspace, run, &Ending { begun, summary, state, reverted });
+        changes
+    }
+
+    /// Puts a run that is to change something on record, and gives its id. A failure says why nothing may change.
+    fn begin(&self, summary: &str, refusal: Option<&Refusal>) -> Result<Option<(Ledger<'_>, String)>, Failure> {
+        if let Some(Refusal::Everything(reason) | Refusal::AllButInspection(reason)) = refusal {
+            return Err(Failure::new(Status::Refused, *reason));
+        }
+        let lock = self.lock.as_ref().map(|lock| lock.as_ref().map_err(Failure::clone)).transpose()?;
+        if self.is_repeat() {
+            return Err(repeat());
+        }
+        let Some(lock) = lock else { return Ok(None) };
+        let history = self.history()?;
+        let (key, id) = history.write(Sync::Lazy, || history.begin_run(&self.new_run(summary)))?;
+        Ok(Some((Ledger::new(history, lock, key), id)))
+    }
+
+    fn status(&self, ops: &[OpReport]) -> RunStatus {
+        if self.plan.error().is_some() {
+            RunStatus::FailedParse
+        } else if ops.iter().any(|op| op.status.is_failure()) {
+            RunStatus::Failed
+        } else if self.options.dry_run {
+            RunStatus::DryRun
+        } else {
+            RunStatus::Applied
+        }
+    }
+
+    fn new_run<'s>(&'s self, summary: &'s str) -> NewRun<'s> {
+        let Options { mode, reader, .. } = self.options;
+        NewRun { time: (self.env.clock)(), mode, reader, summary, text_hash: self.plan.text_hash() }
+    }
+
+    fn store(&self, workspace: &Workspace, run: &mut Run, ending: &Ending) {
+        let (Ok(history), false) = (self.history(), self.options.dry_run) else { return };
+        let id_if_not_stored = ending.begun.as_ref().map_or(&run.id, |(_, id)| id).clone();
+        if let Err(error) = history.write(Sync::Lazy, || self.write(history, workspace, run, ending)) {
+            run.stored = false;
+            run.id = id_if_not_stored;
+            run.notes.push(format!("This packet is not stored: {error}."));
+        }
+        history.shorten_log();
+    }
+
+    fn write(
+        &self,
+        history: &History,
+        workspace: &Workspace,
+        run: &mut Run,
+        ending: &Ending,
+    ) -> Result<(), HistoryError> {
+        let (key, id) = match &ending.begun {
+            Some(begun) => begun.clone(),
+            None => history.begin_run(&self.new_run(&ending.summary))?,
+        };
+        if self.options.store {
+            run.id = id;
+            run.stored = true;
+            put_documents(history, key, masked_text(self.plan, workspace.secrets()), run)?;
+        }
+        run.receipt = {
+            let shown = LazyCell::new(|| packet::shown_ops(run));
+            workspace.staleness.remember(history, |op| shown.get(op - 1) == Some(&true))?
+        };
+        run.refreshed = workspace.staleness.refreshed();
+        workspace.secret_files.remember(history)?;
+        // A batch that could not be put back keeps its run unfinished, so that the next run tries again.
+        if history.batch(key, Batch::Pending)?.is_empty() {
+            if self.options.store {
+                history.end_run(key, ending.state, run.status.word(), &ending.reverted)?;
+            } else {
+                history.delete_run(key)?;
+            }
+        }
+        history.prune(&self.env.limits)?;
+        if self.held_lock().is_some() { history.sweep() } else { Ok(()) }
+    }
+}
+
+fn put_documents(history: &History, key: RunKey, bundle: String, run: &Run) -> Result<(), HistoryError> {
+    let whole = [
+        (Document::Bundle, bundle),
+        (Document::Packet, packet::render(run)),
+        (Document::Json, packet::render_json(run)),
+    ];
+    for (document, text) in whole {
+        history.put_document(key, document, [text.strip_suffix('\n').unwrap_or(&text)].into_iter())?;
+    }
+    history.put_document(key, Document::Output(0), packet::list_lines(run))?;
+    for op in run.ops.iter().filter(|op| !op.output.is_empty()) {
+        history.put_document(key, Document::Output(op.number), packet::stored_lines(op))?;
+    }
+    Ok(())
+}
+
+/// The number of the op whose failure skips later changes.
+fn stopping_op(ops: &[OpReport]) -> Option<usize> {
+    ops.iter().find(|op| op.status.is_failure() && op.effect != Effect::Reads).map(|op| op.number)
+}
+
+fn repeat() -> Failure {
+    Failure::new(Status::Repeat, "This is the same text as the last run, probably from an old clipboard").hint(
+        "Copy the newest reply. To run this again on purpose, change anything in it, such as by adding CONFIRM: yes.",
+    )
+}
+
+/// The pasted text, without what it writes to secret files.
+fn masked_text(plan: &Plan, secrets: &Secrets) -> String {
+    let secret =
+        plan.ops().iter().filter(|op| op.effect() == Effect::Edits && secrets.is_secret_file(op.target.as_ref()));
+    let hide = |text: String, op: &PlannedOp| {
+        text.replace(op.source.trim_end(), &format!("{} {}\n{MASK}", op.name, op.target))
+    };
+    secrets.mask(&secret.fold(plan.text.clone(), hide)).into_owned()
+}
+
+fn summarize(plan: &Plan, secrets: &Secrets) -> String {
+    let headers = plan
+        .ops()
+        .iter()
+        .map(|op| format!("{} {}", op.name, clip(&secrets.mask(&op.target), 60)).trim_end().to_owned());
+    some_of(headers, 3)
+}

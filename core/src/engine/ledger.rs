@@ -1,0 +1,65 @@
+//! A run that may change the project: its lock, and its record in history.
+
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+use crate::disk::Lock;
+use crate::environment::{Environment, Event};
+use crate::failure::{Failure, Status};
+use crate::history::{History, HistoryError, RunKey};
+use crate::model::Change;
+use crate::wording::count;
+
+/// A wait that is shorter than this is not announced.
+const SILENT_WAIT: Duration = Duration::from_millis(300);
+const LONGEST_PAUSE: Duration = Duration::from_millis(40);
+
+/// Only with one can a run commit or start a command.
+pub(super) struct Ledger<'a> {
+    pub history: &'a History,
+    pub lock: &'a Lock,
+    pub run: RunKey,
+    /// The net effect of the run on the disk so far.
+    pub changes: Vec<Change>,
+}
+
+impl<'a> Ledger<'a> {
+    pub fn new(history: &'a History, lock: &'a Lock, run: RunKey) -> Self {
+        Ledger { history, lock, run, changes: Vec::new() }
+    }
+}
+
+/// For a run that has no ledger and needs one.
+pub(super) fn only_reads() -> Failure {
+    Failure::new(Status::Refused, "An op that says it only reads tried to change the project")
+}
+
+/// Takes the lock on `folder`, waiting for whoever has it.
+pub(super) fn wait_for_lock(env: &Environment, folder: &Path, doing: &str) -> Result<Lock, Failure> {
+    let started = Instant::now();
+    let mut pause = Duration::from_millis(1);
+    let mut announced = false;
+    loop {
+        if let Some(lock) = Lock::try_take(folder, doing).map_err(HistoryError::from)? {
+            log::debug!("took the lock for {doing}");
+            return Ok(lock);
+        }
+        let holder = Lock::holder(folder).unwrap_or_else(|_| "another Forge".into());
+        if env.parent_run.as_ref() == Some(&holder) {
+            let message = "This Forge was started by a RUN in the same project, which has the turn until it ends";
+            let hint = "Put these ops in the outer bundle. Reading works here.";
+            return Err(Failure::new(Status::Refused, message).hint(hint));
+        }
+        if env.is_cancelled() || started.elapsed().as_secs() >= env.limits.lock_seconds {
+            let waited = count(started.elapsed().as_secs() as usize, "second");
+            let message = format!("Gave up after {waited} (limits.lock_seconds): {holder} is changing this project");
+            return Err(Failure::new(Status::Refused, message).hint("Send the bundle again when it has ended."));
+        }
+        if started.elapsed() > SILENT_WAIT && !announced {
+            announced = true;
+            env.emit(Event::Waiting { holder: &holder });
+        }
+        std::thread::sleep(pause);
+        pause = (pause * 2).min(LONGEST_PAUSE);
+    }
+}

@@ -1,0 +1,15 @@
+//! The values that the rest of the engine passes around. Nothing here does any I/O.
+
+mod change;
+mod meta;
+mod path;
+mod reader;
+mod snapshot;
+
+pub(crate) use change::is_folder;
+pub use change::{Change, ChangeKind, Kind, Node};
+pub(crate) use meta::{Meta, Stamp};
+pub use path::ProjectPath;
+pub use reader::{Reader, Receipt};
+pub(crate) use snapshot::Item;
+pub use snapshot::Snapshot;

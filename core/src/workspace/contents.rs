@@ -1,0 +1,144 @@
+//! Content, wherever it is: in memory, on disk or in history.
+
+use std::collections::HashMap;
+use std::io::{self, Cursor, Read, Write};
+use std::sync::{Arc, Mutex};
+
+use super::locked;
+use crate::disk::Disk;
+use crate::failure::Failure;
+use crate::hash::Hash;
+use crate::history::History;
+use crate::model::{Kind, Node, ProjectPath};
+use crate::text::Text;
+
+/// A file's bytes or a link's target. Only what an op wrote is held in memory.
+#[derive(Clone)]
+pub(crate) enum Content {
+    Text(Arc<Text>),
+    Bytes(Arc<[u8]>),
+    /// That of a file which is on disk until the next commit.
+    Disk(ProjectPath),
+    Stored(Hash),
+}
+
+/// What is at a path, once the stage is committed.
+#[derive(Clone)]
+pub(crate) struct Entry {
+    pub kind: Kind,
+    pub mode: Option<u32>,
+    pub content: Option<Content>,
+}
+
+impl From<Node> for Entry {
+    fn from(node: Node) -> Entry {
+        Entry { kind: node.kind, mode: node.mode, content: node.hash.map(Content::Stored) }
+    }
+}
+
+pub(crate) struct Contents<'a> {
+    disk: Disk,
+    history: Result<&'a History, Failure>,
+    longest_text: u64,
+    /// Where to find content that has been hashed, but that history may not have.
+    located: Mutex<HashMap<Hash, Content>>,
+}
+
+impl<'a> Contents<'a> {
+    pub fn new(disk: Disk, history: Result<&'a History, Failure>, longest_text: u64) -> Self {
+        Contents { disk, history, longest_text, located: Mutex::default() }
+    }
+
+    pub fn history(&self) -> Result<&'a History, Failure> {
+        self.history.clone()
+    }
+
+    /// Hashes the content, and remembers where it is.
+    pub fn node_of(&self, entry: &Entry) -> io::Result<Node> {
+        let hash = entry.content.as_ref().map(|content| self.hash(content)).transpose()?;
+        Ok(Node { kind: entry.kind, mode: entry.mode, hash })
+    }
+
+    fn hash(&self, content: &Content) -> io::Result<Hash> {
+        let hash = match content {
+            Content::Stored(hash) => return Ok(*hash),
+            Content::Text(text) => Hash::of(&text.encode()),
+            other => Hash::of_stream(self.stream(other)?)?,
+        };
+        let mut located = locked(&self.located);
+        if !matches!(located.get(&hash), Some(Content::Text(_))) {
+            located.insert(hash, content.clone());
+        }
+        Ok(hash)
+    }
+
+    /// Keeps a file's text as it was read, since its undo record and its diff will both want it.
+    pub fn hold(&self, hash: Hash, text: &Arc<Text>) {
+        locked(&self.located).insert(hash, Content::Text(text.clone()));
+    }
+
+    pub fn forget_disk(&self) {
+        locked(&self.located).retain(|_, content| !matches!(content, Content::Disk(_)));
+    }
+
+    fn locate(&self, content: &Content) -> Content {
+        let located = if let Content::Stored(hash) = content { locked(&self.located).get(hash).cloned() } else { None };
+        located.unwrap_or_else(|| content.clone())
+    }
+
+    pub fn stream(&self, content: &Content) -> io::Result<Box<dyn Read>> {
+        Ok(match self.locate(content) {
+            Content::Disk(path) => Box::new(self.disk.open_file(&path)?),
+            Content::Bytes(bytes) => Box::new(Cursor::new(bytes)),
+            other => Box::new(Cursor::new(self.bytes(&other)?)),
+        })
+    }
+
+    pub fn bytes(&self, content: &Content) -> io::Result<Vec<u8>> {
+        let mut bytes = Vec::new();
+        match self.locate(content) {
+            Content::Text(text) => bytes = text.encode().into_owned(),
+            Content::Bytes(held) => bytes = held.to_vec(),
+            Content::Disk(path) => drop(self.disk.open_file(&path)?.read_to_end(&mut bytes)?),
+            Content::Stored(hash) => self.copy_stored(hash, &mut bytes)?,
+        }
+        Ok(bytes)
+    }
+
+    /// 0 for content that cannot be found, whose reading will say why.
+    pub fn size(&self, content: &Content) -> u64 {
+        match self.locate(content) {
+            Content::Text(text) => text.as_str().len() as u64,
+            Content::Bytes(bytes) => bytes.len() as u64,
+            Content::Disk(path) => self.disk.meta(&path).ok().flatten().map_or(0, |meta| meta.stamp.size),
+            Content::Stored(hash) => self.history().ok().and_then(|history| history.blob_size(hash).ok()?).unwrap_or(0),
+        }
+    }
+
+    /// The text, or `None` for content that is binary or over the limit for text.
+    pub fn text(&self, content: &Content) -> io::Result<Option<Arc<Text>>> {
+        Ok(match self.locate(content) {
+            Content::Text(text) => Some(text),
+            other if self.size(&other) > self.longest_text => None,
+            other => Text::decode(self.bytes(&other)?).map(Arc::new),
+        })
+    }
+
+    /// Writes content that history has, from memory if it is there too.
+    pub fn copy_stored(&self, hash: Hash, out: &mut dyn Write) -> io::Result<()> {
+        match self.locate(&Content::Stored(hash)) {
+            Content::Text(text) => out.write_all(&text.encode()),
+            _ => self.history().map_err(io::Error::other)?.copy_blob(hash, out),
+        }
+    }
+
+    /// Makes sure that history has the node's content. Says no if that has changed since it was hashed.
+    pub fn keep(&self, node: Option<Node>) -> Result<bool, Failure> {
+        let Some(hash) = node.and_then(|node| node.hash) else { return Ok(true) };
+        let history = self.history()?;
+        if history.blob_size(hash)?.is_some() {
+            return Ok(true);
+        }
+        self.stream(&Content::Stored(hash)).map_or(Ok(false), |content| Ok(history.put_blob(hash, content)?))
+    }
+}

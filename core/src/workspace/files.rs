@@ -1,0 +1,239 @@
+//! Reading the project: the disk, with the stage laid over it.
+
+use std::collections::HashMap;
+use std::io::{self, Read};
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex};
+
+use super::contents::{Content, Contents, Entry};
+use super::names::Names;
+use super::secret_files::SecretFiles;
+use super::stage::Stage;
+use super::{Walk, locked, walk};
+use crate::disk::{Disk, path_from_bytes};
+use crate::environment::Environment;
+use crate::failure::{Failure, Status};
+use crate::hash::Hash;
+use crate::history::History;
+use crate::limits::Limits;
+use crate::model::{Kind, Meta, Node, ProjectPath};
+use crate::secrets::{Secrets, View};
+use crate::text::Text;
+use crate::wording::size;
+
+/// A text file as it stands at this point of the run.
+pub struct TextFile {
+    pub path: ProjectPath,
+    pub text: Arc<Text>,
+    pub(super) mode: Option<u32>,
+    /// What the disk had, if the text came from there.
+    pub(super) disk: Option<(Meta, Hash)>,
+}
+
+impl TextFile {
+    pub(super) fn disk_hash(&self) -> Option<Hash> {
+        self.disk.map(|(_, hash)| hash)
+    }
+}
+
+/// The project's files as they will be once the stage is committed. Several threads may read them at once.
+pub struct Files<'a> {
+    pub(crate) env: &'a Environment,
+    pub(crate) disk: Disk,
+    pub(crate) stage: Stage,
+    pub(crate) contents: Contents<'a>,
+    pub(crate) names: Names,
+    pub(crate) secret_files: SecretFiles,
+    /// Each op looks at every folder above its path, so those are remembered until the disk changes.
+    real_folders: Mutex<HashMap<ProjectPath, Meta>>,
+}
+
+impl<'a> Files<'a> {
+    pub(super) fn open(env: &'a Environment, history: Result<&'a History, Failure>) -> Result<Self, Failure> {
+        let disk = Disk::open(&env.root).map_err(|error| Failure::io("The project's folder", error))?;
+        let files = Files {
+            env,
+            stage: Stage::default(),
+            contents: Contents::new(disk.clone(), history, env.limits.file_bytes),
+            names: Names::new(env),
+            secret_files: SecretFiles::new(env),
+            real_folders: Mutex::default(),
+            disk,
+        };
+        files.secret_files.learn(&files);
+        Ok(files)
+    }
+
+    pub fn history(&self) -> Result<&'a History, Failure> {
+        self.contents.history()
+    }
+
+    pub fn secrets(&self) -> &Secrets {
+        &self.secret_files.secrets
+    }
+
+    /// The path that a bundle's text names, following every link. It need not exist.
+    pub fn resolve(&self, text: &str) -> Result<ProjectPath, Failure> {
+        self.names.resolve(self, text)
+    }
+
+    /// As [`Files::resolve`], but a link at the end is meant itself.
+    pub fn resolve_link(&self, text: &str) -> Result<ProjectPath, Failure> {
+        self.names.resolve_link(self, text)
+    }
+
+    /// Fails unless ops may change `path`.
+    pub fn check_writable(&self, path: &ProjectPath) -> Result<(), Failure> {
+        self.names.check_writable(path)
+    }
+
+    /// The failure for a path that is not there, naming the files that may have been meant.
+    pub fn not_found(&self, path: &ProjectPath) -> Failure {
+        self.names.not_found(self, path)
+    }
+
+    /// `start` and what is under it, but for what is ignored or a tool's. Naming such a path is asking to see it.
+    pub fn walk(&self, start: &ProjectPath) -> Walk {
+        walk::visible(self, start)
+    }
+
+    /// `start` and all that is under it, in tree order.
+    pub fn walk_everything(&self, start: &ProjectPath) -> Result<Vec<(ProjectPath, Kind)>, Failure> {
+        walk::everything(self, start)
+    }
+
+    /// What is at the path, or `None` if it does not exist.
+    pub fn kind(&self, path: &ProjectPath) -> Result<Option<Kind>, Failure> {
+        Ok(self.entry(path)?.map(|entry| entry.kind))
+    }
+
+    /// The kind of a path that must exist.
+    pub fn existing(&self, path: &ProjectPath) -> Result<Kind, Failure> {
+        self.kind(path)?.ok_or_else(|| self.not_found(path))
+    }
+
+    /// Where the link at `path` points, if there is one.
+    pub fn link_target(&self, path: &ProjectPath) -> Option<PathBuf> {
+        let link = self.entry(path).ok()?.filter(|entry| entry.kind == Kind::Link)?;
+        self.contents.bytes(&link.content?).ok().map(|target| path_from_bytes(&target))
+    }
+
+    /// What is at `path`, by hash.
+    pub fn node(&self, path: &ProjectPath) -> Result<Option<Node>, Failure> {
+        let node = self.entry(path)?.map(|entry| self.contents.node_of(&entry));
+        node.transpose().map_err(|error| Failure::io(path, error))
+    }
+
+    /// The size in bytes of a file that exists.
+    pub fn size(&self, path: &ProjectPath) -> Result<u64, Failure> {
+        Ok(self.entry(path)?.and_then(|entry| entry.content).map_or(0, |content| self.contents.size(&content)))
+    }
+
+    /// The bytes of a regular file that a walk has found.
+    pub fn reader(&self, path: &ProjectPath) -> io::Result<Box<dyn Read>> {
+        let Some(staged) = self.stage.get(path) else { return self.contents.stream(&Content::Disk(path.clone())) };
+        self.contents.stream(staged.content().ok_or(io::ErrorKind::NotFound)?)
+    }
+
+    /// The text file at `path`, or a failure that says what is there instead.
+    pub fn open_text(&self, path: &ProjectPath) -> Result<TextFile, Failure> {
+        let entry = self.entry(path)?.ok_or_else(|| self.not_found(path))?;
+        let content = match (entry.kind, entry.content) {
+            (Kind::File, Some(content)) => content,
+            (Kind::Folder, _) => return Err(Failure::new(Status::Io, format!("{path} is a folder"))),
+            _ => return Err(Failure::new(Status::InvalidTarget, format!("{path} is not a regular file"))),
+        };
+        self.meet(path);
+        let (bytes, limit) = (self.contents.size(&content), self.env.limits.file_bytes);
+        if bytes > limit {
+            let message = format!("{path} is {}, {}", size(bytes), Limits::over("file_bytes", limit));
+            return Err(Failure::new(Status::Refused, message).hint("RUN a command such as head, grep or sed on it."));
+        }
+        let unreadable = |error| Failure::io(path, error);
+        let (text, disk) = if self.stage.get(path).is_some() {
+            (self.contents.text(&content).map_err(unreadable)?, None)
+        } else {
+            // The stamp comes first, so that a write during the read is noticed at the commit.
+            let meta = self.disk.meta(path).map_err(unreadable)?;
+            let raw = self.contents.bytes(&content).map_err(unreadable)?;
+            let disk = meta.map(|meta| (meta, Hash::of(&raw)));
+            (Text::decode(raw).map(Arc::new), disk)
+        };
+        let binary = || Failure::new(Status::InvalidTarget, format!("{path} is binary ({}), not text", size(bytes)));
+        Ok(TextFile { path: path.clone(), text: text.ok_or_else(binary)?, mode: entry.mode, disk })
+    }
+
+    /// The file's text with its secrets masked, for showing.
+    pub fn view<'f>(&self, file: &'f TextFile) -> View<'f> {
+        self.secrets().view(file.path.as_path(), file.text.as_str())
+    }
+
+    /// The content of a node of this run or of history, or `None` for a folder or a file that is binary or too large.
+    pub fn text_at(&self, node: Node) -> Result<Option<Arc<Text>>, Failure> {
+        let Some(hash) = node.hash else { return Ok(None) };
+        self.contents.text(&Content::Stored(hash)).map_err(|error| Failure::io("Reading from history", error))
+    }
+
+    /// The bytes of a node, which should be one that [`Files::text_at`] gives text for.
+    pub fn bytes_at(&self, node: Node) -> Result<Vec<u8>, Failure> {
+        let Some(hash) = node.hash else { return Ok(Vec::new()) };
+        self.contents.bytes(&Content::Stored(hash)).map_err(|error| Failure::io("Reading from history", error))
+    }
+
+    /// What a folder holds, in tree order.
+    pub(crate) fn children(&self, folder: &ProjectPath) -> io::Result<Vec<(ProjectPath, Kind)>> {
+        let is_on_disk = self.stage.get(folder).is_none_or(|staged| staged.was_folder());
+        let mut children = if is_on_disk { self.disk.list(folder)? } else { Vec::new() };
+        children.retain(|(path, _)| self.stage.get(path).is_none());
+        children.extend(self.stage.children(folder));
+        children.sort_unstable_by(|a, b| a.0.cmp(&b.0));
+        Ok(children)
+    }
+
+    /// Learns the values in `path`, if it is a secret file.
+    pub(crate) fn meet(&self, path: &ProjectPath) {
+        self.secret_files.meet(self, path);
+    }
+
+    pub(crate) fn entry(&self, path: &ProjectPath) -> Result<Option<Entry>, Failure> {
+        match self.stage.get(path) {
+            Some(staged) => Ok(staged.now.clone()),
+            None => self.disk_meta(path)?.map(|meta| self.disk_entry(path, meta)).transpose(),
+        }
+    }
+
+    pub(crate) fn disk_entry(&self, path: &ProjectPath, meta: Meta) -> Result<Entry, Failure> {
+        let content = match meta.kind {
+            Kind::File => Some(Content::Disk(path.clone())),
+            Kind::Link => {
+                let target = self.disk.link_target(path).map_err(|error| Failure::io(path, error))?;
+                Some(Content::Bytes(target.into()))
+            }
+            Kind::Folder | Kind::Special => None,
+        };
+        Ok(Entry { kind: meta.kind, mode: meta.mode, content })
+    }
+
+    pub(crate) fn disk_meta(&self, path: &ProjectPath) -> Result<Option<Meta>, Failure> {
+        if let Some(folder) = locked(&self.real_folders).get(path) {
+            return Ok(Some(*folder));
+        }
+        // What is above it must be a folder on disk, not a link, whatever is staged there.
+        if let Some(above) = path.parent().filter(|above| !above.is_root())
+            && self.disk_meta(&above)?.is_none_or(|above| above.kind != Kind::Folder)
+        {
+            return Ok(None);
+        }
+        let meta = self.disk.meta(path).map_err(|error| Failure::io(path, error))?;
+        if let Some(folder) = meta.filter(|meta| meta.kind == Kind::Folder) {
+            locked(&self.real_folders).insert(path.clone(), folder);
+        }
+        Ok(meta)
+    }
+
+    /// To be called whenever the disk changes.
+    pub(crate) fn forget_disk(&self) {
+        self.contents.forget_disk();
+        locked(&self.real_folders).clear();
+    }
+}

@@ -1,0 +1,151 @@
+//! From the name in a bundle to a path inside the root, and what may be done there.
+
+use std::path::{Component, Path, PathBuf};
+use std::sync::OnceLock;
+
+use super::Files;
+use crate::disk;
+use crate::environment::{Environment, PathRule};
+use crate::failure::{Failure, Status};
+use crate::model::{Kind, ProjectPath};
+use crate::wording::{nearest, some_of};
+
+const MOST_LINKS: usize = 40;
+const LONGEST_PATH: usize = 8192;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum LastLink {
+    Followed,
+    Meant,
+}
+
+pub(crate) struct Names {
+    root: PathBuf,
+    /// Those of Forge's own folders and files that lie inside the root.
+    own_paths: Vec<ProjectPath>,
+    protected: Option<PathRule>,
+    /// For suggestions only, so it need not be current.
+    all_files: OnceLock<Vec<ProjectPath>>,
+}
+
+impl Names {
+    pub fn new(env: &Environment) -> Names {
+        let own_places = [&env.home, &env.storage, &env.aliases].into_iter().filter_map(|path| disk::real_place(path));
+        Names {
+            root: env.root.clone(),
+            own_paths: own_places.filter_map(|place| inside(&env.root, &place)).collect(),
+            protected: env.protected.clone(),
+            all_files: OnceLock::new(),
+        }
+    }
+
+    pub fn resolve(&self, files: &Files, text: &str) -> Result<ProjectPath, Failure> {
+        self.follow(files, text, LastLink::Followed)
+    }
+
+    pub fn resolve_link(&self, files: &Files, text: &str) -> Result<ProjectPath, Failure> {
+        self.follow(files, text, LastLink::Meant)
+    }
+
+    fn follow(&self, files: &Files, text: &str, last_link: LastLink) -> Result<ProjectPath, Failure> {
+        let (place, links) = self.travel(files, text, last_link)?;
+        let Some(path) = inside(&self.root, &place).filter(|_| !text.starts_with("~/")) else {
+            let why = if links > 0 { "leads through a link to outside the project" } else { "is outside the project" };
+            return Err(invalid(text, why).hint("Paths start at the project's root. `MAP .` shows it."));
+        };
+        if self.is_forges_own(&path) {
+            return Err(invalid(text, "is in Forge's own folder"));
+        }
+        if links > 0 {
+            files.secrets().link(Path::new(text), path.as_path());
+        }
+        Ok(path)
+    }
+
+    /// The absolute place that `text` leads to, and the number of links on the way.
+    fn travel(&self, files: &Files, text: &str, last_link: LastLink) -> Result<(PathBuf, usize), Failure> {
+        let mut place = self.root.clone();
+        let mut rest = PathBuf::from(text);
+        let mut links = 0;
+        loop {
+            if place.as_os_str().len() + rest.as_os_str().len() > LONGEST_PATH {
+                return Err(Failure::new(Status::InvalidPath, "The path is longer than any file system allows"));
+            }
+            let mut parts = rest.components();
+            let Some(part) = parts.next() else { return Ok((place, links)) };
+            let mut beyond = parts.as_path().to_owned();
+            match part {
+                Component::CurDir => {}
+                Component::ParentDir => drop(place.pop()),
+                _ => place.push(part),
+            }
+            let is_meant_itself = last_link == LastLink::Meant && beyond.as_os_str().is_empty();
+            if matches!(part, Component::Normal(_))
+                && !is_meant_itself
+                && let Some(target) = self.link_at(files, &place)
+            {
+                links += 1;
+                if links > MOST_LINKS {
+                    return Err(invalid(text, "goes through a loop of links"));
+                }
+                place.pop();
+                beyond = target.components().chain(beyond.components()).collect();
+            }
+            rest = beyond;
+        }
+    }
+
+    fn link_at(&self, files: &Files, place: &Path) -> Option<PathBuf> {
+        match inside(&self.root, place) {
+            Some(path) => files.link_target(&path),
+            None => disk::link_outside(place),
+        }
+    }
+
+    pub fn check_writable(&self, path: &ProjectPath) -> Result<(), Failure> {
+        let (status, why) = if path.is_root() {
+            (Status::InvalidPath, "is the project's root")
+        } else if path.as_path().iter().any(|part| part.eq_ignore_ascii_case(".git")) {
+            (Status::InvalidPath, "belongs to git, and Forge writes nothing there")
+        } else if self.is_forges_own(path) {
+            (Status::InvalidPath, "is in Forge's own folder")
+        } else if self.is_protected(path) {
+            (Status::Refused, "is protected, and must stay as it is")
+        } else {
+            return Ok(());
+        };
+        Err(Failure::new(status, format!("{path} {why}")))
+    }
+
+    pub fn is_protected(&self, path: &ProjectPath) -> bool {
+        self.protected.as_ref().is_some_and(|protected| protected(path.as_path()))
+    }
+
+    pub fn is_forges_own(&self, path: &ProjectPath) -> bool {
+        self.own_paths.iter().any(|own| path.is_within(own))
+    }
+
+    pub fn not_found(&self, files: &Files, path: &ProjectPath) -> Failure {
+        let failure = Failure::new(Status::NotFound, format!("There is no {path}"));
+        let all = self.all_files.get_or_init(|| files.walk(&ProjectPath::root()).files().cloned().collect());
+        let name = path.name();
+        let wanted = name.rsplit('\\').next().unwrap_or_default().trim_matches(['`', '"', '\'']);
+        let folder = path.parent().unwrap_or_else(ProjectPath::root);
+        let siblings = all.iter().filter(|file| file.as_path().parent() == Some(folder.as_path()));
+        let sibling = nearest(wanted, siblings.filter_map(|file| file.as_path().file_name()?.to_str()));
+        let namesakes = all.iter().filter(|file| file.name() == wanted).cloned();
+        let candidates = namesakes.chain(sibling.map(|name| folder.child(name)));
+        let mut meant: Vec<_> =
+            candidates.filter(|file| matches!(files.kind(file), Ok(Some(Kind::File)))).take(5).collect();
+        meant.dedup();
+        if meant.is_empty() { failure } else { failure.hint(format!("Did you mean {}?", some_of(meant, 5))) }
+    }
+}
+
+fn inside(root: &Path, place: &Path) -> Option<ProjectPath> {
+    ProjectPath::new(place.strip_prefix(root).ok()?)
+}
+
+fn invalid(text: &str, why: &str) -> Failure {
+    Failure::new(Status::InvalidPath, format!("{text} {why}"))
+}

@@ -1,0 +1,87 @@
+//! From an op's edits to the whole lines that they make. Whatever the op matched on, the file's encoding and the mask
+//! are dealt with here, once.
+
+use std::collections::HashSet;
+use std::ops::Range;
+
+use super::TextFile;
+use crate::failure::{Failure, Status};
+use crate::lines::{Shift, count_newlines};
+use crate::model::ProjectPath;
+use crate::secrets::MASK;
+use crate::text::{Edit, Text};
+
+/// Whole lines that take the place of others.
+pub(super) struct Splice {
+    pub span: Range<usize>,
+    pub lines: String,
+    /// How it moves the lines that stay, or `None` if the author wrote every line.
+    pub shifts: Option<Vec<Shift>>,
+}
+
+impl Splice {
+    /// One for all of `edits`, or `None` if they change nothing.
+    pub fn new(file: &TextFile, edits: &[Edit]) -> Result<Option<Splice>, Failure> {
+        let (Some(first), Some(last)) = (edits.first(), edits.last()) else { return Ok(None) };
+        let body = file.text.as_str();
+        let misplaced =
+            || Failure::new(Status::Runtime, format!("The edits to {} overlap, or lie outside it", file.path));
+        let start = body.get(..first.span.start).ok_or_else(misplaced)?.rfind('\n').map_or(0, |at| at + 1);
+        let end = last.span.end + body.get(last.span.end..).ok_or_else(misplaced)?.find('\n').map_or(0, |at| at + 1);
+
+        let mut lines = String::new();
+        let mut shifts = Vec::new();
+        let mut copied = start;
+        let mut line = file.text.line_at(start);
+        for Edit { span, replacement } in edits {
+            let (kept, old) = body.get(copied..span.start).zip(body.get(span.clone())).ok_or_else(misplaced)?;
+            check_insertion(&file.path, &file.text, old, replacement)?;
+            line += count_newlines(kept);
+            shifts.extend(shift(line, span.start == 0 || body[..span.start].ends_with('\n'), old, replacement));
+            line += count_newlines(old);
+            lines.extend([kept, replacement]);
+            copied = span.end;
+        }
+        lines.push_str(&body[copied..end]);
+        if !lines.is_empty() && !lines.ends_with('\n') {
+            lines.push('\n');
+        }
+        if start == 0 && file.text.has_bom() && lines.starts_with('\u{feff}') {
+            lines.remove(0);
+        }
+        if lines == body[start..end] {
+            return Ok(None);
+        }
+        Ok(Some(Splice { span: start..end, lines, shifts: Some(shifts) }))
+    }
+}
+
+/// What putting `new` in the place of `old`, which starts on `line`, does to line numbers.
+fn shift(line: usize, at_line_start: bool, old: &str, new: &str) -> Option<Shift> {
+    if count_newlines(old) == count_newlines(new) {
+        return None;
+    }
+    let whole_lines = at_line_start && [old, new].iter().all(|text| text.is_empty() || text.ends_with('\n'));
+    Some(if whole_lines {
+        Shift::between(line, old, new)
+    } else {
+        Shift::between(line, &format!("{old}\n"), &format!("{new}\n"))
+    })
+}
+
+pub(super) fn check_insertion(path: &ProjectPath, text: &Text, old: &str, new: &str) -> Result<(), Failure> {
+    if new.matches(MASK).count() > old.matches(MASK).count() {
+        let message =
+            format!("This would write {MASK} into {path}, but that only stands for a secret that was not shown");
+        return Err(Failure::new(Status::Refused, message).hint("Edit around that line and leave it as it is."));
+    }
+    if text.is_bytewise() && !new.is_ascii() {
+        let kept: HashSet<_> = old.lines().collect();
+        if new.lines().any(|line| !line.is_ascii() && !kept.contains(line)) {
+            let message = format!("{path} is not UTF-8 and its encoding is unknown, so only ASCII can be added to it");
+            return Err(Failure::new(Status::Refused, message)
+                .hint("Use ASCII, or first convert the file with a RUN of iconv."));
+        }
+    }
+    Ok(())
+}
