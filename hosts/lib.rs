@@ -54,6 +54,6 @@ pub fn first_boot_text(env: &Environment) -> String {
     let (project, options) = (forge_core::Project::open(env), Options::default());
     let (text, look) = briefing::first_boot(&project, &options);
     // If this cannot be recorded, nor can an edit, and the run that tries one says why.
-    let _ = project.delivered(&options.reader, &look);
+    let _ = project.delivered(&options.reader, &look.receipt);
     text
 }

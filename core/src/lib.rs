@@ -38,7 +38,6 @@ pub mod workspace;
 
 pub use action::{Action, Request};
 pub use directive::{Choices, Directive, Value};
-pub use disk::create_private_folder;
 pub use engine::{Checkpoints, Context, Options, Outdated, Preview};
 pub use environment::{Clock, DirectLauncher, Environment, Event, Hooks, Launcher, Observer, PathRule, SkillLoader};
 pub use failure::{Failure, Status};
@@ -50,6 +49,6 @@ pub use op::{
     ContentCheck, Effect, Expander, Op, Outcome, PatchMeasure, Registry, Severity, Spec, SyntaxProblem, Target,
 };
 pub use plan::{Plan, PlanError, PlannedOp};
-pub use project::{HistorySize, OnConflict, Project, recover};
+pub use project::{HistorySize, OnConflict, Project};
 pub use run::{ChangedFile, OpReport, Run, RunStatus};
 pub use text::{Edit, Text};

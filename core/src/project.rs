@@ -200,7 +200,7 @@ impl Project {
     /// For masking many texts with the secrets as they are now.
     pub fn with_secrets<T>(&self, work: impl FnOnce(&Secrets) -> T) -> T {
         let history = self.history().map_err(Failure::from);
-        match Workspace::open(&self.env, history.as_deref().map_err(Failure::clone)) {
+        match Workspace::open(Reader::Person, &self.env, history.as_deref().map_err(Failure::clone)) {
             Ok(workspace) => work(workspace.secrets()),
             Err(_) => work(&Secrets::new(self.env.mask_secrets, &self.env.secret_values)),
         }
@@ -243,7 +243,7 @@ impl Project {
     /// Lends the files as they are now, to read.
     pub fn inspect<T>(&self, work: impl FnOnce(&Workspace) -> T) -> Result<T, Failure> {
         let history = self.history().map_err(Failure::from);
-        let workspace = Workspace::open(&self.env, history.as_deref().map_err(Failure::clone))?;
+        let workspace = Workspace::open(Reader::Person, &self.env, history.as_deref().map_err(Failure::clone))?;
         Ok(work(&workspace))
     }
 
@@ -253,7 +253,7 @@ impl Project {
     }
 
     fn between_hooks<E>(&self, plan: &Plan, options: &Options, run: impl FnOnce() -> Result<Run, E>) -> Result<Run, E> {
-        let applies = options.delivered && !options.dry_run && !plan.ops().is_empty();
+        let applies = !options.dry_run && !plan.ops().is_empty();
         let (Some(hooks), true) = (&self.env.hooks, applies) else { return run() };
         if let Err(reason) = hooks.before_run(plan, &self.env) {
             return Ok(self.refuse(plan, options, &reason));
@@ -313,13 +313,4 @@ impl Plan {
     pub fn refuse(&self, env: &Environment, options: &Options, reason: &str) -> Run {
         Project::open(env).refuse(self, options, reason)
     }
-
-    pub fn only_inspect(&self, env: &Environment, options: &Options, reason: &str) -> Run {
-        let project = Project::open(env);
-        project.deliver(project.only_inspect(self, options, reason), options)
-    }
-}
-
-pub fn recover(env: &Environment) -> Vec<String> {
-    Project::open(env).recover()
 }

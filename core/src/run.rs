@@ -2,7 +2,7 @@
 
 use crate::bundle::Problem;
 use crate::failure::Status;
-use crate::model::{ChangeKind, ProjectPath, Receipt};
+use crate::model::{ChangeKind, Receipt};
 use crate::op::Effect;
 use crate::output::Section;
 use crate::secrets::Secrets;
@@ -44,8 +44,6 @@ pub struct Run {
     pub problems: Vec<Problem>,
     pub ops: Vec<OpReport>,
     pub changes: Vec<ChangedFile>,
-    /// The stale files that its packet makes fresh, provided that it arrives.
-    pub refreshed: Vec<ProjectPath>,
     /// For [`Project::delivered`](crate::Project::delivered).
     pub receipt: Receipt,
     /// The most bytes in its packet.

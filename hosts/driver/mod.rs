@@ -115,7 +115,7 @@ impl Driver {
 
     /// To be called once the whole packet has left for the reader. Until then its line numbers count for nothing.
     pub fn delivered(&self, run: &Run, view: &dyn View) {
-        if let Err(error) = self.project.delivered(&self.options.reader, run) {
+        if let Err(error) = self.project.delivered(&self.options.reader, &run.receipt) {
             view.warn(&format!("Could not record which lines the assistant has seen: {error}."));
         }
     }

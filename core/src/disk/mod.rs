@@ -13,8 +13,7 @@ use std::sync::Arc;
 
 pub(crate) use lock::Lock;
 pub(crate) use outside::*;
-pub use system::create_private_folder;
-pub(crate) use system::{path_from_bytes, path_to_bytes};
+pub(crate) use system::{create_private_folder, path_from_bytes, path_to_bytes};
 
 use crate::hash::Hash;
 use crate::model::{Kind, Meta, Node, ProjectPath};

@@ -11,7 +11,7 @@ use crate::disk::Lock;
 use crate::environment::Environment;
 use crate::failure::{Failure, Status};
 use crate::history::{Batch, Document, History, HistoryError, NewRun, RunKey, State, StoredRun, Sync};
-use crate::model::{Change, Node, Reader, Receipt};
+use crate::model::{Change, Node, Receipt};
 use crate::op::Effect;
 use crate::packet;
 use crate::plan::{Plan, PlannedOp};
@@ -113,8 +113,7 @@ impl<'a> Execution<'a> {
     }
 
     fn workspace<'w>(&'w self, env: &'w Environment) -> Result<Workspace<'w>, Failure> {
-        let reader = if self.options.delivered { self.options.reader.clone() } else { Reader::Person };
-        Workspace::open_for(reader, env, self.history())
+        Workspace::open(self.options.reader.clone(), env, self.history())
     }
 
     /// Until the runs that died are ended, nothing may change.
@@ -191,7 +190,6 @@ impl<'a> Execution<'a> {
             problems: self.plan.problems().to_vec(),
             ops: Vec::new(),
             changes: Vec::new(),
-            refreshed: Vec::new(),
             receipt: Receipt::default(),
             budget: self.env.budget,
         };
@@ -306,7 +304,6 @@ impl<'a> Execution<'a> {
             let shown = LazyCell::new(|| packet::shown_ops(run));
             workspace.staleness.remember(history, |op| shown.get(op - 1) == Some(&true))?
         };
-        run.refreshed = workspace.staleness.refreshed();
         workspace.secret_files.remember(history)?;
         // A batch that could not be put back keeps its run unfinished, so that the next run tries again.
         if history.batch(key, Batch::Pending)?.is_empty() {

@@ -29,22 +29,13 @@ pub struct Options {
     pub dry_run: bool,
     /// Whether a failure puts everything back.
     pub atomic: bool,
-    /// Whether the packet goes to the author of the next bundle. If not, what it shows makes no file fresh.
-    pub delivered: bool,
     /// Who wrote the bundle, and will get its packet.
     pub reader: Reader,
 }
 
 impl Default for Options {
     fn default() -> Self {
-        Options {
-            mode: "dev".into(),
-            store: true,
-            dry_run: false,
-            atomic: false,
-            delivered: true,
-            reader: Reader::Chat,
-        }
+        Options { mode: "dev".into(), store: true, dry_run: false, atomic: false, reader: Reader::Chat }
     }
 }
 

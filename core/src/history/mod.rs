@@ -17,7 +17,6 @@ use std::time::Duration;
 use rusqlite::config::DbConfig;
 use rusqlite::{Connection, ErrorCode, OpenFlags, Params, Row};
 
-pub use crate::disk::create_private_folder;
 pub(crate) use runs::{Batch, NewRun, State};
 pub use runs::{Document, Role, RunKey, StoredRun, lane};
 pub use snapshots::CheckpointInfo;

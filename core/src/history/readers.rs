@@ -29,11 +29,6 @@ impl History {
         self.execute(sql, (to, Hash::UNKNOWN, from)).map(drop)
     }
 
-    /// Makes a file stale again, when the packet that showed it has not reached the chat.
-    pub fn make_stale(&self, path: &ProjectPath) -> Result<()> {
-        self.set_seen(&Reader::Chat, path, Some(Hash::UNKNOWN))
-    }
-
     fn add_reader(&self, reader: &Reader) -> Result<()> {
         if self.execute("INSERT OR IGNORE INTO readers VALUES (?)", [reader])? > 0 {
             let sql = "DELETE FROM readers WHERE rowid IN (

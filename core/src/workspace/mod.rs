@@ -31,7 +31,6 @@ use crate::limits::Limits;
 use crate::lines::LineRange;
 pub use crate::model::{Change, ChangeKind, Kind, Node, ProjectPath, Snapshot};
 use crate::model::{Meta, Reader};
-use crate::run::ChangedFile;
 use crate::text::{Edit, Text};
 use splice::{Splice, check_insertion};
 use staleness::Trail;
@@ -61,25 +60,13 @@ impl<'a> Deref for Workspace<'a> {
 }
 
 impl<'a> Workspace<'a> {
-    pub fn open(env: &'a Environment, history: Result<&'a History, Failure>) -> Result<Self, Failure> {
-        Workspace::open_for(Reader::Person, env, history)
-    }
-
-    pub(crate) fn open_for(
+    pub(crate) fn open(
         reader: Reader,
         env: &'a Environment,
         history: Result<&'a History, Failure>,
     ) -> Result<Self, Failure> {
         let staleness = Staleness::new(history.as_ref().ok().copied(), reader);
         Ok(Workspace { files: Files::open(env, history)?, staleness, undo: Vec::new() })
-    }
-
-    pub fn describe(&self, changes: &[Change], _whole: bool) -> Vec<ChangedFile> {
-        Diffs::of(self).describe(changes)
-    }
-
-    pub fn unified_diff(&self, change: &Change) -> Result<String, Failure> {
-        Diffs::of(self).unified(change)
     }
 
     /// Records that the packet shows this file as it is now, which makes a stale file fresh for the next bundle.

@@ -195,11 +195,6 @@ impl<'a> Staleness<'a> {
         }
     }
 
-    pub fn refreshed(&self) -> Vec<ProjectPath> {
-        let trails = self.trails.iter().filter(|(_, trail)| trail.refreshed_by.is_some());
-        trails.map(|(path, _)| path.clone()).collect()
-    }
-
     /// Stores what the reader knows even if the packet is lost. What makes a stale file fresh goes in the receipt,
     /// if `is_shown` says that the packet has that op's output.
     pub fn remember(&self, history: &History, is_shown: impl Fn(usize) -> bool) -> Result<Receipt, HistoryError> {
