@@ -11,6 +11,7 @@ use nom::sequence::{preceded, separated_pair, terminated};
 use nom::{IResult, Parser};
 
 use crate::hidden::is_hidden;
+use crate::op::Registry;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum BlockKind {
@@ -59,6 +60,12 @@ pub(super) enum Token {
         target: String,
     },
     Other,
+}
+
+impl Token {
+    pub fn is_op(&self, registry: &Registry) -> bool {
+        matches!(self, Token::Header { name, .. } if registry.get(name).is_some())
+    }
 }
 
 pub(super) const NO_BREAK_SPACES: [char; 3] = ['\u{a0}', '\u{2007}', '\u{202f}'];
@@ -115,9 +122,11 @@ fn marker<'a>(edge: &'static str) -> impl Parser<&'a str, Output = Marker, Error
 pub struct Fence {
     /// Its indentation, counting any list marker before it.
     pub indent: usize,
-    /// The first word after the marks, in lower case.
+    /// The first word after the marks, in lower case. An attribute such as `id="a"` is no label.
     pub label: String,
     marks: String,
+    /// Whether the line has only its marks, as one that closes a fence must.
+    is_bare: bool,
 }
 
 impl Fence {
@@ -127,13 +136,14 @@ impl Fence {
         let marks = verify(alt((take_while1(|c| c == '`'), take_while1(|c| c == '~'))), |marks: &str| marks.len() >= 3);
         let parsed: IResult<&str, (&str, &str)> = (recognize((space0, opt(bullet))), marks).parse(&line);
         let (info, (indent, marks)) = parsed.ok().filter(|(info, _)| !info.contains('`'))?;
-        let label = info.split_whitespace().next().unwrap_or_default().to_lowercase();
-        Some(Fence { indent: indent.len(), label, marks: marks.into() })
+        let word = info.split_whitespace().next().unwrap_or_default();
+        let label = if word.contains('=') { String::new() } else { word.to_lowercase() };
+        let is_bare = word.is_empty() && indent.trim().is_empty();
+        Some(Fence { indent: indent.len(), label, marks: marks.into(), is_bare })
     }
 
     pub fn is_closed_by(&self, line: &str) -> bool {
-        let closes =
-            |end: Fence| end.indent == self.indent && end.label.is_empty() && end.marks.starts_with(&self.marks);
-        Fence::parse(line).is_some_and(closes) && mend(line).trim_start().starts_with(['`', '~'])
+        Fence::parse(line)
+            .is_some_and(|end| end.is_bare && end.indent == self.indent && end.marks.starts_with(&self.marks))
     }
 }

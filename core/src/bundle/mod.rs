@@ -6,6 +6,7 @@ mod extract;
 mod grammar;
 mod parse;
 mod reasoning;
+mod reply;
 
 use std::borrow::Cow;
 use std::fmt;
@@ -36,6 +37,11 @@ impl Problem {
 
     pub(crate) fn at(line: Line, message: impl Into<String>) -> Problem {
         Problem { line: Some((line.number, line.text.to_owned())), ..Problem::new(message) }
+    }
+
+    fn cut_off(line: Line, what: &str) -> Problem {
+        Problem::at(line, format!("{what} is never closed, so the text was probably cut off"))
+            .hint("Nothing ran. Send all of it again; if it is long, as several smaller bundles.")
     }
 
     pub fn hint(mut self, hint: impl Into<String>) -> Problem {

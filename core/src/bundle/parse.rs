@@ -1,7 +1,6 @@
 //! Grouping a bundle's lines into ops, with their directives and blocks.
 
 use super::args::Block;
-use super::extract::cut_off;
 use super::grammar::{BlockKind, Fence, Marker, NO_BREAK_SPACES, Token, marker_token, mend, token};
 use super::{Line, Problem};
 
@@ -39,62 +38,83 @@ pub(super) fn block_end(marker: &Marker, lines: &[Line]) -> Option<usize> {
 
 /// `plain_spaces` says whether the paste has any; if not, its no-break spaces all stand for them.
 /// It stops once it has more than `most` ops or problems.
-pub(crate) fn parse<'a>(mut rest: &[Line<'a>], plain_spaces: bool, most: usize) -> Parsed<'a> {
-    let mut parsed = Parsed::default();
-    let mut straying = false;
-    while let Some((&line, after)) = rest.split_first().filter(|_| parsed.ops.len().max(parsed.problems.len()) <= most)
+pub(crate) fn parse<'a>(lines: &[Line<'a>], plain_spaces: bool, most: usize) -> Parsed<'a> {
+    let mut parser = Parser { rest: lines, plain_spaces, most, parsed: Parsed::default() };
+    while parser.parsed.ops.len().max(parser.parsed.problems.len()) <= most
+        && let Some(line) = parser.next_line()
     {
-        rest = after;
-        parsed.mended |= mend(line.text) != line.text;
-        let token = token(line.text);
-        if token == Token::Blank {
-            continue;
-        }
-        let was_straying = std::mem::take(&mut straying);
-        let mut last_line = line.number;
-        let problem = match (token, parsed.ops.last_mut()) {
-            (Token::Header { name, target }, _) => {
-                let (directives, blocks) = (Vec::new(), Vec::new());
-                parsed.ops.push(RawOp { header: line, name, target, directives, blocks, last_line, damaged: false });
-                None
+        if let Err(problem) = parser.take(line) {
+            parser.parsed.problems.push(problem);
+            if let Some(op) = parser.parsed.ops.last_mut() {
+                op.damaged = true;
             }
-            (Token::Directive { .. }, Some(op)) if op.directives.len() > most.max(100) => {
-                Some(Problem::at(line, "This op has too many directives"))
+        }
+    }
+    parser.parsed
+}
+
+struct Parser<'a, 'l> {
+    rest: &'l [Line<'a>],
+    plain_spaces: bool,
+    most: usize,
+    parsed: Parsed<'a>,
+}
+
+impl<'a> Parser<'a, '_> {
+    fn next_line(&mut self) -> Option<Line<'a>> {
+        let line = *self.rest.split_off_first()?;
+        self.parsed.mended |= mend(line.text) != line.text;
+        Some(line)
+    }
+
+    fn take(&mut self, line: Line<'a>) -> Result<(), Problem> {
+        match (token(line.text), self.parsed.ops.last_mut()) {
+            (Token::Blank, _) => {}
+            (Token::Header { name, target }, _) => self.parsed.ops.push(RawOp {
+                header: line,
+                name,
+                target,
+                directives: Vec::new(),
+                blocks: Vec::new(),
+                last_line: line.number,
+                damaged: false,
+            }),
+            (Token::Directive { .. }, Some(op)) if op.directives.len() > self.most.max(100) => {
+                return Err(Problem::at(line, "This op has too many directives"));
             }
             (Token::Directive { name, value }, Some(op)) => {
                 op.directives.push(RawDirective { line, name, value });
-                None
+                op.last_line = line.number;
             }
-            (Token::Begin(marker), op) => {
-                let end = block_end(&marker, rest);
-                let block = match end {
-                    Some(end) => read_block(line, &marker, &rest[..end], plain_spaces, &mut parsed.mended),
-                    None => Err(unclosed(line, &marker, rest)),
-                };
-                last_line = end.map_or(last_line, |end| rest[end].number);
-                rest = end.map_or(&[], |end| &rest[end + 1..]);
-                match (block, op) {
-                    (Ok(block), Some(op)) => {
-                        op.blocks.push((line, marker.kind, block));
-                        None
-                    }
-                    (Ok(_), None) => Some(Problem::at(line, "This block has no op above it")),
-                    (Err(problem), _) => Some(problem),
-                }
-            }
+            (Token::Begin(marker), _) => self.take_block(line, &marker)?,
             (token, _) => {
-                // A run of stray lines is one mistake.
-                straying = true;
-                (!was_straying).then(|| stray(line, &token))
+                self.skip_strays();
+                return Err(stray(line, &token));
             }
-        };
-        if let Some(op) = parsed.ops.last_mut() {
-            op.last_line = last_line;
-            op.damaged |= problem.is_some();
         }
-        parsed.problems.extend(problem);
+        Ok(())
     }
-    parsed
+
+    fn take_block(&mut self, begin: Line<'a>, marker: &Marker) -> Result<(), Problem> {
+        let rest = std::mem::take(&mut self.rest);
+        let end = block_end(marker, rest).ok_or_else(|| unclosed(begin, marker, rest))?;
+        self.rest = &rest[end + 1..];
+        let block = read_block(begin, marker, &rest[..end], self.plain_spaces, &mut self.parsed.mended)?;
+        let op = self.parsed.ops.last_mut().ok_or_else(|| Problem::at(begin, "This block has no op above it"))?;
+        op.blocks.push((begin, marker.kind, block));
+        op.last_line = rest[end].number;
+        Ok(())
+    }
+
+    /// A run of stray lines is one mistake.
+    fn skip_strays(&mut self) {
+        let is_stray = |line: &&Line| match token(line.text) {
+            Token::Header { .. } | Token::Begin(_) => false,
+            Token::Directive { .. } => self.parsed.ops.is_empty(),
+            Token::Blank | Token::End(_) | Token::Other => true,
+        };
+        self.rest = &self.rest[self.rest.iter().take_while(is_stray).count()..];
+    }
 }
 
 fn stray(line: Line, token: &Token) -> Problem {
@@ -105,6 +125,10 @@ fn stray(line: Line, token: &Token) -> Problem {
             .hint(format!("If it is part of the text, tag the block: BEGIN_{0} x … END_{0} x.", marker.kind)),
         _ if Fence::parse(line.text).is_some() => Problem::at(line, "A fence cannot stand inside a bundle")
             .hint("Put one fence around the whole bundle, and text between BEGIN_BODY and END_BODY."),
+        _ if first_word.starts_with("BEGIN\\_") => {
+            Problem::at(line, "Copying has added Markdown's backslashes to this text")
+                .hint("Put the bundle inside a ```forge fence, and copy it with that block's own button.")
+        }
         _ if first_word.starts_with(['#', '/']) => Problem::at(line, "A bundle has no comments"),
         _ => Problem::at(line, "This is neither an op nor a directive, and is not inside a block")
             .hint("Ops and directives are upper case. Text goes between BEGIN_BODY and END_BODY, or OLD and NEW."),
@@ -118,7 +142,7 @@ fn unclosed(begin: Line, marker: &Marker, rest: &[Line]) -> Problem {
             "The END_{} at line {} does not count: it must have the same indentation and tag.",
             marker.kind, end.number
         )),
-        None => cut_off(begin, &format!("This BEGIN_{marker}")),
+        None => Problem::cut_off(begin, &format!("This BEGIN_{marker}")),
     }
 }
 

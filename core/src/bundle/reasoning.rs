@@ -2,28 +2,59 @@
 
 use super::grammar::{Marker, Token, mend, token};
 
-const TAGS: [(&str, &str); 5] = [
+/// They may be in any case.
+const TAGS: [(&str, &str); 6] = [
     ("<think>", "</think>"),
     ("<thinking>", "</thinking>"),
     ("<thought>", "</thought>"),
+    ("<thoughts>", "</thoughts>"),
     ("<reasoning>", "</reasoning>"),
-    ("[THINK]", "[/THINK]"),
+    ("[think]", "[/think]"),
 ];
 
 /// A line that starts reasoning, or ends reasoning whose opening tag a chat template supplied.
 pub(super) struct Edge {
     pub opens: bool,
-    pub closing_tag: &'static str,
+    closing_tag: &'static str,
 }
 
-/// A line that is an op or a directive may end in a tag, as a SEARCH for one does.
+impl Edge {
+    /// What follows the closing tag, if `text` has it. Reasoning may talk of its own tags.
+    pub fn after<'a>(&self, text: &'a str) -> Option<&'a str> {
+        let tag = self.closing_tag;
+        let is_tag = |at: &usize| {
+            let found = text.as_bytes()[*at..].get(..tag.len());
+            found.is_some_and(|found| found.eq_ignore_ascii_case(tag.as_bytes()))
+        };
+        let is_quoted = |at: &usize| {
+            let (before, after) = (&text[..*at], &text[*at + tag.len()..]);
+            let is_between = |quote: char| before.ends_with(quote) && after.starts_with(quote);
+            ['`', '"', '\''].into_iter().any(is_between) && !after.starts_with("```")
+        };
+        let start = memchr::memchr_iter(tag.as_bytes()[0], text.as_bytes()).filter(is_tag).find(|at| !is_quoted(at))?;
+        Some(&text[start + tag.len()..])
+    }
+}
+
+/// A line that is an op or a directive may hold a tag, as a SEARCH for one does.
 pub(super) fn edge(line: &str, is_bundle_line: impl Fn() -> bool) -> Option<Edge> {
-    let line = mend(line);
-    let words = line.trim();
+    if !line.contains(['<', '[']) {
+        return None;
+    }
+    let mended = mend(line);
+    let words = mended.trim();
+    let starts_with = |tag: &str| words.get(..tag.len()).is_some_and(|start| start.eq_ignore_ascii_case(tag));
     TAGS.into_iter().find_map(|(opening_tag, closing_tag)| {
-        let opens = words.starts_with(opening_tag);
-        let closes = words.starts_with(closing_tag) || (words.ends_with(closing_tag) && !is_bundle_line());
-        (opens || closes).then_some(Edge { opens, closing_tag })
+        let edge = Edge { opens: starts_with(opening_tag), closing_tag };
+        if edge.opens {
+            return Some(edge);
+        }
+        let after = edge.after(line)?;
+        let before = &line[..line.len() - after.len() - closing_tag.len()];
+        // A sentence that mentions a tag has it as a word of its own, or has both of the pair.
+        let is_word = before.ends_with(' ') && !before.trim().is_empty() && !after.trim().is_empty();
+        let is_mentioned = is_word || before.to_ascii_lowercase().contains(opening_tag);
+        (!is_mentioned && !is_bundle_line()).then_some(edge)
     })
 }
 
@@ -37,7 +68,7 @@ pub fn without_reasoning(reply: &str) -> &str {
         let is_bundle_line =
             || matches!(&token, Token::Header { name, .. } | Token::Directive { name, .. } if name.len() > 2);
         if let (None, Some(edge)) = (&block, edge(line, is_bundle_line)) {
-            answer = rest.split_once(edge.closing_tag).map_or("", |(_, after)| after.trim_start_matches(['\r', '\n']));
+            answer = edge.after(rest).map_or("", |after| after.trim_start_matches(['\r', '\n']));
             rest = answer;
             continue;
         }

@@ -1,0 +1,203 @@
+//! A chat reply: prose and fenced blocks, some of which are its bundle.
+
+use super::check::unknown_op;
+use super::extract::Extracted;
+use super::grammar::{Fence, Token, token};
+use super::{Line, Problem};
+use crate::op::Registry;
+
+pub(super) const BUNDLE_LABELS: [&str; 5] = ["", "forge", "text", "txt", "plaintext"];
+
+/// It is given the reply piece by piece. Each `take_` says how many lines it took.
+pub(super) struct Reply<'a, 'r> {
+    registry: &'r Registry,
+    /// From the first that is not blank, without the reasoning.
+    lines: Vec<Line<'a>>,
+    open: Option<Fenced<'a>>,
+    bundle: Vec<Line<'a>>,
+    /// Notes on the fenced blocks that may have been meant to run.
+    ignored: Vec<String>,
+    /// The first op header and the first `BEGIN_` marker outside any fence.
+    loose_header: Option<Line<'a>>,
+    loose_marker: Option<Line<'a>>,
+    /// Where a patch that is not in the bundle starts.
+    patch: Option<Line<'a>>,
+}
+
+struct Fenced<'a> {
+    opening: Line<'a>,
+    fence: Fence,
+    lines: Vec<Line<'a>>,
+    has_marker: bool,
+    has_patch: bool,
+}
+
+impl<'a, 'r> Reply<'a, 'r> {
+    pub fn new(registry: &'r Registry) -> Reply<'a, 'r> {
+        Reply {
+            registry,
+            lines: Vec::new(),
+            open: None,
+            bundle: Vec::new(),
+            ignored: Vec::new(),
+            loose_header: None,
+            loose_marker: None,
+            patch: None,
+        }
+    }
+
+    pub fn is_blank(&self) -> bool {
+        self.lines.is_empty()
+    }
+
+    pub fn is_in_fence(&self) -> bool {
+        self.open.is_some()
+    }
+
+    pub fn take_line(&mut self, line: Line<'a>) -> usize {
+        if self.is_blank() && token(line.text) == Token::Blank {
+            return 1;
+        }
+        self.lines.push(line);
+        match &mut self.open {
+            Some(open) if open.fence.is_closed_by(line.text) => self.close_fence(),
+            Some(open) => open.lines.push(line),
+            None => self.take_prose(line),
+        }
+        1
+    }
+
+    fn take_prose(&mut self, line: Line<'a>) {
+        let quoted_fence = line.text.strip_prefix('>').and_then(Fence::parse);
+        if let Some(fence) = Fence::parse(line.text) {
+            self.open = Some(Fenced { opening: line, fence, lines: Vec::new(), has_marker: false, has_patch: false });
+        } else if quoted_fence.is_some_and(|fence| fence.label == "forge") {
+            self.ignored.push(format!("Ignored the block at line {}, which is inside a quotation.", line.number));
+        } else if token(line.text).is_op(self.registry) {
+            self.loose_header.get_or_insert(line);
+        }
+    }
+
+    pub fn take_block(&mut self, lines: &[Line<'a>]) -> usize {
+        match &mut self.open {
+            Some(open) => open.has_marker = true,
+            None => self.loose_marker = self.loose_marker.or(lines.first().copied()),
+        }
+        self.take_data(lines)
+    }
+
+    /// The parser knows best why a block is not closed, so its fence is not blamed.
+    pub fn take_unclosed_block(&mut self, lines: &[Line<'a>]) -> usize {
+        let length = self.take_block(lines);
+        self.close_fence();
+        length
+    }
+
+    pub fn take_patch(&mut self, lines: &[Line<'a>]) -> usize {
+        match &mut self.open {
+            Some(open) => open.has_patch = true,
+            None => self.patch = self.patch.or(lines.first().copied()),
+        }
+        self.take_data(lines)
+    }
+
+    fn take_data(&mut self, lines: &[Line<'a>]) -> usize {
+        self.lines.extend(lines);
+        if let Some(open) = &mut self.open {
+            open.lines.extend(lines);
+        }
+        lines.len()
+    }
+
+    fn starts_like_an_op(&self, fenced: &Fenced) -> bool {
+        match fenced.lines.iter().map(|line| token(line.text)).find(|token| *token != Token::Blank) {
+            // Dropping a directive that strayed into a block of its own could widen the op before it.
+            Some(Token::Directive { name, .. }) => self.registry.has_directive(&name) && !self.bundle.is_empty(),
+            first => first.is_some_and(|token| token.is_op(self.registry)),
+        }
+    }
+
+    fn counts(&self, fenced: &Fenced) -> bool {
+        fenced.has_marker || (BUNDLE_LABELS.contains(&fenced.fence.label.as_str()) && self.starts_like_an_op(fenced))
+    }
+
+    fn close_fence(&mut self) {
+        let Some(fenced) = self.open.take() else { return };
+        let label = fenced.fence.label.as_str();
+        let number = fenced.opening.number;
+        let is_bundle_line = |line: &Line| match token(line.text) {
+            Token::Directive { name, .. } => self.registry.has_directive(&name),
+            other => other.is_op(self.registry),
+        };
+        // A block that is labelled as ours is parsed whatever it starts with, so that a typo cannot drop it.
+        if self.counts(&fenced) || label == "forge" {
+            self.bundle.extend(fenced.lines);
+        } else if fenced.has_patch || matches!(label, "diff" | "patch") {
+            self.patch.get_or_insert(fenced.opening);
+        } else if self.starts_like_an_op(&fenced) {
+            self.ignored.push(format!("Ignored the `{label}` block at line {number}. A bundle's label is `forge`."));
+        } else if BUNDLE_LABELS.contains(&label) && fenced.lines.iter().any(is_bundle_line) {
+            self.ignored.push(format!("Ignored the block at line {number}, which does not start with an op."));
+        }
+    }
+
+    /// A packet's header ends the reply, and any fence with it.
+    pub fn finish_at_packet(mut self, notes: &mut Vec<String>) -> Extracted<'a> {
+        self.close_fence();
+        if self.bundle.is_empty() && self.patch.is_none() {
+            return Extracted::OwnOutput("a packet");
+        }
+        self.finish(notes)
+    }
+
+    pub fn finish(mut self, notes: &mut Vec<String>) -> Extracted<'a> {
+        notes.append(&mut self.ignored);
+        if let Some(open) = &self.open {
+            let problem = Problem::cut_off(open.opening, "This fence");
+            if self.counts(open) || !self.bundle.is_empty() {
+                return Extracted::Invalid(problem);
+            }
+            return self.without_bundle(problem);
+        }
+        if self.bundle.is_empty() {
+            let loose = self.loose_header.or(self.loose_marker).map(unfenced);
+            let problem = self.misspelt_start().or(loose).unwrap_or_else(no_bundle);
+            return self.without_bundle(problem);
+        }
+        if let Some(marker) = self.loose_marker {
+            return Extracted::Invalid(unfenced(marker));
+        }
+        if let Some(Line { number, .. }) = self.patch {
+            notes
+                .push(format!("The diff at line {number} was not applied: beside a bundle, it must be in a PATCH op."));
+        }
+        if let Some(Line { number, .. }) = self.loose_header {
+            notes.push(format!("Ignored line {number}, which starts like an op but is outside any fence."));
+        }
+        Extracted::Bundle(self.bundle.into())
+    }
+
+    /// A patch inside a block is that block's text, and must not run.
+    fn without_bundle(self, problem: Problem) -> Extracted<'a> {
+        Extracted::NoBundle(if self.loose_marker.is_some() { Vec::new() } else { self.lines }, problem)
+    }
+
+    /// The problem with a text that would be a bare bundle but for its first word.
+    fn misspelt_start(&self) -> Option<Problem> {
+        let first = *self.lines.first()?;
+        let word = first.text.split_whitespace().next()?;
+        let is_shouted = matches!(token(first.text), Token::Header { .. }) && word.len() > 2;
+        let is_op_in_lower_case = self.registry.get(&word.to_uppercase()).is_some();
+        (is_shouted || is_op_in_lower_case).then(|| unknown_op(first, word, self.registry))
+    }
+}
+
+fn unfenced(line: Line) -> Problem {
+    Problem::at(line, "This is outside any fence, in a text that does not start with an op")
+        .hint("Put the whole bundle inside one ```forge fence, or send it with nothing before its first op.")
+}
+
+fn no_bundle() -> Problem {
+    Problem::new("There is no bundle in this text")
+        .hint("If the task is done, there is nothing to run. Otherwise, send ops inside a ```forge fence.")
+}
