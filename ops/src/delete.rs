@@ -44,14 +44,14 @@ enum Form {
 fn check(args: &mut Args) -> Option<Box<dyn Op>> {
     let (confirmed, guards) = (args.confirmed(), Guards::check(args));
     let (path, symbol) = symbols::split_target(args)?;
-    let form = if let Some(name) = symbol {
-        Form::Part(Replacement::Symbol(name, None))
-    } else if let Some(old) = args.block(BlockKind::Old) {
+    let form = if let Some(old) = args.block(BlockKind::Old) {
         let substitution = Substitution::check(args, old, Block::default())?;
         if substitution.pick == Pick::All && !confirmed {
             return args.problem_in("ALL", "Removing every match needs CONFIRM: yes");
         }
-        Form::Part(Replacement::Text(substitution))
+        Form::Part(Replacement::of_text(symbol, substitution))
+    } else if let Some(name) = symbol {
+        Form::Part(Replacement::Symbol(name, None))
     } else if args.has("LINES") {
         Form::Part(Replacement::Lines(args.parsed("LINES")?, Block::default()))
     } else {
@@ -75,8 +75,7 @@ impl Op for Delete {
             Form::Part(part) => part,
         };
         let file = editing::open(cx, &self.path)?;
-        let (edits, place) = part.find(cx, &file)?;
-        self.guards.apply(cx, file, &edits, format!("removed {place}"))
+        part.apply(cx, file, self.guards, "removed")
     }
 
     fn numbered_lines(&self) -> Option<(&str, LineRange)> {

@@ -1,55 +1,67 @@
 //! What the ops that edit text share.
 
+pub mod file_name;
+
 use std::ops::Range;
 
+use file_name::FileName;
 use forge_core::bundle::Args;
 use forge_core::output::Section;
 use forge_core::wording::count;
 use forge_core::workspace::{ProjectPath, TextFile};
 use forge_core::{Context, Directive, Edit, Failure, LineRange, Outcome, Status};
 
-use crate::damage;
+use crate::damage::{self, Extent};
 
 pub const ALLOW_BROKEN: Directive =
     Directive::flag("ALLOW_BROKEN", "Write it even if it breaks the syntax or looks damaged by pasting.");
+
+pub const NO_CHANGE: &str = "no change: the file already reads so";
 
 /// Whether the syntax and paste-damage guards apply to an op.
 #[derive(Clone, Copy)]
 pub struct Guards {
     pub allow_broken: bool,
-    is_body: bool,
+    extent: Extent,
 }
 
 impl Guards {
     pub fn check(args: &mut Args) -> Guards {
-        Guards { allow_broken: args.is_on("ALLOW_BROKEN"), is_body: true }
+        Guards { allow_broken: args.is_on("ALLOW_BROKEN"), extent: Extent::Body }
     }
 
     pub fn for_hunks(self) -> Guards {
-        Guards { is_body: false, ..self }
+        Guards { extent: Extent::Hunk, ..self }
+    }
+
+    /// The file that an op which may create one means.
+    pub fn file_name(self, cx: &Context, written: &str) -> Result<FileName, Failure> {
+        if self.allow_broken {
+            return Ok(FileName { path: cx.workspace.resolve(written)?, note: String::new() });
+        }
+        file_name::resolve(cx.workspace, written)
     }
 
     /// Fails if putting `new` in the place of `old` looks like damage done by pasting.
     pub fn check_damage(self, path: &ProjectPath, old: &str, new: &str) -> Result<(), Failure> {
-        if self.allow_broken { Ok(()) } else { damage::check(path, old, new, self.is_body) }
+        if self.allow_broken { Ok(()) } else { damage::check(path, old, new, self.extent) }
+    }
+
+    /// The same, for edits to a file that holds `text`.
+    pub fn check_edits(self, path: &ProjectPath, text: &str, edits: &[Edit]) -> Result<(), Failure> {
+        if self.allow_broken { Ok(()) } else { damage::check_edits(path, text, edits, self.extent) }
     }
 
     pub fn create(self, cx: &mut Context, path: &ProjectPath, lines: &str) -> Result<(), Failure> {
-        if path.to_string().starts_with(['`', '"']) {
-            let failure =
-                Failure::new(Status::InvalidPath, format!("The new file's name would be {path}, with the quotes"));
-            return Err(failure.hint("A path is the rest of the line, with no quoting."));
-        }
-        self.check_damage(path, "", lines)?;
+        self.check_edits(path, "", &[Edit::new(0..0, lines)])?;
         cx.workspace.create(path, lines, self.allow_broken)
     }
 
     /// Stages `edits`, which are in order and do not overlap, and reports `what` they do.
     pub fn apply(self, cx: &mut Context, file: TextFile, edits: &[Edit], what: String) -> Result<Outcome, Failure> {
-        let old = |edit: &Edit| file.text.as_str().get(edit.span.clone()).unwrap_or_default();
-        edits.iter().try_for_each(|edit| self.check_damage(&file.path, old(edit), &edit.replacement))?;
+        self.check_edits(&file.path, file.text.as_str(), edits)?;
         let changed = cx.workspace.edit(file, edits, self.allow_broken)?;
-        Ok(Outcome::new(if changed { what } else { "no change: the file already reads so".into() }))
+        Ok(Outcome::new(if changed { what } else { NO_CHANGE.into() }))
     }
 }
 

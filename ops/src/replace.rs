@@ -1,18 +1,28 @@
-//! REPLACE: part of a file.
+//! REPLACE: part of a file, or every match in a folder.
+
+mod folder;
 
 use forge_core::bundle::{Args, Block, BlockKind};
-use forge_core::workspace::TextFile;
-use forge_core::{Action, Context, Directive, Edit, Effect, Failure, LineRange, Op, Outcome, Spec, Target};
+use forge_core::workspace::{Kind, ProjectPath, TextFile};
+use forge_core::{Action, Context, Directive, Edit, Effect, Failure, LineRange, Op, Outcome, Spec, Status, Target};
 
 use crate::editing::{self, ALLOW_BROKEN, Guards};
-use crate::matching::{ALL, OCCURRENCE, Substitution};
+use crate::matching::{ALL, Found, OCCURRENCE, Pick, Rule, Substitution};
+use crate::search::Scope;
 use crate::symbols;
 
 pub const SPEC: Spec = Spec {
     name: "REPLACE",
-    summary: "Change part of a file: quoted text, a range of lines, or a symbol.",
+    summary: "Change quoted text, a range of lines or a symbol; or every match in a folder.",
     target: Target::Required("a path"),
-    directives: &[Directive::new("LINES", "a-b", "The lines that BODY replaces."), OCCURRENCE, ALL, ALLOW_BROKEN],
+    directives: &[
+        Directive::new("LINES", "a-b", "The lines that BODY replaces."),
+        OCCURRENCE,
+        ALL,
+        Rule::MATCH,
+        Directive::new("GLOB", "pattern", "In a folder: only these files, as in SEARCH."),
+        ALLOW_BROKEN,
+    ],
     blocks: &[BlockKind::Old, BlockKind::New, BlockKind::Body],
     help: include_str!("replace.md"),
     extension: false,
@@ -22,28 +32,54 @@ pub const SPEC: Spec = Spec {
 struct Replace {
     path: String,
     form: Replacement,
+    /// Which of a folder's files.
+    scope: Scope,
     guards: Guards,
 }
 
 pub enum Replacement {
     Lines(LineRange, Block),
     Text(Substitution),
+    TextInSymbol(String, Substitution),
     /// Without a body, the symbol is removed.
     Symbol(String, Option<Block>),
 }
 
 impl Replacement {
-    /// The edits, and a phrase for where they are.
-    pub fn find(&self, cx: &mut Context, file: &TextFile) -> Result<(Vec<Edit>, String), Failure> {
+    pub fn of_text(symbol: Option<String>, substitution: Substitution) -> Replacement {
+        match symbol {
+            Some(name) => Replacement::TextInSymbol(name, substitution),
+            None => Replacement::Text(substitution),
+        }
+    }
+
+    /// Stages it, and reports it with `verb` and its place.
+    pub fn apply(&self, cx: &mut Context, file: TextFile, guards: Guards, verb: &str) -> Result<Outcome, Failure> {
+        let found = self.find(cx, &file)?;
+        let mut outcome = guards.apply(cx, file, &found.edits, format!("{verb} {}", found.place))?;
+        outcome.output.extend(found.left);
+        Ok(outcome)
+    }
+
+    fn find(&self, cx: &mut Context, file: &TextFile) -> Result<Found, Failure> {
         match self {
             Replacement::Lines(lines, body) => {
-                Ok((vec![Edit::new(editing::numbered_span(cx, file, *lines)?, &body.0)], lines.phrase()))
+                let span = editing::numbered_span(cx, file, *lines)?;
+                Ok(Found::new(vec![Edit::new(span, &body.0)], lines.phrase()))
             }
-            Replacement::Symbol(name, body) => symbols::edit(cx, file, name, |outline, symbol| match body {
-                Some(body) => outline.replace(symbol, &body.0),
-                None => outline.delete(symbol),
-            }),
-            Replacement::Text(substitution) => substitution.find(cx, file).map(|found| (found.edits, found.place)),
+            Replacement::Symbol(name, body) => {
+                let (edits, place) = symbols::edit(cx, file, name, |outline, symbol| match body {
+                    Some(body) => outline.replace(symbol, &body.0),
+                    None => outline.delete(symbol),
+                })?;
+                Ok(Found::new(edits, place))
+            }
+            Replacement::Text(substitution) => substitution.find(cx, file),
+            Replacement::TextInSymbol(name, substitution) => {
+                let outline = symbols::language(cx, file)?.outline(file.text.as_str());
+                let lines = symbols::lines_of(file, symbols::find(cx, file, &outline, name)?);
+                substitution.find_within(cx, file, file.text.span(lines))
+            }
         }
     }
 }
@@ -51,28 +87,47 @@ impl Replacement {
 fn check(args: &mut Args) -> Option<Box<dyn Op>> {
     let guards = Guards::check(args);
     let (path, symbol) = symbols::split_target(args)?;
-    let form = if let Some(name) = symbol {
-        if args.has_block(BlockKind::Old) {
-            return args.problem("OLD and NEW work on a whole file: leave out the `::` and the name");
-        }
+    let form = check_form(args, symbol)?;
+    if args.has("GLOB") && !matches!(&form, Replacement::Text(substitution) if substitution.pick == Pick::All) {
+        return args.problem_in("GLOB", "GLOB is for a folder, with OLD, NEW and ALL: yes");
+    }
+    Some(Box::new(Replace { path, form, scope: Scope::check(args), guards }))
+}
+
+fn check_form(args: &mut Args, symbol: Option<String>) -> Option<Replacement> {
+    if args.has_block(BlockKind::Old) || args.has_block(BlockKind::New) {
+        let old = args.required_block(BlockKind::Old);
+        let new = args.required_block(BlockKind::New);
+        return Some(Replacement::of_text(symbol, Substitution::check(args, old?, new?)?));
+    }
+    if let Some(name) = symbol {
         let body = args.required_block(BlockKind::Body)?;
         if body.0.trim().is_empty() {
             return args.problem("The body is empty. To remove a symbol, use DELETE");
         }
-        Replacement::Symbol(name, Some(body))
-    } else if args.has_block(BlockKind::Old) || args.has_block(BlockKind::New) {
-        let (old, new) = (args.required_block(BlockKind::Old), args.required_block(BlockKind::New));
-        Replacement::Text(Substitution::check(args, old?, new?)?)
-    } else if args.has("LINES") {
-        let (lines, body) = (args.parsed("LINES"), args.required_block(BlockKind::Body));
-        if body.as_ref().is_some_and(|body| body.0.is_empty()) {
-            return args.problem("The body is empty. To remove lines, use DELETE");
-        }
-        Replacement::Lines(lines?, body?)
-    } else {
+        return Some(Replacement::Symbol(name, Some(body)));
+    }
+    if !args.has("LINES") {
         return args.lacks("OLD and NEW blocks; or LINES, or a path::symbol, with a BODY block");
-    };
-    Some(Box::new(Replace { path, form, guards }))
+    }
+    let lines = args.parsed("LINES");
+    let body = args.required_block(BlockKind::Body)?;
+    if body.0.is_empty() {
+        return args.problem("The body is empty. To remove lines, use DELETE");
+    }
+    Some(Replacement::Lines(lines?, body))
+}
+
+impl Replace {
+    fn in_folder(&self, cx: &mut Context, folder: &ProjectPath) -> Result<Outcome, Failure> {
+        match &self.form {
+            Replacement::Text(substitution) if substitution.pick == Pick::All => {
+                folder::replace(cx, folder, &self.scope, &substitution.rule, self.guards)
+            }
+            _ => Err(Failure::new(Status::Io, format!("{folder} is a folder"))
+                .hint("Name one file; or, to change every match in the folder, give OLD, NEW and ALL: yes.")),
+        }
+    }
 }
 
 impl Op for Replace {
@@ -85,13 +140,19 @@ impl Op for Replace {
     }
 
     fn run(&self, cx: &mut Context) -> Result<Outcome, Failure> {
-        let file = editing::open(cx, &self.path)?;
+        let path = cx.workspace.resolve(&self.path)?;
+        if cx.workspace.existing(&path)? == Kind::Folder {
+            return self.in_folder(cx, &path);
+        }
+        if !self.scope.admits(&path) {
+            return Err(Failure::new(Status::InvalidTarget, format!("{path} is a file, and GLOB leaves it out")));
+        }
         // Once a kept comment stands above it, a fence no longer surrounds the whole edit.
         if let Replacement::Symbol(_, Some(body)) = &self.form {
-            self.guards.check_damage(&file.path, "", &body.0)?;
+            self.guards.check_damage(&path, "", &body.0)?;
         }
-        let (edits, place) = self.form.find(cx, &file)?;
-        self.guards.apply(cx, file, &edits, format!("replaced {place}"))
+        let file = cx.workspace.open_text(&path)?;
+        self.form.apply(cx, file, self.guards, "replaced")
     }
 
     fn numbered_lines(&self) -> Option<(&str, LineRange)> {

@@ -2,9 +2,12 @@
 
 use forge_core::bundle::{Args, Block, BlockKind};
 use forge_core::wording::count;
-use forge_core::{Action, Context, Directive, Effect, Failure, Op, Outcome, Spec, Status, Target, count_newlines};
+use forge_core::workspace::ProjectPath;
+use forge_core::{
+    Action, Context, Directive, Edit, Effect, Failure, Op, Outcome, Spec, Status, Target, count_newlines,
+};
 
-use crate::editing::{ALLOW_BROKEN, Guards};
+use crate::editing::{ALLOW_BROKEN, Guards, NO_CHANGE};
 
 pub const SPEC: Spec = Spec {
     name: "WRITE",
@@ -25,7 +28,9 @@ struct Write {
 }
 
 fn check(args: &mut Args) -> Option<Box<dyn Op>> {
-    let (path, confirmed, guards) = (args.target().to_owned(), args.confirmed(), Guards::check(args));
+    let path = args.target().to_owned();
+    let confirmed = args.confirmed();
+    let guards = Guards::check(args);
     if path.ends_with('/') || path.contains("::") {
         return args.problem("WRITE takes the path of a file. For one symbol, use REPLACE");
     }
@@ -42,17 +47,24 @@ impl Op for Write {
     }
 
     fn run(&self, cx: &mut Context) -> Result<Outcome, Failure> {
-        let (path, body) = (cx.workspace.resolve(&self.path)?, &self.body.0);
-        cx.workspace.check_writable(&path)?;
-        let lines = count(count_newlines(body), "line");
-        if cx.workspace.kind(&path)?.is_none() {
-            self.guards.create(cx, &path, body)?;
-            return Ok(Outcome::new(format!("created, {lines}")));
-        }
+        let name = self.guards.file_name(cx, &self.path)?;
+        cx.workspace.check_writable(&name.path)?;
+        let message = if cx.workspace.kind(&name.path)?.is_some() {
+            self.overwrite(cx, &name.path)?
+        } else {
+            self.guards.create(cx, &name.path, &self.body.0)?;
+            format!("created, {}", count(count_newlines(&self.body.0), "line"))
+        };
+        Ok(Outcome::new(message + &name.note))
+    }
+}
 
-        let file = cx.workspace.open_text(&path)?;
-        if file.text.as_str() == body {
-            return Ok(Outcome::new("no change: the file already reads so"));
+impl Write {
+    fn overwrite(&self, cx: &mut Context, path: &ProjectPath) -> Result<String, Failure> {
+        let file = cx.workspace.open_text(path)?;
+        let (old, new) = (file.text.as_str(), &self.body.0);
+        if old == new {
+            return Ok(NO_CHANGE.into());
         }
         if !self.confirmed {
             let message = format!("{path} exists, with other content ({})", count(file.text.line_count(), "line"));
@@ -60,12 +72,12 @@ impl Op for Write {
                 .hint("Add CONFIRM: overwrite, or change part of it with REPLACE."));
         }
         cx.workspace.check_fresh(&file, None)?;
-        self.guards.check_damage(&path, file.text.as_str(), body)?;
+        self.guards.check_edits(path, old, &[Edit::new(0..old.len(), new)])?;
         let had_final_newline = file.text.has_final_newline();
-        cx.workspace.overwrite(file, body, self.guards.allow_broken)?;
+        cx.workspace.overwrite(file, new, self.guards.allow_broken)?;
         if !had_final_newline {
-            cx.workspace.set_final_newline(cx.workspace.open_text(&path)?, true)?;
+            cx.workspace.set_final_newline(cx.workspace.open_text(path)?, true)?;
         }
-        Ok(Outcome::new(format!("overwritten, {lines}")))
+        Ok(format!("overwritten, {}", count(count_newlines(new), "line")))
     }
 }

@@ -41,11 +41,21 @@ pub fn substrings(text: &str, needle: &str) -> Vec<usize> {
 
 /// The substrings that neither start nor end inside a word.
 pub fn matches(text: &str, needle: &str) -> Vec<usize> {
-    let is_word = |at: Option<usize>| {
-        at.and_then(|at| text.as_bytes().get(at)).is_some_and(|&byte| byte.is_ascii_alphanumeric() || byte == b'_')
-    };
-    let splits_word = |at: usize| is_word(at.checked_sub(1)) && is_word(Some(at));
     let mut starts = substrings(text, needle);
-    starts.retain(|&start| !splits_word(start) && !splits_word(start + needle.len()));
+    starts.retain(|&start| !splits_word(text, start, needle));
     starts
+}
+
+/// The other substrings.
+pub fn inside_words(text: &str, needle: &str) -> Vec<usize> {
+    memmem::find_iter(text.as_bytes(), needle).filter(|&start| splits_word(text, start, needle)).collect()
+}
+
+fn splits_word(text: &str, start: usize, needle: &str) -> bool {
+    let is_inside = |at: usize| at > 0 && text.as_bytes().get(at - 1..=at).is_some_and(|pair| pair.iter().all(is_word));
+    is_inside(start) || is_inside(start + needle.len())
+}
+
+pub fn is_word(byte: &u8) -> bool {
+    byte.is_ascii_alphanumeric() || *byte == b'_'
 }

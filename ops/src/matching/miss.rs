@@ -6,6 +6,7 @@ use forge_core::workspace::TextFile;
 use forge_core::{Context, Failure, LineRange, Status};
 
 use super::exact;
+use super::literal::Literal;
 use super::tolerant::gist;
 use crate::damage::is_listing;
 use crate::editing::excerpt;
@@ -33,8 +34,12 @@ pub fn miss(cx: &mut Context, file: &TextFile, what: &str, old: &[&str], new: &s
         failure.message += &format!(", except inside a longer word at line {}", file.text.line_at(start));
     }
 
-    let (own, old): (Vec<_>, Vec<_>) =
-        (text.split_terminator('\n').map(gist).collect(), old.iter().map(|line| gist(line)).collect());
+    with_closest_lines(failure, cx, file, old)
+}
+
+fn with_closest_lines(failure: Failure, cx: &mut Context, file: &TextFile, old: &[&str]) -> Failure {
+    let own: Vec<_> = file.text.as_str().split_terminator('\n').map(gist).collect();
+    let old: Vec<_> = old.iter().map(|line| gist(line)).collect();
     let Some(start) = by_equal_lines(&own, &old).or_else(|| by_likeness(&own, &old)) else {
         return match own.len() {
             0 => failure.hint("The file is empty."),
@@ -56,6 +61,19 @@ pub fn miss(cx: &mut Context, file: &TextFile, what: &str, old: &[&str], new: &s
     let first = start + 1 + differing.unwrap_or(0).saturating_sub(MOST_LINES_SHOWN / 2);
     let shown = LineRange::new(first, (start + old.len()).min(first + MOST_LINES_SHOWN)).widen(3);
     failure.hint(hint).show(excerpt(cx, file, &[shown]))
+}
+
+/// The failure for an OLD that a symbol's lines do not have.
+pub(super) fn outside(cx: &mut Context, file: &TextFile, literal: &Literal, symbol: LineRange) -> Failure {
+    let text = file.text.as_str();
+    let hint = match literal.starts(text, 0..text.len()).first() {
+        Some(&start) => format!("It is outside that symbol, at line {}.", file.text.line_at(start)),
+        None => "These are the symbol's lines. Copy from them as they are.".into(),
+    };
+    let shown = LineRange::new(symbol.first, symbol.last.min(symbol.first + 3 * MOST_LINES_SHOWN));
+    Failure::new(Status::NotFound, format!("OLD is not in that symbol, which is {} of {}", symbol.phrase(), file.path))
+        .hint(hint)
+        .show(excerpt(cx, file, &[shown]))
 }
 
 /// The start that most of OLD's text agrees on.

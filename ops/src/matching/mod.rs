@@ -2,20 +2,30 @@
 
 mod anchor;
 mod exact;
+mod left;
+mod literal;
 mod miss;
+mod regex_rule;
+mod rule;
 mod tolerant;
+
+use std::ops::Range;
 
 use forge_core::bundle::{Args, Block};
 use forge_core::diff::LineDiff;
+use forge_core::output::Section;
 use forge_core::wording::{count, some_of};
 use forge_core::workspace::TextFile;
 use forge_core::{Context, Directive, Edit, Failure, LineRange, Status};
 
 pub use anchor::Anchor;
+pub use left::LeftInWords;
+use literal::Literal;
 pub use miss::miss;
+pub use rule::{Obstacle, Rule};
 pub use tolerant::{Fit, Lines};
 
-use crate::editing::{excerpt, indentation};
+use crate::editing::excerpt;
 
 pub const OCCURRENCE: Directive = Directive::count("OCCURRENCE", 1..=usize::MAX, "Which match, counted from 1.");
 pub const ALL: Directive = Directive::flag("ALL", "Every match.");
@@ -34,17 +44,24 @@ pub enum Pick {
 pub struct Substitution {
     /// What the author calls the old text.
     name: &'static str,
-    pub old: Block,
-    pub new: Block,
+    pub rule: Rule,
     pub pick: Pick,
 }
 
 /// The edits, and how to tell of them.
 pub struct Found {
     pub edits: Vec<Edit>,
-    /// `line 4`, or `3 matches`, with whatever was forgiven.
+    /// `line 4`, or `3 matches`, with whatever was forgiven or left.
     pub place: String,
     pub is_exact: bool,
+    /// The matches that were left inside words.
+    pub left: Option<Section>,
+}
+
+impl Found {
+    pub fn new(edits: Vec<Edit>, place: String) -> Found {
+        Found { edits, place, is_exact: true, left: None }
+    }
 }
 
 impl Substitution {
@@ -59,87 +76,84 @@ impl Substitution {
         if old.joined().is_empty() {
             return args.problem("OLD is empty, so it names no place");
         }
-        Some(Substitution { name: OLD, old, new, pick })
+        Some(Substitution { name: OLD, rule: Rule::check(args, old, new)?, pick })
     }
 
     pub fn search_block(old: Block, new: Block) -> Substitution {
-        Substitution { name: "The SEARCH text", old, new, pick: Pick::Only }
+        Substitution { name: "The SEARCH text", rule: Rule::Text(Literal { old, new }), pick: Pick::Only }
     }
 
     pub fn find(&self, cx: &mut Context, file: &TextFile) -> Result<Found, Failure> {
-        let (text, old) = (file.text.as_str(), self.old.joined());
-        let mut starts = exact::matches(text, old);
-        match (self.pick, starts.len()) {
-            (_, 0) => return self.find_tolerantly(cx, file),
-            (Pick::Only, 1) => {}
-            (Pick::All, _) => starts.dedup_by(|next, kept| *next < *kept + old.len()),
-            (Pick::Nth(number), found) if number <= found => starts = vec![starts[number - 1]],
-            (pick, _) => {
-                let hint = match pick {
-                    Pick::Nth(number) => format!("There is no OCCURRENCE {number}."),
-                    _ if self.name == OLD => "Quote more lines, or add OCCURRENCE: n or ALL: yes.".into(),
-                    _ => "Quote more lines.".into(),
-                };
-                return Err(
-                    several(cx, file, self.name, starts.iter().map(|&start| file.text.line_at(start))).hint(hint)
-                );
+        self.find_within(cx, file, 0..file.text.as_str().len())
+    }
+
+    /// Seeks OLD only in the whole lines at `within`.
+    pub fn find_within(&self, cx: &mut Context, file: &TextFile, within: Range<usize>) -> Result<Found, Failure> {
+        let edits = match &self.rule {
+            Rule::Text(literal) if self.pick != Pick::All => {
+                let starts = literal.starts(file.text.as_str(), within.clone());
+                let starts = self.picked(cx, file, starts, |start| *start)?;
+                literal.edits(file.text.as_str(), starts, usize::MAX).map_err(|obstacle| obstacle.failure(cx, file))?
             }
-        }
-        let place = match starts[..] {
-            [start] => LineRange::new(file.text.line_at(start), file.text.line_at(start + old.len() - 1)).phrase(),
-            _ => count(starts.len(), "match"),
+            rule => {
+                let edits = rule.edits(cx.workspace, cx.env, file, within.clone());
+                let edits = edits.map_err(|obstacle| obstacle.failure(cx, file))?;
+                self.picked(cx, file, edits, |edit| edit.span.start)?
+            }
         };
-        cx.workspace
-            .check_growth(file, starts.len().saturating_mul(self.new.0.len().saturating_sub(self.old.0.len())))?;
-        let mut edits = Vec::with_capacity(starts.len());
-        for start in starts {
-            match self.edit_at(text, start) {
-                Some(edit) => edits.push(edit),
-                None => return Err(lost_indentation(cx, file, start)),
-            }
+        let place = match (&edits[..], &self.rule) {
+            ([], Rule::Text(literal)) => return self.find_tolerantly(cx, file, literal, within),
+            ([], _) => return Err(self.rule.no_match(&file.path.to_string())),
+            ([edit], _) => lines_of(file, &edit.span).phrase(),
+            _ => count(edits.len(), "match"),
+        };
+        let mut left = LeftInWords::default();
+        if self.pick == Pick::All {
+            self.rule.note_left(cx, file, within, &edits, &mut left);
         }
-        // Taking a line end can run into the next match.
-        for index in 1..edits.len() {
-            edits[index].span.start = edits[index].span.start.max(edits[index - 1].span.end);
-        }
-        Ok(Found { edits, place, is_exact: true })
+        Ok(Found { left: left.listing(), ..Found::new(edits, place + &left.remark()) })
     }
 
-    /// Nothing, if NEW was written as though OLD's line had no indentation.
-    fn edit_at(&self, text: &str, start: usize) -> Option<Edit> {
-        let (old, end) = (self.old.joined(), start + self.old.joined().len());
-        let before = text[..start].trim_end_matches([' ', '\t']);
-        let line_start = Some(before.len()).filter(|_| before.is_empty() || before.ends_with('\n'));
-        let after = text[end..].trim_start_matches([' ', '\t']);
-        match line_start {
-            Some(line_start) if self.new.0.is_empty() && after.starts_with('\n') => {
-                return Some(Edit::new(line_start..text.len() - after.len() + 1, ""));
-            }
-            Some(line_start) if line_start < start && !old.contains('\n') => {
-                let depth = indentation(&text[line_start..]).len();
-                let mut later = self.new.0.lines().skip(1).filter(|line| !line.trim().is_empty());
-                if later.any(|line| indentation(line).len() < depth) {
-                    return None;
-                }
-            }
-            _ => {}
-        }
-        Some(Edit::new(start..end, self.new.joined()))
+    /// Those of `matches` that are meant. Having none at all is left for the caller to explain.
+    fn picked<T>(
+        &self,
+        cx: &mut Context,
+        file: &TextFile,
+        mut matches: Vec<T>,
+        start: fn(&T) -> usize,
+    ) -> Result<Vec<T>, Failure> {
+        let hint = match (self.pick, matches.len()) {
+            (_, 0) | (Pick::Only, 1) | (Pick::All, _) => return Ok(matches),
+            (Pick::Nth(number), found) if number <= found => return Ok(vec![matches.swap_remove(number - 1)]),
+            (Pick::Nth(number), _) => format!("There is no OCCURRENCE {number}."),
+            _ if self.name == OLD => "Quote more lines, or add OCCURRENCE: n or ALL: yes.".into(),
+            _ => "Quote more lines.".into(),
+        };
+        Err(several(cx, file, self.name, matches.iter().map(|found| file.text.line_at(start(found)))).hint(hint))
     }
 
-    fn find_tolerantly(&self, cx: &mut Context, file: &TextFile) -> Result<Found, Failure> {
+    fn find_tolerantly(
+        &self,
+        cx: &mut Context,
+        file: &TextFile,
+        literal: &Literal,
+        within: Range<usize>,
+    ) -> Result<Found, Failure> {
         let lines = Lines::new(file.text.as_str());
-        let (old, new): (Vec<_>, Vec<_>) =
-            (self.old.0.split_terminator('\n').collect(), self.new.0.split_terminator('\n').collect());
-        let fits = lines.fits(&old, &new);
+        let old: Vec<_> = literal.old.0.split_terminator('\n').collect();
+        let new: Vec<_> = literal.new.0.split_terminator('\n').collect();
+        let allowed = lines_of(file, &within);
+        let mut fits = lines.fits(&old, &new);
+        fits.retain(|fit| allowed.first <= fit.range().first && fit.range().last <= allowed.last);
         match (&fits[..], self.pick) {
-            ([], _) | ([_], Pick::Nth(2..)) => Err(miss(cx, file, self.name, &old, self.new.joined())),
+            ([], _) if within.len() < file.text.as_str().len() => Err(miss::outside(cx, file, literal, allowed)),
+            ([], _) | ([_], Pick::Nth(2..)) => Err(miss(cx, file, self.name, &old, literal.new.joined())),
             ([fit], _) => {
-                let changes = LineDiff::new(&self.old.0, &self.new.0);
+                let changes = LineDiff::new(&literal.old.0, &literal.new.0);
                 let edits = lines
                     .edits(fit, changes.changes().map(|(was, is)| (was, &new[is])))
                     .map_err(|failure| failure.show(excerpt(cx, file, &[fit.range()])))?;
-                Ok(Found { edits, place: format!("{}{}", fit.range().phrase(), fit.forgiven()), is_exact: false })
+                Ok(Found { is_exact: false, ..Found::new(edits, fit.range().phrase() + &fit.forgiven()) })
             }
             _ => {
                 let mut failure = several(cx, file, self.name, fits.iter().map(|fit| fit.range().first));
@@ -148,6 +162,10 @@ impl Substitution {
             }
         }
     }
+}
+
+fn lines_of(file: &TextFile, span: &Range<usize>) -> LineRange {
+    LineRange::new(file.text.line_at(span.start), file.text.line_at(span.end.saturating_sub(1).max(span.start)))
 }
 
 /// The failure for matches that start at `lines`, when none of them was picked.
@@ -163,15 +181,4 @@ pub fn several(cx: &mut Context, file: &TextFile, what: &str, lines: impl ExactS
     );
     let ranges: Vec<_> = lines.iter().map(|&line| LineRange::one(line).widen(2)).collect();
     Failure::new(Status::Parse, message).show(excerpt(cx, file, &ranges))
-}
-
-fn lost_indentation(cx: &mut Context, file: &TextFile, start: usize) -> Failure {
-    let line = file.text.line_at(start);
-    let message = format!(
-        "OLD leaves out the indentation of line {line} of {}, so NEW's later lines would land too far left",
-        file.path
-    );
-    Failure::new(Status::Ambiguous, message)
-        .hint("Give OLD and every line of NEW their full indentation.")
-        .show(excerpt(cx, file, &[LineRange::one(line).widen(2)]))
 }

@@ -1,42 +1,80 @@
 //! Staging a patch's changes. If one fails the op fails, and the engine takes back the others.
 
+use std::collections::BTreeSet;
+
+use forge_core::output::Section;
 use forge_core::wording::{count, some_of};
 use forge_core::workspace::{Kind, ProjectPath};
 use forge_core::{Context, Edit, Failure, LineRange, Op, Outcome, Status};
 
 use super::place::place;
-use super::{Destination, FileChange, Sign, Update};
+use super::{Destination, FileChange, Hunk, Parsed, Sign, Update};
 use crate::copy::Transfer;
 use crate::editing::{self, Guards};
 use crate::matching::{Lines, Substitution};
 
-pub(super) fn apply(cx: &mut Context, changes: &[FileChange], guards: Guards) -> Result<Outcome, Failure> {
-    let mut patcher = Patcher { cx, guards, forgiven: Vec::new() };
+pub(super) fn apply(cx: &mut Context, parsed: &Parsed, guards: Guards) -> Result<Outcome, Failure> {
+    let mut patcher = Patcher { cx, guards, forgiven: Vec::new(), mended_names: BTreeSet::new() };
+    let changes = patcher.reading(parsed)?;
     for change in changes {
         let all_or_nothing = |failure: Failure| {
             if changes.len() > 1 { failure.hint("No part of the patch was applied.") } else { failure }
         };
         patcher.apply(change).map_err(all_or_nothing)?;
     }
-    if !patcher.cx.workspace.op_has_changes() {
-        return Ok(Outcome::new("no change: the files already read so"));
-    }
-    let files: std::collections::BTreeSet<_> = changes.iter().map(FileChange::path).collect();
-    let forgiven = if patcher.forgiven.is_empty() {
-        String::new()
+    let files: BTreeSet<_> = changes.iter().map(FileChange::path).collect();
+    let mut outcome = if patcher.cx.workspace.op_has_changes() {
+        Outcome::new(format!("patched {}", count(files.len(), "file")))
     } else {
-        format!("; not exact: {}", some_of(patcher.forgiven, 4))
+        Outcome::new("no change: the files already read so")
     };
-    Ok(Outcome::new(format!("patched {}{forgiven}", count(files.len(), "file"))))
+    if !parsed.uncarried.is_empty() {
+        outcome.message +=
+            &format!("; NOT made: {} that the diff only reports", count(parsed.uncarried.len(), "change"));
+        outcome = outcome.show(Section::default().quote(parsed.uncarried.join("\n")));
+    }
+    if !patcher.forgiven.is_empty() {
+        outcome.message += &format!("; not exact: {}", some_of(patcher.forgiven, 4));
+    }
+    outcome.message.extend(patcher.mended_names);
+    Ok(outcome)
 }
 
 struct Patcher<'c, 'w, 'a> {
     cx: &'c mut Context<'w, 'a>,
     guards: Guards,
     forgiven: Vec<String>,
+    mended_names: BTreeSet<String>,
 }
 
 impl Patcher<'_, '_, '_> {
+    /// A diff's top folders are two copies of the project, unless it is of files that the project has under them.
+    fn reading<'p>(&self, parsed: &'p Parsed) -> Result<&'p [FileChange], Failure> {
+        let (as_named, Some(inside)) = (&parsed.changes, &parsed.inside_trees) else { return Ok(&parsed.changes) };
+        let exists = |path: &str| self.exists(path).unwrap_or(false);
+        let has_its_file = |(named, inner): (&FileChange, &FileChange)| match named {
+            FileChange::Create { path, .. } => path.strip_suffix(inner.path()).is_some_and(exists),
+            FileChange::Update(Update { destination: Some(Destination::OtherName(other)), .. }) if exists(other) => {
+                true
+            }
+            _ => exists(named.path()),
+        };
+        if !as_named.iter().zip(inside).all(has_its_file) {
+            return Ok(inside);
+        }
+        if !inside.iter().all(|change| matches!(change, FileChange::Create { .. }) || exists(change.path())) {
+            return Ok(as_named);
+        }
+        let inner = inside[0].path();
+        let named =
+            if let FileChange::Update(update) = &as_named[0] { self.name_meant(update) } else { as_named[0].path() };
+        if self.cx.workspace.resolve(named)? == self.cx.workspace.resolve(inner)? {
+            return Ok(inside);
+        }
+        Err(Failure::new(Status::Ambiguous, format!("The diff could mean {named} or {inner}"))
+            .hint("Name each file by its path in the project, after a/ and b/."))
+    }
+
     fn apply(&mut self, change: &FileChange) -> Result<(), Failure> {
         match change {
             FileChange::Create { path, lines, final_newline, executable } => {
@@ -45,16 +83,10 @@ impl Patcher<'_, '_, '_> {
             }
             FileChange::Delete { path, shown } => self.delete(path, shown.as_deref()),
             FileChange::Update(update) => self.update(update),
-            FileChange::Substitute { path, old, new } if old.0.trim().is_empty() => {
-                match editing::open(self.cx, path) {
-                    Ok(file) if file.text.as_str().is_empty() => {
-                        self.guards.apply(self.cx, file, &[Edit::new(0..0, &new.0)], String::new()).map(drop)
-                    }
-                    _ => self.create(path, &new.0).map(drop),
-                }
-            }
+            FileChange::Substitute { path, old, new } if old.0.trim().is_empty() => self.fill(path, &new.0),
             FileChange::Substitute { path, old, new } => {
-                let file = editing::open(self.cx, path)?;
+                let path = self.mend(path).or_else(|_| self.cx.workspace.resolve(path))?;
+                let file = self.cx.workspace.open_text(&path)?;
                 let found = Substitution::search_block(old.clone(), new.clone()).find(self.cx, &file)?;
                 self.forgiven.extend((!found.is_exact).then(|| format!("{path} {}", found.place)));
                 self.guards.apply(self.cx, file, &found.edits, String::new()).map(drop)
@@ -66,17 +98,37 @@ impl Patcher<'_, '_, '_> {
         Ok(self.cx.workspace.kind(&self.cx.workspace.resolve(path)?)?.is_some())
     }
 
-    fn vacant(&self, path: &str) -> Result<ProjectPath, Failure> {
-        if self.exists(path)? {
+    fn mend(&mut self, written: &str) -> Result<ProjectPath, Failure> {
+        let name = self.guards.file_name(self.cx, written)?;
+        self.mended_names.insert(name.note);
+        Ok(name.path)
+    }
+
+    fn vacant(&mut self, written: &str) -> Result<ProjectPath, Failure> {
+        let path = self.mend(written)?;
+        if self.cx.workspace.kind(&path)?.is_some() {
             let failure = Failure::new(Status::Exists, format!("{path} already exists, and a patch never overwrites"));
             return Err(failure.hint("Change it with hunks, or use WRITE with CONFIRM: overwrite."));
         }
-        self.cx.workspace.resolve(path)
+        Ok(path)
     }
 
-    fn create(&mut self, path: &str, lines: &str) -> Result<ProjectPath, Failure> {
-        let path = self.vacant(path)?;
-        self.guards.create(self.cx, &path, lines).map(|()| path)
+    fn create(&mut self, written: &str, lines: &str) -> Result<ProjectPath, Failure> {
+        let path = self.vacant(written)?;
+        self.guards.create(self.cx, &path, lines)?;
+        Ok(path)
+    }
+
+    /// An empty SEARCH makes a file, or fills an empty one.
+    fn fill(&mut self, written: &str, lines: &str) -> Result<(), Failure> {
+        let path = self.mend(written)?;
+        if self.cx.workspace.kind(&path)? == Some(Kind::File) {
+            let file = self.cx.workspace.open_text(&path)?;
+            if file.text.as_str().is_empty() {
+                return self.guards.apply(self.cx, file, &[Edit::new(0..0, lines)], String::new()).map(drop);
+            }
+        }
+        self.create(written, lines).map(drop)
     }
 
     fn delete(&mut self, path: &str, shown: Option<&[String]>) -> Result<(), Failure> {
@@ -108,49 +160,53 @@ impl Patcher<'_, '_, '_> {
     }
 
     fn update(&mut self, update: &Update) -> Result<(), Failure> {
-        let from = &update.path;
-        let name = match &update.destination {
-            Some(Destination::OtherName(other))
-                if self.exists(other)? && (other.len() < from.len() || !self.exists(from)?) =>
-            {
-                other
-            }
-            _ => from,
-        };
+        let name = self.name_meant(update);
         // Some diffs of a new file name it on both sides.
-        if let ([hunk], false) = (&update.hunks[..], self.exists(name)?)
+        if let [hunk] = &update.hunks[..]
             && hunk.start == Some(0)
             && hunk.without(Sign::Added).is_empty()
+            && !self.exists(name)?
         {
-            let path = self
-                .create(name, &hunk.without(Sign::Removed).iter().flat_map(|line| [line, "\n"]).collect::<String>())?;
+            let lines: String = hunk.without(Sign::Removed).iter().flat_map(|line| [line, "\n"]).collect();
+            let path = self.create(name, &lines)?;
             return self.finish(&path, hunk.final_newline, None);
         }
         // Hunks are placed while the file has its old name, which is the one that a failure leaves it with.
         let placed = (!update.hunks.is_empty())
             .then(|| place(self.cx, &editing::open(self.cx, name)?, &update.hunks))
             .transpose()?;
-        let mut path = self.cx.workspace.resolve(name)?;
-        if let Some(destination @ (Destination::Move(to) | Destination::Copy(to))) = &update.destination
-            && self.cx.workspace.resolve(to)? != path
-        {
-            self.vacant(to)?;
-            Transfer {
-                from: from.clone(),
-                to: to.clone(),
-                overwrite: false,
-                moves: matches!(destination, Destination::Move(_)),
-            }
-            .run(self.cx)?;
-            path = self.cx.workspace.resolve(to)?;
-        }
+        let path = self.transfer(name, update.destination.as_ref())?;
         let final_newline = placed.as_ref().and_then(|placed| placed.final_newline);
         if let Some(placed) = placed {
             self.forgiven.extend(placed.forgiven.iter().map(|what| format!("{path} {what}")));
+            if update.hunks.iter().any(Hunk::changes_only_unseen_bytes) {
+                self.forgiven.push(format!("{path} keeps its line endings, though a hunk changes nothing else"));
+            }
             let file = self.cx.workspace.open_text(&path)?;
             self.guards.for_hunks().apply(self.cx, file, &placed.edits, String::new())?;
         }
         self.finish(&path, final_newline, update.executable)
+    }
+
+    /// Of a plain diff's two names, the one that exists; or the shorter, as `a.txt` beside `a.txt.orig`.
+    fn name_meant<'u>(&self, update: &'u Update) -> &'u str {
+        let Some(Destination::OtherName(other)) = &update.destination else { return &update.path };
+        let exists = |path: &str| self.exists(path).unwrap_or(false);
+        let is_other = exists(other) && (other.len() < update.path.len() || !exists(&update.path));
+        if is_other { other } else { &update.path }
+    }
+
+    /// Moves or copies the file if the patch says to, and gives the path that the hunks are for.
+    fn transfer(&mut self, from: &str, destination: Option<&Destination>) -> Result<ProjectPath, Failure> {
+        let path = self.cx.workspace.resolve(from)?;
+        let Some(destination @ (Destination::Move(to) | Destination::Copy(to))) = destination else { return Ok(path) };
+        if self.cx.workspace.resolve(to)? == path {
+            return Ok(path);
+        }
+        let to = self.vacant(to)?;
+        let moves = matches!(destination, Destination::Move(_));
+        Transfer { from: from.to_owned(), to: to.to_string(), overwrite: false, moves }.run(self.cx)?;
+        Ok(to)
     }
 
     fn finish(

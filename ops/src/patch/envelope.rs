@@ -18,59 +18,93 @@ pub(super) fn is_end(line: &str) -> bool {
 }
 
 pub(super) fn starts_file(line: &str) -> bool {
-    marker(line).and_then(|words| words.split_once(':')).is_some_and(|(key, _)| key.ends_with(" File"))
+    marker(line.trim_start()).and_then(|words| words.split_once(':')).is_some_and(|(key, _)| key.ends_with(" File"))
 }
 
 pub(super) fn parse(mut rest: &[&str]) -> Result<Vec<FileChange>, PatchError> {
-    let (mut changes, mut prose) = (Vec::new(), Prose::default());
+    let mut changes = Vec::new();
+    let mut prose = Prose::default();
     while let Some((&line, after)) = rest.split_first() {
         if !is_begin(line) {
             prose.take(rest)?;
             rest = after;
             continue;
         }
-        let inside = after.iter().map(|inner| inner.strip_prefix(indentation(line)).unwrap_or(inner));
-        let body: Vec<_> = inside.take_while(|inner| !is_end(inner)).collect();
-        rest = after.get(body.len() + 1..).ok_or(PatchError::CutOff("*** End Patch"))?;
-        for section in
-            body.chunk_by(|_, next| !starts_file(next)).filter(|lines| lines.iter().any(|line| !line.trim().is_empty()))
-        {
-            changes.push(change(section[0], &section[1..])?);
+        let end = end(indentation(line), after).ok_or(PatchError::CutOff("*** End Patch"))?;
+        let body = without_margin(indentation(line), &after[..end]);
+        for section in sections(&body) {
+            changes.push(change(section[0].trim_start(), &without_margin(indentation(section[0]), &section[1..]))?);
         }
+        rest = &after[end + 1..];
     }
     prose.finish().map(|()| changes)
 }
 
+/// An end marker with a stray space before it could be context, so it only counts where there is no other.
+fn end(margin: &str, lines: &[&str]) -> Option<usize> {
+    let lines = || lines.iter().map(|line| line.strip_prefix(margin).unwrap_or(line));
+    let own = lines().position(|line| is_begin(line) && !line.starts_with(' ')).unwrap_or(usize::MAX);
+    lines().take(own).position(is_end).or_else(|| lines().take(own).position(|line| is_end(line.trim_start())))
+}
+
+/// Where only the markers are indented, a space before a line is its sign.
+fn without_margin<'a>(margin: &str, lines: &[&'a str]) -> Vec<&'a str> {
+    let is_shared = lines.iter().all(|line| line.starts_with(margin) || line.trim().is_empty());
+    lines.iter().map(|line| if is_shared { line.strip_prefix(margin).unwrap_or_default() } else { line }).collect()
+}
+
+/// Each file's marker, with its lines. Among hunks, a marker that has one more space than their own is context.
+fn sections<'l, 'a>(body: &'l [&'a str]) -> Vec<&'l [&'a str]> {
+    let Some(mut start) = body.iter().position(|line| !line.trim().is_empty()) else { return Vec::new() };
+    let mut sections = Vec::new();
+    for (index, line) in body.iter().enumerate().skip(start + 1) {
+        let open = body[start];
+        let is_context = || open.contains("Update File:") && indentation(line).len() == indentation(open).len() + 1;
+        let hunk_follows = || body.get(index + 1).is_some_and(|next| next.starts_with("@@"));
+        if starts_file(line) && (!is_context() || hunk_follows()) {
+            sections.push(&body[start..index]);
+            start = index;
+        }
+    }
+    sections.push(&body[start..]);
+    sections
+}
+
 fn change(header: &str, lines: &[&str]) -> Result<FileChange, PatchError> {
-    let unexpected = |line| PatchError::at("has a line that does not belong there", line);
     let (key, path) = marker(header).and_then(|words| words.split_once(':')).ok_or_else(|| unexpected(header))?;
     let path = path.trim().to_owned();
     match key {
         "Update File" => update(path, header, lines),
-        "Delete File" => match lines.iter().find(|line| !line.trim().is_empty() && !line.starts_with('-')) {
-            Some(line) => Err(unexpected(line)),
-            None => Ok(FileChange::Delete { path, shown: None }),
-        },
-        "Add File" => {
-            let end = lines.iter().rposition(|line| !line.is_empty()).map_or(0, |last| last + 1);
-            let mut text = String::new();
-            for line in
-                lines[..end].iter().filter(|line| !line.starts_with("@@") && marker(line) != Some("End of File"))
-            {
-                let added = line.strip_prefix('+').or(line.is_empty().then_some(""));
-                text.extend([
-                    added.ok_or_else(|| PatchError::at("has a line of a new file without its +", line))?,
-                    "\n",
-                ]);
-            }
-            Ok(FileChange::Create { path, lines: text, final_newline: true, executable: false })
-        }
+        "Delete File" => delete(path, lines),
+        "Add File" => add(path, lines),
         _ => Err(unexpected(header)),
     }
 }
 
+fn unexpected(line: &str) -> PatchError {
+    PatchError::at("has a line that does not belong there", line)
+}
+
+fn delete(path: String, lines: &[&str]) -> Result<FileChange, PatchError> {
+    let removed = |line: &&str| line.strip_prefix('-').map(String::from).ok_or_else(|| unexpected(line));
+    let shown: Vec<_> = lines.iter().filter(|line| !line.trim().is_empty()).map(removed).collect::<Result<_, _>>()?;
+    Ok(FileChange::Delete { path, shown: (!shown.is_empty()).then_some(shown) })
+}
+
+fn add(path: String, lines: &[&str]) -> Result<FileChange, PatchError> {
+    let end = lines.iter().rposition(|line| !line.trim().is_empty()).map_or(0, |last| last + 1);
+    let mut text = String::new();
+    for line in lines[..end].iter().filter(|line| !line.starts_with("@@") && marker(line) != Some("End of File")) {
+        let added = line.strip_prefix('+').or(line.is_empty().then_some(""));
+        text += added.ok_or_else(|| PatchError::at("has a line of a new file without its +", line))?;
+        text.push('\n');
+    }
+    Ok(FileChange::Create { path, lines: text, final_newline: true, executable: false })
+}
+
 fn update(path: String, header: &str, lines: &[&str]) -> Result<FileChange, PatchError> {
-    let (mut update, mut hunk) = (Update { path, ..Update::default() }, Hunk::default());
+    let mut update = Update { path, ..Update::default() };
+    let mut hunk = Hunk::default();
     let mut close = |hunk: &mut Hunk| {
         hunk.drop_empty_end();
         if !hunk.lines.is_empty() {

@@ -1,10 +1,13 @@
 //! PATCH: the patch formats that models already write, turned into the same edits as every other op's.
 
 mod apply;
+mod commit;
 mod envelope;
+mod file_line;
 mod place;
 mod reply;
 mod search_replace;
+mod section;
 mod unified;
 
 use forge_core::bundle::{Args, Block, BlockKind};
@@ -76,7 +79,7 @@ struct Update {
     hunks: Vec<Hunk>,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 enum Destination {
     Move(String),
     Copy(String),
@@ -84,7 +87,7 @@ enum Destination {
     OtherName(String),
 }
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 struct Hunk {
     lines: Vec<(Sign, String)>,
     /// Where its header says that it starts, counted from 0.
@@ -92,6 +95,8 @@ struct Hunk {
     /// Lines that come before it, each narrowing the search.
     anchors: Vec<String>,
     at_end: bool,
+    /// What its `\ No newline` markers say of the old text, and of the new.
+    lacked_final_newline: bool,
     final_newline: Option<bool>,
 }
 
@@ -111,14 +116,29 @@ impl Hunk {
             Some((" " | "\u{a0}", text)) => (Sign::Context, text),
             _ => (Sign::Context, line),
         };
-        // A diff shows a file's byte order mark, and a web page's no-break spaces get past the sign.
-        let text = if self.start == Some(0) { text.trim_start_matches('\u{feff}') } else { text };
+        // A web page's no-break spaces get past the sign.
         let content = text.trim_start_matches([' ', '\t', '\u{a0}']);
         self.lines.push((sign, text[..text.len() - content.len()].replace('\u{a0}', " ") + content));
     }
 
     fn drop_empty_end(&mut self) {
         while self.lines.pop_if(|(sign, text)| *sign == Sign::Context && text.trim().is_empty()).is_some() {}
+    }
+
+    /// A diff shows a file's mark as part of its first line. A new file keeps it.
+    fn drop_byte_order_mark(&mut self) {
+        if self.start == Some(0) && self.lines.iter().any(|(sign, _)| *sign != Sign::Added) {
+            for (_, text) in self.lines.iter_mut().filter(|(_, text)| text.starts_with('\u{feff}')) {
+                text.remove(0);
+            }
+        }
+    }
+
+    /// Whether it removes and adds the same lines, so that they differed only in what reading a paste drops.
+    fn changes_only_unseen_bytes(&self) -> bool {
+        self.lines.iter().any(|(sign, _)| *sign != Sign::Context)
+            && (self.final_newline.is_none() || self.lacked_final_newline && self.final_newline == Some(false))
+            && self.without(Sign::Added) == self.without(Sign::Removed)
     }
 
     fn without(&self, sign: Sign) -> Vec<&str> {
@@ -132,6 +152,11 @@ enum PatchError {
     Unknown,
     #[error("The patch has no {0}, so it was probably cut off")]
     CutOff(&'static str),
+    #[error(
+        "The diff of {0} removes and adds the same lines. PATCH cannot change only line endings or a byte order mark, \
+         so convert the file with RUN"
+    )]
+    OnlyUnseenBytes(String),
     #[error("The patch {what}, at `{line}`")]
     At { what: &'static str, line: String },
 }
@@ -142,32 +167,49 @@ impl PatchError {
     }
 }
 
-fn parse(text: &str) -> Result<Vec<FileChange>, PatchError> {
-    let lines: Vec<_> = text.split_terminator('\n').collect();
-    let changes = match Format::of(&lines).ok_or(PatchError::Unknown)? {
+#[derive(Debug, Default)]
+struct Parsed {
+    changes: Vec<FileChange>,
+    /// For a diff that may be of two copies of the project: its changes without those copies' folders.
+    inside_trees: Option<Vec<FileChange>>,
+    /// The lines with which a diff reports a change that it does not hold.
+    uncarried: Vec<String>,
+}
+
+fn parse(text: &str) -> Result<Parsed, PatchError> {
+    let lines = reply::lines_without_messages(text);
+    let parsed = match Format::of(&lines).ok_or(PatchError::Unknown)? {
         Format::Unified => unified::parse(&lines)?,
-        Format::Envelope => envelope::parse(&lines)?,
-        Format::SearchReplace => search_replace::parse(&lines)?,
+        Format::Envelope => Parsed { changes: envelope::parse(&lines)?, ..Parsed::default() },
+        Format::SearchReplace => Parsed { changes: search_replace::parse(&lines)?, ..Parsed::default() },
     };
-    if changes.is_empty() { Err(PatchError::at("names no file", lines[0])) } else { Ok(changes) }
+    if parsed.changes.is_empty() { Err(PatchError::at("names no file", lines[0])) } else { Ok(parsed) }
 }
 
 struct Patch {
-    changes: Vec<FileChange>,
+    parsed: Parsed,
     guards: Guards,
 }
 
 fn check(args: &mut Args) -> Option<Box<dyn Op>> {
-    let (guards, body) = (Guards::check(args), args.required_block(BlockKind::Body)?);
-    let target = args.target();
-    let lacks_names = !target.is_empty() && body.0.trim_start().starts_with("@@");
-    let names = if lacks_names { format!("--- {target}\n+++ {target}\n") } else { String::new() };
-    let changes = parse(&(names + &body.0)).map_or_else(|error| args.problem(error.to_string()), Some)?;
-    if !args.target().is_empty() && changes.iter().any(|change| change.path() != args.target().trim_start_matches("./"))
-    {
+    let guards = Guards::check(args);
+    let body = args.required_block(BlockKind::Body)?;
+    let target = args.target().trim_start_matches("./").to_owned();
+    let first_line = body.0.trim_start().lines().next().unwrap_or_default();
+    let names = match target.as_str() {
+        "" => String::new(),
+        _ if first_line.starts_with("@@") => format!("--- {target}\n+++ {target}\n"),
+        _ if search_replace::is_begin(first_line) => format!("`{target}`\n"),
+        _ => String::new(),
+    };
+    let parsed = match parse(&(names + &body.0)) {
+        Ok(parsed) => parsed,
+        Err(error) => return args.problem(error.to_string()),
+    };
+    if !target.is_empty() && parsed.changes.iter().any(|change| change.path() != target) {
         return args.problem("PATCH takes no target: its body names the files");
     }
-    Some(Box::new(Patch { changes, guards }))
+    Some(Box::new(Patch { parsed, guards }))
 }
 
 impl FileChange {
@@ -197,13 +239,14 @@ impl Op for Patch {
     }
 
     fn action(&self) -> Option<Action> {
-        let mut paths: Vec<String> = self.changes.iter().flat_map(FileChange::paths).map(String::from).collect();
+        let changes = self.parsed.inside_trees.as_ref().unwrap_or(&self.parsed.changes);
+        let mut paths: Vec<String> = changes.iter().flat_map(FileChange::paths).map(String::from).collect();
         paths.sort();
         paths.dedup();
         Some(Action::Paths(paths))
     }
 
     fn run(&self, cx: &mut Context) -> Result<Outcome, Failure> {
-        apply::apply(cx, &self.changes, self.guards)
+        apply::apply(cx, &self.parsed, self.guards)
     }
 }

@@ -4,14 +4,14 @@ use forge_core::bundle::{Fence, Problem};
 use forge_core::{Environment, Hash};
 
 use super::unified::{self, Counts};
-use super::{Format, PatchError, envelope, search_replace};
+use super::{Format, PatchError, commit, envelope, file_line, search_replace};
 
 /// The PATCH op for the reply's patch, if it has one.
 pub fn find(reply: &str, _: &Environment) -> Result<Option<String>, Problem> {
-    let lines: Vec<_> = reply.split_terminator('\n').collect();
+    let lines = lines_without_messages(reply);
     let body = match Format::of(&lines) {
         Some(Format::Envelope | Format::SearchReplace) => Ok(lines),
-        _ => diffs(&lines),
+        _ => Diffs::default().gather(&lines),
     };
     let refusal = |error: PatchError| Problem::new(error.to_string()).hint("Nothing ran. Send all of it again.");
     let body = body.map_err(refusal)?.join("\n");
@@ -23,6 +23,48 @@ pub fn find(reply: &str, _: &Environment) -> Result<Option<String>, Problem> {
     Ok(Some(format!("PATCH\nBEGIN_BODY {tag}\n{body}\nEND_BODY {tag}\n")))
 }
 
+/// How many lines belong to the commit message, hunk, envelope or SEARCH/REPLACE block that starts at the first.
+pub fn measure(lines: &mut dyn Iterator<Item = &str>) -> usize {
+    let Some(first) = lines.next() else { return 0 };
+    commit::message_length(first, lines).unwrap_or_else(|| measure_change(first, lines))
+}
+
+fn measure_change(first: &str, rest: &mut dyn Iterator<Item = &str>) -> usize {
+    if first.starts_with("@@") {
+        let mut to_come = Counts::of_header(first).map_or(Counts::NONE, |(_, counts)| counts);
+        let belongs = |line: &&str| {
+            let is_bare_context = line.is_empty() && to_come != Counts::NONE;
+            to_come = to_come.after(line);
+            is_bare_context || line.starts_with([' ', '+', '-', '\\'])
+        };
+        return 1 + rest.take_while(belongs).count();
+    }
+    let [is_begin, is_end]: [fn(&str) -> bool; 2] = match Format::starting(&[first]) {
+        Some(Format::Envelope) => [envelope::is_begin, envelope::is_end],
+        Some(Format::SearchReplace) => [search_replace::is_begin, search_replace::is_end],
+        Some(Format::Unified) => return 1,
+        None => return 0,
+    };
+    let edge = rest.enumerate().find(|(_, line)| is_begin(line) || is_end(line));
+    edge.filter(|(_, line)| is_end(line)).map_or(0, |(index, _)| index + 2)
+}
+
+/// The lines of `text`, but for the headers and messages of commits.
+pub(super) fn lines_without_messages(text: &str) -> Vec<&str> {
+    let all: Vec<_> = text.split_terminator('\n').collect();
+    let mut kept = Vec::with_capacity(all.len());
+    let mut rest = &all[..];
+    while let Some((first, after)) = rest.split_first() {
+        let length = commit::message_length(first, &mut after.iter().copied()).unwrap_or_else(|| {
+            let length = measure_change(first, &mut after.iter().copied()).max(1);
+            kept.extend(&rest[..length]);
+            length
+        });
+        rest = &rest[length..];
+    }
+    kept
+}
+
 /// The lines around a patch's own.
 #[derive(Default)]
 pub(super) struct Prose {
@@ -32,18 +74,16 @@ pub(super) struct Prose {
 impl Prose {
     /// Takes the first of `lines`.
     pub fn take(&mut self, lines: &[&str]) -> Result<(), PatchError> {
+        let line = lines[0];
         if Format::starting(lines).is_some() {
-            return Err(PatchError::at("mixes two formats", lines[0]));
+            return Err(PatchError::at("mixes two formats", line));
         }
-        if lines[0].trim_start().starts_with("<<<")
-            || search_replace::is_end(lines[0])
-            || envelope::starts_file(lines[0])
-        {
-            return Err(PatchError::at("has a marker that is misspelt, cut off or out of place", lines[0]));
+        if line.trim_start().starts_with("<<<") || search_replace::is_end(line) || envelope::starts_file(line) {
+            return Err(PatchError::at("has a marker that is misspelt, cut off or out of place", line));
         }
         self.open = match self.open.take() {
-            Some(open) => Some(open).filter(|open| !open.is_closed_by(lines[0])),
-            None => Fence::parse(lines[0]),
+            Some(open) => (!open.is_closed_by(line)).then_some(open),
+            None => Fence::parse(line),
         };
         Ok(())
     }
@@ -53,59 +93,103 @@ impl Prose {
     }
 }
 
-/// The lines of every unified diff in the reply.
-fn diffs<'a>(mut rest: &[&'a str]) -> Result<Vec<&'a str>, PatchError> {
-    let (mut found, mut is_short) = (Vec::new(), false);
-    while let Some((&line, after)) = rest.split_first() {
-        let mut taken = 1;
-        if let Some(fence) = Fence::parse(line) {
-            let end = after.iter().position(|inner| fence.is_closed_by(inner));
-            let margin = " ".repeat(fence.indent);
-            let inside: Vec<_> = after[..end.unwrap_or(after.len())]
-                .iter()
-                .map(|inner| inner.strip_prefix(&margin).unwrap_or(inner))
-                .collect();
-            taken += inside.len() + usize::from(end.is_some());
-            let goes_on = !found.is_empty() && inside.first().is_some_and(|first| first.starts_with("@@"));
-            if goes_on || Format::of(&inside).is_some() {
-                found.extend(inside);
-                is_short = false;
-            }
-            if end.is_none() && !found.is_empty() {
-                return Err(PatchError::CutOff("closing fence"));
-            }
-        } else if unified::is_begin(rest) || (line.starts_with("@@") && !found.is_empty()) {
-            (taken, is_short) = unfenced(rest);
-            found.extend(&rest[..taken]);
-        } else if Format::starting(rest).is_some() {
-            return Err(PatchError::at("mixes two formats", line));
+/// The lines of every unified diff in a reply.
+#[derive(Default)]
+struct Diffs<'a> {
+    lines: Vec<&'a str>,
+    /// The `+++` line of the last file, and the prose since its last hunk.
+    last_file: &'a str,
+    prose: Vec<&'a str>,
+    /// A block that is labelled as a diff, but names no file.
+    nameless: Option<&'a str>,
+    uncarried: Vec<&'a str>,
+    ends_short: bool,
+}
+
+impl<'a> Diffs<'a> {
+    fn gather(mut self, mut rest: &[&'a str]) -> Result<Vec<&'a str>, PatchError> {
+        while let Some(&line) = rest.first() {
+            let length = if let Some(fence) = Fence::parse(line) {
+                self.take_fenced(&fence, rest)?
+            } else if unified::is_begin(rest) || self.goes_on_with(line) {
+                let (length, is_short) = unfenced(rest);
+                self.take(&rest[..length])?;
+                self.ends_short = is_short;
+                length
+            } else if Format::starting(rest).is_some() {
+                return Err(PatchError::at("mixes two formats", line));
+            } else {
+                if unified::is_uncarried(line) { &mut self.uncarried } else { &mut self.prose }.push(line);
+                1
+            };
+            rest = &rest[length..];
         }
-        rest = &rest[taken..];
+        match self.nameless {
+            _ if self.lines.is_empty() => Ok(Vec::new()),
+            _ if self.ends_short => Err(PatchError::CutOff("end to its last hunk, by that hunk's own counts")),
+            Some(line) => Err(PatchError::at("has a part with no --- and +++ lines above it", line)),
+            None => Ok([self.uncarried, self.lines].concat()),
+        }
     }
-    if is_short { Err(PatchError::CutOff("end to its last hunk, by that hunk's own counts")) } else { Ok(found) }
+
+    /// Takes the block that `lines` start with, and says how long it is.
+    fn take_fenced(&mut self, fence: &Fence, lines: &[&'a str]) -> Result<usize, PatchError> {
+        let margin = " ".repeat(fence.indent);
+        let inside = lines[1..].iter().copied().take_while(|line| !fence.is_closed_by(line));
+        let inside: Vec<_> = inside.map(|line| line.strip_prefix(&margin).unwrap_or(line)).collect();
+        if Format::of(&inside).is_some() || inside.first().is_some_and(|first| self.goes_on_with(first)) {
+            self.take(&inside)?;
+            self.ends_short = false;
+        } else if matches!(fence.label.as_str(), "diff" | "patch") {
+            self.nameless = self.nameless.or(inside.iter().copied().find(|line| line.starts_with(['+', '-'])));
+        }
+        let length = inside.len() + 2;
+        if length > lines.len() && !self.lines.is_empty() {
+            return Err(PatchError::CutOff("closing fence"));
+        }
+        Ok(length.min(lines.len()))
+    }
+
+    fn goes_on_with(&self, line: &str) -> bool {
+        line.starts_with("@@") && !self.lines.is_empty()
+    }
+
+    fn take(&mut self, lines: &[&'a str]) -> Result<(), PatchError> {
+        let names_other_file = |line: &&str| file_line::paths(line).any(|path| !self.last_file.contains(path));
+        if self.goes_on_with(lines[0]) && self.prose.iter().any(names_other_file) {
+            return Err(PatchError::at(
+                "has a hunk that needs --- and +++ lines to say which file it is for",
+                lines[0],
+            ));
+        }
+        self.last_file = lines.iter().copied().rfind(|line| line.starts_with("+++ ")).unwrap_or(self.last_file);
+        self.prose.clear();
+        self.lines.extend(lines);
+        Ok(())
+    }
 }
 
 /// How many lines an unfenced diff takes, and whether its last hunk falls short of its counts. It ends at an empty
 /// line after which it does not go on.
 fn unfenced(lines: &[&str]) -> (usize, bool) {
-    let (mut to_come, mut length) = (None::<Counts>, 0);
-    let is_short = |to_come: Option<Counts>| to_come.is_some_and(|counts| counts != Counts(0, 0));
+    let mut to_come: Option<Counts> = None;
+    let mut length = 0;
     while let Some(&line) = lines.get(length) {
         to_come = match line {
             _ if line.starts_with("@@") => Counts::of_header(line).map(|(_, counts)| counts),
             _ if line.starts_with("diff --git ") => None,
             _ => to_come.map(|counts| counts.after(line)),
         };
-        if line.is_empty() && !goes_on(&lines[length + 1..], to_come != Some(Counts(0, 0))) {
+        if line.is_empty() && !goes_on(&lines[length + 1..], to_come) {
             break;
         }
         length += 1;
     }
-    (length, is_short(to_come))
+    (length, to_come.is_some_and(|counts| counts != Counts::NONE))
 }
 
 /// Whether the paragraph that `lines` start with is more of a hunk, and not prose or a list.
-fn goes_on(lines: &[&str], has_room: bool) -> bool {
+fn goes_on(lines: &[&str], to_come: Option<Counts>) -> bool {
     let is_bullet = |line: &str| line.get(1..).is_some_and(|rest| rest.starts_with(' ') && !rest.starts_with("  "));
     let is_change = |line: &&str| line.starts_with(['+', '-']) && !is_bullet(line) && *line != "---";
     let ends = |start: &usize| {
@@ -113,20 +197,5 @@ fn goes_on(lines: &[&str], has_room: bool) -> bool {
     };
     let paragraph = &lines[..(0..lines.len()).find(ends).unwrap_or(lines.len())];
     let looks_like_more = lines.first().is_some_and(|next| next.is_empty() || next.starts_with([' ', '+', '-']));
-    (has_room && looks_like_more) || paragraph.iter().any(is_change)
-}
-
-/// How many lines belong to the hunk, envelope or SEARCH/REPLACE block that starts at the first.
-pub fn measure(lines: &mut dyn Iterator<Item = &str>) -> usize {
-    let Some(first) = lines.next() else { return 0 };
-    if first.starts_with("@@") {
-        return 1 + lines.take_while(|line| line.starts_with([' ', '+', '-', '\\'])).count();
-    }
-    let [is_begin, is_end]: [fn(&str) -> bool; 2] = match Format::starting(&[first]) {
-        Some(Format::Envelope) => [envelope::is_begin, envelope::is_end],
-        Some(Format::SearchReplace) => [search_replace::is_begin, search_replace::is_end],
-        _ => return 0,
-    };
-    let edge = lines.enumerate().find(|(_, line)| is_begin(line) || is_end(line));
-    edge.filter(|(_, line)| is_end(line)).map_or(0, |(index, _)| index + 2)
+    (to_come != Some(Counts::NONE) && looks_like_more) || paragraph.iter().any(is_change)
 }

@@ -10,7 +10,7 @@ use forge_core::{Action, Context, Directive, Effect, Failure, Op, Outcome, Spec,
 
 use crate::project;
 use code::Criteria;
-use scope::Scope;
+pub use scope::Scope;
 use text::{Pattern, Style};
 
 pub const SPEC: Spec = Spec {

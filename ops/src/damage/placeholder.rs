@@ -1,9 +1,6 @@
-//! The paste-damage guard: text that was written for a reader, and would ruin a file.
+//! Comments that stand for code which the author did not write out.
 
-use forge_core::bundle::Fence;
 use forge_core::diff::LineDiff;
-use forge_core::workspace::ProjectPath;
-use forge_core::{Failure, Status};
 
 const COMMENT_STARTS: [&str; 7] = ["#", "//", "/*", "{/*", "<!--", "--", ";"];
 const KEPT: &str = "unchanged omitted untouched brevity same";
@@ -11,54 +8,9 @@ const REST: &str = "rest remaining remainder existing previous other original ev
 const CODE: &str =
     "code file function functions method methods class implementation imports logic content lines body tests";
 const FILLER: &str = "the of as is are in for and your all more else here goes keep before above below no change changes remain remains stay stays version";
-const MARKDOWN: [&str; 4] = ["md", "mdx", "markdown", "mdc"];
-
-/// Fails if putting `new` in the place of `old` looks like damage. `is_body` says that `new` is all that the op wrote,
-/// as against some lines of a hunk.
-pub fn check(path: &ProjectPath, old: &str, new: &str, is_body: bool) -> Result<(), Failure> {
-    let is_markdown =
-        path.as_path().extension().is_some_and(|found| MARKDOWN.iter().any(|known| found.eq_ignore_ascii_case(known)));
-    let (message, hint) = if is_listing(new) && !is_listing(old) {
-        ("Every line starts with a listing's number".into(), "Send the lines without their numbers.")
-    } else if is_body && !is_markdown && is_fenced(new) && !is_fenced(old) {
-        (format!("The text has a fence around it, and {path} is not Markdown"), "Send it without the fence lines.")
-    } else if let Some(line) = placeholder(old, new) {
-        let message = format!("The placeholder `{}` would take the place of real lines of {path}", line.trim());
-        (message, "Write those lines out, or edit only the part that changes, with OLD and NEW.")
-    } else {
-        return Ok(());
-    };
-    Err(Failure::new(Status::Refused, message).hint(format!("{hint} If it is meant to be so, add ALLOW_BROKEN: yes.")))
-}
-
-fn solid_lines(text: &str) -> impl DoubleEndedIterator<Item = &str> {
-    text.lines().filter(|line| !line.trim().is_empty())
-}
-
-/// Whether every line starts as in a packet. Years and the like have no leading zero, and seldom count up for long.
-pub fn is_listing(text: &str) -> bool {
-    let number = |line: &str| {
-        let (digits, rest) = line.split_once(':')?;
-        let is_gutter = digits.len() >= 4 && (rest.is_empty() || rest.starts_with(' '));
-        digits.parse::<usize>().ok().filter(|_| is_gutter)
-    };
-    let Some(numbers) = solid_lines(text).map(number).collect::<Option<Vec<_>>>() else {
-        return false;
-    };
-    let counts_up = numbers.windows(2).all(|pair| pair[0].checked_add(1) == Some(pair[1]));
-    numbers
-        .first()
-        .is_some_and(|&first| first < 1000 || (counts_up && numbers.len() > 1 && !(1900..2100).contains(&first)))
-}
-
-fn is_fenced(text: &str) -> bool {
-    let mut lines = solid_lines(text);
-    let opening = lines.next().and_then(Fence::parse).filter(|fence| fence.indent == 0);
-    opening.zip(lines.next_back()).is_some_and(|(fence, last)| fence.is_closed_by(last))
-}
 
 /// A new comment that stands for code, where code is removed.
-fn placeholder<'a>(old: &str, new: &'a str) -> Option<&'a str> {
+pub(super) fn placeholder<'a>(old: &str, new: &'a str) -> Option<&'a str> {
     if !new.lines().any(is_placeholder) {
         return None;
     }
@@ -141,11 +93,5 @@ mod tests {
         ] {
             assert!(!is_placeholder(line), "{line}");
         }
-    }
-
-    #[test]
-    fn years_are_no_listing() {
-        assert!(is_listing("0007: a\n0008:\n") && is_listing("1204: a\n1205: b\n"));
-        assert!(!is_listing("2019: a\n2020: b\n") && !is_listing("8080: web\n") && !is_listing(""));
     }
 }

@@ -1,0 +1,174 @@
+//! The paste-damage guard: text that was written for a reader, and would ruin a file.
+
+mod makefile;
+mod placeholder;
+
+use std::sync::LazyLock;
+
+use forge_core::bundle::Fence;
+use forge_core::wording::clip;
+use forge_core::workspace::ProjectPath;
+use forge_core::{Edit, Failure, Status};
+use placeholder::placeholder;
+use regex::Regex;
+
+const MARKDOWN: [&str; 4] = ["md", "mdx", "markdown", "mdc"];
+const PATCHES: [&str; 3] = ["patch", "diff", "rej"];
+const PATCH_LINES: [&str; 6] =
+    ["<<<<<<< SEARCH", ">>>>>>> REPLACE", "*** Begin Patch", "diff --git ", "@@ -", "\\ No newline"];
+
+/// Each citation marker has one of these in it, which spares most text the pattern.
+const CITATION_CLUES: [&str; 4] = ["cite", "†", "_span)", "<grok:render"];
+static CITATION: LazyLock<Option<Regex>> = LazyLock::new(|| {
+    let markers = [
+        r"\[cite_(start|end)\]",
+        r"\[cite: ?[0-9][0-9, -]*\]",
+        r"\[oaicite:[0-9]+\]",
+        r"cite\x{e202}?turn[0-9]+[a-z]+[0-9]+",
+        r"【[^【】†\n]+†[^【】\n]*】",
+        r"\[span_[0-9]+\]\((start|end)_span\)",
+        r"<grok:render",
+    ];
+    Regex::new(&markers.join("|")).ok()
+});
+
+/// How much of what an op wrote the new text is.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Extent {
+    Body,
+    /// One run of a hunk's added lines.
+    Hunk,
+}
+
+/// Fails if any of `edits` to a file that holds `text` looks like damage.
+pub fn check_edits(path: &ProjectPath, text: &str, edits: &[Edit], extent: Extent) -> Result<(), Failure> {
+    let mut last = None;
+    for edit in edits {
+        let (old, new) = (text.get(edit.span.clone()).unwrap_or_default(), edit.replacement.as_str());
+        if last.replace((old, new)) != Some((old, new)) {
+            check(path, old, new, extent)?;
+        }
+    }
+    match makefile::new_spaced_recipe(path, text, edits) {
+        Some(line) => Err(refusal(
+            format!("The recipe line `{}` in {path} starts with spaces, and make needs a tab", line.trim()),
+            "Start it with a tab. If the chat turns tabs into spaces, write `target: ; command` on one line.",
+        )),
+        None => Ok(()),
+    }
+}
+
+/// Fails if putting `new` in the place of `old` looks like damage.
+pub fn check(path: &ProjectPath, old: &str, new: &str, extent: Extent) -> Result<(), Failure> {
+    if is_listing(new) && !is_listing(old) {
+        return Err(refusal(
+            "Every line starts with a listing's number".into(),
+            "Send the lines without their numbers.",
+        ));
+    }
+    let must_be_plain = extent == Extent::Body && !has_extension_among(path, &MARKDOWN);
+    if must_be_plain && is_fenced(new) && !is_fenced(old) {
+        let message = format!("The text has a fence around it, and {path} is not Markdown");
+        return Err(refusal(message, "Send it without the fence lines."));
+    }
+    let patch_edge = patch_edge(new).filter(|_| must_be_plain && !has_extension_among(path, &PATCHES));
+    let mut patch_lines = new.lines().filter(|line| is_line_hint(line)).take(1).chain(patch_edge);
+    if let Some(line) = patch_lines.find(|line| !old.contains(line.trim())) {
+        let message = format!("`{}` belongs to a patch format, not in {path}", clip(line.trim(), 80));
+        return Err(refusal(message, "Send only the file's own lines, or send the patch in a PATCH op."));
+    }
+    if let Some(marker) = citation(new).filter(|_| citation(old).is_none()) {
+        let message = format!("`{marker}` is a chat page's citation marker, and would be written into {path}");
+        return Err(refusal(message, "Send the text without citations."));
+    }
+    if let Some(line) = placeholder(old, new) {
+        let message = format!("The placeholder `{}` would take the place of real lines of {path}", line.trim());
+        return Err(refusal(message, "Write those lines out, or edit only the part that changes, with OLD and NEW."));
+    }
+    Ok(())
+}
+
+fn refusal(message: String, hint: &str) -> Failure {
+    Failure::new(Status::Refused, message).hint(format!("{hint} If it is meant to be so, add ALLOW_BROKEN: yes."))
+}
+
+fn has_extension_among(path: &ProjectPath, extensions: &[&str]) -> bool {
+    path.as_path().extension().is_some_and(|own| extensions.iter().any(|known| own.eq_ignore_ascii_case(known)))
+}
+
+fn solid_lines(text: &str) -> impl DoubleEndedIterator<Item = &str> {
+    text.lines().filter(|line| !line.trim().is_empty())
+}
+
+/// Whether every line starts as in a packet. Years and the like have no leading zero, and seldom count up for long.
+pub fn is_listing(text: &str) -> bool {
+    let number = |line: &str| {
+        let (digits, rest) = line.split_once(if line.starts_with('0') { &[':', '+', '.'][..] } else { &[':'] })?;
+        let is_gutter = digits.len() >= 4 && (rest.is_empty() || rest.starts_with(' '));
+        if is_gutter { digits.parse::<usize>().ok() } else { None }
+    };
+    let Some(numbers) = solid_lines(text).map(number).collect::<Option<Vec<_>>>() else {
+        return false;
+    };
+    let counts_up = numbers.windows(2).all(|pair| pair[0].checked_add(1) == Some(pair[1]));
+    numbers
+        .first()
+        .is_some_and(|&first| first < 1000 || (counts_up && numbers.len() > 1 && !(1900..2100).contains(&first)))
+}
+
+fn is_fenced(text: &str) -> bool {
+    let mut lines = solid_lines(text);
+    let opening = lines.next().and_then(Fence::parse).filter(|fence| fence.indent == 0);
+    opening.zip(lines.next_back()).is_some_and(|(fence, last)| fence.is_closed_by(last))
+}
+
+/// Whether it is `:start_line:12`, with which one SEARCH/REPLACE dialect says where a block goes.
+pub fn is_line_hint(line: &str) -> bool {
+    let number = line.trim().strip_prefix(":start_line:").or_else(|| line.trim().strip_prefix(":end_line:"));
+    number.is_some_and(|number| number.trim().parse::<usize>().is_ok())
+}
+
+/// A patch's marker as the first or last line. Further in, it may be part of a prompt or a test.
+fn patch_edge(text: &str) -> Option<&str> {
+    let mut lines = solid_lines(text);
+    let first = lines.next()?;
+    let is_diff = first.starts_with("--- ") && solid_lines(text).nth(1).is_some_and(|next| next.starts_with("+++ "));
+    let is_marker = |line: &&str| PATCH_LINES.iter().any(|marker| line.starts_with(marker));
+    if is_diff || is_marker(&first) { Some(first) } else { lines.next_back().filter(is_marker) }
+}
+
+fn citation(text: &str) -> Option<&str> {
+    if !CITATION_CLUES.iter().any(|clue| text.contains(clue)) {
+        return None;
+    }
+    Some(CITATION.as_ref()?.find(text)?.as_str())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn years_are_no_listing() {
+        assert!(is_listing("0007: a\n0008:\n") && is_listing("1204: a\n1205: b\n") && is_listing("0007: a\n0008+ b\n"));
+        assert!(!is_listing("2019: a\n2020: b\n") && !is_listing("8080: web\n") && !is_listing(""));
+    }
+
+    #[test]
+    fn citation_markers_are_told_from_code_that_cites() {
+        for marker in [
+            "[cite_start]x = 1",
+            "x = 1 [cite: 3, 14]",
+            "x :contentReference[oaicite:0]{index=0}",
+            "x \u{e200}cite\u{e202}turn0search2\u{e201}",
+            "x fileciteturn1file0",
+            "x 【4:0†source】",
+            "[span_2](start_span)x",
+        ] {
+            assert!(citation(marker).is_some(), "{marker}");
+        }
+        for text in ["\\cite{knuth}", "[cite:@knuth]", "rows[cite:3 + n]", "【注意】†", "<cite>Odes</cite>"] {
+            assert_eq!(citation(text), None);
+        }
+    }
+}

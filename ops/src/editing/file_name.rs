@@ -1,0 +1,146 @@
+//! What a new file may be called. Any name finds a file that exists, but one that would make a file must read as a
+//! name, and not as Markdown, a remark or a sentence.
+
+use forge_core::workspace::{Kind, ProjectPath, Workspace};
+use forge_core::{Failure, Status};
+
+const PAIRS: [(&str, &str); 7] = [("`", "`"), ("*", "*"), ("\"", "\""), ("'", "'"), ("“", "”"), ("‘", "’"), ("<", ">")];
+const BRACKETS: [(&str, &str); 3] = [("(", ")"), (" [", "]"), ("（", "）")];
+const REMARK_STARTS: [&str; 7] = [" # ", " // ", " - ", " – ", " — ", " <- ", " ← "];
+/// Markdown escapes these with a backslash.
+const ESCAPED: [char; 6] = ['_', '*', '[', ']', '(', ')'];
+
+pub struct FileName {
+    pub path: ProjectPath,
+    /// Empty, or what the op's row is to end with.
+    pub note: String,
+}
+
+/// The file that `written` names, which need not exist. A chat's damage is mended where it has one meaning.
+pub fn resolve(workspace: &Workspace, written: &str) -> Result<FileName, Failure> {
+    let literal = workspace.resolve(written);
+    if let Ok(path) = &literal
+        && (exists(workspace, path) || (!written.contains('\\') && check(workspace, path).is_ok()))
+    {
+        return Ok(FileName { path: path.clone(), note: String::new() });
+    }
+    let mended = without_backslashes(workspace, without_remark(without_marks(written)));
+    let refusal = |why: &str| {
+        Failure::new(Status::InvalidPath, format!("{written} is no name for a new file: {why}"))
+            .hint("Give the path alone, with / between its folders. WRITE with ALLOW_BROKEN: yes takes any name.")
+    };
+    let path =
+        workspace.resolve(&mended.ok_or_else(|| refusal("its backslash could be an escape or end a folder"))?)?;
+    if path.is_root() {
+        return Err(refusal("it is only marks"));
+    }
+    check(workspace, &path).map_err(refusal)?;
+    let is_mended = literal.ok().as_ref() != Some(&path);
+    let note = if is_mended { format!("; the name {written} was read as {path}") } else { String::new() };
+    Ok(FileName { path, note })
+}
+
+fn exists(workspace: &Workspace, path: &ProjectPath) -> bool {
+    matches!(workspace.kind(path), Ok(Some(_)))
+}
+
+/// Judges the parts of `path` that are not there yet.
+fn check(workspace: &Workspace, path: &ProjectPath) -> Result<(), &'static str> {
+    let parts = std::iter::successors(Some(path.clone()), ProjectPath::parent);
+    for (index, part) in parts.take_while(|part| !part.is_root() && !exists(workspace, part)).enumerate() {
+        let name = part.name();
+        if has_marks(&name) {
+            return Err("it has marks or punctuation that are not part of a name");
+        }
+        if is_prose(&name) || (index == 0 && ends_in_prose(&name)) || (index > 0 && name.contains("file ")) {
+            return Err("it reads as a sentence, or as a name with a remark");
+        }
+    }
+    Ok(())
+}
+
+fn has_marks(name: &str) -> bool {
+    let is_in_time = |at: usize| name[..at].ends_with(char::is_numeric) && name[at + 1..].starts_with(char::is_numeric);
+    let braced = name.split_once('{').and_then(|(_, rest)| rest.split_once('}'));
+    name.contains(|c: char| c.is_control() || "\\`*\"<>|?“”。！？：".contains(c))
+        || name.contains("](")
+        || name.starts_with([' ', '\'', '‘'])
+        || name.ends_with([' ', '.', ',', ';', '!'])
+        || !name.match_indices(':').all(|(at, _)| is_in_time(at))
+        || braced.is_some_and(|(choices, _)| choices.contains(','))
+}
+
+/// Whether it gives an order, or goes on after a file's name.
+fn is_prose(name: &str) -> bool {
+    let Some((before_last, _)) = name.rsplit_once(' ') else { return false };
+    let words = before_last.to_lowercase();
+    let is_order = matches!(words.split(' ').next(), Some("create" | "write")) || words.ends_with("the file");
+    is_order || words.split(' ').any(|word| has_extension(word.trim_end_matches(',')))
+}
+
+/// A file's name ends with its extension, or is short.
+fn ends_in_prose(name: &str) -> bool {
+    if has_extension(name) {
+        return false;
+    }
+    let is_unspaced_script = |c: char| c >= '\u{3000}';
+    let follows_extension = |(_, after): (&str, &str)| {
+        let rest = after.trim_start_matches(|c: char| c.is_ascii_alphanumeric());
+        rest != after && rest.starts_with(|c| c == '(' || is_unspaced_script(c))
+    };
+    name.split(' ').count() > 4
+        || name.chars().filter(|&c| is_unspaced_script(c)).count() > 8
+        || name.rsplit_once('.').is_some_and(follows_extension)
+        || without_remark(name) != name
+}
+
+pub fn has_extension(name: &str) -> bool {
+    name.rsplit_once('.').is_some_and(|(_, extension)| {
+        extension.contains(|c: char| c.is_ascii_alphabetic())
+            && extension.chars().all(|c| c.is_ascii_alphanumeric() || c == '_' || c == '-')
+    })
+}
+
+/// Without the quotes, emphasis or link around it, or a colon after it.
+pub fn without_marks(mut text: &str) -> &str {
+    loop {
+        text = text.trim().trim_end_matches([':', '：']);
+        let unwrapped = PAIRS.iter().find_map(|(open, close)| text.strip_prefix(open)?.strip_suffix(close));
+        match unwrapped.or_else(|| linked_name(text)) {
+            Some(inner) => text = inner,
+            None => return text,
+        }
+    }
+}
+
+/// A chat page makes `[main.py](http://main.py)` of a name.
+fn linked_name(text: &str) -> Option<&str> {
+    let (name, address) = text.strip_prefix('[')?.strip_suffix(')')?.split_once("](")?;
+    let address = address.strip_prefix("http://").or(address.strip_prefix("https://")).unwrap_or(address);
+    (address.trim_end_matches('/') == name).then_some(name)
+}
+
+fn without_remark(text: &str) -> &str {
+    let bracketed = BRACKETS.iter().filter(|(_, close)| text.ends_with(close)).filter_map(|(open, _)| text.rfind(open));
+    let unbracketed = REMARK_STARTS.iter().filter(|_| !has_extension(text)).filter_map(|start| text.find(start));
+    let name_before = |at: usize| {
+        let name = without_marks(&text[..at]);
+        (has_extension(name) || text[at..].to_lowercase().contains("new file")).then_some(name)
+    };
+    unbracketed.chain(bracketed).filter_map(name_before).min_by_key(|name| name.len()).unwrap_or(text)
+}
+
+/// Backslashes are all Markdown's escapes, or all end folders. Nothing, if they could be either.
+fn without_backslashes(workspace: &Workspace, text: &str) -> Option<String> {
+    let Some((head, tail)) = text.split_once('\\') else { return Some(text.to_owned()) };
+    let escapes = tail.split('\\').filter(|after| after.starts_with(ESCAPED)).count();
+    // Markdown leaves no underscore bare if it escapes one, and escapes both of a pair of brackets.
+    let has_bare_mark = text.match_indices(ESCAPED).any(|(at, _)| !text[..at].ends_with('\\'));
+    if escapes == 0 || has_bare_mark {
+        let has_one_kind_of_slash = escapes == 0 || !text.contains('/');
+        return has_one_kind_of_slash.then(|| text.replace('\\', "/"));
+    }
+    let is_folder = |path: ProjectPath| matches!(workspace.kind(&path), Ok(Some(Kind::Folder)));
+    let could_end_folder = !head.is_empty() && !text.contains('/') && workspace.resolve(head).is_ok_and(is_folder);
+    (escapes == text.matches('\\').count() && !could_end_folder).then(|| text.replace('\\', ""))
+}

@@ -1,0 +1,73 @@
+//! The matches that `ALL` leaves because they are inside a longer word.
+
+use std::cell::LazyCell;
+
+use forge_core::output::Section;
+use forge_core::wording::{clip, count};
+use forge_core::workspace::TextFile;
+use forge_core::{Context, Edit, LineRange, count_newlines};
+
+use super::exact;
+
+const MOST_WORDS: usize = 20;
+/// How far a word is followed on each side of its match, in bytes.
+const REACH: usize = 40;
+
+#[derive(Default)]
+pub struct LeftInWords {
+    words: Vec<Word>,
+    total: usize,
+}
+
+struct Word {
+    text: String,
+    /// Where it first stands, once the edits are made. A word that is masked there is not named.
+    place: Option<String>,
+    times: usize,
+}
+
+impl LeftInWords {
+    /// Adds the matches of `length` bytes at `starts`, in a file that is about to get `edits`.
+    pub fn add(&mut self, cx: &Context, file: &TextFile, starts: &[usize], length: usize, edits: &[Edit]) {
+        let text = file.text.as_str();
+        let view = LazyCell::new(|| cx.workspace.view(file));
+        self.total += starts.len();
+        for &start in starts {
+            let before = text.as_bytes()[..start].iter().rev().take(REACH).take_while(|byte| exact::is_word(byte));
+            let after = text.as_bytes()[start + length..].iter().take(REACH).take_while(|byte| exact::is_word(byte));
+            let word = &text[start - before.count()..start + length + after.count()];
+            if let Some(known) = self.words.iter_mut().find(|known| known.text == word) {
+                known.times += 1;
+            } else if self.words.len() < MOST_WORDS {
+                let line = file.text.line_at(start);
+                let is_shown = view.lines(LineRange::new(line, line + count_newlines(word))).contains(word);
+                let earlier = || edits.iter().take_while(|edit| edit.span.end <= start);
+                let added: usize = earlier().map(|edit| count_newlines(&edit.replacement)).sum();
+                let removed: usize = earlier().map(|edit| count_newlines(&text[edit.span.clone()])).sum();
+                let place = is_shown.then(|| format!("{}:{}", file.path, line + added - removed));
+                self.words.push(Word { text: word.into(), place, times: 1 });
+            }
+        }
+    }
+
+    /// What the op's row is to end with, if any were left.
+    pub fn remark(&self) -> String {
+        if self.total == 0 { String::new() } else { format!("; left {} inside longer words", self.total) }
+    }
+
+    pub fn listing(&self) -> Option<Section> {
+        if self.total == 0 {
+            return None;
+        }
+        let mut rows = String::new();
+        let mut unnamed = self.total;
+        for Word { text, place, times } in &self.words {
+            let Some(place) = place else { continue };
+            let more = if *times > 1 { format!(", and {} more", times - 1) } else { String::new() };
+            rows += &format!("{} at {place}{more}\n", clip(text, 120).replace('\n', " "));
+            unnamed -= times;
+        }
+        let section = Section::default().note("Left as they were, being inside longer words:").quote(rows);
+        Some(if unnamed > 0 { section.note(format!("{} in other words.", count(unnamed, "match"))) } else { section })
+    }
+}

@@ -1,0 +1,115 @@
+//! OLD as a regular expression, and NEW as text that names its groups.
+
+use std::ops::Range;
+
+use forge_core::Edit;
+use forge_core::bundle::Block;
+use regex::{Captures, Regex, RegexBuilder};
+
+use super::Obstacle;
+use super::literal::removal;
+
+pub struct RegexRule {
+    regex: Regex,
+    new: Vec<Piece>,
+    /// Whether NEW has no lines, as against one empty line.
+    removes: bool,
+}
+
+enum Piece {
+    Text(String),
+    Group(usize),
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum RegexError {
+    #[error("OLD is no valid regex: {0}")]
+    Pattern(String),
+    #[error("NEW names ${0}, and OLD has no such group. For a dollar sign, write $$")]
+    UnknownGroup(String),
+    #[error("NEW has {0}, which would be written as it stands. A group is $1, and the whole match is $0")]
+    OtherDialect(&'static str),
+}
+
+impl RegexRule {
+    pub fn new(old: &Block, new: &Block) -> Result<RegexRule, RegexError> {
+        let regex = RegexBuilder::new(old.joined()).multi_line(true).build().map_err(|error| {
+            let error = error.to_string();
+            RegexError::Pattern(error.lines().last().unwrap_or_default().trim_start_matches("error: ").into())
+        })?;
+        let pieces = pieces(new.joined(), &regex)?;
+        let names_no_group = pieces.iter().all(|piece| matches!(piece, Piece::Text(_)));
+        let foreign: &[&str] = if regex.captures_len() > 1 { &["$&", "\\1", "\\2", "\\g<"] } else { &["$&"] };
+        match foreign.iter().find(|reference| new.0.contains(**reference)) {
+            Some(reference) if names_no_group => Err(RegexError::OtherDialect(reference)),
+            _ => Ok(RegexRule { regex, new: pieces, removes: new.0.is_empty() }),
+        }
+    }
+
+    pub fn is_match(&self, text: &str) -> bool {
+        self.regex.is_match(text)
+    }
+
+    /// An edit for each match in the lines `within`. The file may grow by `room` bytes.
+    pub fn edits(&self, text: &str, within: Range<usize>, room: usize) -> Result<Vec<Edit>, Obstacle> {
+        let mut edits = Vec::new();
+        let mut room = room;
+        for captures in self.regex.captures_iter(&text[within.clone()]) {
+            let found = captures.get_match();
+            let span = within.start + found.start()..within.start + found.end();
+            // `^` also matches after the last line.
+            if span.start == within.end {
+                break;
+            }
+            let replacement = self.expand(&captures, room.saturating_add(span.len()))?;
+            room = room.saturating_add(span.len()) - replacement.len();
+            let may_be_lines = !found.as_str().trim().is_empty() && !found.as_str().ends_with('\n');
+            edits.push(if self.removes && may_be_lines { removal(text, span) } else { Edit::new(span, replacement) });
+        }
+        Ok(edits)
+    }
+
+    fn expand(&self, captures: &Captures, most_bytes: usize) -> Result<String, Obstacle> {
+        let mut text = String::new();
+        for piece in &self.new {
+            text += match piece {
+                Piece::Text(text) => text,
+                Piece::Group(number) => captures.get(*number).map_or("", |group| group.as_str()),
+            };
+            if text.len() > most_bytes {
+                return Err(Obstacle::TooLarge);
+            }
+        }
+        Ok(text)
+    }
+}
+
+/// The crate's own expansion reads `$2px` as a group called `2px`, and writes nothing for a group that is not there.
+fn pieces(mut rest: &str, regex: &Regex) -> Result<Vec<Piece>, RegexError> {
+    let mut pieces = Vec::new();
+    while let Some((text, after)) = rest.split_once('$') {
+        pieces.push(Piece::Text(text.into()));
+        let Some((name, beyond)) = group_name(after) else {
+            pieces.push(Piece::Text("$".into()));
+            rest = after.strip_prefix('$').unwrap_or(after);
+            continue;
+        };
+        let numbered = name.parse().ok().filter(|&number| number < regex.captures_len());
+        let number = numbered.or_else(|| regex.capture_names().position(|known| known == Some(name)));
+        pieces.push(Piece::Group(number.ok_or_else(|| RegexError::UnknownGroup(name.into()))?));
+        rest = beyond;
+    }
+    pieces.push(Piece::Text(rest.into()));
+    Ok(pieces)
+}
+
+/// The number, the name or the `{name}` that follows a dollar sign, and the text after that.
+fn group_name(text: &str) -> Option<(&str, &str)> {
+    if let Some(braced) = text.strip_prefix('{') {
+        return Some(braced.split_once('}').unwrap_or((text, "")));
+    }
+    let is_number = text.starts_with(|c: char| c.is_ascii_digit());
+    let goes_on = |c: char| c.is_ascii_digit() || (!is_number && (c.is_ascii_alphabetic() || c == '_'));
+    let length = text.find(|c| !goes_on(c)).unwrap_or(text.len());
+    (length > 0).then(|| text.split_at(length))
+}

@@ -1,0 +1,131 @@
+//! The three ways to read OLD and NEW, and every edit that they make in one file.
+
+use std::ops::Range;
+
+use forge_core::bundle::{Args, Block};
+use forge_core::workspace::{ProjectPath, TextFile, Workspace};
+use forge_core::{Context, Directive, Edit, Environment, Failure, Limits, LineRange, Status};
+
+use super::exact;
+use super::left::LeftInWords;
+use super::literal::Literal;
+use super::regex_rule::RegexRule;
+use crate::editing::excerpt;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Reading {
+    Exact,
+    Regex,
+}
+
+const READINGS: [(&str, Reading); 2] = [("exact", Reading::Exact), ("regex", Reading::Regex)];
+
+pub enum Rule {
+    Text(Literal),
+    Regex(RegexRule),
+}
+
+/// Why a file's matches cannot be edited.
+pub enum Obstacle {
+    /// NEW was written as though the line of the match `at` had no indentation.
+    LostIndentation {
+        at: usize,
+    },
+    TooLarge,
+    /// A pattern could move a value that it has not seen to where it is shown.
+    SecretFile,
+}
+
+impl Rule {
+    pub const MATCH: Directive = Directive::choice("MATCH", &READINGS, "How OLD is read; `exact` by default.");
+
+    pub(super) fn check(args: &mut Args, old: Block, new: Block) -> Option<Rule> {
+        let rule = match args.choice("MATCH", &READINGS).unwrap_or(Reading::Exact) {
+            Reading::Exact => Ok(Rule::Text(Literal { old, new })),
+            Reading::Regex => RegexRule::new(&old, &new).map(Rule::Regex).map_err(|error| error.to_string()),
+        };
+        rule.map_or_else(|why| args.problem_in("MATCH", why), Some)
+    }
+
+    /// A quick test, which never says no to a file that has a match.
+    pub fn may_match(&self, _path: &ProjectPath, text: &str) -> bool {
+        match self {
+            Rule::Text(literal) => memchr::memmem::find(text.as_bytes(), literal.old.joined().as_bytes()).is_some(),
+            Rule::Regex(regex) => regex.is_match(text),
+        }
+    }
+
+    /// An edit for each match in the whole lines at `within`, in order.
+    pub fn edits(
+        &self,
+        workspace: &Workspace,
+        env: &Environment,
+        file: &TextFile,
+        within: Range<usize>,
+    ) -> Result<Vec<Edit>, Obstacle> {
+        let text = file.text.as_str();
+        let room = usize::try_from(env.limits.file_bytes).unwrap_or(usize::MAX).saturating_sub(text.len());
+        let mut edits = match self {
+            Rule::Text(literal) => literal.edits(text, literal.starts(text, within), room)?,
+            _ if workspace.secrets().is_secret_file(file.path.as_path()) => return Err(Obstacle::SecretFile),
+            Rule::Regex(regex) => regex.edits(text, within, room)?,
+        };
+        // Taking a line end can run into the next match.
+        let mut end = 0;
+        for Edit { span, .. } in &mut edits {
+            *span = span.start.max(end)..span.end.max(end);
+            end = span.end;
+        }
+        Ok(edits)
+    }
+
+    /// Adds to `left` the matches that `edits` leave for being inside a word.
+    pub fn note_left(
+        &self,
+        cx: &Context,
+        file: &TextFile,
+        within: Range<usize>,
+        edits: &[Edit],
+        left: &mut LeftInWords,
+    ) {
+        let Rule::Text(literal) = self else { return };
+        let old = literal.old.joined();
+        let mut starts = exact::inside_words(&file.text.as_str()[within.clone()], old);
+        starts.iter_mut().for_each(|start| *start += within.start);
+        left.add(cx, file, &starts, old.len(), edits);
+    }
+
+    pub fn no_match(&self, place: &str) -> Failure {
+        Failure::new(Status::NotFound, format!("OLD has no match in {place}")).hint(match self {
+            Rule::Text(_) => "In a folder only exact matches count, and case matters. SEARCH shows what is there.",
+            Rule::Regex(_) => {
+                "Case matters, `^` and `$` are a line's ends, and `.` stops at one. SEARCH can try it out."
+            }
+        })
+    }
+}
+
+impl Obstacle {
+    pub fn failure(self, cx: &mut Context, file: &TextFile) -> Failure {
+        let path = &file.path;
+        match self {
+            Obstacle::LostIndentation { at } => {
+                let line = file.text.line_at(at);
+                let message = format!(
+                    "OLD leaves out the indentation of line {line} of {path}, so NEW's later lines would land too far left"
+                );
+                Failure::new(Status::Ambiguous, message)
+                    .hint("Give OLD and every line of NEW their full indentation.")
+                    .show(excerpt(cx, file, &[LineRange::one(line).widen(2)]))
+            }
+            Obstacle::TooLarge => {
+                let over = Limits::over("file_bytes", cx.env.limits.file_bytes);
+                Failure::new(Status::Refused, format!("The edit would take {path} {over}"))
+            }
+            Obstacle::SecretFile => {
+                Failure::new(Status::Refused, format!("{path} holds secrets, so no pattern may rewrite it"))
+                    .hint("Use LINES, INSERT, or a plain OLD.")
+            }
+        }
+    }
+}

@@ -1,0 +1,202 @@
+//! One file's part of a unified diff: what its names and headers say is to happen to which file.
+
+use super::{Destination, FileChange, Hunk, PatchError, Sign, Update};
+
+const NO_FILE: &str = "/dev/null";
+
+#[derive(Clone, Default)]
+pub(super) struct Section<'a> {
+    header: &'a str,
+    git_name: Option<String>,
+    /// From the `---` and `+++` lines.
+    names: Option<(String, String)>,
+    /// Whether each side has the date that `diff -N` gives a file which is not there.
+    is_undated: (bool, bool),
+    /// From git's `rename` and `copy` lines.
+    source: Option<String>,
+    destination: Option<Destination>,
+    created: bool,
+    deleted: bool,
+    executable: Option<bool>,
+    pub hunks: Vec<Hunk>,
+}
+
+impl<'a> Section<'a> {
+    pub fn new(header: &'a str) -> Section<'a> {
+        Section { header, git_name: header.strip_prefix("diff --git ").and_then(git_name), ..Section::default() }
+    }
+
+    /// Whether a `---` and `+++` pair is this git header's own, and not the next file's.
+    pub fn takes(&self, old: &str, new: &str) -> bool {
+        let own = self.git_name.as_ref().or(self.source.as_ref());
+        self.is_only_header() && own.is_none_or(|own| [old, new].iter().any(|given| name(given).ends_with(own)))
+    }
+
+    pub fn is_only_header(&self) -> bool {
+        self.names.is_none() && self.hunks.is_empty()
+    }
+
+    pub fn set_names(&mut self, old: &str, new: &str) {
+        let is_undated = |text: &str| {
+            let date = text[without_date(text).len()..].trim_start();
+            date.starts_with("1970-01-01") || date.starts_with("1969-12-31")
+        };
+        self.names = Some((name(old), name(new)));
+        self.is_undated = (is_undated(old), is_undated(new));
+    }
+
+    pub fn read_header(&mut self, line: &str) -> Result<(), PatchError> {
+        let value = |key: &str| line.strip_prefix(key).map(name);
+        if let Some(mode) = value("new file mode ").or_else(|| value("new mode ")) {
+            if !mode.starts_with("100") {
+                return Err(PatchError::at("makes a link or a submodule, which PATCH cannot", line));
+            }
+            self.executable = Some(mode.ends_with("755"));
+        }
+        self.created |= line.starts_with("new file mode ");
+        self.deleted |= line.starts_with("deleted file mode ");
+        self.source = value("rename from ").or_else(|| value("copy from ")).or(self.source.take());
+        let destination =
+            value("rename to ").map(Destination::Move).or_else(|| value("copy to ").map(Destination::Copy));
+        self.destination = destination.or(self.destination.take());
+        if line.starts_with("Binary files ") || line == "GIT binary patch" {
+            return Err(PatchError::at("changes a binary file, which PATCH cannot", line));
+        }
+        if line.starts_with(['+', '-']) && !line.starts_with("--") {
+            return Err(PatchError::at("has a changed line with no @@ above it", line));
+        }
+        Ok(())
+    }
+
+    /// The two folders in which its names are the same, as `old/` and `new/` in `old/a.txt` and `new/a.txt`.
+    pub fn trees(&self) -> Option<(String, String)> {
+        // Without git's own header, `a/` and `b/` before two names mean a move.
+        let is_move = self.is_git_style() && !self.header.starts_with("diff --git ");
+        if is_move || self.destination.is_some() {
+            return None;
+        }
+        let (old, new) = self.paths()?;
+        let shared = old.rsplit('/').zip(new.rsplit('/')).take_while(|(old, new)| old == new);
+        let length = shared.map(|(part, _)| part.len() + 1).sum::<usize>().checked_sub(1)?;
+        let (old, new) = (&old[..old.len() - length], &new[..new.len() - length]);
+        (!old.is_empty() && !new.is_empty()).then(|| (old.to_owned(), new.to_owned()))
+    }
+
+    /// This section with either of those folders taken off each of its names, if they all start with one.
+    pub fn inside(&self, trees: &(String, String)) -> Option<Section<'a>> {
+        let inner = |name: &str| {
+            let inner = name.strip_prefix(&trees.0).or(name.strip_prefix(&trees.1));
+            inner.or((name == NO_FILE).then_some(name)).map(String::from)
+        };
+        let (old, new) = self.paths()?;
+        let (old, new) = (inner(&old)?, inner(&new)?);
+        if old != new && old != NO_FILE && new != NO_FILE {
+            return None;
+        }
+        let mut section = self.clone();
+        if let Some(Destination::Move(to) | Destination::Copy(to)) = &mut section.destination {
+            *to = inner(to)?;
+            section.source = Some(old.clone());
+        }
+        section.git_name = Some(if old == NO_FILE { new.clone() } else { old.clone() });
+        section.names = Some((old, new));
+        Some(section)
+    }
+
+    fn is_git_style(&self) -> bool {
+        self.names.as_ref().is_some_and(|(old, new)| are_one_name(old, new))
+    }
+
+    /// Its old and new paths, without git's prefixes.
+    fn paths(&self) -> Option<(String, String)> {
+        let known = self.git_name.as_ref().filter(|_| self.destination.is_none()).or(self.source.as_ref());
+        let Some((old, new)) = &self.names else { return known.cloned().zip(known.cloned()) };
+        let (old, new) = without_prefixes(old, new);
+        let side = |given: &str| if given == NO_FILE { given } else { known.map_or(given, String::as_str) }.to_owned();
+        Some((side(old), side(new)))
+    }
+
+    pub fn change(self) -> Result<FileChange, PatchError> {
+        let (old, new) = self.paths().ok_or_else(|| PatchError::at("does not name its file", self.header))?;
+        let all_but = |sign| self.hunks.iter().flat_map(move |hunk| hunk.without(sign));
+        if self.created || old == NO_FILE || (self.is_undated.0 && all_but(Sign::Added).next().is_none()) {
+            if self.hunks.iter().flat_map(|hunk| &hunk.lines).any(|(sign, _)| *sign == Sign::Removed) {
+                return Err(PatchError::at("removes lines from a file that it creates", self.header));
+            }
+            return Ok(FileChange::Create {
+                path: new,
+                lines: all_but(Sign::Removed).flat_map(|line| [line, "\n"]).collect(),
+                final_newline: self.hunks.last().and_then(|hunk| hunk.final_newline).unwrap_or(true),
+                executable: self.executable == Some(true),
+            });
+        }
+        if self.deleted || new == NO_FILE || (self.is_undated.1 && all_but(Sign::Removed).next().is_none()) {
+            return Ok(FileChange::Delete { path: old, shown: Some(all_but(Sign::Added).map(String::from).collect()) });
+        }
+        if !self.hunks.is_empty() && self.hunks.iter().all(Hunk::changes_only_unseen_bytes) {
+            return Err(PatchError::OnlyUnseenBytes(old));
+        }
+        let other = (old != new).then_some(new).map(if self.is_git_style() {
+            Destination::Move
+        } else {
+            Destination::OtherName
+        });
+        let destination = self.destination.or(other);
+        if self.hunks.is_empty() && destination.is_none() && self.executable.is_none() {
+            return Err(PatchError::at("has no hunk for a file", self.header));
+        }
+        let path = self.source.unwrap_or(old);
+        Ok(FileChange::Update(Update { path, destination, executable: self.executable, hunks: self.hunks }))
+    }
+}
+
+pub(super) fn are_one_name(old: &str, new: &str) -> bool {
+    old == NO_FILE || new == NO_FILE || (old.starts_with("a/") && new.starts_with("b/"))
+}
+
+fn without_prefixes<'n>(old: &'n str, new: &'n str) -> (&'n str, &'n str) {
+    let bare = (old.strip_prefix("a/").unwrap_or(old), new.strip_prefix("b/").unwrap_or(new));
+    if old != new && (are_one_name(old, new) || bare.0 == bare.1) { bare } else { (old, new) }
+}
+
+/// The name in `a/name b/name`, with whatever prefixes, if it is the same on both sides.
+fn git_name(pair: &str) -> Option<String> {
+    let (old, new) = pair.trim_end().split_at_checked(pair.trim_end().len() / 2)?;
+    let (old, new) = (name(old), name(new));
+    let bare = |name: &str| name.split_once('/').map(|(_, bare)| bare.to_owned());
+    if old == new { Some(old) } else { bare(&old).filter(|old| bare(&new).as_ref() == Some(old)) }
+}
+
+/// A name without its date, and without git's quoting.
+fn name(text: &str) -> String {
+    let text = without_date(text).trim();
+    let Some(quoted) = text.strip_prefix('"').and_then(|text| text.strip_suffix('"')) else {
+        return text.into();
+    };
+    let (mut bytes, mut rest) = (Vec::new(), quoted.as_bytes());
+    while let Some((&first, after)) = rest.split_first() {
+        let (byte, after) = match (first, after) {
+            (b'\\', [a @ b'0'..=b'3', b @ b'0'..=b'7', c @ b'0'..=b'7', after @ ..]) => {
+                ((a & 7) << 6 | (b & 7) << 3 | c & 7, after)
+            }
+            (b'\\', [b't', after @ ..]) => (b'\t', after),
+            (b'\\', [b'n', after @ ..]) => (b'\n', after),
+            (b'\\', [escaped, after @ ..]) => (*escaped, after),
+            _ => (first, after),
+        };
+        bytes.push(byte);
+        rest = after;
+    }
+    String::from_utf8_lossy(&bytes).into_owned()
+}
+
+/// A tab comes before the date, unless copying has made spaces of it.
+fn without_date(text: &str) -> &str {
+    let is_date = |rest: &str| {
+        let fits = |(shape, byte): (u8, u8)| if shape == b'0' { byte.is_ascii_digit() } else { shape == byte };
+        const SHAPE: &str = " 0000-00-00 00:00:00";
+        rest.len() >= SHAPE.len() && SHAPE.bytes().zip(rest.bytes()).all(fits)
+    };
+    let end = text.find('\t').or_else(|| text.match_indices(' ').map(|(at, _)| at).find(|&at| is_date(&text[at..])));
+    &text[..end.unwrap_or(text.len())]
+}
