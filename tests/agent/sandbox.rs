@@ -7,14 +7,14 @@ use std::process::Command;
 use serde_json::json;
 
 use crate::fixture::*;
-use crate::skip::{skip, skip_without};
+use crate::skip::skip_without;
 
 fn under_each_sandbox(test: impl Fn(&Fixture)) {
     for backend in ["bubblewrap", "landlock"] {
         let fixture = Fixture::new();
         fixture.settings(json!({ "sandbox": { "backend": backend } }));
         match confined(&fixture, "true") {
-            probe if probe.stderr.contains("no sandbox works here") => skip(probe.stderr.trim()),
+            probe if probe.stderr.contains("no sandbox works here") => skip_without(&format!("{backend} ({})", probe.stderr.trim())),
             probe => {
                 probe.exits(0);
                 println!("under {backend}");
