@@ -25,7 +25,7 @@ pub(super) fn run(cli: &Cli) -> Result<ExitCode, CliError> {
         driver.project = driver.project.with(|env| env.cancel = signals::cancel_flag());
     }
     let Some(run) = driver.run(&plan, &Terminal) else { return Ok(ExitCode::FAILURE) };
-    let status = print_run(&run, cli.json)?;
+    let status = print_run(&run, cli)?;
     driver.delivered(&run, &Terminal);
     Ok(status)
 }
@@ -55,8 +55,14 @@ pub(super) fn first_boot(driver: &Driver) -> Result<ExitCode, CliError> {
     Ok(status)
 }
 
-pub(super) fn print_run(run: &Run, json: bool) -> Result<ExitCode, CliError> {
-    let text = if json { crate::render_json(run) } else { crate::render_standard(run) };
+pub(super) fn print_run(run: &Run, cli: &Cli) -> Result<ExitCode, CliError> {
+    let mut text = if cli.json { crate::render_json(run) } else { crate::render_standard(run) };
+    if cli.with_packet {
+        let mut report: serde_json::Value =
+            serde_json::from_str(&text).map_err(|error| CliError::Output(error.into()))?;
+        report["packet"] = crate::render_standard(run).into();
+        text = format!("{report:#}\n");
+    }
     write_out(text).map_err(|source| CliError::Packet { run: run.id.clone(), source })?;
     Ok(ExitCode::from(u8::from(run.status.is_failure())))
 }

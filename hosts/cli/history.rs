@@ -67,5 +67,5 @@ pub(super) fn undo(cli: &Cli, undo: Undo, on_conflict: OnConflict) -> Result<Exi
     let mut driver = cli.driver()?;
     driver.project = driver.project.with(|env| env.cancel = signals::cancel_flag());
     let target = driver.find_undo(undo, &Terminal)?;
-    bundle::print_run(&driver.undo(&[target.id], on_conflict, &Terminal), cli.json)
+    bundle::print_run(&driver.undo(&[target.id], on_conflict, &Terminal), cli)
 }

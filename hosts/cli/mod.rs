@@ -46,6 +46,9 @@ struct Cli {
     /// Print JSON
     #[arg(long, global = true)]
     json: bool,
+    /// Add the packet's text to a bundle's JSON, as `packet`
+    #[arg(long, requires = "json")]
+    with_packet: bool,
     /// The lane of history: dev, test or ephemeral
     #[arg(long, global = true, default_value = "dev")]
     mode: String,
