@@ -5,13 +5,13 @@ use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use super::policy::{Policy, existing};
-use super::{Backend, try_out};
+use super::backend::{Backend, Kind};
+use super::policy::{Access, Policy, existing};
 
 /// Where services keep their sockets, which a read-only mount would leave open.
 const SOCKET_FOLDERS: [&str; 3] = ["/tmp", "/run", "/var/tmp"];
 
-struct Bubblewrap {
+pub struct Bubblewrap {
     program: PathBuf,
     /// Tools and the repository, where they lie in a socket folder.
     kept_visible: Vec<PathBuf>,
@@ -26,27 +26,27 @@ enum Mount {
     Hidden,
 }
 
-pub(super) fn probe(policy: &Policy) -> Result<Box<dyn Backend>, String> {
-    let search_path = env::var_os("PATH").unwrap_or_default();
-    // A project must not be able to supply the program that confines it.
-    let folders: Vec<_> = env::split_paths(&search_path)
-        .filter(|folder| folder.canonicalize().is_ok_and(|real| !real.starts_with(&policy.root)))
-        .filter(|folder| folder.is_absolute())
-        .collect();
-    let program = folders.iter().map(|folder| folder.join("bwrap")).find(|path| path.is_file());
-    let program = program.ok_or("bubblewrap (bwrap) is not installed")?;
-
-    let is_covered = |path: &Path| SOCKET_FOLDERS.iter().any(|top| path.starts_with(top) && path != Path::new(top));
-    let kept_visible = folders
-        .iter()
-        .map(|folder| folder.parent().filter(|prefix| is_covered(prefix)).unwrap_or(folder).to_owned())
-        .chain(policy.repository())
-        .filter(|path| is_covered(path))
-        .collect();
-    try_out(Bubblewrap { program, kept_visible }, policy)
-}
-
 impl Bubblewrap {
+    pub fn new(policy: &Policy) -> Result<Self, String> {
+        let search_path = env::var_os("PATH").unwrap_or_default();
+        // A project must not be able to supply the program that confines it.
+        let folders: Vec<_> = env::split_paths(&search_path)
+            .filter(|folder| folder.canonicalize().is_ok_and(|real| !real.starts_with(&policy.root)))
+            .filter(|folder| folder.is_absolute())
+            .collect();
+        let program = folders.iter().map(|folder| folder.join("bwrap")).find(|path| path.is_file());
+        let program = program.ok_or("bubblewrap (bwrap) is not installed")?;
+
+        let is_covered = |path: &Path| SOCKET_FOLDERS.iter().any(|top| path.starts_with(top) && path != Path::new(top));
+        let kept_visible = folders
+            .iter()
+            .map(|folder| folder.parent().filter(|prefix| is_covered(prefix)).unwrap_or(folder).to_owned())
+            .chain(policy.repository())
+            .filter(|path| is_covered(path))
+            .collect();
+        Ok(Self { program, kept_visible })
+    }
+
     /// Parents come before their children, so that the most specific rule holds.
     fn mounts(&self, policy: &Policy) -> Vec<(PathBuf, Mount)> {
         let mut mounts = Vec::new();
@@ -54,6 +54,10 @@ impl Bubblewrap {
         mounts.extend(policy.writable().map(|path| (path.to_owned(), Mount::Writable)));
         let read_only = self.kept_visible.iter().cloned().chain(existing([policy.root.join(".git")]));
         mounts.extend(read_only.filter(|path| *path != policy.root).map(|path| (path, Mount::ReadOnly)));
+        if policy.access == Access::ReadOnly {
+            mounts.extend(policy.workplaces().map(|path| (path.to_owned(), Mount::ReadOnly)));
+        }
+        mounts.extend(policy.readable().into_iter().map(|path| (path, Mount::ReadOnly)));
         mounts.extend(policy.hidden().into_iter().map(|path| (path, Mount::Hidden)));
         mounts.sort();
         mounts.dedup();
@@ -62,12 +66,8 @@ impl Bubblewrap {
 }
 
 impl Backend for Bubblewrap {
-    fn name(&self) -> &'static str {
-        "bubblewrap"
-    }
-
-    fn keeps_git_read_only(&self) -> bool {
-        true
+    fn kind(&self) -> Kind {
+        Kind::Bubblewrap
     }
 
     fn command(&self, policy: &Policy, program: &OsStr) -> Command {
@@ -82,7 +82,6 @@ impl Backend for Bubblewrap {
             match mount {
                 Mount::Hidden if !path.is_dir() => command.args(["--dev-bind", "/dev/null"]),
                 Mount::Empty | Mount::Hidden => command.arg("--tmpfs"),
-
                 Mount::Writable => command.arg("--bind-try").arg(&path),
                 Mount::ReadOnly => command.arg("--ro-bind-try").arg(&path),
             };

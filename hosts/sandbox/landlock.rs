@@ -17,8 +17,8 @@ use seccompiler::{
     BpfProgram, SeccompAction, SeccompCmpArgLen, SeccompCmpOp, SeccompCondition, SeccompFilter, SeccompRule,
 };
 
+use super::backend::{Backend, Kind};
 use super::policy::Policy;
-use super::{Backend, try_out};
 
 /// The first version that stops a file from being truncated.
 const OLDEST: ABI = ABI::V3;
@@ -26,20 +26,19 @@ const OLDEST: ABI = ABI::V3;
 const NEWEST: ABI = ABI::V9;
 const DEVICES: [&str; 5] = ["/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom"];
 
-struct Landlock {
+pub struct Landlock {
     filter: BpfProgram,
 }
 
-pub(super) fn probe(policy: &Policy) -> Result<Box<dyn Backend>, String> {
-    if !kernel_has(OLDEST) {
-        return Err("Landlock needs Linux 6.2 or later, with Landlock enabled".into());
+impl Landlock {
+    pub fn new(policy: &Policy) -> Result<Self, String> {
+        if !kernel_has(OLDEST) {
+            return Err("Landlock needs Linux 6.2 or later, with Landlock enabled".into());
+        }
+        policy.check_hidden_are_outside(Kind::Landlock.name())?;
+        let filter = socket_filter().map_err(|error| format!("seccomp: {error}"))?;
+        Ok(Self { filter })
     }
-
-    if let Some(inside) = policy.hidden().iter().find(|path| policy.writable().any(|open| path.starts_with(open))) {
-        return Err(format!("Landlock cannot hide {}, which is inside a writable folder", inside.display()));
-    }
-    let filter = socket_filter(kernel_has(NEWEST)).map_err(|error| format!("seccomp: {error}"))?;
-    try_out(Landlock { filter }, policy)
 }
 
 fn kernel_has(abi: ABI) -> bool {
@@ -47,18 +46,15 @@ fn kernel_has(abi: ABI) -> bool {
 }
 
 impl Backend for Landlock {
-    fn name(&self) -> &'static str {
-        "Landlock"
-    }
-
-    fn keeps_git_read_only(&self) -> bool {
-        false
+    fn kind(&self) -> Kind {
+        Kind::Landlock
     }
 
     fn command(&self, policy: &Policy, program: &OsStr) -> Command {
         let mut command = Command::new(program);
-
-        let (rules, filter) = (ruleset(policy).ok(), self.filter.clone());
+        // Without rules, the command fails to start.
+        let rules = ruleset(policy).ok();
+        let filter = self.filter.clone();
         let confine = move || {
             let refused = || io::Error::from(io::ErrorKind::PermissionDenied);
             drop_capabilities()?;
@@ -84,14 +80,14 @@ fn drop_capabilities() -> io::Result<()> {
 fn ruleset(policy: &Policy) -> Result<RulesetCreated, RulesetError> {
     let mut hidden = policy.hidden();
     hidden.push("/dev".into());
-
+    let readable = policy.readable().into_iter().chain(["/".into()]).flat_map(|top| all_but(&top, &hidden));
     let writable = policy.writable().chain(DEVICES.map(Path::new));
     Ruleset::default()
         .handle_access(AccessFs::from_all(NEWEST))?
         .scope(Scope::from_all(NEWEST))?
         .create()?
         .add_rules(path_beneath_rules(["/"], AccessFs::ReadDir))?
-        .add_rules(path_beneath_rules(all_but(Path::new("/"), &hidden), AccessFs::from_read(NEWEST)))?
+        .add_rules(path_beneath_rules(readable, AccessFs::from_read(NEWEST)))?
         .add_rules(path_beneath_rules(writable, AccessFs::from_all(NEWEST)))
 }
 
@@ -107,11 +103,12 @@ fn all_but(path: &Path, hidden: &[PathBuf]) -> Vec<PathBuf> {
     entries.flat_map(|entry| all_but(&entry.path(), hidden)).collect()
 }
 
-fn socket_filter(allow_unix_sockets: bool) -> Result<BpfProgram, Box<dyn Error>> {
+/// Refuses every socket, but for Unix ones where Landlock can confine those.
+fn socket_filter() -> Result<BpfProgram, Box<dyn Error>> {
     let when = |argument, comparison, value| {
         SeccompRule::new(vec![SeccompCondition::new(argument, SeccompCmpArgLen::Dword, comparison, value)?])
     };
-    let sockets = if allow_unix_sockets { vec![when(0, SeccompCmpOp::Ne, libc::AF_UNIX.try_into()?)?] } else { vec![] };
+    let sockets = if kernel_has(NEWEST) { vec![when(0, SeccompCmpOp::Ne, libc::AF_UNIX.try_into()?)?] } else { vec![] };
     // io_uring can open a socket without the `socket` call.
     let refused = [(libc::SYS_socket, sockets), (libc::SYS_io_uring_setup, vec![])];
     let mut rules = BTreeMap::new();

@@ -1,44 +1,49 @@
-//! Confines the commands that a bundle runs: bubblewrap where it works, else Landlock with seccomp.
+//! Confines the commands that a bundle runs. A policy says what they may reach, and a backend enforces it.
 
-// Only Linux has a backend, so elsewhere nothing reads the policy.
-#![cfg_attr(not(target_os = "linux"), allow(dead_code))]
+// Without a backend, nothing reads the policy.
+#![cfg_attr(not(any(target_os = "linux", target_os = "macos")), allow(dead_code))]
 
+mod backend;
 #[cfg(target_os = "linux")]
 mod bubblewrap;
+mod explain;
 mod git_guard;
+mod java;
 #[cfg(target_os = "linux")]
 mod landlock;
 mod policy;
+mod probe;
+#[cfg(any(target_os = "macos", all(test, unix)))]
+mod seatbelt;
 
 use std::ffi::{OsStr, OsString};
 use std::io;
 use std::path::PathBuf;
 use std::process::Command;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use forge_core::{Environment, Launcher};
 use serde::Deserialize;
+use tempfile::TempDir;
 
+use crate::keys;
+use backend::{Backend, Kind};
 use git_guard::GitGuard;
-use policy::Policy;
+use policy::{Access, Policy};
 
 /// The `sandbox` section of the user's settings.
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct SandboxSettings {
     /// Use only this backend.
-    pub backend: Option<Kind>,
+    backend: Option<Kind>,
     /// More paths that commands may write.
-    pub writable: Vec<PathBuf>,
+    writable: Vec<PathBuf>,
     /// More paths that commands may not read.
-    pub hidden: Vec<PathBuf>,
-}
-
-#[derive(Clone, Copy, Debug, Deserialize, PartialEq, Eq)]
-#[serde(rename_all = "lowercase")]
-pub enum Kind {
-    Bubblewrap,
-    Landlock,
+    hidden: Vec<PathBuf>,
+    /// Patterns of commands that may leave the sandbox unasked.
+    #[allow(dead_code)]
+    pub allow_outside: Vec<String>,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -49,81 +54,93 @@ pub enum SandboxError {
     Io(#[from] io::Error),
 }
 
-trait Backend: Send + Sync {
-    fn name(&self) -> &'static str;
-    fn keeps_git_read_only(&self) -> bool;
-    fn command(&self, policy: &Policy, program: &OsStr) -> Command;
-}
-
 /// A sandbox that has been seen to work on this machine, for one project.
 pub struct Sandbox {
-    backend: Box<dyn Backend>,
+    backend: Arc<dyn Backend>,
     policy: Policy,
-    /// Held while a command runs.
-    git_guard: Mutex<Option<GitGuard>>,
+    running: Mutex<Running>,
+}
+
+/// What is held while a command runs.
+#[derive(Default)]
+struct Running {
+    git_guard: Option<GitGuard>,
+    _gradle_home: Option<TempDir>,
 }
 
 impl Sandbox {
     pub fn new(env: &Environment, settings: &SandboxSettings) -> Result<Self, SandboxError> {
-        let policy = Policy::new(env, settings)?;
-        let backend = find_backend(&policy, settings.backend).map_err(SandboxError::Unavailable)?;
-        Ok(Self { backend, policy, git_guard: Mutex::default() })
+        let policy = Policy::new(env, &settings.writable, &settings.hidden)?;
+        let backend = probe::find(&policy, settings.backend).map_err(SandboxError::Unavailable)?;
+        Ok(Self { backend, policy, running: Mutex::default() })
     }
 
     pub fn name(&self) -> &'static str {
-        self.backend.name()
+        self.backend.kind().name()
     }
 
-    fn git_guard(&self) -> MutexGuard<'_, Option<GitGuard>> {
-        self.git_guard.lock().unwrap_or_else(PoisonError::into_inner)
+    fn confine(&self, policy: &Policy, program: &OsStr, args: &[OsString]) -> io::Result<Command> {
+        let kind = self.backend.kind();
+        let exposes_git = kind == Kind::Landlock && policy.access == Access::Project;
+        let git_guard = exposes_git.then(|| GitGuard::save(&policy.root)).transpose()?;
+        let gradle_home = java::gradle_home(&policy.gradle_home, policy.temp())?;
+
+        let mut command = self.backend.command(policy, program);
+        command.args(args).envs(policy.variables()).env(java::GRADLE_HOME, gradle_home.path());
+        if kind != Kind::Bubblewrap {
+            command.env(java::OPTIONS, java::options_with_temp(policy.temp()));
+        }
+        command.env_remove("SSH_AUTH_SOCK").env_remove("DBUS_SESSION_BUS_ADDRESS");
+        keys::withhold(&mut command);
+        *self.running() = Running { git_guard, _gradle_home: Some(gradle_home) };
+        Ok(command)
+    }
+
+    fn running(&self) -> MutexGuard<'_, Running> {
+        self.running.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+#[allow(dead_code)]
+impl Sandbox {
+    /// The same sandbox, in which only the temporary folder can be written.
+    pub fn read_only(&self) -> Self {
+        let mut policy = self.policy.clone();
+        policy.access = Access::ReadOnly;
+        Self { backend: Arc::clone(&self.backend), policy, running: Mutex::default() }
+    }
+
+    /// What a model needs to know of it, for the system text.
+    pub fn briefing(&self) -> String {
+        explain::briefing(self.backend.kind(), self.policy.access)
+    }
+
+    /// What the person needs to know, if a better sandbox can be had.
+    pub fn warning(&self) -> Option<String> {
+        explain::warning(self.backend.kind())
+    }
+
+    fn command_outside(&self, program: &OsStr, args: &[OsString]) -> io::Result<Command> {
+        if self.policy.access == Access::ReadOnly {
+            return Err(io::Error::other("no command leaves the read-only sandbox"));
+        }
+        let mut command = Command::new(program);
+        keys::withhold(command.args(args));
+        Ok(command)
+    }
+
+    fn explain(&self, command: &str, output: &str) -> Option<String> {
+        explain::failure(self.backend.kind(), self.policy.access, command, output)
     }
 }
 
 impl Launcher for Sandbox {
     fn command(&self, program: &OsStr, args: &[OsString]) -> io::Result<Command> {
-        if !self.backend.keeps_git_read_only() {
-            *self.git_guard() = Some(GitGuard::save(&self.policy.root)?);
-        }
-        let mut command = self.backend.command(&self.policy, program);
-        command.args(args).envs(self.policy.variables());
-        command.env_remove("SSH_AUTH_SOCK").env_remove("DBUS_SESSION_BUS_ADDRESS");
-        crate::keys::withhold(&mut command);
-        Ok(command)
+        self.confine(&self.policy, program, args)
     }
 
     fn after_command(&self) -> Result<(), String> {
-        self.git_guard().take().map_or(Ok(()), |guard| guard.restore())
+        let ended = std::mem::take(&mut *self.running());
+        ended.git_guard.map_or(Ok(()), |guard| guard.restore())
     }
-}
-
-#[cfg(target_os = "linux")]
-fn find_backend(policy: &Policy, only: Option<Kind>) -> Result<Box<dyn Backend>, String> {
-    let mut reasons = Vec::new();
-    for kind in only.map_or(vec![Kind::Bubblewrap, Kind::Landlock], |kind| vec![kind]) {
-        let probed = match kind {
-            Kind::Bubblewrap => bubblewrap::probe(policy),
-            Kind::Landlock => landlock::probe(policy),
-        };
-        match probed {
-            Ok(backend) => return Ok(backend),
-            Err(reason) => reasons.push(reason),
-        }
-    }
-    Err(reasons.join("; "))
-}
-
-#[cfg(not(target_os = "linux"))]
-fn find_backend(_: &Policy, _: Option<Kind>) -> Result<Box<dyn Backend>, String> {
-    Err("bubblewrap and Landlock exist only on Linux".into())
-}
-
-/// Starts a command that does nothing, since only that shows whether the kernel allows a backend.
-fn try_out(backend: impl Backend + 'static, policy: &Policy) -> Result<Box<dyn Backend>, String> {
-    let mut trial = backend.command(policy, OsStr::new("/bin/sh"));
-    let reason = match trial.args(["-c", ":"]).current_dir(&policy.root).output() {
-        Ok(output) if output.status.success() => return Ok(Box::new(backend)),
-        Ok(output) => String::from_utf8_lossy(&output.stderr).trim().to_owned(),
-        Err(error) => error.to_string(),
-    };
-    Err(format!("{} does not start ({reason})", backend.name()))
 }

@@ -1,12 +1,13 @@
 //! What a sandboxed command may write and may not read, whichever backend enforces it.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::{env, fs, io};
 
 use forge_core::Environment;
 use tempfile::TempDir;
 
-use super::SandboxSettings;
+use super::java;
 
 /// Under the user's home.
 const KEYS: &[&str] = &[
@@ -45,26 +46,43 @@ const CARGO: Cache = Cache {
     parts: &["registry", "git", ".package-cache", ".package-cache-mutate", ".global-cache"],
 };
 
+const GRADLE: Cache = Cache { variable: java::GRADLE_HOME, default: ".gradle", parts: &["caches"] };
+
 const CACHES: &[Cache] = &[
     CARGO,
+    GRADLE,
     Cache { variable: "npm_config_cache", default: ".npm", parts: &["_cacache", "_logs"] },
     Cache { variable: "XDG_CACHE_HOME", default: ".cache", parts: &["go-build", "pip", "uv", "ccache"] },
-    Cache { variable: "GRADLE_USER_HOME", default: ".gradle", parts: &["caches"] },
+    Cache { variable: "MAVEN_USER_HOME", default: ".m2", parts: &["repository"] },
 ];
 
 /// Variables that name a folder of build output.
 const OUTPUT_VARIABLES: &[&str] = &["CARGO_TARGET_DIR", "GOCACHE"];
 
-/// All paths exist and have no links in them.
-pub(super) struct Policy {
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Access {
+    /// The project, the caches and the temporary folder can be written.
+    Project,
+    /// Only the temporary folder can.
+    ReadOnly,
+}
+
+/// The paths that its methods give exist, and have no links in them.
+#[derive(Clone)]
+pub struct Policy {
     pub root: PathBuf,
-    temp: TempDir,
+    pub access: Access,
+    pub gradle_home: PathBuf,
+    temp: Arc<TempDir>,
     caches: Vec<PathBuf>,
     hidden: Vec<PathBuf>,
+    /// Folders that can be read, though they are in a hidden one.
+    readable: Vec<PathBuf>,
 }
 
 impl Policy {
-    pub fn new(forge: &Environment, settings: &SandboxSettings) -> io::Result<Self> {
+    /// The lists are the user's own, from the settings.
+    pub fn new(forge: &Environment, more_writable: &[PathBuf], more_hidden: &[PathBuf]) -> io::Result<Self> {
         let root = &forge.root;
         let home = env::home_dir().unwrap_or_else(|| PathBuf::from("/"));
         let folder = |cache: &Cache| env::var_os(cache.variable).map_or(home.join(cache.default), PathBuf::from);
@@ -74,24 +92,41 @@ impl Policy {
             .iter()
             .flat_map(|cache| cache.parts.iter().map(|part| folder(cache).join(part)))
             .chain(OUTPUT_VARIABLES.iter().filter_map(env::var_os).map(|path| root.join(path)))
-            .chain(settings.writable.iter().map(from_home));
+            .chain(more_writable.iter().map(from_home));
         let hidden = KEYS
             .iter()
             .map(|name| home.join(name))
             .chain(["credentials", "credentials.toml"].map(|name| folder(&CARGO).join(name)))
             .chain([forge.home.clone(), forge.storage.clone()])
-            .chain(settings.hidden.iter().map(from_home));
+            .chain(more_hidden.iter().map(from_home));
         Ok(Self {
             root: root.clone(),
-            temp: crate::keys::private_folder("forge-sandbox-")?,
+            access: Access::Project,
+            gradle_home: std::path::absolute(folder(&GRADLE))?,
+            temp: Arc::new(crate::keys::private_folder("forge-sandbox-")?),
             caches: existing(caches),
             hidden: hidden.collect(),
+            readable: vec![forge.home.join("skills")],
         })
     }
 
     /// Looked up for each command, because Forge's home may be made after the sandbox is.
     pub fn hidden(&self) -> Vec<PathBuf> {
         existing(&self.hidden)
+    }
+
+    pub fn readable(&self) -> Vec<PathBuf> {
+        existing(&self.readable)
+    }
+
+    /// For a `backend` that cannot hide a path inside a writable folder.
+    pub fn check_hidden_are_outside(&self, backend: &str) -> Result<(), String> {
+        match self.hidden().iter().find(|path| self.writable().any(|open| path.starts_with(open))) {
+            Some(inside) => {
+                Err(format!("{backend} cannot hide {}, which is inside a writable folder", inside.display()))
+            }
+            None => Ok(()),
+        }
     }
 
     /// The repository that the project belongs to: outside it, for a worktree or a sub-folder.
@@ -103,23 +138,33 @@ impl Policy {
         own.join(common.trim()).canonicalize().ok()
     }
 
+    pub fn temp(&self) -> &Path {
+        self.temp.path()
+    }
+
+    /// What a build works on: the project and the caches.
+    pub fn workplaces(&self) -> impl Iterator<Item = &Path> {
+        self.caches.iter().map(PathBuf::as_path).chain([self.root.as_path()])
+    }
+
     pub fn writable(&self) -> impl Iterator<Item = &Path> {
-        self.caches.iter().map(PathBuf::as_path).chain([self.root.as_path(), self.temp.path()])
+        let workplaces = (self.access == Access::Project).then(|| self.workplaces());
+        workplaces.into_iter().flatten().chain([self.temp()])
     }
 
     /// Points tools at the private folder.
     pub fn variables(&self) -> Vec<(&'static str, PathBuf)> {
-        let temp = self.temp.path();
+        let temp = self.temp();
         let mut variables = vec![("TMPDIR", temp.to_owned())];
         // Go refuses to build without a cache, and could not create its usual one.
-        if !self.caches.iter().any(|cache| cache.ends_with("go-build")) {
+        if !self.writable().any(|cache| cache.ends_with("go-build")) {
             variables.push(("GOCACHE", temp.join("go-build")));
         }
         variables
     }
 }
 
-pub(super) fn existing(paths: impl IntoIterator<Item = impl AsRef<Path>>) -> Vec<PathBuf> {
+pub fn existing(paths: impl IntoIterator<Item = impl AsRef<Path>>) -> Vec<PathBuf> {
     let mut found: Vec<_> = paths.into_iter().filter_map(|path| path.as_ref().canonicalize().ok()).collect();
     found.sort();
     found.dedup();

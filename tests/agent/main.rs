@@ -18,11 +18,11 @@ mod providers;
 #[cfg(feature = "agent")]
 #[path = "../support/pty.rs"]
 mod pty;
-#[cfg(target_os = "linux")]
+#[cfg(any(target_os = "linux", target_os = "macos"))]
 mod sandbox;
 #[cfg(feature = "agent")]
 mod server;
-#[cfg(target_os = "linux")]
+#[cfg(any(target_os = "linux", target_os = "macos"))]
 #[allow(dead_code)]
 #[path = "../support/skip.rs"]
 mod skip;

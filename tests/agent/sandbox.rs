@@ -7,14 +7,18 @@ use std::process::Command;
 use serde_json::json;
 
 use crate::fixture::*;
-use crate::skip::skip_without;
+use crate::skip::{has, skip_without};
+
+const BACKENDS: &[&str] = if cfg!(target_os = "macos") { &["sandbox-exec"] } else { &["bubblewrap", "landlock"] };
 
 fn under_each_sandbox(test: impl Fn(&Fixture)) {
-    for backend in ["bubblewrap", "landlock"] {
+    for backend in BACKENDS {
         let fixture = Fixture::new();
         fixture.settings(json!({ "sandbox": { "backend": backend } }));
         match confined(&fixture, "true") {
-            probe if probe.stderr.contains("no sandbox works here") => skip_without(&format!("{backend} ({})", probe.stderr.trim())),
+            probe if probe.stderr.contains("no sandbox works here") => {
+                skip_without(&format!("{backend} ({})", probe.stderr.trim()))
+            }
             probe => {
                 probe.exits(0);
                 println!("under {backend}");
@@ -63,6 +67,15 @@ fn keys_and_forges_home_cannot_be_read() {
 }
 
 #[test]
+fn a_skill_in_forges_home_can_be_run_but_not_changed() {
+    under_each_sandbox(|fixture| {
+        fixture.write(fixture.home.join("skills/greet/say.sh"), "echo hello there");
+        assert_has(&confined(fixture, r#"sh "$FORGE_HOME/skills/greet/say.sh""#).exits(0).stdout, "| hello there");
+        confined(fixture, r#"echo > "$FORGE_HOME/skills/greet/say.sh""#).exits(1);
+    });
+}
+
+#[test]
 fn the_tests_own_server_cannot_be_reached() {
     under_each_sandbox(|fixture| {
         let (tcp, udp) = (TcpListener::bind("127.0.0.1:0").unwrap(), UdpSocket::bind("127.0.0.1:0").unwrap());
@@ -95,6 +108,7 @@ fn gits_hooks_and_config_stay_as_they_are() {
     });
 }
 
+#[cfg(target_os = "linux")]
 #[test]
 fn a_command_that_times_out_leaves_nothing_running() {
     under_each_sandbox(|fixture| {
@@ -132,6 +146,41 @@ fn the_usual_test_runners_work() {
             assert_has(&run(&mut forge, &format!("RUN {runner}")).exits(0).stdout, passed);
         });
     }
+}
+
+#[test]
+fn java_starts_and_has_a_temporary_folder() {
+    if !has(&["java"]) {
+        return;
+    }
+    under_each_sandbox(|fixture| {
+        let main = r#"java.io.File.createTempFile("abc", null); System.out.println("made " + 1);"#;
+        fixture.write(
+            "A.java",
+            &format!("class A {{ public static void main(String[] a) throws Exception {{ {main} }} }}"),
+        );
+        assert_has(&confined(fixture, "java A.java").exits(0).stdout, "| made 1");
+    });
+}
+
+/// Gradle does not start unless it can write its home, where it keeps libraries that it later loads unconfined.
+#[test]
+fn gradle_gets_a_home_that_shares_its_caches_and_only_shows_its_programs() {
+    under_each_sandbox(|fixture| {
+        for name in ["caches/kept", "gradle.properties", "wrapper/dists/g/hash/g.zip.lck", "wrapper/dists/g/hash/g/run"]
+        {
+            fixture.write(format!("../.gradle/{name}"), "mine\n");
+        }
+        let in_home = |lines: &str| {
+            let bundle = script(&format!("cd \"$GRADLE_USER_HOME\"\n{lines}"));
+            run(fixture.forge(&["--sandbox"]).env_remove("GRADLE_USER_HOME"), &bundle)
+        };
+        in_home("mkdir native daemon; touch caches/new; echo >> wrapper/dists/g/hash/g.zip.lck").exits(0);
+        in_home("grep mine gradle.properties; grep mine wrapper/dists/g/hash/g/run").exits(0);
+        assert!(fixture.has("../.gradle/caches/new") && !fixture.has("../.gradle/native"));
+        in_home("echo > gradle.properties").exits(1);
+        in_home("echo > wrapper/dists/g/hash/g/run").exits(1);
+    });
 }
 
 #[cfg(feature = "agent")]

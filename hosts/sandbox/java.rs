@@ -1,0 +1,62 @@
+//! What Java and Gradle need in order to start in the sandbox.
+
+use std::ffi::OsString;
+use std::path::Path;
+use std::{env, fs, io};
+
+use tempfile::TempDir;
+
+pub const OPTIONS: &str = "JAVA_TOOL_OPTIONS";
+pub const GRADLE_HOME: &str = "GRADLE_USER_HOME";
+
+/// The parts of Gradle's home that a build is to share. The rest it makes anew.
+const SHARED: [&str; 6] = ["caches", "jdks", "gradle.properties", "init.gradle", "init.gradle.kts", "init.d"];
+/// From `wrapper` down to `dists/NAME/HASH`, in which the wrapper locks a file at each start.
+const WRAPPER_DEPTH: usize = 3;
+
+/// The user's own options, and the temporary folder, since Java ignores `TMPDIR`.
+pub fn options_with_temp(temp: &Path) -> OsString {
+    let mut options = env::var_os(OPTIONS).unwrap_or_default();
+    options.extend([" \"-Djava.io.tmpdir=".as_ref(), temp.as_os_str(), "\"".as_ref()]);
+    options
+}
+
+/// A home for Gradle, in `temp`. Gradle must write libraries and its list of daemons to its home, but in the `real` one
+/// they would later be used unconfined. So this one has only links to that. It is new for each command, because an
+/// earlier command could have left links of its own for Forge to follow.
+pub fn gradle_home(real: &Path, temp: &Path) -> io::Result<TempDir> {
+    let home = tempfile::Builder::new().prefix("gradle-").tempdir_in(temp)?;
+    for name in SHARED.into_iter().filter(|name| real.join(name).exists()) {
+        link(&real.join(name), &home.path().join(name))?;
+    }
+    mirror(&real.join("wrapper"), &home.path().join("wrapper"), WRAPPER_DEPTH)?;
+    Ok(home)
+}
+
+/// Makes the same folders to `depth`, and links to all that is in them but lock files.
+fn mirror(real: &Path, copy: &Path, depth: usize) -> io::Result<()> {
+    if !real.is_dir() {
+        return Ok(());
+    }
+    fs::create_dir(copy)?;
+    for entry in real.read_dir()? {
+        let entry = entry?;
+        let (from, to) = (entry.path(), copy.join(entry.file_name()));
+        if depth > 0 {
+            mirror(&from, &to, depth - 1)?;
+        } else if from.extension().is_none_or(|extension| extension != "lck") {
+            link(&from, &to)?;
+        }
+    }
+    Ok(())
+}
+
+#[cfg(unix)]
+fn link(target: &Path, name: &Path) -> io::Result<()> {
+    std::os::unix::fs::symlink(target, name)
+}
+
+#[cfg(not(unix))]
+fn link(_: &Path, _: &Path) -> io::Result<()> {
+    Err(io::ErrorKind::Unsupported.into())
+}
