@@ -6,8 +6,9 @@ use std::process::{Command, ExitCode, Stdio};
 use forge_core::history::HistoryError;
 use forge_core::wording::{count, size};
 use forge_core::{Environment, Project};
+use forge_ops::process::{Shell, find_program, python};
 
-use crate::clip::clipboard::{Clipboard, ClipboardError, find_program};
+use crate::clip::clipboard::{Clipboard, ClipboardError};
 use crate::sandbox::Sandbox;
 use crate::setup::{Locations, Setup, SetupError};
 use crate::terminal::{Line, Screen, Tone};
@@ -186,8 +187,17 @@ fn clipboard(setup: &Setup) -> Finding {
     }
 }
 
+fn shell(env: &Environment) -> Finding {
+    const FIX: &str = "Install bash (on Windows, with Git), or name a shell in the settings.";
+    match Shell::of(env) {
+        Ok(shell) if shell.program().is_file() => good("shell", shell.program().display()),
+        Ok(shell) => lacking("shell", format!("no {}", shell.program().display()), FIX),
+        Err(error) => lacking("shell", error, FIX),
+    }
+}
+
 fn interpreters(env: &Environment) -> Vec<Finding> {
-    let python = forge_ops::python(&env.root);
+    let python = python(&env.root);
     let interpreter = |topic, program: &str, fix: &str| {
         let own = env.root.join(program);
         // The project's own Python is not started: looking must not run a stranger's code.
@@ -195,7 +205,6 @@ fn interpreters(env: &Environment) -> Vec<Finding> {
             return good(topic, format!("{program}, the project's own"));
         }
         match find_program(program) {
-            Some(path) if topic == "shell" => good(topic, path.display()),
             Some(path) => {
                 let asked = Command::new(&path).arg("--version").stdin(Stdio::null()).output();
                 match asked.ok().filter(|output| output.status.success()) {
@@ -210,7 +219,7 @@ fn interpreters(env: &Environment) -> Vec<Finding> {
         }
     };
     vec![
-        interpreter("shell", "sh", "Put a POSIX shell on PATH; on Windows, Git's will do."),
+        shell(env),
         interpreter("python", &python, "To RUN .py files, install Python 3 or make a .venv."),
         interpreter("node", "node", "To RUN .js files, install Node.js."),
     ]

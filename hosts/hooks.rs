@@ -1,11 +1,11 @@
 //! The user's own commands, run before and after each of the assistant's bundles and at the end of a task.
 
-use std::io::{self, Read, Seek, Write};
-use std::process::{Command, ExitStatus};
-use std::time::{Duration, Instant};
+use std::io;
+use std::process::ExitStatus;
+use std::time::Duration;
 
-use forge_core::{Action, Effect, Environment, Hooks, Plan, PlannedOp, Project, Run};
-use process_wrap::std::CommandWrap;
+use forge_core::{Action, DirectLauncher, Effect, Environment, Hooks, Launcher, Plan, PlannedOp, Project, Run};
+use forge_ops::process::{Ending, Runner, Script, Shell, ShellError};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -13,8 +13,7 @@ use crate::keys;
 
 /// Set for a hook, so that a Forge which it starts does not start the hook again.
 const EVENT_VARIABLE: &str = "FORGE_HOOK";
-const MOST_OUTPUT: u64 = 64 << 10;
-const POLL: Duration = Duration::from_millis(2);
+const MOST_OUTPUT: usize = 64 << 10;
 
 /// The `hooks` section of the user's settings: shell commands, each of which gets JSON on its standard input.
 #[derive(Clone, Debug, Deserialize)]
@@ -88,39 +87,40 @@ impl HookSettings {
         })
     }
 
-    /// Input and output are files, so that neither side can block on a pipe.
-    fn call(&self, event: &str, hook: &str, input: &Value, env: &Environment) -> io::Result<(ExitStatus, String)> {
-        let (mut stdin, mut output) = (tempfile::tempfile()?, tempfile::tempfile()?);
-        stdin.write_all(format!("{input}\n").as_bytes())?;
-        stdin.rewind()?;
-        let (shell, flag) = if cfg!(windows) { ("cmd", "/C") } else { ("sh", "-c") };
-        let mut command = Command::new(shell);
-        command.args([flag, hook]).current_dir(&env.root).env(EVENT_VARIABLE, event);
-        keys::withhold(command.stdin(stdin).stdout(output.try_clone()?).stderr(output.try_clone()?));
-        let mut command = CommandWrap::from(command);
-        #[cfg(unix)]
-        command.wrap(process_wrap::std::ProcessSession);
-        #[cfg(windows)]
-        command.wrap(process_wrap::std::JobObject);
-
-        let (mut child, started, cancelled_before) = (command.spawn()?, Instant::now(), env.is_cancelled());
-        let status = loop {
-            if let Some(status) = child.try_wait()? {
-                break status;
-            }
-            let is_late = started.elapsed().as_secs() >= self.timeout_seconds;
-            if is_late || (env.is_cancelled() && !cancelled_before) {
-                child.kill()?;
-                let late = format!("it took over {} s (hooks.timeout_seconds)", self.timeout_seconds);
-                return Err(io::Error::other(if is_late { late } else { "it was interrupted".into() }));
-            }
-            std::thread::sleep(POLL);
-        };
-        let mut bytes = Vec::new();
-        output.rewind()?;
-        output.take(MOST_OUTPUT).read_to_end(&mut bytes)?;
-        Ok((status, String::from_utf8_lossy(&bytes).into_owned()))
+    fn call(
+        &self,
+        event: &str,
+        hook: &str,
+        input: &Value,
+        env: &Environment,
+    ) -> Result<(ExitStatus, String), HookError> {
+        let invocation = Shell::of(env)?.invoke(&Script { text: hook, ..Script::default() }, &DirectLauncher)?;
+        let mut command = invocation.command(|program, arguments| DirectLauncher.command(program, arguments))?;
+        keys::withhold(command.current_dir(&env.root).env(EVENT_VARIABLE, event));
+        let cancelled_before = env.is_cancelled();
+        let finished = Runner::new(Duration::from_secs(self.timeout_seconds), MOST_OUTPUT)
+            .input(format!("{input}\n"))
+            .cancel_when(|| env.is_cancelled() && !cancelled_before)
+            .spare_background()
+            .run(command)?;
+        match finished.ending {
+            Ending::Exited(status) => Ok((status, finished.stdout.into_text() + &finished.stderr.into_text())),
+            Ending::TimedOut => Err(HookError::TimedOut(self.timeout_seconds)),
+            Ending::Interrupted => Err(HookError::Interrupted),
+        }
     }
+}
+
+#[derive(Debug, thiserror::Error)]
+enum HookError {
+    #[error(transparent)]
+    Shell(#[from] ShellError),
+    #[error(transparent)]
+    Start(#[from] io::Error),
+    #[error("it took over {0} s (hooks.timeout_seconds)")]
+    TimedOut(u64),
+    #[error("it was interrupted")]
+    Interrupted,
 }
 
 fn command_or_request(op: &PlannedOp) -> Option<String> {

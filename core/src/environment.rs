@@ -56,6 +56,11 @@ pub trait Launcher: Send + Sync {
     /// The caller adds the working folder, the pipes and its own variables.
     fn command(&self, program: &OsStr, args: &[OsString]) -> io::Result<Command>;
 
+    /// A folder for temporary files that its commands can read.
+    fn temp_folder(&self) -> PathBuf {
+        std::env::temp_dir()
+    }
+
     /// Called once an op's command has ended. An error fails the op, and says what the command should not have done.
     fn after_command(&self) -> Result<(), String> {
         Ok(())
@@ -105,6 +110,8 @@ pub struct Environment {
     pub secret_values: Vec<String>,
     /// Without one, no op may run a command.
     pub launcher: Option<Arc<dyn Launcher>>,
+    /// The name or path of the shell for commands, if it is not to be the system's usual one.
+    pub shell: Option<PathBuf>,
     pub network: bool,
     /// Paths that ops may not change. What a command does to them is put back.
     pub protected: Option<PathRule>,
@@ -141,6 +148,7 @@ impl Environment {
             mask_secrets: true,
             secret_values: Vec::new(),
             launcher: None,
+            shell: None,
             network: false,
             protected: None,
             observer: None,

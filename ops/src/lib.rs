@@ -16,7 +16,7 @@ mod map;
 mod matching;
 mod merge;
 mod patch;
-mod process;
+pub mod process;
 mod project;
 mod read;
 mod replace;
@@ -32,7 +32,7 @@ pub use alias::expand as expand_alias;
 pub use forge::{BUNDLE_SYNTAX, examples, primer, reference};
 use forge_core::Registry;
 use forge_lang as lang;
-pub use project::{python, test_command};
+pub use project::test_command;
 
 /// The whole language.
 pub fn registry() -> Registry {

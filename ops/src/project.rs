@@ -5,22 +5,14 @@ use std::path::{Path, PathBuf};
 use forge_core::wording::some_of;
 use forge_core::workspace::{Skip, Walk};
 
+use crate::process::python;
+
 /// None of the files that are read here is larger, unless it is something else.
 const LARGEST_MANIFEST: u64 = 1 << 20;
 
 fn read(file: &Path) -> Option<String> {
     file.metadata().ok().filter(|found| found.is_file() && found.len() <= LARGEST_MANIFEST)?;
     Some(String::from_utf8_lossy(&std::fs::read(file).ok()?).into_owned())
-}
-
-/// The Python of the project's own virtual environment, from the root; or else the system's.
-pub fn python(root: &Path) -> String {
-    let (inner, system) = if cfg!(windows) { ("Scripts\\python.exe", "python") } else { ("bin/python", "python3") };
-    let own = [".venv", "venv"]
-        .into_iter()
-        .map(|folder| Path::new(folder).join(inner))
-        .find(|python| root.join(python).is_file());
-    own.map_or(system.into(), |python| python.to_string_lossy().into_owned())
 }
 
 /// The shell command that runs the project's tests, if its files show one.

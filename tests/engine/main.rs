@@ -3,6 +3,7 @@
 #![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic)]
 
 mod command_line;
+mod commands;
 mod docs;
 #[path = "../support/encode.rs"]
 mod encode;

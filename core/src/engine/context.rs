@@ -10,7 +10,7 @@ use super::commit::all_changes;
 use super::ledger::Ledger;
 use super::scan::Scanner;
 use super::state::StagedState;
-use crate::environment::{Environment, Event};
+use crate::environment::{Environment, Event, Launcher};
 use crate::failure::{Failure, Status};
 use crate::history::StoredRun;
 use crate::model::{Change, Snapshot};
@@ -39,9 +39,14 @@ impl Context<'_, '_> {
         crate::history::lane(self.mode)
     }
 
+    /// Fails if the host does not let ops run commands.
+    pub fn launcher(&self) -> Result<&dyn Launcher, Failure> {
+        self.env.launcher.as_deref().ok_or_else(|| lacks("run commands"))
+    }
+
     /// A command that runs in the root, in whatever sandbox the host has.
     pub fn command(&self, program: &OsStr, args: &[OsString]) -> Result<Command, Failure> {
-        let launcher = self.env.launcher.as_ref().ok_or_else(|| lacks("run commands"))?;
+        let launcher = self.launcher()?;
         let mut command = launcher.command(program, args).map_err(|error| Failure::io(program.display(), error))?;
         command.current_dir(&self.env.root);
         command.envs(self.ledger.map(|ledger| (Environment::PARENT_VARIABLE, &ledger.lock.holder)));

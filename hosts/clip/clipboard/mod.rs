@@ -5,12 +5,12 @@ mod commands;
 pub mod desktop;
 
 use std::env;
-use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use std::time::{Duration, Instant};
 
 use forge_core::Limits;
+use forge_ops::process::find_program;
 use serde::Deserialize;
 
 use commands::Commands;
@@ -66,14 +66,6 @@ fn is_set(variable: &str) -> bool {
 
 pub fn on_termux() -> bool {
     is_set("TERMUX_VERSION")
-}
-
-pub fn find_program(name: &str) -> Option<PathBuf> {
-    let names = [name.to_owned(), format!("{name}.exe"), format!("{name}.cmd")];
-    let names = names.iter().take(if cfg!(windows) { 3 } else { 1 });
-    let path = env::var_os("PATH")?;
-    let folders = env::split_paths(&path).filter(|folder| folder.is_absolute());
-    folders.flat_map(|folder| names.clone().map(move |name| folder.join(name))).find(|it| it.is_file())
 }
 
 impl Clipboard {
@@ -212,11 +204,15 @@ impl Patience {
     fn until<T>(&self, mut attempt: impl FnMut() -> Option<T>) -> Option<T> {
         loop {
             let (result, waited) = (attempt(), self.start.elapsed());
-            if result.is_some() || waited >= self.limit || self.abandoned.load(SeqCst) {
+            if result.is_some() || waited >= self.limit || self.is_abandoned() {
                 return result;
             }
             std::thread::sleep((waited / 4).clamp(Duration::from_millis(1), Duration::from_millis(50)));
         }
+    }
+
+    fn is_abandoned(&self) -> bool {
+        self.abandoned.load(SeqCst)
     }
 
     fn ran_out(&self, name: &str) -> ClipboardError {

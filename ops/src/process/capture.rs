@@ -50,23 +50,40 @@ impl Capture {
         }
     }
 
-    /// Each stream as a terminal would finally show it.
-    pub fn finish(self) -> [String; 2] {
-        self.streams.map(|Stream { mut head, mut tail, mut dropped, .. }| {
-            if dropped > 0 {
-                // Torn words go too, since half of a secret would not be known for one.
-                if let Some(last) = head.back_mut() {
-                    let whole = last.iter().rposition(u8::is_ascii_whitespace).map_or(0, |at| at + 1);
-                    dropped += last.drain(whole..).len() as u64;
-                }
-                if let Some(first) = tail.front_mut() {
-                    let torn = first.iter().position(u8::is_ascii_whitespace).map_or(first.len(), |at| at + 1);
-                    dropped += first.drain(..torn).len() as u64;
-                }
-                let over = Limits::over("output_bytes", self.limit as u64);
-                head.push_back(format!("\n[{} were not kept here, being {over}]\n", size(dropped)).into());
+    pub fn finish(self) -> [Output; 2] {
+        self.streams.map(|stream| stream.join(self.limit))
+    }
+}
+
+impl Stream {
+    fn join(mut self, limit: usize) -> Output {
+        if self.dropped > 0 {
+            // Torn words go too, since half of a secret would not be known for one.
+            if let Some(last) = self.head.back_mut() {
+                let whole = last.iter().rposition(u8::is_ascii_whitespace).map_or(0, |at| at + 1);
+                self.dropped += last.drain(whole..).len() as u64;
             }
-            screen::render(head.into_iter().chain(tail))
-        })
+            if let Some(first) = self.tail.front_mut() {
+                let torn = first.iter().position(u8::is_ascii_whitespace).map_or(first.len(), |at| at + 1);
+                self.dropped += first.drain(..torn).len() as u64;
+            }
+            let over = Limits::over("output_bytes", limit as u64);
+            self.head.push_back(format!("\n[{} were not kept here, being {over}]\n", size(self.dropped)).into());
+        }
+        Output(self.head.into_iter().chain(self.tail).collect())
+    }
+}
+
+/// What a command wrote to one stream. If that was too much, a line says what is missing from the middle.
+pub struct Output(Vec<Vec<u8>>);
+
+impl Output {
+    pub fn bytes(&self) -> Vec<u8> {
+        self.0.concat()
+    }
+
+    /// As a terminal would finally show it.
+    pub fn into_text(self) -> String {
+        screen::render(self.0)
     }
 }

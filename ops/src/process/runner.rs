@@ -1,0 +1,195 @@
+//! Running a command to its end, or to its deadline, and leaving nothing of it behind.
+
+use std::io::{self, Read, Write};
+use std::process::{Child, Command, ExitStatus, Stdio};
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError, SyncSender};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use forge_core::Context;
+
+use super::capture::{Capture, Output};
+use super::screen;
+use super::system::Tree;
+
+const POLL: Duration = Duration::from_millis(20);
+const PROGRESS_PAUSE: Duration = Duration::from_millis(50);
+const PROGRESS_BYTES: usize = 4096;
+/// A process that outlives the command may hold the pipes open for ever.
+const LAST_WORDS: Duration = Duration::from_secs(1);
+
+/// A piece of output, after the number of its stream.
+type Chunk = (usize, Vec<u8>);
+type Progress<'a> = Box<dyn Fn(&str) + 'a>;
+
+/// How to run a command. The command gets no terminal, and it ends with all that it started if Forge is killed.
+pub struct Runner<'a> {
+    timeout: Duration,
+    most_output: usize,
+    input: Option<Vec<u8>>,
+    spares_background: bool,
+    is_cancelled: Box<dyn Fn() -> bool + 'a>,
+    progress: Option<Progress<'a>>,
+}
+
+pub enum Ending {
+    Exited(ExitStatus),
+    TimedOut,
+    Interrupted,
+}
+
+/// What became of the processes that a command had started and not waited for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Leftovers {
+    None,
+    Ended,
+    /// They were spared, or belong to another user.
+    Running,
+}
+
+pub struct Finished {
+    pub ending: Ending,
+    pub leftovers: Leftovers,
+    pub stdout: Output,
+    pub stderr: Output,
+}
+
+impl<'a> Runner<'a> {
+    /// Past `most_output` bytes, only the head and the tail of the output are kept.
+    pub fn new(timeout: Duration, most_output: usize) -> Runner<'a> {
+        let is_cancelled = Box::new(|| false);
+        Runner { timeout, most_output, input: None, spares_background: false, is_cancelled, progress: None }
+    }
+
+    /// With the run's limit on output, its cancel flag and its observer.
+    pub fn for_op(cx: &'a Context, timeout: Duration) -> Runner<'a> {
+        let most_output = usize::try_from(cx.env.limits.output_bytes).unwrap_or(usize::MAX);
+        let mut runner = Runner::new(timeout, most_output).cancel_when(|| cx.env.is_cancelled());
+        if cx.env.observer.is_some() {
+            runner.progress = Some(Box::new(|tail| cx.progress(tail)));
+        }
+        runner
+    }
+
+    /// The command's standard input, which is otherwise empty.
+    pub fn input(self, bytes: impl Into<Vec<u8>>) -> Runner<'a> {
+        Runner { input: Some(bytes.into()), ..self }
+    }
+
+    pub fn cancel_when(self, is_cancelled: impl Fn() -> bool + 'a) -> Runner<'a> {
+        Runner { is_cancelled: Box::new(is_cancelled), ..self }
+    }
+
+    /// If the command exits in time, what it started lives on. Its output is then whole only if it failed.
+    pub fn spare_background(self) -> Runner<'a> {
+        Runner { spares_background: true, ..self }
+    }
+
+    pub fn run(mut self, mut command: Command) -> io::Result<Finished> {
+        let stdin = if self.input.is_some() { Stdio::piped() } else { Stdio::null() };
+        command.stdin(stdin).stdout(Stdio::piped()).stderr(Stdio::piped());
+        let mut tree = Tree::spawn(command, self.spares_background)?;
+        let mut capture = Capture::new(self.most_output);
+        let watched = connect(tree.child(), self.input.take())
+            .and_then(|chunks| Ok((self.watch(&mut tree, &chunks, &mut capture)?, chunks)));
+        let leftovers = tree.end();
+        let (ending, chunks) = watched?;
+
+        let succeeded = matches!(ending, Ending::Exited(status) if status.success());
+        if !(self.spares_background && succeeded) {
+            let deadline = Instant::now() + LAST_WORDS;
+            while let Some(left) = deadline.checked_duration_since(Instant::now())
+                && let Ok((stream, chunk)) = chunks.recv_timeout(left)
+            {
+                capture.add(stream, chunk);
+            }
+        }
+        let [stdout, stderr] = capture.finish();
+        Ok(Finished { ending, leftovers, stdout, stderr })
+    }
+
+    fn watch(&self, tree: &mut Tree, chunks: &Receiver<Chunk>, capture: &mut Capture) -> io::Result<Ending> {
+        let started = Instant::now();
+        let mut recent = Recent { bytes: Vec::new(), has_news: false, told: started };
+        let mut pause = Duration::from_micros(50);
+        loop {
+            match chunks.recv_timeout(POLL) {
+                Ok((stream, chunk)) => {
+                    recent.add(&chunk);
+                    capture.add(stream, chunk);
+                }
+                Err(RecvTimeoutError::Timeout) => {}
+                // The pipes close a moment before the process can be waited for.
+                Err(RecvTimeoutError::Disconnected) => {
+                    thread::sleep(pause);
+                    pause = (pause * 2).min(POLL);
+                }
+            }
+            if let Some(progress) = &self.progress {
+                recent.tell(progress);
+            }
+            match tree.try_wait()? {
+                Some(status) => return Ok(Ending::Exited(status)),
+                None if (self.is_cancelled)() => return Ok(Ending::Interrupted),
+                None if started.elapsed() >= self.timeout => return Ok(Ending::TimedOut),
+                None => {}
+            }
+        }
+    }
+}
+
+/// The end of the output so far, for a host to show.
+struct Recent {
+    bytes: Vec<u8>,
+    has_news: bool,
+    told: Instant,
+}
+
+impl Recent {
+    fn add(&mut self, chunk: &[u8]) {
+        self.bytes.extend(chunk);
+        self.bytes.drain(..self.bytes.len().saturating_sub(PROGRESS_BYTES));
+        self.has_news = true;
+    }
+
+    fn tell(&mut self, progress: &Progress) {
+        if self.has_news && self.told.elapsed() >= PROGRESS_PAUSE {
+            progress(&screen::render([self.bytes.clone()]));
+            self.has_news = false;
+            self.told = Instant::now();
+        }
+    }
+}
+
+/// Serves each of the child's pipes from a thread of its own, so that neither side blocks on a full one.
+fn connect(child: &mut Child, input: Option<Vec<u8>>) -> io::Result<Receiver<Chunk>> {
+    let (sender, chunks) = mpsc::sync_channel(16);
+    if let (Some(mut pipe), Some(input)) = (child.stdin.take(), input) {
+        // A command need not read its input.
+        in_background(move || drop(pipe.write_all(&input)))?;
+    }
+    if let Some(pipe) = child.stdout.take() {
+        let sender = sender.clone();
+        in_background(move || forward(pipe, 0, &sender))?;
+    }
+    if let Some(pipe) = child.stderr.take() {
+        in_background(move || forward(pipe, 1, &sender))?;
+    }
+    Ok(chunks)
+}
+
+fn in_background(work: impl FnOnce() + Send + 'static) -> io::Result<()> {
+    thread::Builder::new().stack_size(128 << 10).spawn(work).map(drop)
+}
+
+fn forward(mut pipe: impl Read, stream: usize, sender: &SyncSender<Chunk>) {
+    let mut buffer = vec![0; 64 << 10];
+    loop {
+        match pipe.read(&mut buffer) {
+            Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
+            // With nobody listening the pipe is still emptied, for a process that was spared.
+            Ok(length @ 1..) => drop(sender.send((stream, buffer[..length].to_vec()))),
+            Ok(0) | Err(_) => break,
+        }
+    }
+}

@@ -1,0 +1,202 @@
+//! The one shell that runs commands, and how text and words reach it unharmed.
+
+mod quote;
+
+use std::fmt::{self, Display};
+use std::io;
+use std::path::{Path, PathBuf};
+
+use forge_core::{Environment, Launcher};
+
+use super::{Invocation, Output, find_program, system};
+
+/// A script travels in a variable, where no system's rules for command lines can change it and `pkill -f` cannot match
+/// it. One that is longer than Windows allows there travels in a file.
+const LONGEST_VARIABLE: usize = 30_000;
+/// What `pipes.bash` writes before an exit code. Terminals ignore such a sequence, so the packet does not show it.
+const PIPE_MARK: &[u8] = b"\x1b]forge-pipe;";
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Dialect {
+    Bash,
+    Posix,
+    PowerShell,
+    Cmd,
+}
+
+impl Dialect {
+    fn arguments(self) -> &'static [&'static str] {
+        const EVALUATE: &str = r#"eval "$FORGE_SETUP"; eval "$forge_script""#;
+        match self {
+            Dialect::Bash => &["--norc", "-c", EVALUATE, "bash"],
+            Dialect::Posix => &["-c", EVALUATE, "sh"],
+            Dialect::PowerShell => &["-NoProfile", "-NonInteractive", "-Command", "Invoke-Expression $env:FORGE_SETUP"],
+            Dialect::Cmd => &["/d", "/s", "/c"],
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Shell {
+    program: PathBuf,
+    dialect: Dialect,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum ShellError {
+    #[error("the shell {0} is none of bash, sh, dash, ash, ksh, zsh, pwsh, powershell and cmd")]
+    Unknown(String),
+    #[error("cmd takes a command of one line only")]
+    SeveralLines,
+    #[error("{0}")]
+    Io(#[from] io::Error),
+}
+
+/// Text for a shell to run.
+#[derive(Default)]
+pub struct Script<'a> {
+    pub text: &'a str,
+    /// Its `$1`, `$2` and so on; in PowerShell, its `$args`.
+    pub arguments: &'a [String],
+    pub stops_at_failure: bool,
+}
+
+impl Shell {
+    /// The shell in the user's settings; else bash; else `sh`, or PowerShell on Windows.
+    pub fn of(env: &Environment) -> Result<Shell, ShellError> {
+        Shell::named(&env.shell.clone().or_else(system::bash).unwrap_or_else(system::usual_shell))
+    }
+
+    /// The shell with this name or path.
+    pub fn named(program: &Path) -> Result<Shell, ShellError> {
+        let dialect = match stem(program).as_str() {
+            "bash" => Dialect::Bash,
+            "sh" | "dash" | "ash" | "ksh" | "zsh" => Dialect::Posix,
+            "pwsh" | "powershell" => Dialect::PowerShell,
+            "cmd" => Dialect::Cmd,
+            _ => return Err(ShellError::Unknown(program.display().to_string())),
+        };
+        let found = match program.to_str() {
+            Some("bash" | "bash.exe") => system::bash(),
+            Some(name) if !program.is_absolute() => find_program(name),
+            _ => None,
+        };
+        Ok(Shell { program: found.unwrap_or_else(|| program.into()), dialect })
+    }
+
+    pub fn program(&self) -> &Path {
+        &self.program
+    }
+
+    /// Whether it quotes and expands as `sh` does.
+    pub fn is_posix(&self) -> bool {
+        matches!(self.dialect, Dialect::Bash | Dialect::Posix)
+    }
+
+    /// Text that the shell reads as this one word.
+    pub fn quote(&self, word: &str) -> String {
+        match self.dialect {
+            Dialect::Bash | Dialect::Posix => quote::posix(word),
+            // Before version 7, PowerShell passes a word on to a program without escaping it.
+            Dialect::PowerShell if stem(&self.program) == "powershell" => quote::powershell(&quote::escaped(word)),
+            Dialect::PowerShell => quote::powershell(word),
+            Dialect::Cmd => quote::cmd(word),
+        }
+    }
+
+    /// Each word quoted, after a space.
+    pub fn words(&self, words: impl IntoIterator<Item = impl AsRef<str>>) -> String {
+        words.into_iter().map(|word| format!(" {}", self.quote(word.as_ref()))).collect()
+    }
+
+    /// The start of a command that runs this program.
+    pub fn program_word(&self, program: &str) -> String {
+        match self.dialect {
+            Dialect::Bash | Dialect::Posix => quote::posix(program),
+            Dialect::PowerShell => format!("& {}", quote::powershell(program)),
+            Dialect::Cmd => format!("\"{}\"", program.replace('/', "\\")),
+        }
+    }
+
+    /// How the launcher is to start the shell on a script.
+    pub fn invoke(&self, script: &Script, launcher: &dyn Launcher) -> Result<Invocation, ShellError> {
+        let mut invocation = Invocation::new(self.program.clone(), self.dialect.arguments());
+        if self.dialect == Dialect::Cmd {
+            if script.text.trim().contains('\n') {
+                return Err(ShellError::SeveralLines);
+            }
+            invocation.verbatim = Some(format!("\"{}\"", script.text.trim()));
+            return Ok(invocation);
+        }
+
+        let mut text = script.text.to_owned();
+        let mut setup = self.setup(script);
+        if self.dialect == Dialect::Bash && is_one_command(&text) {
+            // Given as `-c`, a lone command replaces the shell, which saves a fork and keeps its exact status.
+            setup.push_str(r#"exec "$BASH" --norc -c -- "$forge_script" bash "$@""#);
+        } else if self.dialect == Dialect::Bash && text.contains('|') {
+            setup.push_str(include_str!("pipes.bash"));
+            // The trap looks at a pipe just before the next command, so there has to be one.
+            if can_be_followed(&text) {
+                text.push_str("\n{ exit; } 2>/dev/null");
+            }
+        }
+        if text.len() > LONGEST_VARIABLE {
+            let file = Invocation::save(&text, launcher)?;
+            invocation.variables.push(("FORGE_SCRIPT_FILE", file.as_os_str().into()));
+            invocation.file = Some(file);
+        } else {
+            invocation.variables.push(("FORGE_SCRIPT", text.into()));
+        }
+        invocation.variables.push(("FORGE_SETUP", setup.into()));
+        Ok(invocation)
+    }
+
+    fn setup(&self, script: &Script) -> String {
+        if self.dialect == Dialect::PowerShell {
+            let arguments: Vec<_> = script.arguments.iter().map(|word| quote::powershell(word)).collect();
+            let (arguments, stops) = (arguments.join(", "), script.stops_at_failure);
+            return format!("$forgeArguments = @({arguments}); $forgeStops = ${stops}\n{}", include_str!("setup.ps1"));
+        }
+        let flags = if script.stops_at_failure { " -e" } else { "" };
+        format!("{}set{flags} --{}\n", include_str!("setup.sh"), self.words(script.arguments))
+    }
+
+    /// The exit code of the first command whose failure a later command in its pipe hid. Only bash tells.
+    pub fn hidden_failure(stderr: &Output) -> Option<u8> {
+        let bytes = stderr.bytes();
+        let after = &bytes[memchr::memmem::find(&bytes, PIPE_MARK)? + PIPE_MARK.len()..];
+        str::from_utf8(after.split(|byte| *byte == b'\x07').next()?).ok()?.parse().ok()
+    }
+}
+
+/// The name that an assistant knows it by.
+impl Display for Shell {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match stem(&self.program).as_str() {
+            "pwsh" => f.write_str("PowerShell 7"),
+            "powershell" => f.write_str("Windows PowerShell 5"),
+            name => f.write_str(name),
+        }
+    }
+}
+
+fn stem(program: &Path) -> String {
+    program.file_stem().unwrap_or_default().to_string_lossy().to_lowercase()
+}
+
+fn is_one_command(script: &str) -> bool {
+    script.len() <= LONGEST_VARIABLE && !script.trim_end().contains([';', '&', '|', '\n'])
+}
+
+/// Whether a further line would be a command of its own: not so after an operator, or in a here-document left open.
+fn can_be_followed(script: &str) -> bool {
+    let is_closed = |opening: &str| {
+        let word = opening.trim_start_matches(['-', ' ', '\'', '"', '\\']);
+        let word = word.split(|c: char| !(c.is_alphanumeric() || c == '_')).next().unwrap_or_default();
+        script.lines().rev().any(|line| line.trim_start_matches('\t') == word)
+    };
+    let last_opening = script.rsplit_once("<<").filter(|(before, _)| !before.ends_with('<'));
+    let ends_in_operator = ["|", "&&", "\\"].iter().any(|operator| script.trim_end().ends_with(operator));
+    !ends_in_operator && last_opening.is_none_or(|(_, opening)| is_closed(opening))
+}

@@ -1,0 +1,30 @@
+//! All that differs between systems in starting programs. Each back end has the same items:
+//!
+//! - `Tree`, a command with all that it starts. `spawn` starts it, `try_wait` gives the command's own status once it
+//!   has exited, and `end` ends whatever is still running.
+//! - `bash` and `usual_shell`, which find shells.
+//! - `PYTHON_IN_VENV` and `system_python`.
+//! - `add_verbatim`, which adds an argument that must not be quoted.
+
+/// How long a command's children get to finish by themselves, as one does that was just told to stop.
+#[cfg(any(unix, windows))]
+const GRACE: std::time::Duration = std::time::Duration::from_millis(150);
+/// How long to keep trying to end them.
+#[cfg(any(unix, windows))]
+const PATIENCE: std::time::Duration = std::time::Duration::from_secs(3);
+
+cfg_select! {
+    unix => {
+        mod keeper;
+        mod unix;
+        pub use unix::*;
+    }
+    windows => {
+        mod windows;
+        pub use windows::*;
+    }
+    _ => {
+        mod none;
+        pub use none::*;
+    }
+}

@@ -1,0 +1,185 @@
+//! RUN: a project's script, or a shell command.
+
+mod launch;
+
+use std::path::Path;
+use std::process::ExitStatus;
+use std::time::Duration;
+
+use forge_core::bundle::{Args, BlockKind};
+use forge_core::output::{Keep, Section};
+use forge_core::wording::count;
+use forge_core::{Action, Context, Directive, Effect, Failure, Op, Outcome, Spec, Status, Target};
+
+use crate::process::{Ending, Finished, Leftovers, Runner, Shell};
+use launch::Launch;
+
+pub const SPEC: Spec = Spec {
+    name: "RUN",
+    summary: "Run a shell command or one of the project's scripts.",
+    target: Target::Optional,
+    directives: &[
+        Directive::new("ARGS", "words", "Further arguments, split as a shell would but never expanded."),
+        Directive::count("TIMEOUT", 1..=usize::MAX, "The seconds after which it is ended; 120 by default."),
+        Directive::choice("EXPECT", &EXPECTATIONS, "Which exit counts as success; `pass`, which is 0, by default."),
+    ],
+    blocks: &[BlockKind::Body],
+    help: include_str!("run.md"),
+    extension: false,
+    check,
+};
+
+#[derive(Clone, Copy, PartialEq)]
+enum Expect {
+    Pass,
+    Fail,
+    Any,
+}
+
+const EXPECTATIONS: [(&str, Expect); 5] = [
+    ("pass", Expect::Pass),
+    ("success", Expect::Pass),
+    ("fail", Expect::Fail),
+    ("failure", Expect::Fail),
+    ("any", Expect::Any),
+];
+
+struct Run {
+    command: String,
+    is_body: bool,
+    words: Vec<String>,
+    seconds: usize,
+    expect: Expect,
+}
+
+fn check(args: &mut Args) -> Option<Box<dyn Op>> {
+    let words = args.value("ARGS", |text| split_words(text).ok_or("a quote is not closed")).unwrap_or_default();
+    let seconds = args.count("TIMEOUT").unwrap_or(120);
+    let expect = args.choice("EXPECT", &EXPECTATIONS).unwrap_or(Expect::Pass);
+    let is_body = args.target().is_empty();
+    let command = if is_body { args.block(BlockKind::Body).unwrap_or_default().0 } else { args.target().to_owned() };
+    if command.trim().is_empty() {
+        return args.lacks("a command, after its name or in a BODY block");
+    }
+    if command.contains('\0') {
+        return args.problem("A command cannot hold a NUL character");
+    }
+    let is_open_ended =
+        !command.ends_with([';', '&', '|', '<', '>', '\\']) && shlex::split(&command) == split_words(&command);
+    if !(is_body || words.is_empty() || is_open_ended) {
+        return args.problem_in("ARGS", "ARGS cannot follow a command that ends in a comment or an operator");
+    }
+    Some(Box::new(Run { command, is_body, words, seconds, expect }))
+}
+
+/// As a shell would, except that `#` starts no comment.
+fn split_words(text: &str) -> Option<Vec<String>> {
+    let words = shlex::split(&text.replace('#', "\0"))?;
+    Some(words.into_iter().map(|word| word.replace('\0', "#")).collect())
+}
+
+impl Op for Run {
+    fn effect(&self) -> Effect {
+        Effect::Executes
+    }
+
+    fn action(&self) -> Option<Action> {
+        let separator = if self.is_body && !self.words.is_empty() { "\n# with the arguments" } else { "" };
+        let quoted = |word: &String| format!(" {}", shlex::try_quote(word).unwrap_or_default());
+        let words: String = self.words.iter().map(quoted).collect();
+        Some(Action::Command(format!("{}{separator}{words}", self.command.trim_end())))
+    }
+
+    fn run(&self, cx: &mut Context) -> Result<Outcome, Failure> {
+        let launch = if self.is_body {
+            Launch::of_body(&self.command, &self.words, cx)?
+        } else {
+            Launch::of_line(&self.command, &self.words, cx)?
+        };
+        let command = launch.command(cx)?;
+        remove_stale_bytecode(cx);
+        let mut runner = Runner::for_op(cx, Duration::from_secs(self.seconds as u64));
+        if let Some(input) = &launch.input {
+            runner = runner.input(input.as_str());
+        }
+        let finished = runner.run(command).map_err(|error| launch.could_not_start(&error))?;
+
+        let verdict = self.judge(&finished);
+        let remarks = remarks(&finished);
+        let streams = [(Section::default(), finished.stdout), (Section::default().note("stderr:"), finished.stderr)];
+        let mut output = Vec::new();
+        for (section, stream) in streams {
+            let text = launch.without_temporary_names(stream.into_text());
+            if !text.is_empty() {
+                output.push(section.quote(text).keep(Keep::Ends));
+            }
+        }
+        match verdict {
+            Ok(message) if output.is_empty() => Ok(Outcome::new(format!("{message}, no output{remarks}"))),
+            Ok(message) => Ok(Outcome { message: message + &remarks, output }),
+            Err(failure) => Err(Failure { message: failure.message + &remarks, evidence: output, ..failure }),
+        }
+    }
+}
+
+impl Run {
+    fn judge(&self, finished: &Finished) -> Result<String, Failure> {
+        let fail = |message: String| Failure::new(Status::Runtime, message);
+        let status = match finished.ending {
+            Ending::Exited(status) => status,
+            Ending::Interrupted => return Err(fail("Interrupted, and ended with all that it started".into())),
+            Ending::TimedOut => {
+                let message = format!("Still running after {}, so it was ended", count(self.seconds, "second"));
+                return Err(fail(message).hint("If it only needs longer, raise TIMEOUT."));
+            }
+        };
+        let exit = how_it_ended(status);
+        match (self.expect, status.success()) {
+            (Expect::Pass, true) | (Expect::Any, _) => Ok(exit),
+            (Expect::Pass, false) => Err(fail(exit)),
+            (Expect::Fail, false) => Ok(format!("{exit}, a failure as expected")),
+            (Expect::Fail, true) => Err(fail(format!("{exit}, but a failure was expected"))),
+        }
+    }
+}
+
+fn how_it_ended(status: ExitStatus) -> String {
+    status.code().map_or_else(|| format!("Ended by {status}"), |code| format!("exit {code}"))
+}
+
+/// What the row must add to how the command ended.
+fn remarks(finished: &Finished) -> String {
+    let mut remarks = String::new();
+    if let Some(code) = Shell::hidden_failure(&finished.stderr) {
+        remarks += &format!("; a pipe hid that an earlier command in it failed with exit {code}");
+    }
+    match (finished.leftovers, &finished.ending) {
+        (Leftovers::Ended, Ending::Exited(_)) => {
+            remarks += "; something that it started was still running, and was ended"
+        }
+        (Leftovers::Running, _) => remarks += "; something that it started is still running, and could not be ended",
+        _ => {}
+    }
+    remarks
+}
+
+/// Python trusts bytecode whose source has the same size and the same second, which a quick edit can leave so.
+fn remove_stale_bytecode(cx: &Context) {
+    let modified = |file: &Path| file.metadata().and_then(|found| found.modified()).ok();
+    for cache in cx.snapshot.iter().flat_map(|snapshot| snapshot.skipped()).filter(|path| path.name() == "__pycache__")
+    {
+        let cache = cx.env.root.join(cache.as_path());
+        if cache.is_symlink() {
+            continue;
+        }
+        for compiled in cache.read_dir().into_iter().flatten().flatten().map(|entry| entry.path()) {
+            let source = compiled.file_prefix().map(|module| cache.with_file_name(module).with_extension("py"));
+            if compiled.extension().is_some_and(|extension| extension == "pyc")
+                && source.and_then(|source| modified(&source)) >= modified(&compiled)
+            {
+                // If it cannot be removed, Python's own check is all there is.
+                let _ = std::fs::remove_file(compiled);
+            }
+        }
+    }
+}
