@@ -6,7 +6,7 @@ use crate::memory;
 
 /// The one paste that starts a chat, and the run whose packet ends it.
 pub fn first_boot(project: &Project, options: &Options) -> (String, Run) {
-    let primer = forge_ops::primer() + &memory::briefing(project.env());
+    let primer = forge_ops::primer::for_chat(project.env()) + &memory::briefing(project.env());
     let look = first_look(project, options, project.env().budget.saturating_sub(primer.len() + 1));
     (format!("{primer}\n{}", forge_core::packet::render(&look)), look)
 }

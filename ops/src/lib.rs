@@ -16,6 +16,7 @@ mod map;
 mod matching;
 mod merge;
 mod patch;
+pub mod primer;
 pub mod process;
 mod project;
 mod read;
@@ -29,7 +30,7 @@ mod url;
 mod write;
 
 pub use alias::expand as expand_alias;
-pub use forge::{BUNDLE_SYNTAX, examples, primer, reference};
+pub use forge::{BUNDLE_SYNTAX, examples, reference};
 use forge_core::Registry;
 use forge_lang as lang;
 pub use project::test_command;

@@ -3,7 +3,7 @@
 mod help;
 mod runs;
 
-use forge_core::bundle::{Args, PRIMER_END, PRIMER_START};
+use forge_core::bundle::Args;
 use forge_core::history::Document;
 use forge_core::output::Section;
 use forge_core::wording::{count, nearest};
@@ -28,11 +28,6 @@ pub const SPEC: Spec = Spec {
 
 /// The grammar, in Markdown.
 pub const BUNDLE_SYNTAX: &str = include_str!("syntax.md");
-
-/// What a model must know to write bundles.
-pub fn primer() -> String {
-    format!("{PRIMER_START}\n{}{PRIMER_END}\n", include_str!("primer.md"))
-}
 
 enum Command {
     Ops,
@@ -100,7 +95,7 @@ impl Op for Command {
                 format!("{}; `FORGE help OP` explains one", count(registry.specs().len(), "op")),
                 help::catalogue(registry),
             ),
-            Command::Boot => ("the primer".into(), primer()),
+            Command::Boot => ("the primer".into(), crate::primer::for_chat(cx.env)),
             Command::Bundle => ("the grammar".into(), BUNDLE_SYNTAX.into()),
             Command::Audit => (audit(cx)?, String::new()),
             Command::Config => ("the settings in force".into(), config(cx)),
