@@ -28,6 +28,14 @@ pub(crate) enum Extracted<'a> {
     Invalid(Problem),
 }
 
+/// What the host knows of how the text ended.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(crate) enum Ending {
+    #[default]
+    Unknown,
+    Finished,
+}
+
 /// What starts at a line, with its length in lines. Nothing inside a piece has a meaning of its own.
 enum Piece {
     Primer,
@@ -40,7 +48,12 @@ enum Piece {
 }
 
 /// What follows reasoning on its last line becomes the whole of that line.
-pub(crate) fn extract<'a>(lines: &'a mut [Line<'a>], registry: &Registry, notes: &mut Vec<String>) -> Extracted<'a> {
+pub(crate) fn extract<'a>(
+    lines: &'a mut [Line<'a>],
+    ending: Ending,
+    registry: &Registry,
+    notes: &mut Vec<String>,
+) -> Extracted<'a> {
     let mut reply = Reply::new(registry);
     let mut at = 0;
     while let Some(&line) = lines.get(at) {
@@ -76,6 +89,9 @@ pub(crate) fn extract<'a>(lines: &'a mut [Line<'a>], registry: &Registry, notes:
                 length
             }
         };
+    }
+    if ending == Ending::Finished {
+        reply.close_fence();
     }
     reply.finish(notes)
 }

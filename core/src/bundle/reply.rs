@@ -121,7 +121,7 @@ impl<'a, 'r> Reply<'a, 'r> {
         fenced.has_marker || (BUNDLE_LABELS.contains(&fenced.fence.label.as_str()) && self.starts_like_an_op(fenced))
     }
 
-    fn close_fence(&mut self) {
+    pub fn close_fence(&mut self) {
         let Some(fenced) = self.open.take() else { return };
         let label = fenced.fence.label.as_str();
         let number = fenced.opening.number;
