@@ -5,6 +5,8 @@ use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use forge_ops::process::find_programs;
+
 use super::backend::{Backend, Kind};
 use super::policy::{Access, Policy, existing};
 
@@ -28,19 +30,14 @@ enum Mount {
 
 impl Bubblewrap {
     pub fn new(policy: &Policy) -> Result<Self, String> {
-        let search_path = env::var_os("PATH").unwrap_or_default();
         // A project must not be able to supply the program that confines it.
-        let folders: Vec<_> = env::split_paths(&search_path)
-            .filter(|folder| folder.canonicalize().is_ok_and(|real| !real.starts_with(&policy.root)))
-            .filter(|folder| folder.is_absolute())
-            .collect();
-        let program = folders.iter().map(|folder| folder.join("bwrap")).find(|path| path.is_file());
-        let program = program.ok_or("bubblewrap (bwrap) is not installed")?;
+        let is_outside = |path: &PathBuf| path.canonicalize().is_ok_and(|real| !real.starts_with(&policy.root));
+        let program = find_programs("bwrap").find(is_outside).ok_or("bubblewrap (bwrap) is not installed")?;
 
         let is_covered = |path: &Path| SOCKET_FOLDERS.iter().any(|top| path.starts_with(top) && path != Path::new(top));
-        let kept_visible = folders
-            .iter()
-            .map(|folder| folder.parent().filter(|prefix| is_covered(prefix)).unwrap_or(folder).to_owned())
+        let kept_visible = env::split_paths(&env::var_os("PATH").unwrap_or_default())
+            .filter(is_outside)
+            .map(|folder| folder.parent().filter(|prefix| is_covered(prefix)).unwrap_or(&folder).to_owned())
             .chain(policy.repository())
             .filter(|path| is_covered(path))
             .collect();

@@ -21,6 +21,7 @@ pub fn find_program(name: &str) -> Option<PathBuf> {
     find_programs(name).next()
 }
 
-fn find_programs(name: &str) -> impl Iterator<Item = PathBuf> {
+/// Each place where it is, in the order of `PATH`.
+pub fn find_programs(name: &str) -> impl Iterator<Item = PathBuf> {
     which::which_all_global(name).into_iter().flatten().filter(|path| path.is_absolute())
 }
