@@ -69,7 +69,7 @@ impl Backend for Bubblewrap {
 
     fn command(&self, policy: &Policy, program: &OsStr) -> Command {
         let mut command = Command::new(&self.program);
-        command.args(["--unshare-net", "--unshare-pid", "--unshare-ipc", "--new-session", "--die-with-parent"]);
+        command.args(["--unshare-net", "--unshare-pid", "--unshare-ipc", "--new-session"]);
         if rustix::process::geteuid().is_root() {
             // With its usual capabilities, root could undo the mounts.
             command.args(["--cap-drop", "ALL", "--cap-add", "CAP_DAC_OVERRIDE"]);

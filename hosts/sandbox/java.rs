@@ -1,12 +1,11 @@
 //! What Java and Gradle need in order to start in the sandbox.
 
-use std::ffi::OsString;
 use std::path::Path;
+use std::process::Command;
 use std::{env, fs, io};
 
 use tempfile::TempDir;
 
-pub const OPTIONS: &str = "JAVA_TOOL_OPTIONS";
 pub const GRADLE_HOME: &str = "GRADLE_USER_HOME";
 
 /// The parts of Gradle's home that a build is to share. The rest it makes anew.
@@ -14,11 +13,20 @@ const SHARED: [&str; 6] = ["caches", "jdks", "gradle.properties", "init.gradle",
 /// From `wrapper` down to `dists/NAME/HASH`, in which the wrapper locks a file at each start.
 const WRAPPER_DEPTH: usize = 3;
 
-/// The user's own options, and the temporary folder, since Java ignores `TMPDIR`.
-pub fn options_with_temp(temp: &Path) -> OsString {
-    let mut options = env::var_os(OPTIONS).unwrap_or_default();
-    options.extend([" \"-Djava.io.tmpdir=".as_ref(), temp.as_os_str(), "\"".as_ref()]);
-    options
+/// Java ignores `TMPDIR`.
+pub fn set_temp_folder(command: &mut Command, temp: &Path) {
+    add_option(command, "JAVA_TOOL_OPTIONS", &format!("\"-Djava.io.tmpdir={}\"", temp.display()));
+}
+
+/// Gradle greets each new home with its release notes.
+pub fn skip_gradles_welcome(command: &mut Command) {
+    add_option(command, "GRADLE_OPTS", "-Dorg.gradle.welcome=never");
+}
+
+fn add_option(command: &mut Command, variable: &str, option: &str) {
+    let mut options = env::var_os(variable).unwrap_or_default();
+    options.push(format!(" {option}"));
+    command.env(variable, options);
 }
 
 /// A home for Gradle, in `temp`. Gradle must write libraries and its list of daemons to its home, but in the `real` one

@@ -87,8 +87,9 @@ impl Sandbox {
 
         let mut command = self.backend.command(policy, program);
         command.args(args).envs(policy.variables()).env(java::GRADLE_HOME, gradle_home.path());
+        java::skip_gradles_welcome(&mut command);
         if kind != Kind::Bubblewrap {
-            command.env(java::OPTIONS, java::options_with_temp(policy.temp()));
+            java::set_temp_folder(&mut command, policy.temp());
         }
         command.env_remove("SSH_AUTH_SOCK").env_remove("DBUS_SESSION_BUS_ADDRESS");
         keys::withhold(&mut command);
@@ -137,6 +138,10 @@ impl Sandbox {
 impl Launcher for Sandbox {
     fn command(&self, program: &OsStr, args: &[OsString]) -> io::Result<Command> {
         self.confine(&self.policy, program, args)
+    }
+
+    fn temp_folder(&self) -> PathBuf {
+        self.policy.temp().to_owned()
     }
 
     fn after_command(&self) -> Result<(), String> {
