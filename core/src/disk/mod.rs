@@ -13,7 +13,7 @@ use std::sync::Arc;
 
 pub(crate) use lock::Lock;
 pub(crate) use outside::*;
-pub(crate) use system::{create_private_folder, path_from_bytes, path_to_bytes};
+pub(crate) use system::{create_private_folder, name_problem, path_from_bytes, path_to_bytes, respell, shares_memory};
 
 use crate::hash::Hash;
 use crate::model::{Kind, Meta, Node, ProjectPath};
@@ -39,6 +39,9 @@ impl Disk {
 
     /// For a path whose folders are known to be real ones.
     pub fn meta(&self, path: &ProjectPath) -> io::Result<Option<Meta>> {
+        if name_problem(&self.root, path.as_path()).is_some() {
+            return Ok(None);
+        }
         match self.absolute(path).symlink_metadata() {
             Ok(metadata) => Ok(Some(meta_of(&metadata))),
             Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => Ok(None),

@@ -2,6 +2,7 @@
 
 use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use tempfile::NamedTempFile;
 
@@ -32,7 +33,20 @@ pub fn meta_outside(path: &Path) -> io::Result<Option<Meta>> {
 }
 
 pub fn link_outside(path: &Path) -> Option<PathBuf> {
-    path.read_link().ok()
+    // Just to look at such a path would send that machine the user's credentials.
+    if system::is_on_other_machine(path) { None } else { path.read_link().ok() }
+}
+
+/// Waits for a folder that stands for a lock to go. One older than `patience` is a dead program's, and is removed.
+pub fn outwait_lock_folder(folder: &Path, patience: Duration) {
+    while let Ok(made) = folder.metadata().and_then(|found| found.modified()) {
+        if !made.elapsed().is_ok_and(|age| age < patience) {
+            // If it stays, SQLite says that the file is locked.
+            let _ = std::fs::remove_dir(folder);
+            return;
+        }
+        std::thread::sleep(Duration::from_millis(20));
+    }
 }
 
 /// A regular file of at most `most_bytes`, through any link.

@@ -1,9 +1,16 @@
-//! Windows and WASI: plain paths, and no permission bits. WASI has no locks, process ids or real paths either.
+//! Windows and WASI: plain paths, and no permission bits.
+
+#[cfg_attr(windows, path = "windows.rs")]
+#[cfg_attr(not(windows), path = "wasi.rs")]
+mod own;
 
 use std::fs::{self, File, Metadata, TryLockError};
 use std::io::{self, ErrorKind};
 use std::path::{MAIN_SEPARATOR_STR, Path, PathBuf};
 use std::time::UNIX_EPOCH;
+
+use own::patiently;
+pub use own::{is_on_other_machine, name_problem, process_name, real_path, respell, shares_memory, take_over};
 
 use crate::model::Stamp;
 
@@ -15,21 +22,15 @@ impl Root {
     }
 
     pub fn open_file(&self, path: &Path) -> io::Result<File> {
-        File::open(self.0.join(path))
+        patiently(|| File::open(self.0.join(path)))
     }
 
     pub fn create_file(&self, path: &Path, _mode: Option<u32>) -> io::Result<File> {
         File::create_new(self.0.join(path))
     }
 
-    #[cfg(windows)]
     pub fn make_link(&self, path: &Path, target: &Path) -> io::Result<()> {
-        std::os::windows::fs::symlink_file(target, self.0.join(path))
-    }
-
-    #[cfg(not(windows))]
-    pub fn make_link(&self, _path: &Path, _target: &Path) -> io::Result<()> {
-        Err(ErrorKind::Unsupported.into())
+        own::make_link(&self.0.join(path), target)
     }
 
     pub fn make_folder(&self, path: &Path) -> io::Result<()> {
@@ -37,24 +38,20 @@ impl Root {
     }
 
     pub fn remove_file(&self, path: &Path) -> io::Result<()> {
-        fs::remove_file(self.0.join(path))
+        patiently(|| own::remove_file(&self.0.join(path)))
     }
 
     pub fn remove_folder(&self, path: &Path) -> io::Result<()> {
-        fs::remove_dir(self.0.join(path))
+        patiently(|| fs::remove_dir(self.0.join(path)))
     }
 
     pub fn rename(&self, from: &Path, to: &Path) -> io::Result<()> {
-        fs::rename(self.0.join(from), self.0.join(to))
+        patiently(|| own::rename(&self.0.join(from), &self.0.join(to)))
     }
 
     pub fn set_mode(&self, _path: &Path, _mode: u32) -> io::Result<()> {
         Ok(())
     }
-}
-
-pub fn take_over(_draft: &File, _replaced: &Path, _mode: Option<u32>) -> io::Result<()> {
-    Ok(())
 }
 
 pub fn mode(_metadata: &Metadata) -> Option<u32> {
@@ -76,14 +73,6 @@ pub fn path_to_bytes(path: &Path) -> Vec<u8> {
     path.to_string_lossy().replace(MAIN_SEPARATOR_STR, "/").into_bytes()
 }
 
-pub fn real_path(path: &Path) -> io::Result<PathBuf> {
-    if cfg!(windows) {
-        return path.canonicalize();
-    }
-    path.metadata()?;
-    Ok(std::path::absolute(path)?.components().collect())
-}
-
 /// Makes `folder` and its parents. They inherit who may read them from the user's own folder.
 pub fn create_private_folder(folder: &Path) -> io::Result<()> {
     fs::create_dir_all(folder)
@@ -100,8 +89,4 @@ pub fn try_lock(file: &File) -> io::Result<bool> {
 
 pub fn unlock(file: &File) -> io::Result<()> {
     file.unlock()
-}
-
-pub fn process_name() -> String {
-    if cfg!(windows) { format!("process {}", std::process::id()) } else { "another Forge".into() }
 }

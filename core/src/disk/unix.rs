@@ -113,3 +113,32 @@ pub fn unlock(file: &File) -> io::Result<()> {
 pub fn process_name() -> String {
     format!("process {}", std::process::id())
 }
+
+/// Whether programs that map `file` share its memory, as they do not on a network or through FUSE.
+#[cfg(any(target_os = "linux", target_os = "android"))]
+pub fn shares_memory(file: &Path) -> bool {
+    /// NFS, three kinds of SMB, FUSE, 9P, Ceph, two kinds of AFS, Lustre, and VirtualBox's shared folders.
+    const REMOTE: [u32; 11] = [
+        0x6969, 0x517b, 0xff534d42, 0xfe534d42, 0x65735546, 0x01021997, 0x00c36400, 0x5346414f, 0x6b414653, 0x0bd00bd0,
+        0x786f4256,
+    ];
+    !rustix::fs::statfs(file).is_ok_and(|found| REMOTE.contains(&(found.f_type as u32)))
+}
+
+#[cfg(not(any(target_os = "linux", target_os = "android")))]
+pub fn shares_memory(file: &Path) -> bool {
+    const MNT_LOCAL: u64 = 0x1000;
+    !rustix::fs::statfs(file).is_ok_and(|found| u64::from(found.f_flags) & MNT_LOCAL == 0)
+}
+
+pub fn name_problem(_root: &Path, _path: &Path) -> Option<&'static str> {
+    None
+}
+
+pub fn respell(path: &Path, _root: &Path) -> PathBuf {
+    path.to_owned()
+}
+
+pub fn is_on_other_machine(_path: &Path) -> bool {
+    false
+}

@@ -122,6 +122,7 @@ impl History {
         connection.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true)?;
         connection.busy_timeout(LONGEST_WAIT)?;
         connection.set_prepared_statement_cache_capacity(48);
+        choose_journal(&connection, file)?;
         let log = Some(file.with_extension("db-wal"));
         let history = History { connection: Mutex::new(connection), writing: Mutex::default(), log };
         let format = history.format()?;
@@ -218,6 +219,22 @@ impl History {
             log::debug!("history's log stays long until the next run: {error}");
         }
     }
+}
+
+/// A write-ahead log needs memory that programs share, which neither a network file system nor WASI has.
+fn choose_journal(connection: &Connection, file: &Path) -> Result<()> {
+    if disk::shares_memory(file) {
+        if let Err(error) = connection.execute_batch("PRAGMA journal_mode = WAL") {
+            log::debug!("history keeps its kind of journal: {error}");
+        }
+        return Ok(());
+    }
+    log::debug!("history uses a rollback journal here");
+    // Where SQLite has no real locks, it makes this folder for the length of a transaction.
+    disk::outwait_lock_folder(&file.with_extension("db.lock"), LONGEST_WAIT);
+    // With the file to itself, SQLite can fold in a log that was left elsewhere without sharing any memory.
+    let sql = "PRAGMA locking_mode = EXCLUSIVE; PRAGMA journal_mode = DELETE; PRAGMA locking_mode = NORMAL";
+    Ok(connection.execute_batch(sql)?)
 }
 
 fn create(draft: &Path) -> Result<()> {

@@ -65,7 +65,7 @@ impl Names {
     /// The absolute place that `text` leads to, and the number of links on the way.
     fn travel(&self, files: &Files, text: &str, last_link: LastLink) -> Result<(PathBuf, usize), Failure> {
         let mut place = self.root.clone();
-        let mut rest = PathBuf::from(text);
+        let mut rest = disk::respell(Path::new(text), &self.root);
         let mut links = 0;
         loop {
             if place.as_os_str().len() + rest.as_os_str().len() > LONGEST_PATH {
@@ -89,7 +89,7 @@ impl Names {
                     return Err(invalid(text, "goes through a loop of links"));
                 }
                 place.pop();
-                beyond = target.components().chain(beyond.components()).collect();
+                beyond = disk::respell(&target, &self.root).components().chain(beyond.components()).collect();
             }
             rest = beyond;
         }
@@ -107,6 +107,8 @@ impl Names {
             (Status::InvalidPath, "is the project's root")
         } else if path.as_path().iter().any(|part| part.eq_ignore_ascii_case(".git")) {
             (Status::InvalidPath, "belongs to git, and Forge writes nothing there")
+        } else if let Some(problem) = disk::name_problem(&self.root, path.as_path()) {
+            (Status::InvalidPath, problem)
         } else if self.is_forges_own(path) {
             (Status::InvalidPath, "is in Forge's own folder")
         } else if self.is_protected(path) {
