@@ -10,7 +10,7 @@ use forge_core::{
 };
 
 use crate::editing::{self, ALLOW_BROKEN, Guards};
-use crate::lang::Place as Position;
+use crate::lang::{self, Change, Level, Place as Position};
 use crate::matching::{self, OCCURRENCE};
 use crate::symbols;
 
@@ -126,11 +126,11 @@ impl Op for Insert {
                 let symbol = symbols::find(cx, &file, &outline, name)?;
                 let line = choice.span(cx, &file, symbols::lines_of(&file, symbol))?;
                 let as_child = match indent {
-                    Indent::Auto => self.position == Position::After && outline.opens_block(line.start),
+                    Indent::Auto => self.position == Position::After && lang::opens_block(&outline, line.start),
                     Indent::Same => false,
                     Indent::Child => true,
                 };
-                body = outline.indented(&body, line.start, as_child);
+                body = lang::indented(&outline, &body, line.start, if as_child { Level::Child } else { Level::Same });
                 line
             }
         };
@@ -147,8 +147,7 @@ impl Op for Insert {
 
 impl Insert {
     fn insert_at_symbol(&self, cx: &mut Context, file: TextFile, name: &str) -> Result<Outcome, Failure> {
-        let (edits, symbol) =
-            symbols::edit(cx, &file, name, |outline, symbol| outline.insert(symbol, self.position, &self.body.0))?;
+        let (edits, symbol) = symbols::edit(cx, &file, name, Change::Insert(self.position, &self.body.0))?;
         let place = match self.position {
             Position::Before => "before",
             Position::After => "after",

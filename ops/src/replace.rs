@@ -7,6 +7,7 @@ use forge_core::workspace::{Kind, ProjectPath, TextFile};
 use forge_core::{Action, Context, Directive, Edit, Effect, Failure, LineRange, Op, Outcome, Spec, Status, Target};
 
 use crate::editing::{self, ALLOW_BROKEN, Guards};
+use crate::lang::Change;
 use crate::matching::{ALL, Found, OCCURRENCE, Pick, Rule, Substitution};
 use crate::search::Scope;
 use crate::symbols;
@@ -68,10 +69,8 @@ impl Replacement {
                 Ok(Found::new(vec![Edit::new(span, &body.0)], lines.phrase()))
             }
             Replacement::Symbol(name, body) => {
-                let (edits, place) = symbols::edit(cx, file, name, |outline, symbol| match body {
-                    Some(body) => outline.replace(symbol, &body.0),
-                    None => outline.delete(symbol),
-                })?;
+                let change = body.as_ref().map_or(Change::Delete, |body| Change::Replace(&body.0));
+                let (edits, place) = symbols::edit(cx, file, name, change)?;
                 Ok(Found::new(edits, place))
             }
             Replacement::Text(substitution) => substitution.find(cx, file),

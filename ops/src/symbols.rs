@@ -12,7 +12,7 @@ use rayon::prelude::*;
 use regex::Regex;
 
 use crate::editing;
-use crate::lang::{self, EditError, Language, LineIndex, LookupError, Outline, Symbol, Syntax};
+use crate::lang::{self, Change, Language, LineIndex, LookupError, Outline, Symbol, Syntax};
 
 const MOST_NAMESAKES_SHOWN: usize = 20;
 const MOST_NAMES_OFFERED: usize = 30;
@@ -101,15 +101,10 @@ pub fn find<'o>(cx: &mut Context, file: &TextFile, outline: &'o Outline, name: &
 }
 
 /// The edit that `make` gives for a symbol, and a phrase for the symbol with what must be said of the edit.
-pub fn edit(
-    cx: &mut Context,
-    file: &TextFile,
-    name: &str,
-    make: impl FnOnce(&Outline, &Symbol) -> Result<lang::Edit, EditError>,
-) -> Result<(Vec<Edit>, String), Failure> {
+pub fn edit(cx: &mut Context, file: &TextFile, name: &str, change: Change) -> Result<(Vec<Edit>, String), Failure> {
     let outline = language(cx, file)?.outline(file.text.as_str());
     let symbol = find(cx, file, &outline, name)?;
-    let lang::Edit { range, text, notes } = make(&outline, symbol).map_err(|why| {
+    let lang::Edit { range, text, notes } = change.edit(&outline, symbol).map_err(|why| {
         let lines = lines_of(file, symbol);
         Failure::new(Status::InvalidTarget, format!("{} cannot be edited so by name: {why}", symbol.label))
             .hint("Use OLD and NEW.")

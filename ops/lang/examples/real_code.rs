@@ -10,7 +10,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use forge_lang::{EditError, Language, LineIndex, Outline, Symbol, Syntax};
+use forge_lang::{Change, EditError, Language, LineIndex, Outline, Symbol, Syntax};
 use rayon::prelude::*;
 
 /// Generated files are left out: checking one takes time in the square of its size.
@@ -94,7 +94,7 @@ fn check(language: &'static Language, path: &str, text: &str) -> Tally {
 fn survives(outline: &Outline, symbol: &Symbol, text: &str) -> Result<bool, EditError> {
     let mut same = outline.find(&symbol.label).is_ok_and(|found| std::ptr::eq(found, symbol));
     for body in own_texts(symbol, text) {
-        let edit = outline.replace(symbol, &body)?;
+        let edit = Change::Replace(&body).edit(outline, symbol)?;
         let old = text.get(edit.range).unwrap_or_default();
         if let Some((was, is)) = old.split('\n').zip(edit.text.split('\n')).find(|(was, is)| was != is) {
             eprintln!("- {was}\n+ {is}");

@@ -51,7 +51,10 @@ pub(crate) fn statement(walk: &mut Walk, node: Node) {
             names.push((module.to_owned(), source.start_byte()));
         }
     } else {
-        let (mut path, mut branches, mut last, mut alias) = (Vec::new(), Vec::new(), None, false);
+        let mut path = Vec::new();
+        let mut branches = Vec::new();
+        let mut last = None;
+        let mut alias = false;
         for token in tokens.iter().map(Some).chain([None]) {
             match token.map_or(",", Node::kind) {
                 "{" => branches.push(path.len()),
@@ -65,7 +68,7 @@ pub(crate) fn statement(walk: &mut Walk, node: Node) {
                 }
                 kind => {
                     if let Some(token) = token.filter(|token| is_name(token) && !alias && path.len() < MAX_PARTS) {
-                        path.extend(Some(walk.text(*token)).filter(|_| kind != "self"));
+                        path.extend((kind != "self").then(|| walk.text(*token)));
                         last = Some(token.start_byte());
                     }
                 }

@@ -5,11 +5,8 @@
 //! after that depends on the language.
 
 mod edit;
-mod fragment;
 mod hooks;
 mod imports;
-mod indent;
-mod insert;
 mod layout;
 mod lookup;
 mod markdown;
@@ -23,9 +20,8 @@ mod table;
 mod tests;
 mod tree;
 
-pub use edit::{Edit, EditError};
+pub use edit::{Change, Edit, EditError, Level, Place, indented, opens_block};
 pub use imports::Module;
-pub use insert::Place;
 pub use layout::{LineIndex, indentation};
 pub use lookup::LookupError;
 pub use names::Sought;

@@ -144,5 +144,6 @@ impl Sought {
 
 /// A name without the mark of a variable, a private member or a macro.
 fn bare(name: &str) -> &str {
-    Some(name.trim_start_matches(['$', '@', '#']).trim_end_matches('!')).filter(|it| !it.is_empty()).unwrap_or(name)
+    let bare = name.trim_start_matches(['$', '@', '#']).trim_end_matches('!');
+    if bare.is_empty() { name } else { bare }
 }

@@ -129,6 +129,12 @@ impl Reference {
     }
 }
 
+#[derive(PartialEq)]
+enum Detail {
+    Definitions,
+    Uses,
+}
+
 pub struct Outline<'t> {
     pub(crate) language: &'static Language,
     pub(crate) text: &'t str,
@@ -149,17 +155,17 @@ pub struct Outline<'t> {
 impl Language {
     /// The symbols and imports of a text. Syntax errors leave out only what they hide.
     pub fn outline<'t>(&'static self, text: &'t str) -> Outline<'t> {
-        Outline::read(self, text, false)
+        Outline::read(self, text, Detail::Definitions)
     }
 
     /// As [`Self::outline`], with calls and assignments too.
     pub fn outline_with_uses<'t>(&'static self, text: &'t str) -> Outline<'t> {
-        Outline::read(self, text, true)
+        Outline::read(self, text, Detail::Uses)
     }
 }
 
 impl<'t> Outline<'t> {
-    fn read(language: &'static Language, text: &'t str, wants_uses: bool) -> Self {
+    fn read(language: &'static Language, text: &'t str, detail: Detail) -> Self {
         let mut outline = Outline {
             language,
             text,
@@ -169,7 +175,7 @@ impl<'t> Outline<'t> {
             trivia: Vec::new(),
             strings: Vec::new(),
             docstring: None,
-            wants_uses,
+            wants_uses: detail == Detail::Uses,
             has_errors: false,
         };
         match &language.reader {
@@ -243,6 +249,28 @@ impl<'t> Outline<'t> {
         self.symbols.get(symbol.parent?)
     }
 
+    /// The overload signatures or prototypes that stand directly above a definition, in file order.
+    pub fn signatures_above(&self, symbol: &Symbol) -> Vec<&Symbol> {
+        let earlier =
+            self.symbols.iter().rev().filter(|it| it.span.end <= symbol.span.start && it.parent == symbol.parent);
+        let mut found = Vec::new();
+        let mut start = symbol.span.start;
+        for signature in earlier.take_while(|it| it.shadowed && it.name == symbol.name) {
+            if skip_space_back(self.text, start) != signature.span.end {
+                break;
+            }
+            start = signature.span.start;
+            found.push(signature);
+        }
+        found.reverse();
+        found
+    }
+
+    /// The symbol's span, from the first of the signatures above it.
+    pub fn with_signatures(&self, symbol: &Symbol) -> Range<usize> {
+        self.signatures_above(symbol).first().unwrap_or(&symbol).span.start..symbol.span.end
+    }
+
     /// The definition up to its body or value, on one line.
     pub fn signature(&self, symbol: &Symbol) -> String {
         let export = symbol.head.iter().find(|(part, _)| *part == Part::Export);
@@ -289,7 +317,9 @@ impl<'t> Outline<'t> {
     /// Where the decorators and comments directly above `at` start.
     pub(crate) fn head_start(&self, at: usize) -> usize {
         let text = self.text;
-        let (mut start, mut cursor, mut adjacent) = (at, at, true);
+        let mut start = at;
+        let mut cursor = at;
+        let mut adjacent = true;
         let above = self.trivia.get(..self.trivia.partition_point(|(_, range)| range.start < at));
         for (part, range) in above.unwrap_or_default().iter().rev() {
             if skip_space_back(text, cursor) != range.end {

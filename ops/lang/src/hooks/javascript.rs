@@ -28,8 +28,10 @@ fn js_unwrapped(value: Node<'_>) -> Node<'_> {
 
 fn js_required<'t>(walk: &Walk<'_, 't, '_>, call: Node) -> Option<&'t str> {
     let loads = call.kind() == "call_expression" && matches!(text_of(walk, call, "function"), "require" | "import");
-    let source = select(select(call, "arguments").filter(|_| loads)?, "string")?;
-    Some(unquoted(walk.text(source)))
+    if !loads {
+        return None;
+    }
+    Some(unquoted(walk.text(select(select(call, "arguments")?, "string")?)))
 }
 
 pub fn js_variable<'n>(walk: &mut Walk<'_, '_, 'n>, node: Node<'n>) {

@@ -1,5 +1,5 @@
 use super::outline;
-use crate::{Edit, EditError, Place};
+use crate::{Change, Edit, EditError, Place};
 
 fn applied(text: &str, edit: Result<Edit, EditError>) -> String {
     edit.map_or_else(
@@ -10,17 +10,17 @@ fn applied(text: &str, edit: Result<Edit, EditError>) -> String {
 
 fn replace(path: &str, text: &str, name: &str, body: &str) -> String {
     let outline = outline(path, text);
-    applied(text, outline.replace(outline.find(name).unwrap(), body))
+    applied(text, Change::Replace(body).edit(&outline, outline.find(name).unwrap()))
 }
 
 fn insert(path: &str, text: &str, name: &str, place: Place, body: &str) -> String {
     let outline = outline(path, text);
-    applied(text, outline.insert(outline.find(name).unwrap(), place, body))
+    applied(text, Change::Insert(place, body).edit(&outline, outline.find(name).unwrap()))
 }
 
 fn delete(path: &str, text: &str, name: &str) -> String {
     let outline = outline(path, text);
-    applied(text, outline.delete(outline.find(name).unwrap()))
+    applied(text, Change::Delete.edit(&outline, outline.find(name).unwrap()))
 }
 
 #[test]
@@ -92,7 +92,7 @@ fn a_neighbour_on_the_line_or_in_the_statement_is_never_lost() {
 fn a_missing_brace_does_not_let_a_function_swallow_the_next() {
     let text = "function a() {\n  if (x) {\n    y();\n}\n\nfunction b() {\n}\n";
     let outline = outline("a.js", text);
-    assert!(outline.find("a").map_or(true, |a| outline.delete(a) == Err(EditError::UnclearExtent)));
+    assert!(outline.find("a").map_or(true, |a| Change::Delete.edit(&outline, a) == Err(EditError::UnclearExtent)));
     let text = "class A {\n    void a() {\n        if (x) {\n    }\n\n    int b;\n}\n";
     assert_eq!(delete("A.java", text, "a"), "UnclearExtent");
 }

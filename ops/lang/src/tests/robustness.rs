@@ -1,6 +1,6 @@
 use super::outline;
 use super::outlines::fixtures;
-use crate::{Place, Syntax};
+use crate::{Change, Place, Syntax};
 
 fn problem(path: &str, text: &str) -> Option<String> {
     Syntax::of(path, text).unwrap().check(text).map(|problem| problem.message)
@@ -69,10 +69,9 @@ fn every_edit_to_a_torn_fixture_is_refused_or_in_range() {
                 for symbol in outline.symbols().rev().take(2) {
                     let body = &text[cut..text.ceil_char_boundary(cut + 40)];
                     let inserts = [Place::Before, Place::After, Place::Start, Place::End];
-                    let inserts = inserts.map(|place| outline.insert(symbol, place, body));
-                    for edit in
-                        inserts.into_iter().chain([outline.replace(symbol, body), outline.delete(symbol)]).flatten()
-                    {
+                    let changes = inserts.map(|place| Change::Insert(place, body));
+                    let changes = changes.into_iter().chain([Change::Replace(body), Change::Delete]);
+                    for edit in changes.flat_map(|change| change.edit(&outline, symbol)) {
                         assert!(torn.get(edit.range.clone()).is_some(), "{torn:?}: {edit:?}");
                     }
                 }

@@ -3,11 +3,14 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use crate::layout::{after, before, ends_line, indentation, skip_blanks, slice};
+use crate::layout::{after, before, ends_line, indentation, line_start, skip_blanks, slice};
 use crate::outline::Outline;
 
+/// How far to each side a file's style is sought.
+const SAMPLE_BYTES: usize = 8 << 10;
+
 /// One line of code.
-pub(crate) struct Line<'t> {
+pub(super) struct Line<'t> {
     pub text: &'t str,
     /// It starts inside a string, so its white space is data.
     pub verbatim: bool,
@@ -27,52 +30,52 @@ impl Line<'_> {
     }
 }
 
-impl<'t> Outline<'t> {
-    /// The lines of a range that starts at a line's start.
-    pub(crate) fn lines(&self, range: Range<usize>) -> Vec<Line<'t>> {
-        let mut at = range.start;
-        let mut above = "";
-        let inside = |at: usize, range: &Range<usize>| range.start < at && at < range.end;
-        let describe = |text: &'t str| {
-            let string = self.strings.get(self.strings.partition_point(|string| string.end <= at));
-            let comment = self.trivia.get(self.trivia.partition_point(|(_, trivia)| trivia.end <= at));
-            let code = text.trim();
-            let continues = comment.is_some_and(|(_, comment)| inside(at, comment))
-                || above.ends_with([',', '\\', '+', '&', '|', '.'])
-                || code.starts_with(['.', '+', '&', '|', '?', ':']);
-            let aside = comment.is_some_and(|(_, comment)| inside(at, comment)) || self.is_only_trivia(at);
-            let line = Line { text, verbatim: string.is_some_and(|string| inside(at, string)), continues, aside };
-            above = if code.is_empty() { above } else { code };
-            at += text.len() + 1;
-            line
-        };
-        slice(self.text, range).split('\n').map(describe).collect()
-    }
+/// The lines of a range that starts at a line's start.
+pub(super) fn lines<'t>(outline: &Outline<'t>, range: Range<usize>) -> Vec<Line<'t>> {
+    let mut at = range.start;
+    let mut above = "";
+    let inside = |at: usize, range: &Range<usize>| range.start < at && at < range.end;
+    let describe = |text: &'t str| {
+        let string = outline.strings.get(outline.strings.partition_point(|string| string.end <= at));
+        let comment = outline.trivia.get(outline.trivia.partition_point(|(_, trivia)| trivia.end <= at));
+        let code = text.trim();
+        let continues = comment.is_some_and(|(_, comment)| inside(at, comment))
+            || above.ends_with([',', '\\', '+', '&', '|', '.'])
+            || code.starts_with(['.', '+', '&', '|', '?', ':']);
+        let aside = comment.is_some_and(|(_, comment)| inside(at, comment)) || is_only_trivia(outline, at);
+        let line = Line { text, verbatim: string.is_some_and(|string| inside(at, string)), continues, aside };
+        above = if code.is_empty() { above } else { code };
+        at += text.len() + 1;
+        line
+    };
+    slice(outline.text, range).split('\n').map(describe).collect()
+}
 
-    fn is_only_trivia(&self, mut at: usize) -> bool {
-        while let Some((_, trivia)) = self.trivia_at(skip_blanks(self.text, at)) {
-            at = trivia.end;
-        }
-        ends_line(self.text, at)
+fn is_only_trivia(outline: &Outline, mut at: usize) -> bool {
+    while let Some((_, trivia)) = outline.trivia_at(skip_blanks(outline.text, at)) {
+        at = trivia.end;
     }
+    ends_line(outline.text, at)
+}
 
-    /// One level of indentation in this file: the step that its lines take most often.
-    pub(crate) fn unit(&self) -> String {
-        let lines = self.lines(0..self.text.len());
-        let code: Vec<&Line> = lines.iter().filter(|line| line.is_code()).collect();
-        let mut counts = BTreeMap::<&str, usize>::new();
-        for (above, line) in code.iter().zip(code.iter().skip(1)).filter(|(_, line)| !line.continues) {
-            if let Some(step) = line.indent().strip_prefix(above.indent()).filter(|step| step_width(step).is_some()) {
-                *counts.entry(step).or_default() += 1;
-            }
+/// One level of indentation in this file: the step that the lines around `at` take most often.
+pub(super) fn unit(outline: &Outline, at: usize) -> String {
+    let text = outline.text;
+    let start = line_start(text, text.floor_char_boundary(at.saturating_sub(SAMPLE_BYTES)));
+    let lines = lines(outline, start..text.floor_char_boundary(at + SAMPLE_BYTES));
+    let code: Vec<&Line> = lines.iter().filter(|line| line.is_code()).collect();
+    let mut counts = BTreeMap::<&str, usize>::new();
+    for (above, line) in code.iter().zip(code.iter().skip(1)).filter(|(_, line)| !line.continues) {
+        if let Some(step) = line.indent().strip_prefix(above.indent()).filter(|step| step_width(step).is_some()) {
+            *counts.entry(step).or_default() += 1;
         }
-        counts
-            .into_iter()
-            .rev()
-            .max_by_key(|(_, count)| *count)
-            .map_or(self.language.indent, |(step, _)| step)
-            .to_owned()
     }
+    counts
+        .into_iter()
+        .rev()
+        .max_by_key(|(_, count)| *count)
+        .map_or(outline.language.indent, |(step, _)| step)
+        .to_owned()
 }
 
 /// The length of a plausible level of indentation.
@@ -81,13 +84,13 @@ fn step_width(step: &str) -> Option<usize> {
 }
 
 /// The indentation of the first line of code proper.
-pub(crate) fn margin<'l>(lines: &'l [Line]) -> &'l str {
+pub(super) fn margin<'l>(lines: &'l [Line]) -> &'l str {
     let code = || lines.iter().filter(|line| line.is_code());
     code().find(|line| !line.aside).or_else(|| code().next()).map_or("", Line::indent)
 }
 
 /// The smallest step in from the margin that some code takes.
-pub(crate) fn step<'l>(lines: &'l [Line]) -> Option<&'l str> {
+pub(super) fn step<'l>(lines: &'l [Line]) -> Option<&'l str> {
     let margin = margin(lines);
     let steps = lines.iter().filter(|line| line.is_code() && !line.continues && !line.aside);
     let steps = steps.filter_map(|line| line.indent().strip_prefix(margin)).filter(|step| !step.is_empty());
@@ -95,7 +98,7 @@ pub(crate) fn step<'l>(lines: &'l [Line]) -> Option<&'l str> {
 }
 
 /// The lines with their margin moved to `target` and, given a `unit`, each of their steps made that.
-pub(crate) fn reindent(lines: &[Line], target: &str, unit: Option<&str>) -> Vec<String> {
+pub(super) fn reindent(lines: &[Line], target: &str, unit: Option<&str>) -> Vec<String> {
     let margin = margin(lines);
     let restyle = unit.zip(step(lines)).filter(|(unit, step)| unit != step);
     // Each open level's old width and new indentation.

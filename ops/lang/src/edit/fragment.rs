@@ -2,16 +2,23 @@
 
 use std::ops::Range;
 
-use crate::indent::{reindent, step};
+use super::indent::{lines, reindent, step, unit};
 use crate::layout::{line_end, line_start, skip_space, skip_space_back, slice, starts_line};
 use crate::outline::{Outline, Symbol};
 use crate::table::Language;
 
 /// A piece of code inside whatever makes it parse.
-pub(crate) struct Fragment {
+pub(super) struct Fragment {
     language: &'static Language,
     context: (&'static str, &'static str),
     source: String,
+}
+
+/// How well a context suits some code, the weightier sign first.
+#[derive(PartialEq, PartialOrd)]
+struct Fit {
+    parses: bool,
+    defines: bool,
 }
 
 impl Fragment {
@@ -19,21 +26,24 @@ impl Fragment {
     pub fn new(language: &'static Language, body: &str) -> Self {
         let code = line_start(body, skip_space(body, 0))..line_end(body, skip_space_back(body, body.len()));
         let code = slice(body, code);
-        let mut best = (0, Self::within(language, ("", ""), code));
+        let mut best: Option<(Fit, Fragment)> = None;
         for context in language.contexts {
             let fragment = Self::within(language, *context, code);
-            let outline = fragment.outline();
-            let score = 1
-                + 2 * u8::from(!outline.has_errors)
-                + u8::from(fragment.definitions(&outline).any(|it| starts_line(outline.text, it.span.start)));
-            if score > best.0 {
-                best = (score, fragment);
+            let fit = fragment.fit();
+            if fit.parses && fit.defines {
+                return fragment;
             }
-            if score == 4 {
-                break;
+            if best.as_ref().is_none_or(|(other, _)| fit > *other) {
+                best = Some((fit, fragment));
             }
         }
-        best.1
+        best.map_or_else(|| Self::within(language, ("", ""), code), |(_, fragment)| fragment)
+    }
+
+    fn fit(&self) -> Fit {
+        let outline = self.outline();
+        let defines = self.definitions(&outline).any(|it| starts_line(outline.text, it.span.start));
+        Fit { parses: !outline.has_errors, defines }
     }
 
     fn within(language: &'static Language, context: (&'static str, &'static str), code: &str) -> Self {
@@ -56,16 +66,16 @@ impl Fragment {
         outline.symbols.iter().filter(move |symbol| own(symbol) && !outline.parent(symbol).is_some_and(own))
     }
 
-    /// The code at `indent` in `file`'s style. Its steps stay if they are `old_step`, those of what it replaces.
-    pub fn placed(&self, file: &Outline, indent: &str, old_step: Option<&str>) -> String {
-        let outline = self.outline();
-        let lines = outline.lines(self.range());
+    /// The code at `indent`, in the style that `file` has around `at`. Its steps stay if they are `old_step`, those of
+    /// what it replaces.
+    pub fn placed(&self, file: &Outline, at: usize, indent: &str, old_step: Option<&str>) -> String {
         if file.language.is_prose() {
             return slice(&self.source, self.range()).to_owned();
         }
-
-        let unit = step(&lines).filter(|own| Some(*own) != old_step).map(|_| file.unit());
-        reindent(&lines, indent, unit.as_deref()).join("\n")
+        let outline = self.outline();
+        let lines = lines(&outline, self.range());
+        let needs_restyling = step(&lines).is_some_and(|own| Some(own) != old_step);
+        reindent(&lines, indent, needs_restyling.then(|| unit(file, at)).as_deref()).join("\n")
     }
 
     /// Other code of the same shape, such as this code once it is placed.

@@ -1,0 +1,48 @@
+//! Removing a symbol.
+
+use std::ops::Range;
+
+use super::{Edit, EditError, room, sharers};
+use crate::layout::{
+    BLANKS, after, before, blank_lines, ends_line, line_end, line_start, skip_blanks, skip_space, skip_space_back,
+    starts_line,
+};
+use crate::outline::{Outline, Symbol};
+
+pub(super) fn delete(outline: &Outline, symbol: &Symbol) -> Result<Edit, EditError> {
+    if let Some(other) = sharers(outline, symbol).next() {
+        return Err(EditError::SharedStatement(other.name.clone()));
+    }
+    let text = outline.text;
+    let Range { start, end } = outline.with_signatures(symbol);
+    let range = if !ends_line(text, end) {
+        let next = skip_blanks(text, end);
+        start..skip_blanks(text, next + usize::from(after(text, next).starts_with([';', ','])))
+    } else if !starts_line(text, start) {
+        // A semicolon that only parted it from its neighbour goes with it.
+        let lead = before(text, start).trim_end_matches(BLANKS);
+        let has_own_end = symbol.separator.is_some() || before(text, symbol.code_end).ends_with([';', '}']);
+        if has_own_end { lead } else { lead.strip_suffix(';').unwrap_or(lead) }.len()..end
+    } else {
+        lines_and_gap(text, start..end, room(outline, symbol))
+    };
+    let notes = (start < symbol.span.start).then(|| "removed its overload signatures too".to_owned());
+    Ok(Edit { range, text: String::new(), notes: notes.into_iter().collect() })
+}
+
+/// The lines of `code`, with the smaller of the gaps around it, or the only one that it has within `room`.
+fn lines_and_gap(text: &str, code: Range<usize>, room: Range<usize>) -> Range<usize> {
+    let above = skip_space_back(text, code.start);
+    let below = skip_space(text, code.end);
+    let is_first = above <= room.start;
+    let is_last = below >= room.end;
+    let next_line = |at| (line_end(text, at) + 1).min(text.len());
+    let is_closer_above = blank_lines(text, above..code.start) < blank_lines(text, code.end..below);
+    if above > 0 && (is_last || !is_first && is_closer_above) {
+        next_line(above)..next_line(code.end)
+    } else if below == text.len() {
+        0..text.len()
+    } else {
+        line_start(text, code.start)..line_start(text, below)
+    }
+}

@@ -1,0 +1,91 @@
+//! Replacing, deleting and inserting by a symbol's name.
+
+mod delete;
+mod fragment;
+mod indent;
+mod insert;
+mod replace;
+
+use std::ops::Range;
+
+use crate::layout::{after, ends_line, indent_at, skip_space, slice, starts_line};
+use crate::outline::{Kind, Outline, Symbol};
+pub use insert::{Level, Place, indented, opens_block};
+
+/// A range of the text and what takes its place.
+#[derive(Debug, PartialEq, Eq)]
+pub struct Edit {
+    pub range: Range<usize>,
+    pub text: String,
+    /// What the packet must say about it.
+    pub notes: Vec<String>,
+}
+
+/// Why an edit by name could do harm. Each can be made with OLD and NEW instead.
+#[derive(Debug, PartialEq, Eq, thiserror::Error)]
+pub enum EditError {
+    #[error("the same statement also defines {0}, which would be lost")]
+    SharedStatement(String),
+    #[error("it shares its line with other code")]
+    SharedLine,
+    #[error("it has no block of statements to insert into")]
+    NoBody,
+    #[error("a syntax error in the file leaves it unclear where it ends")]
+    UnclearExtent,
+}
+
+/// What to do to a symbol.
+#[derive(Clone, Copy)]
+pub enum Change<'b> {
+    /// Puts this body in its place, keeping what stands before the definition where the body lacks it.
+    Replace(&'b str),
+    /// Removes it, its overload signatures, and one of the gaps around them.
+    Delete,
+    Insert(Place, &'b str),
+}
+
+impl Change<'_> {
+    pub fn edit(self, outline: &Outline, symbol: &Symbol) -> Result<Edit, EditError> {
+        if outline.has_errors && !extent_is_clear(outline, symbol) {
+            return Err(EditError::UnclearExtent);
+        }
+        match self {
+            Change::Replace(body) => replace::replace(outline, symbol, body),
+            Change::Delete => delete::delete(outline, symbol),
+            Change::Insert(place, body) => insert::insert(outline, symbol, place, body),
+        }
+    }
+}
+
+/// Around a syntax error the parser guesses. Its guess is trusted only where indentation bears it out.
+fn extent_is_clear(outline: &Outline, symbol: &Symbol) -> bool {
+    let text = outline.text;
+    let depth = |at| indent_at(text, at).len();
+    let own = depth(symbol.core);
+
+    let next = skip_space(text, symbol.span.end);
+    let is_directive = after(text, symbol.core).starts_with('#');
+    let next_is_deeper = depth(next) > own && outline.comment_at(next).is_none();
+    let is_cut_short = next_is_deeper && ends_line(text, symbol.span.end) && !is_directive;
+
+    let closer = symbol.body.as_ref().filter(|body| body.closed).map(|body| body.inner.end);
+    let has_wrong_closer = closer.is_some_and(|at| at >= symbol.code_end || starts_line(text, at) && depth(at) != own);
+
+    let inside = outline.symbols.iter().filter(|it| it.core > symbol.name_at && it.span.end <= symbol.span.end);
+    let mut blocks_inside = inside.filter(|it| it.body.is_some() && starts_line(text, it.core));
+    let swallows_sibling = symbol.kind != Kind::Module && blocks_inside.any(|it| depth(it.core) <= own);
+
+    let starts_early = symbol.kind == Kind::Function && slice(text, symbol.core..symbol.name_at).contains(';');
+    !(is_cut_short || has_wrong_closer || swallows_sibling || starts_early)
+}
+
+/// The part of the text that a symbol shares with its siblings.
+fn room(outline: &Outline, symbol: &Symbol) -> Range<usize> {
+    let body = outline.parent(symbol).filter(|it| it.kind != Kind::Section).and_then(|it| it.body.as_ref());
+    body.map_or(0..outline.text.len(), |body| body.inner.clone())
+}
+
+/// The other symbols that its statement defines.
+fn sharers<'o>(outline: &'o Outline, symbol: &'o Symbol) -> impl Iterator<Item = &'o Symbol> {
+    outline.symbols().filter(|other| other.span == symbol.span && other.name != symbol.name)
+}

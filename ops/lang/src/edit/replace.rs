@@ -1,0 +1,198 @@
+//! Putting a body in a symbol's place. The old definition's head, which is its comments, decorators and export, passes
+//! to the new one wherever that lacks it.
+
+use std::ops::Range;
+
+use super::fragment::Fragment;
+use super::indent::{lines, margin, step};
+use super::{Edit, EditError, sharers};
+use crate::layout::{
+    ends_line, indent_at, is_word, line_end, line_start, skip_space, skip_space_back, slice, starts_line,
+    starts_with_word,
+};
+use crate::outline::{Outline, Part, Symbol};
+
+type Head<'t> = Vec<(Part, &'t str)>;
+
+/// An old symbol and the body that replaces it, once that is indented for its place.
+struct Replacement<'a> {
+    old: &'a Outline<'a>,
+    symbol: &'a Symbol,
+    new: &'a Outline<'a>,
+    /// Where the body lies in `new`, without its first indentation.
+    code: Range<usize>,
+    /// The body's outermost symbols.
+    definitions: Vec<&'a Symbol>,
+    /// The one of them that has the symbol's name.
+    successor: Option<&'a Symbol>,
+    margin: &'a str,
+}
+
+/// The new text as it is put together.
+#[derive(Default)]
+struct Draft {
+    text: String,
+    /// How far the body has been copied.
+    copied: usize,
+    kept: Vec<Part>,
+    starts_with_kept: bool,
+}
+
+pub(super) fn replace(old: &Outline, symbol: &Symbol, body: &str) -> Result<Edit, EditError> {
+    let old_lines = lines(old, line_start(old.text, symbol.span.start)..symbol.span.end);
+    let margin = margin(&old_lines);
+    let fragment = Fragment::new(old.language, body);
+    let fragment = fragment.with_code(&fragment.placed(old, symbol.span.start, margin, step(&old_lines)));
+    let new = fragment.outline();
+    let definitions: Vec<&Symbol> = fragment.definitions(&new).collect();
+    let successor = definitions.iter().copied().filter(|it| it.name == symbol.name).min_by_key(|it| it.prototype);
+    let code = skip_space(new.text, fragment.range().start)..fragment.range().end;
+    Replacement { old, symbol, new: &new, code, definitions, successor, margin }.edit()
+}
+
+impl<'a> Replacement<'a> {
+    fn edit(&self) -> Result<Edit, EditError> {
+        let is_redefined = |other: &Symbol| self.definitions.iter().any(|it| it.name == other.name);
+        if let Some(lost) = sharers(self.old, self.symbol).find(|other| !is_redefined(other)) {
+            return Err(EditError::SharedStatement(lost.name.clone()));
+        }
+        let new_signatures = self.successor.map(|it| self.new.signatures_above(it)).unwrap_or_default();
+        let mut range =
+            if new_signatures.is_empty() { self.symbol.span.clone() } else { self.old.with_signatures(self.symbol) };
+        let mut notes = Vec::new();
+        if range.start < self.symbol.span.start {
+            notes.push("replaced its overload signatures too".to_owned());
+        }
+
+        let mut draft = Draft { copied: self.code.start, ..Draft::default() };
+        for (start, head) in self.heirs(&new_signatures) {
+            self.pass_head(&mut draft, start, head);
+        }
+        self.copy_rest(&mut draft);
+        if starts_line(self.old.text, range.start) && !draft.starts_with_kept {
+            range.start = line_start(self.old.text, range.start);
+            draft.text.insert_str(0, indent_at(self.new.text, self.code.start));
+        }
+        range.end = self.finish_last_line(&mut draft)?;
+
+        notes.extend(kept_note(draft.kept));
+        if self.successor.is_none() && (!self.new.has_errors || self.first_definition().is_some()) {
+            notes.push(format!("the new text does not define {}", self.symbol.name));
+        }
+        Ok(Edit { range, text: draft.text, notes })
+    }
+
+    /// Each place in the body that may get parts of an old head, with that head.
+    fn heirs(&self, new_signatures: &[&Symbol]) -> Vec<(usize, Head<'a>)> {
+        let old_signatures = self.old.signatures_above(self.symbol);
+        let mut heirs = Vec::new();
+        for (index, signature) in new_signatures.iter().enumerate() {
+            let counterpart = old_signatures.get(index).copied();
+            let mut head = head_of(self.old, &counterpart.unwrap_or(self.symbol).head);
+            head.retain(|(part, _)| *part == Part::Export || *part == Part::Comment && counterpart.is_some());
+            heirs.push((signature.span.start, head));
+        }
+        let start =
+            if new_signatures.is_empty() && self.opens_alike() { self.code.start } else { self.main_definition() };
+        heirs.push((start, head_of(self.old, &self.symbol.head)));
+        heirs
+    }
+
+    /// A body that opens as the old definition did, say with a macro, is that definition from there on.
+    fn opens_alike(&self) -> bool {
+        let line_from = |text, at| slice(text, at..line_end(text, at));
+        let (_, core) = self.new.head_from(self.code.start);
+        line_from(self.new.text, core) == line_from(self.old.text, self.symbol.core)
+    }
+
+    /// Where the definition starts that takes over from the symbol.
+    fn main_definition(&self) -> usize {
+        let named = self.successor.map(|it| it.span.start).filter(|at| starts_line(self.new.text, *at));
+        named.or_else(|| self.first_definition()).unwrap_or(0).max(self.code.start)
+    }
+
+    fn first_definition(&self) -> Option<usize> {
+        let is_level = |at: &usize| starts_line(self.new.text, *at) && indent_at(self.new.text, *at) == self.margin;
+        self.definitions.iter().map(|it| it.span.start).find(is_level)
+    }
+
+    /// Gives the definition at `start` those parts of `head` that it lacks.
+    fn pass_head(&self, draft: &mut Draft, start: usize, mut head: Head<'a>) {
+        let (own, core) = self.new.head_from(start);
+        head.retain(|(part, _)| !own.iter().any(|(has, _)| has == part));
+        // The body may have the old comments further up, above a macro or a helper.
+        let opening = slice(self.new.text, self.code.start..start);
+        if head.first().is_some_and(|(part, first)| *part == Part::Comment && opening.starts_with(first)) {
+            head.retain(|(part, _)| *part != Part::Comment);
+        }
+        head.retain(|(part, _)| *part != Part::Export || !self.exports_after(core));
+        if head.is_empty() || core >= self.code.end {
+            return;
+        }
+        draft.starts_with_kept |= start == self.code.start;
+        draft.kept.extend(head.iter().map(|(part, _)| *part));
+        if !own.is_empty() {
+            head.extend(head_of(self.new, &own));
+            head.sort_by_key(|(part, _)| *part);
+        }
+        draft.text.push_str(slice(self.new.text, draft.copied..start));
+        draft.text.extend(head.into_iter().map(|(_, text)| text));
+        draft.copied = core;
+    }
+
+    /// Whether the body exports the name in a statement of its own.
+    fn exports_after(&self, at: usize) -> bool {
+        let exports = |line: &str| line.starts_with("export {") || starts_with_word(line, "export default");
+        let has_name = |line: &str| line.split(|c| !is_word(c)).any(|word| word == self.symbol.name);
+        slice(self.new.text, at..self.code.end).lines().any(|line| exports(line) && has_name(line))
+    }
+
+    /// Where the comment starts that ends the body.
+    fn closing_comment(&self) -> Option<usize> {
+        let (part, range) = self.new.trivia.last()?;
+        (*part == Part::Comment && range.end == skip_space_back(self.new.text, self.code.end)).then_some(range.start)
+    }
+
+    /// Copies the rest of the body, with the `,` or `;` that the old definition had.
+    fn copy_rest(&self, draft: &mut Draft) {
+        let text = self.new.text;
+        let code_end = skip_space_back(text, self.closing_comment().unwrap_or(self.code.end)).max(draft.copied);
+        draft.text.push_str(slice(text, draft.copied..code_end));
+        draft.text.extend(self.symbol.separator.filter(|separator| !draft.text.ends_with(*separator)));
+        draft.text.push_str(slice(text, code_end..self.code.end));
+    }
+
+    /// Keeps the code or the comment that follows the symbol on its last line, and says where the edit ends.
+    fn finish_last_line(&self, draft: &mut Draft) -> Result<usize, EditError> {
+        let (text, end) = (self.old.text, self.symbol.span.end);
+        let ends_in_comment = self.closing_comment().is_some();
+        if !ends_line(text, end) {
+            draft.text.truncate(draft.text.trim_end().len());
+            return if ends_in_comment { Err(EditError::SharedLine) } else { Ok(end) };
+        }
+        // A comment after the last statement of an open block is part of what is replaced.
+        let is_outside = self.symbol.body.as_ref().is_none_or(|body| body.closed);
+        if let Some(remark) = self.symbol.remark.as_ref().filter(|it| is_outside && !ends_in_comment && it.end == end) {
+            draft.text.truncate(draft.text.trim_end().len());
+            draft.text.push_str(slice(text, skip_space_back(text, remark.start)..line_end(text, end)));
+            draft.kept.push(Part::Comment);
+        }
+        Ok(line_end(text, end))
+    }
+}
+
+fn head_of<'t>(outline: &Outline<'t>, head: &[(Part, Range<usize>)]) -> Head<'t> {
+    head.iter().map(|(part, range)| (*part, slice(outline.text, range.clone()))).collect()
+}
+
+fn kept_note(mut kept: Vec<Part>) -> Option<String> {
+    kept.sort();
+    kept.dedup();
+    let name = |part: &Part| match part {
+        Part::Comment => "comments",
+        Part::Decorator => "decorators or attributes",
+        Part::Export => "export",
+    };
+    let names: Vec<&str> = kept.iter().map(name).collect();
+    (!names.is_empty()).then(|| format!("kept its {}", names.join(" and its ")))
+}
