@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Compare the Python functions and classes that Forge lists with those of the `ast` module.
 
-    cargo run --example real_code -- --list FOLDER | scripts/python_symbols.py
+    cargo run --example real_code -- list FOLDER | scripts/python_symbols.py
 
 Names and order must be the same. A line range must be `ast`'s, from the first decorator on, widened
 only by the comments that Forge counts as part of a symbol. Exit status 1: a file disagrees.

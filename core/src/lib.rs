@@ -46,7 +46,8 @@ pub use limits::Limits;
 pub use lines::{LineRange, count_newlines};
 pub use model::{Reader, Receipt};
 pub use op::{
-    ContentCheck, Effect, Expander, Op, Outcome, PatchMeasure, Registry, Severity, Spec, SyntaxProblem, Target,
+    ContentCheck, Effect, Expander, Gravity, Op, Outcome, PatchMeasure, Registry, Severity, Spec, SyntaxCheck,
+    SyntaxProblem, Target,
 };
 pub use plan::{Plan, PlanError, PlannedOp};
 pub use project::{HistorySize, OnConflict, Project};

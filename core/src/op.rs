@@ -1,6 +1,5 @@
 //! What an op is: a spec that is declared once, and the typed value that checking makes of a bundle's text.
 
-use std::path::Path;
 use std::sync::Arc;
 
 use crate::action::Action;
@@ -98,14 +97,26 @@ pub type Expander = fn(&str, &Environment) -> Result<Option<String>, Problem>;
 /// How many lines belong to a piece of a patch that starts at the first, and so are data even outside a fence.
 pub type PatchMeasure = fn(&mut dyn Iterator<Item = &str>) -> usize;
 
-/// Finds the first syntax error in a file's content, if it knows the language.
-pub type ContentCheck = fn(&Path, &str) -> Option<SyntaxProblem>;
+/// Given a file's path and text, the check that its language has, if any.
+pub type ContentCheck = fn(&str, &str) -> Option<SyntaxCheck>;
+
+/// Given a file's path and text, the first thing that does not parse.
+pub type SyntaxCheck = fn(&str, &str) -> Option<SyntaxProblem>;
 
 #[derive(Clone, Debug)]
 pub struct SyntaxProblem {
     pub line: usize,
     pub message: String,
     pub severity: Severity,
+    pub gravity: Gravity,
+}
+
+/// A file with a slight problem can still be broken, by an edit that gives it a grave one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Gravity {
+    /// Such as a comment in JSON, or syntax that a grammar may not know yet.
+    Slight,
+    Grave,
 }
 
 /// How far a language's parser is to be trusted.

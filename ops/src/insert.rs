@@ -122,16 +122,18 @@ impl Op for Insert {
             Place::Anchor(choice) => choice.span(cx, &file, LineRange::new(1, usize::MAX))?,
             Place::Symbol(name) => return self.insert_at_symbol(cx, file, name),
             Place::AnchorInSymbol(name, choice, indent) => {
-                let outline = symbols::language(cx, &file)?.outline(file.text.as_str());
-                let symbol = symbols::find(cx, &file, &outline, name)?;
-                let line = choice.span(cx, &file, symbols::lines_of(&file, symbol))?;
-                let as_child = match indent {
-                    Indent::Auto => self.position == Position::After && lang::opens_block(&outline, line.start),
-                    Indent::Same => false,
-                    Indent::Child => true,
-                };
-                body = lang::indented(&outline, &body, line.start, if as_child { Level::Child } else { Level::Same });
-                line
+                symbols::with_symbol(cx, &file, name, |cx, outline, symbol| {
+                    let line = choice.span(cx, &file, symbols::lines_of(&file, symbol))?;
+                    let level = match indent {
+                        Indent::Auto if self.position == Position::After && lang::opens_block(outline, line.start) => {
+                            Level::Child
+                        }
+                        Indent::Auto | Indent::Same => Level::Same,
+                        Indent::Child => Level::Child,
+                    };
+                    body = lang::indented(outline, &body, line.start, level);
+                    Ok(line)
+                })?
             }
         };
         let at = if matches!(self.position, Position::Before | Position::Start) { beside.start } else { beside.end };

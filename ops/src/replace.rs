@@ -75,8 +75,7 @@ impl Replacement {
             }
             Replacement::Text(substitution) => substitution.find(cx, file),
             Replacement::TextInSymbol(name, substitution) => {
-                let outline = symbols::language(cx, file)?.outline(file.text.as_str());
-                let lines = symbols::lines_of(file, symbols::find(cx, file, &outline, name)?);
+                let lines = symbols::lines_named(cx, file, name)?;
                 substitution.find_within(cx, file, file.text.span(lines))
             }
         }

@@ -1,21 +1,30 @@
 //! `file::name` for the ops: from a target to a symbol, and from what `lang` finds to what a packet says.
 
+use std::cell::RefCell;
+use std::collections::HashMap;
 use std::io::Read;
-use std::path::Path;
 
 use forge_core::bundle::Args;
 use forge_core::output::Section;
 use forge_core::wording::{count, size, some_of};
 use forge_core::workspace::{ProjectPath, TextFile};
-use forge_core::{Context, Edit, Failure, Limits, LineRange, Severity, Status, SyntaxProblem, Text, count_newlines};
+use forge_core::{Context, Edit, Failure, Limits, LineRange, Status, SyntaxCheck, Text};
 use rayon::prelude::*;
 use regex::Regex;
 
 use crate::editing;
-use crate::lang::{self, Change, Language, LineIndex, LookupError, Outline, Symbol, Syntax};
+use crate::lang::{self, Change, EditError, Language, LineIndex, LookupError, Outline, Outliner, Symbol};
 
 const MOST_NAMESAKES_SHOWN: usize = 20;
 const MOST_NAMES_OFFERED: usize = 30;
+/// A smaller file is parsed anew for each op.
+const REMEMBERED_BYTES: usize = 8 << 10;
+const MOST_REMEMBERED: usize = 32;
+
+thread_local! {
+    /// The large files that were last outlined. This only saves time: an outliner compares texts before it reuses anything.
+    static OUTLINERS: RefCell<HashMap<ProjectPath, Outliner>> = RefCell::default();
+}
 
 /// An op's target as a path and, after `::`, a symbol's name.
 pub fn split_target(args: &mut Args) -> Option<(String, Option<String>)> {
@@ -26,34 +35,55 @@ pub fn split_target(args: &mut Args) -> Option<(String, Option<String>)> {
     }
 }
 
-/// The syntax guard's check.
-pub fn check_syntax(path: &Path, text: &str) -> Option<SyntaxProblem> {
-    let syntax = Syntax::of(&path.to_string_lossy(), text)?;
-    let lang::Problem { at, message } = syntax.check(text)?;
-    let severity = match (syntax.refuses_new_files(), syntax.refuses_edits()) {
-        (true, _) => Severity::RefuseAll,
-        (_, true) => Severity::RefuseEdits,
-        _ => Severity::Note,
-    };
-    // An error at the very end belongs to the last line.
-    let line = count_newlines(text.as_bytes().get(..at.min(text.len().saturating_sub(1)))?) + 1;
-    Some(SyntaxProblem { line, message, severity })
+/// The syntax guard's check for a file.
+pub fn check_syntax(path: &str, text: &str) -> Option<SyntaxCheck> {
+    lang::syntax::has_check(path, text).then_some(lang::syntax::check)
 }
 
 /// The language of a file whose symbols can be read.
 pub fn language(cx: &Context, file: &TextFile) -> Result<&'static Language, Failure> {
     let (path, text, limit) = (&file.path, file.text.as_str(), cx.env.limits.parse_bytes);
     let by_text = "Name the place by its text instead: ANCHOR for READ and INSERT, OLD for REPLACE and DELETE.";
-    let Some(language) = Language::of(&path.to_string(), text) else {
+    let Some(language) = Language::or_format_of(&path.to_string(), text).filter(|it| it.has_symbols()) else {
         let known = some_of(Language::all().map(|language| language.name), usize::MAX);
         let message = format!("{path} is in no language whose symbols Forge knows");
-        return Err(Failure::new(Status::InvalidTarget, message).hint(by_text).hint(format!("Known: {known}.")));
+        return Err(Failure::new(Status::InvalidTarget, message)
+            .hint(by_text)
+            .hint(format!("Known: {known}; and the keys of JSON, TOML and YAML.")));
     };
     if text.len() as u64 > limit {
         let message = format!("{path} is {}, {}", size(text.len() as u64), Limits::over("parse_bytes", limit));
         return Err(Failure::new(Status::Refused, message).hint(by_text));
     }
     Ok(language)
+}
+
+/// Does `work` with the symbol that `name` means, and its file's outline.
+pub fn with_symbol<T>(
+    cx: &mut Context,
+    file: &TextFile,
+    name: &str,
+    work: impl FnOnce(&mut Context, &Outline, &Symbol) -> Result<T, Failure>,
+) -> Result<T, Failure> {
+    let (language, text) = (language(cx, file)?, file.text.as_str());
+    let work = |outline: &Outline| find(cx, file, outline, name).and_then(|symbol| work(cx, outline, symbol));
+    if text.len() < REMEMBERED_BYTES {
+        return work(&language.outline(text));
+    }
+    let mut outliner = OUTLINERS.with_borrow_mut(|all| all.remove(&file.path)).unwrap_or_default();
+    let result = outliner.with(language, text, work);
+    OUTLINERS.with_borrow_mut(|all| {
+        if all.len() >= MOST_REMEMBERED {
+            all.clear();
+        }
+        all.insert(file.path.clone(), outliner);
+    });
+    result
+}
+
+/// The lines of the symbol that `name` means.
+pub fn lines_named(cx: &mut Context, file: &TextFile, name: &str) -> Result<LineRange, Failure> {
+    with_symbol(cx, file, name, |_, _, symbol| Ok(lines_of(file, symbol)))
 }
 
 pub fn lines_of(file: &TextFile, symbol: &Symbol) -> LineRange {
@@ -100,17 +130,25 @@ pub fn find<'o>(cx: &mut Context, file: &TextFile, outline: &'o Outline, name: &
     Err(Failure::new(status, message).hint("Name one of these after the `::`.").show(list).show(definitions))
 }
 
-/// The edit that `make` gives for a symbol, and a phrase for the symbol with what must be said of the edit.
+/// The edit that makes a change to a symbol, and a phrase for the symbol with what must be said of the edit.
 pub fn edit(cx: &mut Context, file: &TextFile, name: &str, change: Change) -> Result<(Vec<Edit>, String), Failure> {
-    let outline = language(cx, file)?.outline(file.text.as_str());
-    let symbol = find(cx, file, &outline, name)?;
-    let lang::Edit { range, text, notes } = change.edit(&outline, symbol).map_err(|why| {
-        let lines = lines_of(file, symbol);
-        Failure::new(Status::InvalidTarget, format!("{} cannot be edited so by name: {why}", symbol.label))
-            .hint("Use OLD and NEW.")
-            .show(editing::excerpt(cx, file, &[lines.widen(1)]))
-    })?;
-    Ok((vec![Edit::new(range, text)], [vec![symbol.label.clone()], notes].concat().join("; ")))
+    with_symbol(cx, file, name, |cx, outline, symbol| {
+        let lang::Edit { range, text, notes } =
+            change.edit(outline, symbol).map_err(|why| refusal(cx, file, symbol, why))?;
+        Ok((vec![Edit::new(range, text)], [vec![symbol.label.clone()], notes].concat().join("; ")))
+    })
+}
+
+pub fn refusal(cx: &mut Context, file: &TextFile, symbol: &Symbol, why: EditError) -> Failure {
+    let hint = match why {
+        EditError::LooseCode => {
+            "Send the whole definition, from its first line. To change only a part, use OLD and NEW."
+        }
+        _ => "Use OLD and NEW.",
+    };
+    Failure::new(Status::InvalidTarget, format!("{} cannot be edited so by name: {why}", symbol.label))
+        .hint(hint)
+        .show(editing::excerpt(cx, file, &[lines_of(file, symbol).widen(1)]))
 }
 
 /// A file of code that a scan has parsed. Its secrets are masked.

@@ -2,15 +2,19 @@
 
 use crate::failure::{Failure, Status};
 use crate::limits::Limits;
-use crate::lines::{LineRange, count_newlines};
+use crate::lines::{LineRange, count_newlines, line_span};
 use crate::model::ProjectPath;
-use crate::op::{ContentCheck, Severity, SyntaxProblem};
+use crate::op::{ContentCheck, Gravity, Severity, SyntaxProblem};
 use crate::output::Section;
 use crate::workspace::{Content, StepKind, Workspace, spread};
 
-enum Verdict {
+/// So many earlier versions are checked one by one, before the search takes strides.
+const SINGLE_STEPS: usize = 8;
+
+enum Finding {
     Note(String),
-    Refuse(usize, Failure),
+    /// With the number of the op that is to blame.
+    Refusal(usize, Failure),
 }
 
 pub(super) struct Guard<'w> {
@@ -23,86 +27,203 @@ impl Guard<'_> {
     /// Notes on the edited files; or the earliest op after which one of them never parsed again.
     pub fn judge(&self) -> Result<Vec<String>, (usize, Failure)> {
         let Some(check) = self.workspace.env.registry.check_content else { return Ok(Vec::new()) };
-        let is_edited =
-            |path| self.workspace.staleness.steps_of(path).next().is_some_and(|(index, _)| index >= self.first_step);
         let edited: Vec<_> = (self.workspace.stage.iter())
-            .filter(|&(path, _)| is_edited(path))
+            .filter(|&(path, _)| self.steps_of(path).next().is_some())
             .filter_map(|(path, staged)| match staged.content()? {
                 Content::Text(text) => Some((path, text.as_str())),
                 _ => None,
             })
             .collect();
-        let judge = |&(path, text): &(&ProjectPath, &str)| self.judge_file(check, path, text);
 
-        let (mut notes, mut refusals) = (Vec::new(), Vec::new());
-        for verdict in spread(&edited, judge).into_iter().flatten() {
-            match verdict {
-                Verdict::Note(note) => notes.push(note),
-                Verdict::Refuse(op, failure) => refusals.push((op, failure)),
+        let mut notes = Vec::new();
+        let mut refusals = Vec::new();
+        for finding in spread(&edited, |&(path, text)| self.judge_file(check, path, text)).into_iter().flatten() {
+            match finding {
+                Finding::Note(note) => notes.push(note),
+                Finding::Refusal(op, failure) => refusals.push((op, failure)),
             }
         }
         refusals.into_iter().min_by_key(|(op, _)| *op).map_or(Ok(notes), Err)
     }
 
-    fn judge_file(&self, check: ContentCheck, path: &ProjectPath, text: &str) -> Option<Verdict> {
-        let limit = self.workspace.env.limits.parse_bytes;
-        if text.len() as u64 > limit {
-            // Every language that has a check rejects this.
-            let has_check = check(path.as_path(), ")]}'\"(\n").is_some();
-            return has_check.then(|| {
-                Verdict::Note(format!(
-                    "The syntax of {path} was not checked: it is {}.",
-                    Limits::over("parse_bytes", limit)
-                ))
-            });
-        }
-        let problem = check(path.as_path(), text)?;
-        let note =
-            |how: &str| Some(Verdict::Note(format!("{path} {how} at line {}: {}", problem.line, problem.message)));
-        let (mut version, mut allowed) = (text.to_owned(), false);
-        for (_, step) in self.workspace.staleness.steps_of(path).take_while(|(index, _)| *index >= self.first_step) {
-            let mut breaking = None;
-            let (allow_broken, needed) = match &step.kind {
-                StepKind::Swap { .. } => break,
-                StepKind::Create { allow_broken } => (allow_broken, Severity::RefuseAll),
-                StepKind::Edit { start, inserted, removed, allow_broken, .. } => {
-                    let put = version[*start..start + inserted].to_owned();
-                    version.replace_range(*start..start + inserted, removed);
-                    if check(path.as_path(), &version).is_some() {
-                        allowed |= allow_broken;
-                        continue;
-                    }
-                    version.replace_range(*start..start + removed.len(), &put);
-                    let first = count_newlines(&version[..*start]) + 1;
-                    breaking = Some(LineRange::new(first, first + count_newlines(&put).saturating_sub(1)));
-                    (allow_broken, Severity::RefuseEdits)
-                }
-            };
-            return match allowed || *allow_broken || problem.severity < needed {
-                true => note("may have a syntax error"),
-                false => {
-                    let mut failure = self.broken(path, text, &problem);
-                    // A parser may notice an unclosed bracket only far from the edit that left it so.
-                    if let Some(lines) = breaking
-                        .filter(|lines| !(lines.first.saturating_sub(2)..=lines.last + 2).contains(&problem.line))
-                    {
-                        let view = self.workspace.secrets().view(path.as_path(), &version);
-                        failure =
-                            failure.show(Section::default().note("Around the edit:").lines(&view, lines.widen(3)));
-                    }
-                    Some(Verdict::Refuse(step.op, failure))
-                }
-            };
-        }
-        note("did not parse before this edit either, and may have a syntax error")
+    /// Each with the number of its op, the newest first.
+    fn steps_of(&self, path: &ProjectPath) -> impl Iterator<Item = (usize, &StepKind)> {
+        self.workspace
+            .staleness
+            .steps_of(path)
+            .take_while(|(index, _)| *index >= self.first_step)
+            .map(|(_, step)| (step.op, &step.kind))
     }
 
-    fn broken(&self, path: &ProjectPath, text: &str, problem: &SyntaxProblem) -> Failure {
-        let view = self.workspace.secrets().view(path.as_path(), text);
-        let lines =
-            Section::default().note("As it would have been:").lines(&view, LineRange::one(problem.line).widen(4));
-        Failure::new(Status::Compile, format!("{path} would not parse, at line {}: {}", problem.line, problem.message))
+    fn judge_file(&self, check: ContentCheck, path: &ProjectPath, text: &str) -> Option<Finding> {
+        let name = path.to_string();
+        let parse = check(&name, text)?;
+        let limit = self.workspace.env.limits.parse_bytes;
+        if text.len() as u64 > limit {
+            let note = format!("The syntax of {path} was not checked: it is {}.", Limits::over("parse_bytes", limit));
+            return Some(Finding::Note(note));
+        }
+        let problem = parse(&name, text)?;
+        let note = |how: &str| Finding::Note(format!("{path} {how} at line {}: {}", problem.line, problem.message));
+
+        let (ops, steps): (Vec<usize>, Vec<&StepKind>) = self.steps_of(path).unzip();
+        let mut versions = Versions::new(text, &steps, |text| parse(&name, text));
+        let culprit = versions.first_to_break(&problem);
+        let needed = match steps.get(culprit) {
+            Some(StepKind::Edit { .. }) => Severity::RefuseEdits,
+            Some(StepKind::Create { .. }) => Severity::RefuseAll,
+            // What is slight or unsure, and was so before, is no news.
+            _ if problem.gravity == Gravity::Slight || problem.severity == Severity::Note => return None,
+            _ => return Some(note("did not parse before this edit either, and may have a syntax error")),
+        };
+        if problem.severity < needed || steps[..=culprit].iter().any(|step| allows_broken(step)) {
+            return Some(note("may have a syntax error"));
+        }
+
+        let message = format!("{path} would not parse, at line {}: {}", problem.line, problem.message);
+        let mut failure = Failure::new(Status::Compile, message)
             .hint("Fix the edit. If it is meant to be so, add ALLOW_BROKEN: yes.")
-            .show(lines)
+            .show(self.excerpt("As it would have been:", path, text, LineRange::one(problem.line).widen(4)));
+        // A parser may notice an unclosed bracket only far from the edit that left it so.
+        let is_far = |lines: &LineRange| problem.line + 2 < lines.first || problem.line > lines.last + 2;
+        if let Some(lines) = versions.lines_written_by(culprit).filter(is_far) {
+            failure = failure.show(self.excerpt("Around the edit:", path, &versions.text, lines.widen(3)));
+        }
+        Some(Finding::Refusal(ops[culprit], failure))
+    }
+
+    fn excerpt(&self, heading: &str, path: &ProjectPath, text: &str, lines: LineRange) -> Section {
+        Section::default().note(heading).lines(&self.workspace.secrets().view(path.as_path(), text), lines)
+    }
+}
+
+fn allows_broken(step: &StepKind) -> bool {
+    matches!(step, StepKind::Create { allow_broken: true } | StepKind::Edit { allow_broken: true, .. })
+}
+
+/// A file's text as it was before each of its last edits. A version's age is the number of edits taken back.
+struct Versions<'s, F> {
+    text: String,
+    /// The newest first: where each starts, how long its text is, and what it removed.
+    edits: Vec<(usize, usize, &'s str)>,
+    /// The text of each edit that is taken back.
+    taken_back: Vec<String>,
+    check: F,
+}
+
+/// What tells one problem from another, wherever edits have moved it.
+#[derive(PartialEq)]
+struct Symptom {
+    gravity: Gravity,
+    words: String,
+    line: String,
+}
+
+impl Symptom {
+    fn of(problem: &SyntaxProblem, text: &str) -> Symptom {
+        Symptom {
+            gravity: problem.gravity,
+            words: problem.message.replace(|c: char| c.is_ascii_digit(), ""),
+            line: text[line_span(text, LineRange::one(problem.line))].to_owned(),
+        }
+    }
+}
+
+impl<'s, F: Fn(&str) -> Option<SyntaxProblem>> Versions<'s, F> {
+    fn new(text: &str, steps: &[&'s StepKind], check: F) -> Self {
+        let edits = steps.iter().map_while(|step| match step {
+            StepKind::Edit { start, inserted, removed, .. } => Some((*start, *inserted, removed.as_str())),
+            _ => None,
+        });
+        Versions { text: text.to_owned(), edits: edits.collect(), taken_back: Vec::new(), check }
+    }
+
+    /// The greatest age up to which every version has a problem as grave as the newest one's.
+    fn first_to_break(&mut self, newest: &SyntaxProblem) -> usize {
+        let mut symptom = Symptom::of(newest, &self.text);
+        let mut age = 0;
+        loop {
+            let (oldest, earlier) = self.oldest_with(&symptom, age);
+            match earlier.filter(|earlier| earlier.gravity >= newest.gravity) {
+                Some(earlier) => (symptom, age) = (earlier, oldest + 1),
+                None => return oldest,
+            }
+        }
+    }
+
+    /// The oldest version in the run from `age` on that has `symptom`, and what the version before that has. Two
+    /// versions with one symptom are taken to have had it in between, so that few need parsing.
+    fn oldest_with(&mut self, symptom: &Symptom, age: usize) -> (usize, Option<Symptom>) {
+        let mut same = age;
+        let mut other: Option<(usize, Option<Symptom>)> = None;
+        loop {
+            let probe = match other {
+                Some((age, earlier)) if age == same + 1 => return (same, earlier),
+                Some((age, _)) => same.midpoint(age),
+                None if same == self.edits.len() => return (same, None),
+                None if same < age + SINGLE_STEPS => same + 1,
+                None => (same + (same - age)).min(self.edits.len()),
+            };
+            self.go_to(probe);
+            match (self.check)(&self.text).map(|problem| Symptom::of(&problem, &self.text)) {
+                Some(found) if found == *symptom => same = probe,
+                found => other = Some((probe, found)),
+            }
+        }
+    }
+
+    /// Goes to the version that an edit made, and gives that edit's lines.
+    fn lines_written_by(&mut self, age: usize) -> Option<LineRange> {
+        let (start, length, _) = *self.edits.get(age)?;
+        self.go_to(age);
+        let first = count_newlines(&self.text[..start]) + 1;
+        Some(LineRange::new(first, first + count_newlines(&self.text[start..start + length]).saturating_sub(1)))
+    }
+
+    fn go_to(&mut self, age: usize) {
+        while self.taken_back.len() < age {
+            let (start, length, removed) = self.edits[self.taken_back.len()];
+            self.taken_back.push(self.text[start..start + length].to_owned());
+            self.text.replace_range(start..start + length, removed);
+        }
+        while self.taken_back.len() > age
+            && let Some(inserted) = self.taken_back.pop()
+        {
+            let (start, _, removed) = self.edits[self.taken_back.len()];
+            self.text.replace_range(start..start + removed.len(), &inserted);
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::cell::Cell;
+
+    use super::*;
+
+    /// The edit to blame among those that each add a line at the top, and how many versions were checked to find it.
+    fn blame(lines: &[&str]) -> (usize, usize) {
+        let checks = Cell::new(0);
+        let check = |text: &str| {
+            checks.set(checks.get() + 1);
+            let (index, line) = text.lines().enumerate().find(|(_, line)| *line != "-")?;
+            let (severity, gravity) = (Severity::RefuseEdits, Gravity::Grave);
+            (line != "mended").then(|| SyntaxProblem { line: index + 1, message: String::new(), severity, gravity })
+        };
+        let text: String = lines.iter().rev().map(|line| format!("{line}\n")).collect();
+        let edits = lines.iter().rev().map(|line| (0, line.len() + 1, "")).collect();
+        let newest = check(&text).unwrap();
+        let age = Versions { text, edits, taken_back: Vec::new(), check }.first_to_break(&newest);
+        (lines.len() - age, checks.get())
+    }
+
+    #[test]
+    fn the_edit_after_which_it_never_parsed_is_found_in_few_checks() {
+        let mut lines = vec!["-"; 1000];
+        lines[0] = "first";
+        let (edit, checks) = blame(&lines);
+        assert!(edit == 1 && checks < 30, "edit {edit} after {checks} checks");
+        (lines[300], lines[301], lines[700]) = ("mended", "second", "third");
+        assert_eq!(blame(&lines).0, 302);
     }
 }

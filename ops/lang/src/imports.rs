@@ -4,11 +4,12 @@
 
 use tree_sitter::Node;
 
+use crate::grammar::children;
 use crate::layout::is_word;
 use crate::names::split;
 use crate::outline::{Kind, Outline, Reference, Role};
 use crate::table::Language;
-use crate::tree::{Walk, children};
+use crate::tree::Walk;
 
 /// Files that are imported by their folder's name.
 const FOLDER_MODULES: [&str; 4] = ["__init__", "index", "mod", "lib"];

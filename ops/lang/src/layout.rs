@@ -73,16 +73,24 @@ pub(crate) fn starts_with_word(text: &str, word: &str) -> bool {
 }
 
 /// Turns offsets into line numbers.
-pub struct LineIndex(Vec<usize>);
+pub struct LineIndex {
+    ends: Vec<usize>,
+    length: usize,
+}
 
 impl LineIndex {
     pub fn new(text: &str) -> Self {
-        Self(memchr::memchr_iter(b'\n', text.as_bytes()).collect())
+        Self { ends: memchr::memchr_iter(b'\n', text.as_bytes()).collect(), length: text.len() }
     }
 
     /// The number, from 1, of the line that holds this offset.
     pub fn line(&self, at: usize) -> usize {
-        self.0.partition_point(|&end| end < at) + 1
+        self.ends.partition_point(|&end| end < at) + 1
+    }
+
+    /// Where a line starts, or the end of the text if it has no such line.
+    pub fn start(&self, line: usize) -> usize {
+        line.checked_sub(2).map_or(0, |above| self.ends.get(above).map_or(self.length, |end| end + 1))
     }
 
     /// The first and last line of a range.

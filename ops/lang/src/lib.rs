@@ -4,17 +4,26 @@
 //! A language is a row in `table`; its reader turns text into an [`Outline`], and nothing that comes
 //! after that depends on the language.
 
+mod component;
 mod edit;
+mod formats;
+mod grammar;
+mod head;
 mod hooks;
 mod imports;
+mod keys;
 mod layout;
 mod lookup;
 mod markdown;
 mod names;
+mod notebook;
 mod outline;
+mod outliner;
+mod pattern;
 mod python;
 mod rules;
-mod syntax;
+mod stack;
+pub mod syntax;
 mod table;
 #[cfg(test)]
 mod tests;
@@ -25,6 +34,8 @@ pub use imports::Module;
 pub use layout::{LineIndex, indentation};
 pub use lookup::LookupError;
 pub use names::Sought;
+pub use notebook::{Cell, Notebook, NotebookError};
 pub use outline::{Kind, Outline, Reference, Role, Symbol};
-pub use syntax::{Problem, Syntax};
+pub use outliner::Outliner;
+pub use pattern::{Pattern, PatternError, Rewrite, Rewritten};
 pub use table::Language;

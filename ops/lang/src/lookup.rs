@@ -19,12 +19,13 @@ pub enum LookupError<'o> {
 }
 
 /// Hides the prototypes that have a definition, and gives every other symbol a label of its own.
-pub(crate) fn label(symbols: &mut [Symbol]) {
-    let defines = |symbol: &&Symbol| !symbol.prototype && symbol.kind == Kind::Function;
+pub(crate) fn label(mut symbols: Vec<&mut Symbol>) {
     if symbols.iter().any(|symbol| symbol.prototype) {
-        let defined: HashSet<String> = symbols.iter().filter(defines).map(Symbol::path).collect();
+        let definitions = symbols.iter().filter(|symbol| !symbol.prototype && symbol.kind == Kind::Function);
+        let defined: HashSet<String> = definitions.map(|symbol| symbol.path()).collect();
         for symbol in symbols.iter_mut().filter(|symbol| symbol.prototype) {
             symbol.shadowed = defined.contains(&symbol.path());
+            symbol.label.clear();
         }
     }
     let mut headings = HashMap::<String, usize>::new();
@@ -32,7 +33,7 @@ pub(crate) fn label(symbols: &mut [Symbol]) {
         *headings.entry(symbol.name.clone()).or_default() += 1;
     }
     let mut namesakes = HashMap::<String, Vec<&mut Symbol>>::new();
-    for symbol in symbols.iter_mut().filter(|symbol| !symbol.shadowed) {
+    for symbol in symbols.into_iter().filter(|symbol| !symbol.shadowed) {
         let mut label = symbol.path();
         if symbol.kind == Kind::Value {
             label.insert(label.len() - symbol.name.len(), '@');
@@ -78,6 +79,9 @@ impl Outline<'_> {
         let as_written = self.best_matches(name);
         if !as_written.is_empty() {
             return as_written;
+        }
+        if self.language.is_data() {
+            return self.best_matches(&key_path(name));
         }
         let mut found = self.best_matches(&plain(name));
         // `impl From<u8> for Id` is told from its namesakes by what it says.
@@ -152,6 +156,11 @@ fn ends_scope(mut qualifier: &str, scope: &[String]) -> Option<bool> {
         qualifier = strip_separator(qualifier)?.strip_suffix(name)?;
     }
     qualifier.is_empty().then_some(true)
+}
+
+/// `jobs.test.steps.0` for such spellings as `.jobs["test"].steps[0]`, and `tool.ruff` for `[tool.ruff]`.
+fn key_path(written: &str) -> String {
+    written.replace('[', ".").replace([']', '"', '\''], "").trim_start_matches(['.', '$']).to_owned()
 }
 
 /// A name without the ornaments that people write around one.

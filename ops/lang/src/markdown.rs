@@ -2,7 +2,7 @@
 
 use pulldown_cmark::{Event, HeadingLevel, Options, Parser, Tag, TagEnd};
 
-use crate::layout::{line_end, skip_space_back};
+use crate::layout::{line_end, skip_space_back, slice};
 use crate::outline::{Body, Kind, Outline, Symbol};
 
 pub(crate) fn read(outline: &mut Outline) {
@@ -59,5 +59,15 @@ fn close(section: Option<&mut Symbol>, text: &str, next: usize) {
         let end = line_end(text, skip_space_back(text, next));
         section.body = Some(Body { inner: section.span.end..end, ..Body::default() });
         section.span.end = end;
+    }
+}
+
+/// From 1 to 6.
+pub(crate) fn level(text: &str, section: &Symbol) -> usize {
+    let heading = slice(text, section.span.start..section.body.as_ref().map_or(0, |body| body.inner.start)).trim();
+    match heading.len() - heading.trim_start_matches('#').len() {
+        0 if heading.ends_with('=') => 1,
+        0 => 2,
+        marks => marks,
     }
 }

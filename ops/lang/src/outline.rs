@@ -7,8 +7,8 @@ use crate::layout::{
     after, before, blank_lines, ends_line, indent_at, line_end, skip_blanks, skip_space, skip_space_back, slice,
     starts_line,
 };
-use crate::table::{Language, Reader};
-use crate::{lookup, markdown, python, tree};
+use crate::table::{Language, Reader, Syntax};
+use crate::{component, head, lookup, python, tree};
 
 /// Definitions nested deeper than this are not listed, which bounds the length of a name.
 pub(crate) const MAX_NESTING: usize = 48;
@@ -29,18 +29,22 @@ pub enum Kind {
     Value,
     /// A heading and all under it.
     Section,
+    /// A key of a data file, with its value.
+    Key,
 }
 
 /// What can stand before a definition and belongs to it, in the usual order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Part {
     Comment,
+    /// Such as Ruby's `private` before `def`, or `template<…>`.
+    Wrapper,
     Decorator,
     Export,
 }
 
 /// The statements or members of a definition.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Body {
     /// From after the opening token to the closing one, or to the last statement's end.
     pub inner: Range<usize>,
@@ -56,7 +60,7 @@ pub(crate) struct Body {
     pub last_entry_end: Option<usize>,
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Symbol {
     pub name: String,
     /// The names of what it is a member of, outermost first.
@@ -94,9 +98,23 @@ pub struct Symbol {
 impl Symbol {
     /// Whether `other` is this symbol, lies inside it, or is a member of it that is defined elsewhere.
     pub fn has(&self, other: &Symbol) -> bool {
-        let is_inside = other.depth > self.depth && self.span.contains(&other.span.start);
+        // A TOML table's parts may lie around other tables.
+        let is_stranger = self.kind == Kind::Key && other.scope.get(self.depth) != Some(&self.name);
+        let is_inside = other.depth > self.depth && self.span.contains(&other.span.start) && !is_stranger;
         let is_member = self.kind == Kind::Type && other.scope.split_last() == Some((&self.name, &self.scope));
         std::ptr::eq(self, other) || is_inside || is_member
+    }
+
+    pub(crate) fn move_offsets(&mut self, moved: impl Fn(usize) -> usize) {
+        let offsets = [&mut self.name_at, &mut self.code_end, &mut self.core, &mut self.signature_end];
+        offsets.into_iter().for_each(|at| *at = moved(*at));
+        let head = self.head.iter_mut().map(|(_, range)| range);
+        let ranges = head.chain([&mut self.span]).chain(&mut self.remark).chain(&mut self.docstring);
+        ranges.for_each(|range| *range = moved(range.start)..moved(range.end));
+        if let Some(Body { inner, closed: _, first, prologue_end, tail, last_entry_end }) = &mut self.body {
+            *inner = moved(inner.start)..moved(inner.end);
+            [first, prologue_end, tail, last_entry_end].into_iter().flatten().for_each(|at| *at = moved(*at));
+        }
     }
 
     /// The scope and the name, joined by dots.
@@ -147,6 +165,8 @@ pub struct Outline<'t> {
     /// Literals of several lines, in order, none inside another.
     pub(crate) strings: Vec<Range<usize>>,
     pub(crate) docstring: Option<Range<usize>>,
+    /// Where the licence or other header of the file ends.
+    header_end: usize,
     /// Whether calls and assignments are collected, which only searches need.
     pub(crate) wants_uses: bool,
     pub(crate) has_errors: bool,
@@ -175,24 +195,61 @@ impl<'t> Outline<'t> {
             trivia: Vec::new(),
             strings: Vec::new(),
             docstring: None,
+            header_end: 0,
             wants_uses: detail == Detail::Uses,
             has_errors: false,
         };
         match &language.reader {
-            Reader::Python => python::read(&mut outline),
-            Reader::Markdown => markdown::read(&mut outline),
+            Reader::Python(_) => python::read(&mut outline),
+            Reader::Prose(read) | Reader::Data(read) => read(&mut outline),
             Reader::Tree(grammar) => tree::read(grammar, &mut outline),
+            Reader::Nothing => {}
+        }
+        if language.syntax == Syntax::Component && detail == Detail::Uses {
+            component::read_markup_calls(&mut outline);
         }
         keep_outermost(&mut outline.trivia, |(_, range)| range);
         keep_outermost(&mut outline.strings, |range| range);
         let mut symbols = std::mem::take(&mut outline.symbols);
+        if let Some(first) = symbols.first() {
+            let above = outline.trivia.partition_point(|(_, range)| range.start < first.span.start);
+            outline.header_end = head::header_end(text, &outline.trivia[..above], &first.name);
+        }
         for symbol in &mut symbols {
             outline.attach_head(symbol);
             outline.attach_tail(symbol);
         }
-        lookup::label(&mut symbols);
+        lookup::label(symbols.iter_mut().collect());
         outline.symbols = symbols;
         outline
+    }
+
+    /// The same outline, of another text.
+    pub(crate) fn over(self, text: &str) -> Outline<'_> {
+        let Outline { language, symbols, references, imports, trivia, strings, docstring, header_end, .. } = self;
+        let (wants_uses, has_errors) = (self.wants_uses, self.has_errors);
+        Outline {
+            language,
+            text,
+            symbols,
+            references,
+            imports,
+            trivia,
+            strings,
+            docstring,
+            header_end,
+            wants_uses,
+            has_errors,
+        }
+    }
+
+    pub(crate) fn move_offsets(&mut self, moved: impl Fn(usize) -> usize) {
+        self.symbols.iter_mut().for_each(|symbol| symbol.move_offsets(&moved));
+        self.references.iter_mut().for_each(|reference| reference.at = moved(reference.at));
+        let trivia = self.trivia.iter_mut().map(|(_, range)| range);
+        let ranges = trivia.chain(&mut self.imports).chain(&mut self.strings).chain(&mut self.docstring);
+        ranges.for_each(|range| *range = moved(range.start)..moved(range.end));
+        self.header_end = moved(self.header_end);
     }
 
     /// The symbols that can be named, in file order.
@@ -207,6 +264,10 @@ impl<'t> Outline<'t> {
                 .any(|outer| outer.kind == Kind::Function)
         };
         self.symbols().filter(move |symbol| matches!(symbol.kind, Kind::Function | Kind::Type) && !is_local(symbol))
+    }
+
+    pub fn language(&self) -> &'static Language {
+        self.language
     }
 
     pub fn text(&self) -> &'t str {
@@ -273,8 +334,8 @@ impl<'t> Outline<'t> {
 
     /// The definition up to its body or value, on one line.
     pub fn signature(&self, symbol: &Symbol) -> String {
-        let export = symbol.head.iter().find(|(part, _)| *part == Part::Export);
-        let start = export.map_or(symbol.core, |(_, range)| range.start);
+        let keywords = symbol.head.iter().find(|(part, _)| matches!(part, Part::Export | Part::Wrapper));
+        let start = keywords.map_or(symbol.core, |(_, range)| range.start);
         self.on_one_line(start..symbol.signature_end).trim_end_matches([' ', ':', ';', '=']).to_owned()
     }
 
@@ -329,7 +390,7 @@ impl<'t> Outline<'t> {
             cursor = range.start;
             if *part == Part::Decorator {
                 (start, adjacent) = (cursor, true);
-            } else if self.language.is_file_comment(slice(text, range.clone())) {
+            } else if range.end <= self.header_end || head::is_file_comment(slice(text, range.clone())) {
                 break;
             } else if adjacent && starts_line(text, cursor) {
                 // A deeper comment is the end of the block above.
@@ -347,8 +408,8 @@ impl<'t> Outline<'t> {
         loop {
             let (part, end) = match self.trivia_at(at) {
                 Some((part, range)) => (*part, range.end),
-                None => match self.language.export_len(after(self.text, at)) {
-                    Some(len) => (Part::Export, at + len),
+                None => match (self.language.prefix)(after(self.text, at)) {
+                    Some((part, len)) => (part, at + len),
                     None => return (head, at),
                 },
             };
@@ -377,7 +438,7 @@ impl<'t> Outline<'t> {
     fn attach_tail(&self, symbol: &mut Symbol) {
         let text = self.text;
         symbol.code_end = symbol.span.end;
-        if symbol.kind == Kind::Section {
+        if matches!(symbol.kind, Kind::Section | Kind::Key) {
             return;
         }
         let mut end = symbol.span.end;

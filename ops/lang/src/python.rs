@@ -11,21 +11,19 @@ use ruff_text_size::{Ranged, TextSize};
 use crate::layout::{skip_space_back, slice};
 use crate::names::dotted_tail;
 use crate::outline::{Body, Kind, MAX_NESTING, Outline, Part, Reference, Role, Symbol};
-use crate::syntax::Problem;
+use crate::stack::{deeper, with_room};
 
 /// The deepest expression that is parsed. Python itself gives up long before.
 const MAX_DEPTH: usize = 20_000;
 const UNMEASURED_BYTES: usize = 256 << 10;
-/// Enough to drop the deepest tree that is let through, which ruff does by recursion. Unused pages cost nothing.
-const STACK_BYTES: usize = 64 << 20;
-const RED_ZONE_BYTES: usize = 128 << 10;
 
-fn with_module<T>(text: &str, work: impl FnOnce(&Parsed<ModModule>) -> T) -> Option<T> {
+/// Parses the text, unless it is so deep that dropping its tree, which ruff does by recursion, could overflow the stack.
+pub(crate) fn with_module<T>(text: &str, kind: PySourceType, work: impl FnOnce(&Parsed<ModModule>) -> T) -> Option<T> {
     // Measuring costs a pass of the lexer, which a short text with few openers is spared.
     let openers = || text.bytes().filter(|byte| matches!(byte, b'(' | b'[' | b'{' | b'-' | b'+' | b'~' | b'*')).count();
     let is_harmless = text.len() <= UNMEASURED_BYTES && openers() <= MAX_DEPTH;
     let parsable = is_harmless || u32::try_from(text.len()).is_ok() && !nests_too_deeply(text);
-    parsable.then(|| stacker::grow(STACK_BYTES, || work(&parse_unchecked_source(text, PySourceType::Python))))
+    parsable.then(|| with_room(|| work(&parse_unchecked_source(text, kind))))
 }
 
 /// Bounds the tree's depth by counting the tokens since the last comma in each open bracket.
@@ -62,54 +60,8 @@ fn nests_too_deeply(text: &str) -> bool {
     true
 }
 
-pub(crate) fn check(text: &str) -> Option<Problem> {
-    let found = with_module(text, |parsed| match parsed.errors().iter().min_by_key(|error| error.location.start()) {
-        Some(error) => Some(Problem { at: error.location.start().into(), message: error.error.to_string() }),
-        None => {
-            let mut jumps = Jumps::default();
-            walk_body(&mut jumps, parsed.suite());
-            jumps.stray
-        }
-    });
-    found.unwrap_or_else(|| Some(Problem { at: 0, message: "an expression is nested too deeply".to_owned() }))
-}
-
-/// Finds a `return`, `break` or `continue` that wrong indentation has left outside its block.
-#[derive(Default)]
-struct Jumps {
-    in_function: bool,
-    in_loop: bool,
-    stray: Option<Problem>,
-}
-
-impl<'a> SourceOrderVisitor<'a> for Jumps {
-    fn visit_stmt(&mut self, statement: &'a Stmt) {
-        let outer = (self.in_function, self.in_loop);
-        let mut stray = |message: &str| {
-            self.stray.get_or_insert(Problem { at: statement.start().into(), message: message.to_owned() });
-        };
-        match statement {
-            Stmt::Return(_) if !outer.0 => stray("'return' outside a function"),
-            Stmt::Break(_) if !outer.1 => stray("'break' outside a loop"),
-            Stmt::Continue(_) if !outer.1 => stray("'continue' outside a loop"),
-            Stmt::FunctionDef(_) => (self.in_function, self.in_loop) = (true, false),
-            Stmt::ClassDef(_) => (self.in_function, self.in_loop) = (false, false),
-            Stmt::For(_) | Stmt::While(_) => self.in_loop = true,
-            _ => {}
-        }
-        deeper(|| walk_stmt(self, statement));
-        (self.in_function, self.in_loop) = outer;
-    }
-
-    fn visit_expr(&mut self, _: &'a Expr) {}
-}
-
-fn deeper(work: impl FnOnce()) {
-    stacker::maybe_grow(RED_ZONE_BYTES, STACK_BYTES, work);
-}
-
 pub(crate) fn read(outline: &mut Outline) {
-    let clean = with_module(outline.text, |parsed| {
+    let clean = with_module(outline.text, PySourceType::Python, |parsed| {
         let mut reader = Reader { outline, colons: Vec::new(), parent: None };
         reader.read_tokens(parsed);
         reader.outline.docstring = docstring(parsed.suite());
@@ -183,7 +135,7 @@ impl Reader<'_, '_> {
         let end = skip_space_back(text, whole.end().into());
         let first = body.first().map(|first| first.start().to_usize());
         let colon = self.colons.partition_point(|&colon| colon <= first.unwrap_or(end)).checked_sub(1);
-        let open = colon.and_then(|index| self.colons.get(index)).filter(|&&at| at > name.end().into());
+        let open = colon.and_then(|index| self.colons.get(index)).filter(|&&at| at > name.end().to_usize());
         let open = open.copied().unwrap_or(end);
         let docstring = docstring(body);
         let overload = |it: &Decorator| {

@@ -186,6 +186,7 @@ pub(crate) const RUBY: Rules = &[
     (Assign("left"), "assignment operator_assignment"),
     (Hook(hooks::ruby_constant), "assignment"),
     (Hook(hooks::ruby_require), "call"),
+    (Hook(hooks::ruby_signature), "call"),
     (Call("method"), "call"),
     (UseHook(hooks::ruby_bare_call), "identifier"),
     (Comment, "comment"),

@@ -1,11 +1,10 @@
 //! The one table of languages.
 
-use tree_sitter::Node;
-
-use crate::hooks;
-use crate::layout::{after, is_word, starts_with_word};
+use crate::grammar::Grammar;
+use crate::head::{self, Prefix};
+use crate::outline::Outline;
 use crate::rules::*;
-use crate::tree::Walk;
+use crate::{component, hooks, keys, markdown};
 
 pub struct Language {
     pub name: &'static str,
@@ -15,19 +14,71 @@ pub struct Language {
     /// Languages of one family call into each other.
     pub family: &'static str,
     pub(crate) reader: Reader,
+    pub(crate) syntax: Syntax,
+    /// Finds the words that export or wrap a definition.
+    pub(crate) prefix: Prefix,
     /// One level of indentation, for a file that shows none.
     pub(crate) indent: &'static str,
     /// Blank lines between top-level definitions, for a file that shows none.
     pub(crate) gap: usize,
     /// What to put around a piece of code so that it parses alone, tried in order.
-    pub(crate) contexts: &'static [(&'static str, &'static str)],
+    pub(crate) contexts: &'static [Context],
+    /// What to put around statements.
+    pub(crate) statements: Context,
+    /// What a file has around its code.
+    pub frame: Context,
     imports: Imports,
 }
 
+/// Text to put before and after some code.
+pub type Context = (&'static str, &'static str);
+
 pub(crate) enum Reader {
-    Python,
-    Markdown,
+    /// Its grammar is only for patterns.
+    Python(Grammar),
     Tree(Grammar),
+    Prose(fn(&mut Outline)),
+    Data(fn(&mut Outline)),
+    Nothing,
+}
+
+/// What the syntax guard holds a file to.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Syntax {
+    Any,
+    Python,
+    Notebook,
+    Rust,
+    Script(Ecma),
+    Component,
+    /// There is no exact parser, so brackets, strings and block keywords must pair up.
+    Balanced(Tokens),
+    Json,
+    Toml,
+    Yaml,
+    Xml,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Ecma {
+    JavaScript,
+    TypeScript,
+    Tsx,
+    Declarations,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+#[cfg_attr(not(feature = "all-languages"), expect(dead_code))]
+pub(crate) enum Tokens {
+    C,
+    CSharp,
+    Go,
+    Java,
+    Kotlin,
+    Php,
+    Ruby,
+    Shell,
+    Swift,
 }
 
 /// What an import names.
@@ -38,109 +89,105 @@ enum Imports {
     Namespaces,
 }
 
-pub(crate) struct Grammar {
-    pub load: fn() -> tree_sitter::Language,
-    rules: &'static [Rules],
-    /// Whether the text is free of what would crash or stall the grammar.
-    pub can_take: fn(&str) -> bool,
-    /// It flags over 2% of real files, so the guard only notes what it finds.
-    pub often_wrong: bool,
-    /// Patterns whose groups match valid text that the grammar does not know, each with the byte to read it as.
-    pub unknown_syntax: &'static [(&'static str, &'static str)],
-    /// What starts a variable's name without being part of it.
-    pub sigil: &'static [char],
-    /// How statements start that must stay first in a body.
-    pub prologue: &'static [&'static str],
-    /// How comments start that do an attribute's work.
-    pub directives: &'static [&'static str],
-    /// Picks the statement that gives a function its value without `return`.
-    pub tail: Option<PickTail>,
-}
+const BARE: Context = ("", "");
+const IN_CLASS: Context = ("class C {\n", "\n}");
+const IN_METHOD: Context = ("class C { void f() {\n", "\n} }");
+const IN_FUNCTION: Context = ("void f() {\n", "\n}");
+const IN_SCRIPT: Context = ("<script>\n", "\n</script>");
 
-type PickTail = for<'n> fn(&Walk, Node, &[Node<'n>]) -> Option<Node<'n>>;
-
-const BARE: (&str, &str) = ("", "");
-const IN_CLASS: (&str, &str) = ("class C {\n", "\n}");
-
-const fn grammar(load: fn() -> tree_sitter::Language, rules: &'static [Rules]) -> Grammar {
-    Grammar {
-        load,
-        rules,
-        can_take: |_| true,
-        often_wrong: false,
-        unknown_syntax: &[],
-        sigil: &[],
-        prologue: &[],
-        directives: &[],
-        tail: None,
-    }
-}
-
-const fn row(name: &'static str, extensions: &'static str, reader: Reader) -> Language {
-    let (interpreters, imports) = ("", Imports::Files);
+const fn row(name: &'static str, extensions: &'static str, syntax: Syntax, reader: Reader) -> Language {
     Language {
         name,
         extensions,
-        interpreters,
+        interpreters: "",
         family: name,
         reader,
+        syntax,
+        prefix: |_| None,
         indent: "    ",
         gap: 1,
         contexts: &[BARE],
-        imports,
+        statements: BARE,
+        frame: BARE,
+        imports: Imports::Files,
     }
 }
 
-const fn ecma(name: &'static str, extensions: &'static str, grammar: Grammar) -> Language {
+const fn balanced(name: &'static str, extensions: &'static str, tokens: Tokens, grammar: Grammar) -> Language {
+    row(name, extensions, Syntax::Balanced(tokens), Reader::Tree(grammar))
+}
+
+const fn ecma(name: &'static str, extensions: &'static str, syntax: Syntax, grammar: Grammar) -> Language {
     let unknown_syntax = &[
         (r#"(?m)(?:[<,]|^)\s*((?:in |out )+)[A-Z]|export (type) \*|(import\(["'][^"'\n]*["']\)\.)[A-Z]"#, " "),
         // JSX takes a bare `&` in text and in URLs. As an operator, `|` fits wherever `&` does.
         ("(&)", "|"),
         (r#"\s(?:(c)lass|(f)or)=["'{]"#, "_"),
+        (r"\w(<[^`;()\n]*>)`", " "),
     ];
     let grammar = Grammar { unknown_syntax, prologue: &["'use ", "\"use ", "super("], ..grammar };
     Language {
         interpreters: "node",
         family: "JavaScript",
+        prefix: head::export,
         indent: "  ",
         contexts: &[BARE, IN_CLASS, ("x = {\n", "\n}"), ("interface I {\n", "\n}")],
-        ..row(name, extensions, Reader::Tree(grammar))
+        ..row(name, extensions, syntax, Reader::Tree(grammar))
     }
 }
+
+const fn component(name: &'static str, extensions: &'static str) -> Language {
+    Language {
+        contexts: &[IN_SCRIPT, ("<script>\nx = {\n", "\n}\n</script>"), ("<script>\nclass C {\n", "\n}\n</script>")],
+        statements: IN_SCRIPT,
+        frame: IN_SCRIPT,
+        ..ecma(name, extensions, Syntax::Component, Grammar { code: component::only_scripts, ..TYPED })
+    }
+}
+
+const TYPED: Grammar = Grammar::new(|| tree_sitter_typescript::LANGUAGE_TYPESCRIPT.into(), &[JAVASCRIPT, TYPESCRIPT]);
 
 static LANGUAGES: &[Language] = &[
     Language {
         interpreters: "python pypy",
         gap: 2,
         contexts: &[BARE, ("if x:\n", "")],
-        ..row("Python", "py pyi pyw", Reader::Python)
+        ..row(
+            "Python",
+            "py pyi pyw",
+            Syntax::Python,
+            Reader::Python(Grammar::new(|| tree_sitter_python::LANGUAGE.into(), &[])),
+        )
     },
     row(
         "Rust",
         "rs",
+        Syntax::Rust,
         Reader::Tree(Grammar {
             prologue: &["#!["],
             unknown_syntax: &[(r"\b(safe) (?:fn|static) ", " ")],
             tail: Some(hooks::rust_tail),
-            ..grammar(|| tree_sitter_rust::LANGUAGE.into(), &[RUST])
+            macro_arguments: Some("token_tree"),
+            ..Grammar::new(|| tree_sitter_rust::LANGUAGE.into(), &[RUST])
         }),
     ),
-    ecma("JavaScript", "js jsx mjs cjs", grammar(|| tree_sitter_javascript::LANGUAGE.into(), &[JAVASCRIPT])),
     ecma(
-        "TypeScript",
-        "ts mts cts",
-        grammar(|| tree_sitter_typescript::LANGUAGE_TYPESCRIPT.into(), &[JAVASCRIPT, TYPESCRIPT]),
+        "JavaScript",
+        "js jsx mjs cjs",
+        Syntax::Script(Ecma::JavaScript),
+        Grammar::new(|| tree_sitter_javascript::LANGUAGE.into(), &[JAVASCRIPT]),
     ),
-    ecma(
-        "TypeScript declarations",
-        "d.ts d.mts d.cts",
-        Grammar {
-            often_wrong: true,
-            ..grammar(|| tree_sitter_typescript::LANGUAGE_TYPESCRIPT.into(), &[JAVASCRIPT, TYPESCRIPT])
-        },
-    ),
+    ecma("TypeScript", "ts mts cts", Syntax::Script(Ecma::TypeScript), TYPED),
+    ecma("TypeScript declarations", "d.ts d.mts d.cts", Syntax::Script(Ecma::Declarations), TYPED),
     #[cfg(feature = "all-languages")]
-    ecma("TSX", "tsx", grammar(|| tree_sitter_typescript::LANGUAGE_TSX.into(), &[JAVASCRIPT, TYPESCRIPT])),
+    ecma(
+        "TSX",
+        "tsx",
+        Syntax::Script(Ecma::Tsx),
+        Grammar { load: || tree_sitter_typescript::LANGUAGE_TSX.into(), ..TYPED },
+    ),
+    component("Vue", "vue"),
+    component("Svelte", "svelte"),
     Language {
         indent: "\t",
         contexts: &[
@@ -150,128 +197,161 @@ static LANGUAGES: &[Language] = &[
             ("type (\n", "\n)"),
             ("type I interface {\n", "\n}"),
         ],
+        statements: ("func f() {\n", "\n}"),
         imports: Imports::Folders,
-        ..row(
+        ..balanced(
             "Go",
             "go",
-            Reader::Tree(Grammar {
+            Tokens::Go,
+            Grammar {
                 unknown_syntax: &[(r#"\b(n)ew\((?:[\d"-]|[\w.]+\()"#, "_")],
                 directives: &["//go:embed ", "//go:no", "//export "],
-                ..grammar(|| tree_sitter_go::LANGUAGE.into(), &[GO])
-            }),
+                ..Grammar::new(|| tree_sitter_go::LANGUAGE.into(), &[GO])
+            },
         )
     },
     Language {
         contexts: &[IN_CLASS, BARE],
-        ..row(
+        statements: IN_METHOD,
+        ..balanced(
             "Java",
             "java",
-            Reader::Tree(Grammar {
+            Tokens::Java,
+            Grammar {
                 can_take: hooks::has_few_open_angles,
+                unknown_syntax: &[(r"(?:instanceof|case) ((?:[A-Z]\w*\.)+)[A-Z]\w*\(", " ")],
                 prologue: &["super(", "this("],
-                ..grammar(|| tree_sitter_java::LANGUAGE.into(), &[JAVA])
-            }),
+                ..Grammar::new(|| tree_sitter_java::LANGUAGE.into(), &[JAVA])
+            },
         )
     },
     // A header may be either language, and the C++ grammar reads both.
     #[cfg(feature = "all-languages")]
     Language {
         family: "C",
+        prefix: head::cpp_wrapper,
         contexts: &[BARE, ("class C {\n", "\n};")],
-        ..row(
+        statements: IN_FUNCTION,
+        ..balanced(
             "C++",
             "cpp cc cxx hpp hh hxx h ino",
-            Reader::Tree(Grammar {
-                often_wrong: true,
+            Tokens::C,
+            Grammar {
                 unknown_syntax: &[(
                     r"(?:class|struct) ([A-Z][A-Z\d_]+(?:\(.*?\))?) +\w+( [A-Z_]+)?\s*(?:final|[:{])",
                     " ",
                 )],
-                ..grammar(|| tree_sitter_cpp::LANGUAGE.into(), &[C, CPP])
-            }),
+                ..Grammar::new(|| tree_sitter_cpp::LANGUAGE.into(), &[C, CPP])
+            },
         )
     },
-    row("C", "c h", Reader::Tree(Grammar { often_wrong: true, ..grammar(|| tree_sitter_c::LANGUAGE.into(), &[C]) })),
+    Language {
+        statements: IN_FUNCTION,
+        ..balanced("C", "c h", Tokens::C, Grammar::new(|| tree_sitter_c::LANGUAGE.into(), &[C]))
+    },
     #[cfg(feature = "all-languages")]
     Language {
         contexts: &[IN_CLASS, BARE],
+        statements: IN_METHOD,
         imports: Imports::Namespaces,
-        ..row("C#", "cs", Reader::Tree(grammar(|| tree_sitter_c_sharp::LANGUAGE.into(), &[CSHARP])))
+        ..balanced("C#", "cs", Tokens::CSharp, Grammar::new(|| tree_sitter_c_sharp::LANGUAGE.into(), &[CSHARP]))
     },
     #[cfg(feature = "all-languages")]
     Language {
         interpreters: "ruby",
+        prefix: head::ruby_wrapper,
         indent: "  ",
-        ..row(
+        ..balanced(
             "Ruby",
             "rb rake gemspec",
-            Reader::Tree(Grammar {
+            Tokens::Ruby,
+            Grammar {
                 can_take: hooks::ruby_scanner_can_take,
                 tail: Some(hooks::ruby_tail),
-                ..grammar(|| tree_sitter_ruby::LANGUAGE.into(), &[RUBY])
-            }),
+                ..Grammar::new(|| tree_sitter_ruby::LANGUAGE.into(), &[RUBY])
+            },
         )
     },
     #[cfg(feature = "all-languages")]
     Language {
         interpreters: "php",
         contexts: &[("<?php\n", ""), ("<?php class C {\n", "\n}")],
-        ..row(
+        statements: ("<?php\n", ""),
+        frame: ("<?php\n\n", ""),
+        ..balanced(
             "PHP",
             "php",
-            Reader::Tree(Grammar { sigil: &['$'], ..grammar(|| tree_sitter_php::LANGUAGE_PHP.into(), &[PHP]) }),
+            Tokens::Php,
+            Grammar { sigil: &['$'], ..Grammar::new(|| tree_sitter_php::LANGUAGE_PHP.into(), &[PHP]) },
         )
     },
     #[cfg(feature = "all-languages")]
     Language {
         family: "Java",
         contexts: &[IN_CLASS, BARE],
-        ..row(
+        statements: ("fun f() {\n", "\n}"),
+        ..balanced(
             "Kotlin",
             "kt kts",
-            Reader::Tree(Grammar {
+            Tokens::Kotlin,
+            Grammar {
                 unknown_syntax: &[
                     // The grammar wants a member ended even before a `}` on its line.
                     (r"(?m)(?:^|[{,;]|->)\s*\}|\$\{[^{}\n]*\}|( )\}", ";"),
                     (r#"(?m)^\s*(?:is [\w.]+|else)( if [^{\n]*?) ->|(\$\$+)""#, " "),
                 ],
-                ..grammar(|| tree_sitter_kotlin_ng::LANGUAGE.into(), &[KOTLIN])
-            }),
+                ..Grammar::new(|| tree_sitter_kotlin_ng::LANGUAGE.into(), &[KOTLIN])
+            },
         )
     },
     #[cfg(feature = "all-languages")]
     Language {
         contexts: &[BARE, IN_CLASS, ("protocol P {\n", "\n}")],
-        ..row(
+        ..balanced(
             "Swift",
             "swift",
-            Reader::Tree(Grammar {
-                often_wrong: true,
+            Tokens::Swift,
+            Grammar {
                 tail: Some(hooks::swift_tail),
                 unknown_syntax: &[(r"(nonisolated\(unsafe\)) |(?::|->) (sending) ", " ")],
-                ..grammar(|| tree_sitter_swift::LANGUAGE.into(), &[SWIFT])
-            }),
+                ..Grammar::new(|| tree_sitter_swift::LANGUAGE.into(), &[SWIFT])
+            },
         )
     },
     #[cfg(feature = "all-languages")]
     Language {
         interpreters: "sh bash dash",
+        prefix: head::export,
         indent: "  ",
-        ..row(
+        ..balanced(
             "shell",
             "sh bash",
-            Reader::Tree(Grammar {
+            Tokens::Shell,
+            Grammar {
                 unknown_syntax: &[(r"\b(10#)\$|\d<(>)| (<<)<", " "), (r"\bfor \w+( )do\b", ";")],
-                ..grammar(|| tree_sitter_bash::LANGUAGE.into(), &[SHELL])
-            }),
+                ..Grammar::new(|| tree_sitter_bash::LANGUAGE.into(), &[SHELL])
+            },
         )
     },
-    row("Markdown", "md markdown mdx", Reader::Markdown),
+    row("Markdown", "md markdown mdx", Syntax::Any, Reader::Prose(markdown::read)),
 ];
 
-/// Comments that belong to the file, whatever stands below them.
-const FILE_COMMENTS: [&str; 8] =
-    ["#!", "//!", "/*!", "# -*-", "# coding", "# encoding:", "# frozen_string_literal:", "/// <reference"];
+/// Files that are neither code nor prose.
+static FORMATS: &[Language] = &[
+    row("JSON", "json jsonc code-workspace webmanifest", Syntax::Json, Reader::Data(keys::read_json)),
+    row("TOML", "toml", Syntax::Toml, Reader::Data(keys::read_toml)),
+    row("YAML", "yml yaml", Syntax::Yaml, Reader::Data(keys::read_yaml)),
+    row(
+        "XML",
+        "xml xsd xsl xslt svg xhtml wsdl pom csproj fsproj vbproj vcxproj props targets nuspec resx xaml plist storyboard xib",
+        Syntax::Xml,
+        Reader::Nothing,
+    ),
+    row("notebook", "ipynb", Syntax::Notebook, Reader::Nothing),
+    // Its parser is there, though its grammar is not.
+    #[cfg(not(feature = "all-languages"))]
+    row("TSX", "tsx", Syntax::Script(Ecma::Tsx), Reader::Nothing),
+];
 
 /// In lower case. That of `types.d.ts` is `d.ts`.
 pub(crate) fn extension(path: &str) -> String {
@@ -296,6 +376,13 @@ impl Language {
         programs.find_map(|program| Self::all().find(|language| has(language.interpreters, program)))
     }
 
+    /// As [`Self::of`], but it may be a format such as JSON.
+    pub fn or_format_of(path: &str, text: &str) -> Option<&'static Language> {
+        let extension = extension(path);
+        Self::of(path, text)
+            .or_else(|| FORMATS.iter().find(|format| format.extensions.split(' ').any(|it| it == extension)))
+    }
+
     /// Whether the file's name alone leaves it possible that it is in one of the languages.
     pub fn may_cover(path: &str) -> bool {
         extension(path).is_empty() || Self::of(path, "").is_some()
@@ -307,7 +394,27 @@ impl Language {
     }
 
     pub fn is_prose(&self) -> bool {
-        matches!(self.reader, Reader::Markdown)
+        matches!(self.reader, Reader::Prose(_))
+    }
+
+    pub fn is_code(&self) -> bool {
+        self.grammar().is_some()
+    }
+
+    /// Whether its symbols are keys.
+    pub fn is_data(&self) -> bool {
+        matches!(self.reader, Reader::Data(_))
+    }
+
+    pub fn has_symbols(&self) -> bool {
+        !matches!(self.reader, Reader::Nothing)
+    }
+
+    pub(crate) fn grammar(&self) -> Option<&Grammar> {
+        match &self.reader {
+            Reader::Python(grammar) | Reader::Tree(grammar) => Some(grammar),
+            _ => None,
+        }
     }
 
     pub(crate) fn imports_folders(&self) -> bool {
@@ -316,41 +423,5 @@ impl Language {
 
     pub(crate) fn imports_namespaces(&self) -> bool {
         self.imports == Imports::Namespaces
-    }
-
-    pub(crate) fn is_file_comment(&self, comment: &str) -> bool {
-        FILE_COMMENTS.iter().any(|start| comment.starts_with(start))
-    }
-
-    /// The length of the words at the start of `code` that export a definition.
-    pub(crate) fn export_len(&self, code: &str) -> Option<usize> {
-        if !matches!(self.family, "JavaScript" | "shell") {
-            return None;
-        }
-        if let Some(keywords) = ["export default", "export"].into_iter().find(|it| starts_with_word(code, it)) {
-            let rest = after(code, keywords.len());
-            return (rest.starts_with(' ') && !rest.trim_start().starts_with(['=', ':', '(']))
-                .then_some(keywords.len());
-        }
-        let target = code
-            .strip_prefix("module.")
-            .unwrap_or(code)
-            .strip_prefix("exports")
-            .filter(|it| !it.starts_with(is_word))?;
-        let value = target.trim_start_matches(|c| is_word(c) || c == '.').trim_start().strip_prefix('=')?;
-        Some(code.len() - value.len())
-    }
-}
-
-impl Grammar {
-    /// The rules for each node kind, indexed by its id. Matching ids needs no query to be compiled.
-    pub(crate) fn rules_by_kind(&self) -> Vec<Vec<Rule>> {
-        let language = (self.load)();
-        let mut by_kind = vec![Vec::new(); language.node_kind_count()];
-        for (rule, kinds) in self.rules.iter().copied().flatten() {
-            let ids = kinds.split(' ').map(|kind| language.id_for_node_kind(kind, true)).filter(|id| *id != 0);
-            ids.for_each(|id| by_kind.get_mut(usize::from(id)).into_iter().for_each(|rules| rules.push(*rule)));
-        }
-        by_kind
     }
 }

@@ -3,22 +3,19 @@
 //! Nothing here recurses or asks a node for its parent, so depth costs neither stack nor time.
 
 use std::collections::HashSet;
-use std::ops::{ControlFlow, Range};
-use std::time::{Duration, Instant};
+use std::ops::Range;
 
-use regex::Regex;
-use tree_sitter::{Node, ParseOptions, ParseState, Parser, Tree};
+use tree_sitter::Node;
 
+use crate::grammar::{Grammar, children, visit_nodes};
 use crate::imports;
 use crate::layout::{before, line_end, skip_space_back, slice, starts_with_word};
 use crate::names::{dotted_tail, parts};
 use crate::outline::{Body, Kind, MAX_NESTING, Outline, Part, Reference, Role, Symbol};
 use crate::rules::Rule;
-use crate::syntax::Problem;
-use crate::table::Grammar;
 
 /// Nodes that hold a block's statements without being one.
-const STATEMENT_LISTS: [&str; 3] = ["statement_list", "statements", "body_statement"];
+pub(crate) const STATEMENT_LISTS: [&str; 3] = ["statement_list", "statements", "body_statement"];
 
 /// A definition, as a rule sees it.
 pub(crate) struct Found<'n> {
@@ -58,62 +55,8 @@ pub(crate) struct Walk<'o, 't, 'n> {
     local_from: Vec<(usize, bool)>,
 }
 
-/// Parses the text, and if that fails, tries again with filler over the valid syntax that the grammar lacks.
-fn parse(grammar: &Grammar, text: &str) -> Option<Tree> {
-    if !(grammar.can_take)(text) {
-        return None;
-    }
-    let tree = parse_as_is(grammar, text)?;
-    if !tree.root_node().has_error() {
-        return Some(tree);
-    }
-    let mut known = text.to_owned();
-    for (unknown, filler) in grammar.unknown_syntax {
-        for found in Regex::new(unknown).ok()?.captures_iter(text) {
-            for words in found.iter().skip(1).flatten() {
-                known.replace_range(words.range(), &filler.repeat(words.len()));
-            }
-        }
-    }
-    if known == text { Some(tree) } else { parse_as_is(grammar, &known) }
-}
-
-fn parse_as_is(grammar: &Grammar, text: &str) -> Option<Tree> {
-    let mut parser = Parser::new();
-    parser.set_language(&(grammar.load)()).ok()?;
-    // Nonsense can take quadratic time, in error recovery or in a scanner. Code needs a twentieth of this.
-    let deadline = Instant::now() + Duration::from_micros(2_000_000 + 4 * text.len() as u64);
-    let mut progress = |_: &ParseState| {
-        if Instant::now() < deadline { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
-    };
-    // Some grammars need the last line to be ended.
-    let mut chunk = |at: usize, _| match text.as_bytes().get(at..) {
-        Some([]) if !text.ends_with('\n') => b"\n".as_slice(),
-        rest => rest.unwrap_or_default(),
-    };
-    parser.parse_with_options(&mut chunk, None, Some(ParseOptions::new().progress_callback(&mut progress)))
-}
-
-pub(crate) fn check(grammar: &Grammar, text: &str) -> Option<Problem> {
-    let Some(tree) = parse(grammar, text) else {
-        return Some(Problem { at: 0, message: "the parser gave up".to_owned() });
-    };
-    let mut node = Some(tree.root_node()).filter(Node::has_error)?;
-    while let Some(inner) = children(node).find(Node::has_error) {
-        node = inner;
-    }
-    let message = if node.is_missing() {
-        format!("expected `{}`", node.kind())
-    } else {
-        let lines = slice(text, node.byte_range()).trim_end().matches('\n').count();
-        let extent = if lines == 0 { String::new() } else { format!(" here or in the next {lines} lines") };
-        format!("unexpected or unclosed code{extent}")
-    };
-    Some(Problem { at: node.start_byte().min(text.len()), message })
-}
-
 pub(crate) fn read(grammar: &'static Grammar, outline: &mut Outline) {
-    let Some(tree) = parse(grammar, outline.text) else {
+    let Some(tree) = grammar.parse(outline.text) else {
         outline.has_errors = true;
         return;
     };
@@ -128,25 +71,11 @@ pub(crate) fn read(grammar: &'static Grammar, outline: &mut Outline) {
         open: Vec::new(),
         local_from: Vec::new(),
     };
-    let mut cursor = tree.walk();
-    loop {
-        let node = cursor.node();
+    visit_nodes(&tree, |node, ancestors| {
+        std::mem::swap(&mut walk.ancestors, ancestors);
         walk.visit(node);
-        if cursor.goto_first_child() {
-            walk.ancestors.push(node);
-            continue;
-        }
-        while !cursor.goto_next_sibling() {
-            if !cursor.goto_parent() {
-                return;
-            }
-            walk.ancestors.pop();
-        }
-    }
-}
-
-pub(crate) fn children(node: Node<'_>) -> impl DoubleEndedIterator<Item = Node<'_>> {
-    node.children(&mut node.walk()).collect::<Vec<_>>().into_iter()
+        std::mem::swap(&mut walk.ancestors, ancestors);
+    });
 }
 
 /// The named children that are not comments.

@@ -85,7 +85,7 @@ pub(super) fn show(cx: &mut Context, path: &ProjectPath, map: &Map) -> Result<Ou
     if let Some(doc) = outline.file_doc().filter(|_| map.docs && map.mode == Mode::Auto && map.symbol.is_none()) {
         section = section.quote(doc);
     }
-    if map.mode == Mode::Imports || map.mode == Mode::Auto && map.symbol.is_none() && !language.is_prose() {
+    if map.mode == Mode::Imports || map.mode == Mode::Auto && map.symbol.is_none() && language.is_code() {
         let row = |(at, statement)| format!("{:<9} {statement}\n", listing.lines.line(at));
         let imports: Vec<String> = outline.imports().map(row).collect();
         message += &format!(", {}", count(imports.len(), "import"));

@@ -146,7 +146,7 @@ pub(super) fn show(
 ) -> Result<Outcome, Failure> {
     let file = cx.workspace.open_text(path)?;
     let (view, language) = (cx.workspace.view(&file), symbols::language(cx, &file)?);
-    if language.is_prose() {
+    if !language.is_code() {
         return Err(Failure::new(Status::InvalidTarget, format!("{path} is not code, so it has no relationships")));
     }
     let outline = language.outline_with_uses(view.as_str());

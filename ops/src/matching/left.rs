@@ -1,9 +1,9 @@
-//! The matches that `ALL` leaves because they are inside a longer word.
+//! The matches that are left alone: inside a longer word, or holding more than a pattern of code spells out.
 
 use std::cell::LazyCell;
 
 use forge_core::output::Section;
-use forge_core::wording::{clip, count};
+use forge_core::wording::{clip, count, some_of};
 use forge_core::workspace::TextFile;
 use forge_core::{Context, Edit, LineRange, count_newlines};
 
@@ -14,9 +14,11 @@ const MOST_WORDS: usize = 20;
 const REACH: usize = 40;
 
 #[derive(Default)]
-pub struct LeftInWords {
+pub struct LeftAlone {
     words: Vec<Word>,
     total: usize,
+    /// Where each match is that a pattern would have lost some of, once the edits are made.
+    unspelled: Vec<String>,
 }
 
 struct Word {
@@ -26,7 +28,7 @@ struct Word {
     times: usize,
 }
 
-impl LeftInWords {
+impl LeftAlone {
     /// Adds the matches of `length` bytes at `starts`, in a file that is about to get `edits`.
     pub fn add(&mut self, cx: &Context, file: &TextFile, starts: &[usize], length: usize, edits: &[Edit]) {
         let text = file.text.as_str();
@@ -41,21 +43,35 @@ impl LeftInWords {
             } else if self.words.len() < MOST_WORDS {
                 let line = file.text.line_at(start);
                 let is_shown = view.lines(LineRange::new(line, line + count_newlines(word))).contains(word);
-                let earlier = || edits.iter().take_while(|edit| edit.span.end <= start);
-                let added: usize = earlier().map(|edit| count_newlines(&edit.replacement)).sum();
-                let removed: usize = earlier().map(|edit| count_newlines(&text[edit.span.clone()])).sum();
-                let place = is_shown.then(|| format!("{}:{}", file.path, line + added - removed));
+                let place = is_shown.then(|| place_after(file, start, edits));
                 self.words.push(Word { text: word.into(), place, times: 1 });
             }
         }
     }
 
+    /// Adds the matches of a pattern of code at `starts`, in a file that is about to get `edits`.
+    pub fn add_unspelled(&mut self, file: &TextFile, starts: &[usize], edits: &[Edit]) {
+        for &start in starts {
+            let is_shown = self.unspelled.len() < MOST_WORDS;
+            self.unspelled.push(if is_shown { place_after(file, start, edits) } else { String::new() });
+        }
+    }
+
     /// What the op's row is to end with, if any were left.
     pub fn remark(&self) -> String {
-        if self.total == 0 { String::new() } else { format!("; left {} inside longer words", self.total) }
+        match (self.total, self.unspelled.len()) {
+            (0, 0) => String::new(),
+            (0, left) => format!("; left {left} to be changed one by one"),
+            (left, _) => format!("; left {left} inside longer words"),
+        }
     }
 
     pub fn listing(&self) -> Option<Section> {
+        if !self.unspelled.is_empty() {
+            let places = some_of(&self.unspelled, MOST_WORDS);
+            let why = "since each holds a comment or a word that OLD lacks and NEW would lose";
+            return Some(Section::default().note(format!("Left as they were, {why}: {places}.")));
+        }
         if self.total == 0 {
             return None;
         }
@@ -70,4 +86,12 @@ impl LeftInWords {
         let section = Section::default().note("Left as they were, being inside longer words:").quote(rows);
         Some(if unnamed > 0 { section.note(format!("{} in other words.", count(unnamed, "match"))) } else { section })
     }
+}
+
+/// The file and the line that `at` is on once `edits` are made.
+fn place_after(file: &TextFile, at: usize, edits: &[Edit]) -> String {
+    let earlier = || edits.iter().take_while(|edit| edit.span.end <= at);
+    let added: usize = earlier().map(|edit| count_newlines(&edit.replacement)).sum();
+    let removed: usize = earlier().map(|edit| count_newlines(&file.text.as_str()[edit.span.clone()])).sum();
+    format!("{}:{}", file.path, file.text.line_at(at) + added - removed)
 }

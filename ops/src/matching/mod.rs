@@ -19,7 +19,7 @@ use forge_core::workspace::TextFile;
 use forge_core::{Context, Directive, Edit, Failure, LineRange, Status};
 
 pub use anchor::Anchor;
-pub use left::LeftInWords;
+pub use left::LeftAlone;
 use literal::Literal;
 pub use miss::miss;
 pub use rule::{Obstacle, Rule};
@@ -89,6 +89,8 @@ impl Substitution {
 
     /// Seeks OLD only in the whole lines at `within`.
     pub fn find_within(&self, cx: &mut Context, file: &TextFile, within: Range<usize>) -> Result<Found, Failure> {
+        let mut left = LeftAlone::default();
+        let mut nested = 0;
         let edits = match &self.rule {
             Rule::Text(literal) if self.pick != Pick::All => {
                 let starts = literal.starts(file.text.as_str(), within.clone());
@@ -96,18 +98,23 @@ impl Substitution {
                 literal.edits(file.text.as_str(), starts, usize::MAX).map_err(|obstacle| obstacle.failure(cx, file))?
             }
             rule => {
-                let edits = rule.edits(cx.workspace, cx.env, file, within.clone());
-                let edits = edits.map_err(|obstacle| obstacle.failure(cx, file))?;
-                self.picked(cx, file, edits, |edit| edit.span.start)?
+                let found = rule.edits(cx.workspace, cx.env, file, within.clone());
+                let found = found.map_err(|obstacle| obstacle.failure(cx, file))?;
+                let edits = self.picked(cx, file, found.edits, |edit| edit.span.start)?;
+                left.add_unspelled(file, &found.left, &edits);
+                nested = if self.pick == Pick::All { found.matches - edits.len() } else { 0 };
+                edits
             }
         };
         let place = match (&edits[..], &self.rule) {
             ([], Rule::Text(literal)) => return self.find_tolerantly(cx, file, literal, within),
-            ([], _) => return Err(self.rule.no_match(&file.path.to_string())),
-            ([edit], _) => lines_of(file, &edit.span).phrase(),
-            _ => count(edits.len(), "match"),
+            ([], _) => {
+                let evidence = left.listing().into_iter().collect();
+                return Err(Failure { evidence, ..self.rule.no_match(&file.path.to_string()) });
+            }
+            ([edit], _) if nested == 0 => lines_of(file, &edit.span).phrase(),
+            _ => count(edits.len() + nested, "match"),
         };
-        let mut left = LeftInWords::default();
         if self.pick == Pick::All {
             self.rule.note_left(cx, file, within, &edits, &mut left);
         }

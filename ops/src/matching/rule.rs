@@ -7,22 +7,25 @@ use forge_core::workspace::{ProjectPath, TextFile, Workspace};
 use forge_core::{Context, Directive, Edit, Environment, Failure, Limits, LineRange, Status};
 
 use super::exact;
-use super::left::LeftInWords;
+use super::left::LeftAlone;
 use super::literal::Literal;
 use super::regex_rule::RegexRule;
 use crate::editing::excerpt;
+use crate::lang::{PatternError, Rewrite, Rewritten};
 
 #[derive(Clone, Copy, PartialEq)]
 enum Reading {
     Exact,
     Regex,
+    Ast,
 }
 
-const READINGS: [(&str, Reading); 2] = [("exact", Reading::Exact), ("regex", Reading::Regex)];
+const READINGS: [(&str, Reading); 3] = [("exact", Reading::Exact), ("regex", Reading::Regex), ("ast", Reading::Ast)];
 
 pub enum Rule {
     Text(Literal),
     Regex(RegexRule),
+    Ast(Rewrite),
 }
 
 /// Why a file's matches cannot be edited.
@@ -34,6 +37,7 @@ pub enum Obstacle {
     TooLarge,
     /// A pattern could move a value that it has not seen to where it is shown.
     SecretFile,
+    Pattern(PatternError),
 }
 
 impl Rule {
@@ -43,15 +47,19 @@ impl Rule {
         let rule = match args.choice("MATCH", &READINGS).unwrap_or(Reading::Exact) {
             Reading::Exact => Ok(Rule::Text(Literal { old, new })),
             Reading::Regex => RegexRule::new(&old, &new).map(Rule::Regex).map_err(|error| error.to_string()),
+            Reading::Ast => {
+                Rewrite::new(&old.0, &new.0).map(Rule::Ast).map_err(|error| format!("With MATCH: ast, {error}"))
+            }
         };
         rule.map_or_else(|why| args.problem_in("MATCH", why), Some)
     }
 
     /// A quick test, which never says no to a file that has a match.
-    pub fn may_match(&self, _path: &ProjectPath, text: &str) -> bool {
+    pub fn may_match(&self, path: &ProjectPath, text: &str) -> bool {
         match self {
             Rule::Text(literal) => memchr::memmem::find(text.as_bytes(), literal.old.joined().as_bytes()).is_some(),
             Rule::Regex(regex) => regex.is_match(text),
+            Rule::Ast(rewrite) => rewrite.may_match(&path.to_string(), text),
         }
     }
 
@@ -62,13 +70,19 @@ impl Rule {
         env: &Environment,
         file: &TextFile,
         within: Range<usize>,
-    ) -> Result<Vec<Edit>, Obstacle> {
+    ) -> Result<Rewritten, Obstacle> {
         let text = file.text.as_str();
         let room = usize::try_from(env.limits.file_bytes).unwrap_or(usize::MAX).saturating_sub(text.len());
         let mut edits = match self {
             Rule::Text(literal) => literal.edits(text, literal.starts(text, within), room)?,
             _ if workspace.secrets().is_secret_file(file.path.as_path()) => return Err(Obstacle::SecretFile),
             Rule::Regex(regex) => regex.edits(text, within, room)?,
+            Rule::Ast(_) if text.len() as u64 > env.limits.parse_bytes => {
+                return Err(Obstacle::Pattern(PatternError::TooLarge));
+            }
+            Rule::Ast(rewrite) => {
+                return rewrite.edits(&file.path.to_string(), text, within, room).map_err(Obstacle::Pattern);
+            }
         };
         // Taking a line end can run into the next match.
         let mut end = 0;
@@ -76,18 +90,11 @@ impl Rule {
             *span = span.start.max(end)..span.end.max(end);
             end = span.end;
         }
-        Ok(edits)
+        Ok(Rewritten { matches: edits.len(), edits, left: Vec::new() })
     }
 
     /// Adds to `left` the matches that `edits` leave for being inside a word.
-    pub fn note_left(
-        &self,
-        cx: &Context,
-        file: &TextFile,
-        within: Range<usize>,
-        edits: &[Edit],
-        left: &mut LeftInWords,
-    ) {
+    pub fn note_left(&self, cx: &Context, file: &TextFile, within: Range<usize>, edits: &[Edit], left: &mut LeftAlone) {
         let Rule::Text(literal) = self else { return };
         let old = literal.old.joined();
         let mut starts = exact::inside_words(&file.text.as_str()[within.clone()], old);
@@ -101,6 +108,7 @@ impl Rule {
             Rule::Regex(_) => {
                 "Case matters, `^` and `$` are a line's ends, and `.` stops at one. SEARCH can try it out."
             }
+            Rule::Ast(_) => "`$A` is one piece of code and `$$$A` any number. SEARCH with PATTERN can try it out.",
         })
     }
 }
@@ -118,7 +126,10 @@ impl Obstacle {
                     .hint("Give OLD and every line of NEW their full indentation.")
                     .show(excerpt(cx, file, &[LineRange::one(line).widen(2)]))
             }
-            Obstacle::TooLarge => {
+            Obstacle::Pattern(why) if why != PatternError::Grows => {
+                Failure::new(Status::InvalidTarget, format!("{path} cannot be matched as code: {why}"))
+            }
+            Obstacle::TooLarge | Obstacle::Pattern(_) => {
                 let over = Limits::over("file_bytes", cx.env.limits.file_bytes);
                 Failure::new(Status::Refused, format!("The edit would take {path} {over}"))
             }

@@ -6,11 +6,12 @@ use std::io::{self, Read};
 use forge_core::output::Section;
 use forge_core::wording::{count, some_of};
 use forge_core::workspace::{ProjectPath, TextFile, Workspace};
-use forge_core::{Context, Edit, Environment, Failure, Outcome, Text};
+use forge_core::{Context, Environment, Failure, Outcome, Text};
 use rayon::prelude::*;
 
 use crate::editing::Guards;
-use crate::matching::{LeftInWords, Obstacle, Rule};
+use crate::lang::{PatternError, Rewritten};
+use crate::matching::{LeftAlone, Obstacle, Rule};
 use crate::project;
 use crate::search::Scope;
 
@@ -20,7 +21,7 @@ const HEAD_BYTES: u64 = 8 << 10;
 enum Finding {
     Nothing,
     Skipped(Skip),
-    Edits(TextFile, Result<Vec<Edit>, Obstacle>),
+    Edits(TextFile, Result<Rewritten, Obstacle>),
 }
 
 /// Why a file that may have matches is left as it is.
@@ -28,17 +29,23 @@ enum Finding {
 enum Skip {
     Secret,
     Unreadable,
+    OtherLanguage,
+    Unparsed,
 }
 
-const SKIPS: [(Skip, &str); 2] =
-    [(Skip::Secret, "they hold secrets"), (Skip::Unreadable, "they are unreadable or over limits.file_bytes")];
+const SKIPS: [(Skip, &str); 4] = [
+    (Skip::Secret, "they hold secrets"),
+    (Skip::Unreadable, "they are unreadable or over limits.file_bytes"),
+    (Skip::OtherLanguage, "OLD is not one whole expression, statement or definition in their language"),
+    (Skip::Unparsed, "they are too large or too odd to parse"),
+];
 
 #[derive(Default)]
 struct Tally<'p> {
     matches: usize,
     matched_files: usize,
     changed_files: usize,
-    left: LeftInWords,
+    left: LeftAlone,
     skipped: Vec<(Skip, &'p ProjectPath)>,
 }
 
@@ -86,8 +93,11 @@ fn examine(workspace: &Workspace, env: &Environment, rule: &Rule, path: &Project
         Err(_) => return Finding::Skipped(Skip::Unreadable),
     }
     let Ok(file) = workspace.open_text(path) else { return Finding::Skipped(Skip::Unreadable) };
-    let edits = rule.edits(workspace, env, &file, 0..file.text.as_str().len());
-    Finding::Edits(file, edits)
+    match rule.edits(workspace, env, &file, 0..file.text.as_str().len()) {
+        Err(Obstacle::Pattern(PatternError::Unparsable(_))) => Finding::Skipped(Skip::OtherLanguage),
+        Err(Obstacle::Pattern(PatternError::GaveUp | PatternError::TooLarge)) => Finding::Skipped(Skip::Unparsed),
+        edits => Finding::Edits(file, edits),
+    }
 }
 
 /// The file's text, or `None` if it is binary.
@@ -110,16 +120,17 @@ fn stage(
     rule: &Rule,
     guards: Guards,
     file: TextFile,
-    edits: Result<Vec<Edit>, Obstacle>,
+    edits: Result<Rewritten, Obstacle>,
     tally: &mut Tally,
 ) -> Result<(), Failure> {
-    let edits = edits.map_err(|obstacle| obstacle.failure(cx, &file))?;
+    let Rewritten { edits, matches, left } = edits.map_err(|obstacle| obstacle.failure(cx, &file))?;
+    tally.left.add_unspelled(&file, &left, &edits);
     rule.note_left(cx, &file, 0..file.text.as_str().len(), &edits, &mut tally.left);
     if !edits.is_empty() {
         guards.check_edits(&file.path, file.text.as_str(), &edits)?;
         tally.changed_files += usize::from(cx.workspace.edit(file, &edits, guards.allow_broken)?);
         tally.matched_files += 1;
-        tally.matches += edits.len();
+        tally.matches += matches;
     }
     Ok(())
 }

@@ -5,11 +5,14 @@ mod fragment;
 mod indent;
 mod insert;
 mod replace;
+mod whole;
 
 use std::ops::Range;
 
+use crate::component;
 use crate::layout::{after, ends_line, indent_at, skip_space, slice, starts_line};
 use crate::outline::{Kind, Outline, Symbol};
+use crate::table::Syntax;
 pub use insert::{Level, Place, indented, opens_block};
 
 /// A range of the text and what takes its place.
@@ -32,6 +35,10 @@ pub enum EditError {
     NoBody,
     #[error("a syntax error in the file leaves it unclear where it ends")]
     UnclearExtent,
+    #[error("the body is not a whole definition, so only loose code would be left of it")]
+    LooseCode,
+    #[error("a key can be read by name, but not edited")]
+    Key,
 }
 
 /// What to do to a symbol.
@@ -46,6 +53,9 @@ pub enum Change<'b> {
 
 impl Change<'_> {
     pub fn edit(self, outline: &Outline, symbol: &Symbol) -> Result<Edit, EditError> {
+        if symbol.kind == Kind::Key {
+            return Err(EditError::Key);
+        }
         if outline.has_errors && !extent_is_clear(outline, symbol) {
             return Err(EditError::UnclearExtent);
         }
@@ -82,7 +92,12 @@ fn extent_is_clear(outline: &Outline, symbol: &Symbol) -> bool {
 /// The part of the text that a symbol shares with its siblings.
 fn room(outline: &Outline, symbol: &Symbol) -> Range<usize> {
     let body = outline.parent(symbol).filter(|it| it.kind != Kind::Section).and_then(|it| it.body.as_ref());
-    body.map_or(0..outline.text.len(), |body| body.inner.clone())
+    if let Some(body) = body {
+        return body.inner.clone();
+    }
+    let scripts =
+        if outline.language.syntax == Syntax::Component { component::scripts(outline.text) } else { Vec::new() };
+    scripts.into_iter().map(|it| it.code).find(|code| code.contains(&symbol.core)).unwrap_or(0..outline.text.len())
 }
 
 /// The other symbols that its statement defines.

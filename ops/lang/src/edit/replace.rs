@@ -1,16 +1,17 @@
-//! Putting a body in a symbol's place. The old definition's head, which is its comments, decorators and export, passes
-//! to the new one wherever that lacks it.
+//! Putting a body in a symbol's place. The old definition's head, which is its comments, decorators, export
+//! and wrapper, passes to the new one wherever that lacks it.
 
 use std::ops::Range;
 
 use super::fragment::Fragment;
 use super::indent::{lines, margin, step};
+use super::whole::is_whole;
 use super::{Edit, EditError, sharers};
 use crate::layout::{
     ends_line, indent_at, is_word, line_end, line_start, skip_space, skip_space_back, slice, starts_line,
     starts_with_word,
 };
-use crate::outline::{Outline, Part, Symbol};
+use crate::outline::{Kind, Outline, Part, Symbol};
 
 type Head<'t> = Vec<(Part, &'t str)>;
 
@@ -47,7 +48,11 @@ pub(super) fn replace(old: &Outline, symbol: &Symbol, body: &str) -> Result<Edit
     let definitions: Vec<&Symbol> = fragment.definitions(&new).collect();
     let successor = definitions.iter().copied().filter(|it| it.name == symbol.name).min_by_key(|it| it.prototype);
     let code = skip_space(new.text, fragment.range().start)..fragment.range().end;
-    Replacement { old, symbol, new: &new, code, definitions, successor, margin }.edit()
+    let replacement = Replacement { old, symbol, new: &new, code, definitions, successor, margin };
+    if symbol.kind == Kind::Section && !replacement.has_heading() {
+        return Ok(replacement.under_old_heading());
+    }
+    replacement.edit()
 }
 
 impl<'a> Replacement<'a> {
@@ -55,6 +60,13 @@ impl<'a> Replacement<'a> {
         let is_redefined = |other: &Symbol| self.definitions.iter().any(|it| it.name == other.name);
         if let Some(lost) = sharers(self.old, self.symbol).find(|other| !is_redefined(other)) {
             return Err(EditError::SharedStatement(lost.name.clone()));
+        }
+        let is_code = self.symbol.kind != Kind::Section;
+        if is_code
+            && !self.opens_alike()
+            && !is_whole(self.old, self.symbol, self.new, self.code.clone(), &self.definitions)
+        {
+            return Err(EditError::LooseCode);
         }
         let new_signatures = self.successor.map(|it| self.new.signatures_above(it)).unwrap_or_default();
         let mut range =
@@ -75,11 +87,26 @@ impl<'a> Replacement<'a> {
         }
         range.end = self.finish_last_line(&mut draft)?;
 
-        notes.extend(kept_note(draft.kept));
+        notes.extend(self.kept_note(draft.kept));
+        notes.extend(self.dropped_note(&draft.text));
         if self.successor.is_none() && (!self.new.has_errors || self.first_definition().is_some()) {
             notes.push(format!("the new text does not define {}", self.symbol.name));
         }
         Ok(Edit { range, text: draft.text, notes })
+    }
+
+    /// Whether the body of a section brings a heading that takes the old one's place.
+    fn has_heading(&self) -> bool {
+        let level = |outline: &Outline, section: &Symbol| crate::markdown::level(outline.text, section);
+        let first = self.definitions.first().filter(|first| first.span.start <= self.code.start);
+        self.successor.is_some() || first.is_some_and(|first| level(self.new, first) <= level(self.old, self.symbol))
+    }
+
+    fn under_old_heading(&self) -> Edit {
+        let content = self.symbol.body.as_ref().map_or(0..0, |body| body.inner.clone());
+        let first_line = line_start(self.old.text, skip_space(self.old.text, content.start));
+        let gap = if content.is_empty() { "\n\n" } else { slice(self.old.text, content.start..first_line) };
+        Edit { range: content, text: format!("{gap}{}", self.new.text), notes: vec!["kept its heading".to_owned()] }
     }
 
     /// Each place in the body that may get parts of an old head, with that head.
@@ -179,20 +206,55 @@ impl<'a> Replacement<'a> {
         }
         Ok(line_end(text, end))
     }
+
+    fn old_parts(&self, wanted: Part) -> impl Iterator<Item = &'a str> {
+        let head = head_of(self.old, &self.symbol.head).into_iter();
+        head.filter(move |(part, _)| *part == wanted).map(|(_, text)| text.trim_end())
+    }
+
+    fn kept_note(&self, mut kept: Vec<Part>) -> Option<String> {
+        kept.sort();
+        kept.dedup();
+        let name = |part: &Part| match part {
+            Part::Comment => "comments".to_owned(),
+            Part::Wrapper => self.old_parts(Part::Wrapper).map(quoted).collect::<Vec<_>>().join(" "),
+            Part::Decorator => "decorators or attributes".to_owned(),
+            Part::Export => "export".to_owned(),
+        };
+        let names: Vec<String> = kept.iter().map(name).collect();
+        (!names.is_empty()).then(|| format!("kept its {}", names.join(" and its ")))
+    }
+
+    /// Names the old decorators that `result` neither has nor has with other arguments.
+    fn dropped_note(&self, result: &str) -> Option<String> {
+        let old: Vec<&str> = self.old_parts(Part::Decorator).collect();
+        let new = head_of(self.new, &self.new.head_from(self.main_definition()).0);
+        let new: Vec<&str> =
+            new.into_iter().filter(|(part, _)| *part == Part::Decorator).map(|(_, it)| it.trim_end()).collect();
+        if new.is_empty() {
+            return None;
+        }
+        let name = |decorator: &str| decorator.split(['(', '=', '{']).next().unwrap_or_default().trim_end().to_owned();
+        let mut changed: Vec<String> = new.iter().filter(|it| !old.contains(it)).map(|it| name(it)).collect();
+        let mut dropped = Vec::new();
+        for decorator in old.into_iter().filter(|it| !new.contains(it)) {
+            let has_moved = result
+                .match_indices(decorator)
+                .any(|(at, _)| crate::layout::after(result, at + decorator.len()).starts_with(' '));
+            match changed.iter().position(|other| *other == name(decorator)) {
+                Some(index) => drop(changed.swap_remove(index)),
+                None if has_moved => {}
+                None => dropped.push(quoted(decorator)),
+            }
+        }
+        (!dropped.is_empty()).then(|| format!("dropped {}, which the body lacks", dropped.join(", ")))
+    }
 }
 
 fn head_of<'t>(outline: &Outline<'t>, head: &[(Part, Range<usize>)]) -> Head<'t> {
     head.iter().map(|(part, range)| (*part, slice(outline.text, range.clone()))).collect()
 }
 
-fn kept_note(mut kept: Vec<Part>) -> Option<String> {
-    kept.sort();
-    kept.dedup();
-    let name = |part: &Part| match part {
-        Part::Comment => "comments",
-        Part::Decorator => "decorators or attributes",
-        Part::Export => "export",
-    };
-    let names: Vec<&str> = kept.iter().map(name).collect();
-    (!names.is_empty()).then(|| format!("kept its {}", names.join(" and its ")))
+fn quoted(code: &str) -> String {
+    format!("`{}`", forge_core::wording::clip(&code.split_whitespace().collect::<Vec<_>>().join(" "), 80))
 }

@@ -13,11 +13,12 @@ pub(crate) use javascript::*;
 pub(crate) use ruby::*;
 use tree_sitter::Node;
 
+use crate::grammar::children;
 use crate::imports::{self, unquoted};
 use crate::layout::{after, is_word};
 use crate::names::{block_name, parts, type_name};
 use crate::outline::{Kind, MAX_NESTING, Role};
-use crate::tree::{Found, Walk, children, select};
+use crate::tree::{Found, Walk, select};
 
 /// The text of the child that `selector` picks.
 fn text_of<'t>(walk: &Walk<'_, 't, '_>, node: Node, selector: &str) -> &'t str {

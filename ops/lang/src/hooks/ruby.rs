@@ -12,8 +12,20 @@ pub fn ruby_constant<'n>(walk: &mut Walk<'_, '_, 'n>, node: Node<'n>) {
 pub fn ruby_method<'n>(walk: &mut Walk<'_, '_, 'n>, node: Node<'n>) {
     walk.variables.clear();
     let Some(name) = select(node, "name") else { return };
-    let call = walk.ancestors.iter().rev().nth(1).filter(|_| parent_is(walk, &["argument_list"]));
-    walk.define(call.copied().unwrap_or(node), walk.found(Kind::Function, name, node));
+    let wraps = |pair: &&[Node]| {
+        pair[0].kind() == "call"
+            && pair[1].kind() == "argument_list"
+            && pair[1].named_child_count() == pair[1].child_count() as usize
+    };
+    let call = walk.ancestors.rchunks_exact(2).take(MAX_NESTING).take_while(wraps).last().map(|pair| pair[0]);
+    walk.define(call.unwrap_or(node), walk.found(Kind::Function, name, node));
+}
+
+/// Sorbet's `sig` tells of the method below it.
+pub fn ruby_signature<'n>(walk: &mut Walk<'_, '_, 'n>, node: Node<'n>) {
+    if text_of(walk, node, "method") == "sig" && node.child_by_field_name("block").is_some() {
+        walk.outline.trivia.push((crate::outline::Part::Decorator, walk.range(node)));
+    }
 }
 
 pub fn ruby_require<'n>(walk: &mut Walk<'_, '_, 'n>, node: Node<'n>) {

@@ -198,3 +198,90 @@ fn sections_are_edited_as_prose() {
     assert_eq!(insert("a.md", text, "C", Place::End, "More."), text.replace("Text.", "Text.\n\nMore."));
     assert_eq!(insert("a.md", text, "B", Place::After, "## E"), text.replace("## D", "## E\n\n## D"));
 }
+
+#[cfg(feature = "all-languages")]
+#[test]
+fn what_wraps_a_definition_is_kept_unless_the_body_has_its_own() {
+    let text = "class A\n  # Why.\n  private memoize def x\n    1\n  end\nend\n";
+    assert_eq!(replace("a.rb", text, "x", "def x\n  2\nend"), text.replace('1', "2"));
+    assert_eq!(replace("a.rb", text, "x", "public def x\n  1\nend"), text.replace("private memoize", "public"));
+    let text = "// Why.\ntemplate <class T, int N = (1 > 0)>\n  requires Small<T>\nT f(T a) { return 1; }\n";
+    assert_eq!(replace("a.cpp", text, "f", "T f(T b) { return 1; }"), text.replace("T a", "T b"));
+    assert_eq!(
+        replace("a.cpp", text, "f", "template <class U> U f(U a) {}"),
+        "// Why.\ntemplate <class U> U f(U a) {}\n"
+    );
+    assert_eq!(replace("a.cpp", "extern \"C\" int f() {}\n", "f", "int f(int a) {}"), "extern \"C\" int f(int a) {}\n");
+    let text = "template <class T>\nclass A {\n  int a;\n};\n";
+    assert_eq!(replace("a.h", text, "A", "class A {\n  int b;\n};"), text.replace("int a", "int b"));
+}
+
+#[test]
+fn a_signatures_own_modifiers_go_with_it() {
+    assert_eq!(replace("a.rs", "pub async fn f() {}\n", "f", "fn f() {}"), "fn f() {}\n");
+}
+
+#[test]
+fn a_section_keeps_its_heading_unless_the_body_has_one_as_high() {
+    let text = "# A\n\n## B\nOld.\n\n## C\n";
+    assert_eq!(replace("a.md", text, "B", "New.\n\n### Part"), text.replace("Old.", "New.\n\n### Part"));
+    assert_eq!(replace("a.md", text, "B", "### Part"), text.replace("Old.", "### Part"));
+    assert_eq!(replace("a.md", text, "B", "## D\nNew."), text.replace("B\nOld", "D\nNew"));
+    assert_eq!(replace("a.md", text, "C", "New."), text.to_owned() + "\nNew.\n");
+}
+
+#[test]
+fn a_files_header_is_no_symbols() {
+    let header = "// Copyright 2024 Shop\n// Use it as you like.\n";
+    assert_eq!(delete("a.rs", &format!("{header}/// Doc.\nfn f() {{}}\n"), "f"), header);
+    assert_eq!(
+        replace("a.js", &format!("{header}f = () => 1\n"), "f", "// New.\nf = () => 2"),
+        format!("{header}// New.\nf = () => 2\n")
+    );
+    let header = "/*\n * SPDX-License-Identifier: MIT\n */\n";
+    assert_eq!(
+        insert("A.java", &format!("{header}class A {{}}\n"), "A", Place::Before, "class B {}"),
+        format!("{header}\nclass B {{}}\n\nclass A {{}}\n")
+    );
+    assert_eq!(delete("a.rs", "/// Reads a License.\nstruct License;\n", "License"), "");
+}
+
+#[test]
+fn loose_code_never_replaces_a_definition() {
+    for (path, text, body) in [
+        ("a.js", "function f(x) {}\n", "const y = x / 2;\nreturn y;"),
+        ("a.js", "class A {\n  f() {}\n}\n", "if (x) {\n  g();\n}"),
+        ("a.ts", "function f(x) {}\n", "f(x - 1);"),
+        ("a.py", "def f(): pass\n", "f = 0\nfor a in b:\n    f += a\nreturn f"),
+        ("a.py", "def f(): pass\n", "def wrapper(): pass\nreturn wrapper"),
+        ("a.py", "def f(): pass\n", "# Gone."),
+        ("a.py", "class f: pass\n", "def __init__(self): pass"),
+        ("a.py", "f = 1\n", "42"),
+        ("a.rs", "fn f() {}\n", "let y = 1;\nf(y)"),
+        ("a.c", "void f(int x) {}\n", "g(x);"),
+        ("A.java", "class A {\n    void f() {}\n}\n", "int y = 1;"),
+    ] {
+        assert_eq!(replace(path, text, "f", body), "LooseCode", "{body}");
+    }
+    for body in ["def g(): pass", "from b import f", "f = cache(g)", "import b\n\ndef f(): pass\nregister(f)"] {
+        assert_eq!(replace("a.py", "def f(): pass\n", "f", body), format!("{body}\n"));
+    }
+}
+
+#[test]
+fn decorators_that_the_body_drops_are_named() {
+    let outline = outline("a.py", "@app.route('/a')\n@login_required\n@option(1)\n@option(2)\ndef f(): pass\n");
+    let edit =
+        Change::Replace("@app.route('/b')\n@option(2)\ndef f(): pass").edit(&outline, outline.find("f").unwrap());
+    assert_eq!(edit.unwrap().notes, ["dropped `@login_required`, `@option(1)`, which the body lacks"]);
+}
+
+#[test]
+fn a_components_script_is_edited_as_code() {
+    let text = "<script>\n  function f() {}\n</script>\n\n<p>Hi</p>\n";
+    assert_eq!(replace("a.svelte", text, "f", "function f(a) {}"), text.replace("f()", "f(a)"));
+    assert_eq!(
+        insert("a.svelte", text, "f", Place::After, "function g() {}"),
+        text.replace("{}\n", "{}\n\n  function g() {}\n")
+    );
+}

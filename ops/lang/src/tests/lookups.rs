@@ -48,3 +48,23 @@ fn a_heading_may_hold_dots_and_numbers() {
     assert_eq!(find("a.md", text, "## `run`"), "run");
     assert_eq!(find("a.md", text, "js"), "missing: ");
 }
+
+/// The lines of a key.
+fn key(path: &str, text: &str, query: &str) -> (usize, usize) {
+    let outline = crate::Language::or_format_of(path, text).unwrap().outline(text);
+    crate::LineIndex::new(text).lines(&outline.find(query).unwrap().span)
+}
+
+#[test]
+fn keys_are_found_by_their_paths() {
+    let json = "{\n // Why.\n \"a.b\": {\n  \"list\": [1, {\n   \"c\": 2\n  }]\n }\n}\n";
+    assert_eq!([key("a.json", json, "a.b"), key("a.json", json, "a.b.list[1].c")], [(3, 7), (5, 5)]);
+    let toml = "n = 1\n\n[tool.a]\nx = [\n 1,\n]\n\n[[bin]]\ny = 1\n\n[[bin]]\ny = 2\n";
+    assert_eq!(
+        [key("a.toml", toml, "[tool.a]"), key("a.toml", toml, "bin"), key("a.toml", toml, "bin.1")],
+        [(3, 6), (8, 12), (11, 12)]
+    );
+    let yaml = "é:\n  empty:\n  run: |\n    a\n\n  steps:\n  - x: [\n    1\n  ]\n  # Why.\n  - y: 2\n---\nz: 1\n";
+    let found = ["é", "empty", "run", "steps.0", "steps[1].y", "z"].map(|query| key("a.yml", yaml, query));
+    assert_eq!(found, [(1, 11), (2, 2), (3, 4), (7, 9), (11, 11), (13, 13)]);
+}

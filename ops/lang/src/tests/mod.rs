@@ -1,6 +1,10 @@
 mod edits;
+mod guard;
 mod lookups;
+mod notebooks;
+mod outliner;
 mod outlines;
+mod patterns;
 mod robustness;
 
 use super::{Language, Outline};

@@ -1,9 +1,9 @@
 use super::outline;
 use super::outlines::fixtures;
-use crate::{Change, Place, Syntax};
+use crate::{Change, Place, syntax};
 
 fn problem(path: &str, text: &str) -> Option<String> {
-    Syntax::of(path, text).unwrap().check(text).map(|problem| problem.message)
+    syntax::check(path, text).map(|problem| problem.message)
 }
 
 #[test]
@@ -22,7 +22,6 @@ fn deep_nesting_overflows_no_stack() {
     }
     let just_allowed = format!("x = {}1{}\n", "(-".repeat(9_000), ")".repeat(9_000));
     assert_eq!(outline("a.py", &just_allowed).symbols().count(), 1);
-    assert_eq!(problem("a.js", &nested("[", "]")), None);
     assert!(problem("A.java", &nested("a<", "")).is_some());
     assert!(outline("a.js", &("function f() {".repeat(30_000) + &"}".repeat(30_000))).symbols().count() > 0);
     assert_eq!(problem("a.json", &nested("[", "]")[4..]), None);
@@ -46,17 +45,29 @@ fn a_long_flat_table_is_not_deep() {
 }
 
 #[test]
-fn a_return_that_slipped_out_of_its_function_is_a_problem() {
-    assert_eq!(problem("a.py", "def f():\n    a()\nreturn 1\n").unwrap(), "'return' outside a function");
-    assert_eq!(problem("a.py", "def f():\n    for a in b:\n        if a:\n            break\n    return 1\n"), None);
+fn parsers_that_recurse_are_given_only_what_their_stack_can_take() {
+    let scripts =
+        [("(", ")"), ("[", "]"), ("{a:", "}"), ("!", ""), ("a=>", ""), ("new ", ""), ("`${", "}`"), ("f(", ")")];
+    let rust = [("(", ")"), ("{", "}"), ("!", ""), ("||", ""), ("if a {1} else ", ""), ("&", "")];
+    let shapes = scripts.map(|shape| ("a.ts", "", shape, "")).into_iter();
+    for (path, head, (open, close), tail) in shapes.chain(rust.map(|shape| ("a.rs", "fn f() {", shape, "}"))) {
+        for depth in [1400, 2900, 5900, 20_000] {
+            let text = format!("{head}x = {}{{}}{}{tail}\n", open.repeat(depth), close.repeat(depth));
+            let severity = syntax::check(path, &text).map(|problem| problem.severity);
+            assert!(severity <= Some(forge_core::Severity::Note), "{path} with {depth} of {open}");
+        }
+    }
+    assert_eq!(problem("a.xml", &("<a>".repeat(30_000) + &"</a>".repeat(30_000))), None);
+    assert!(problem("a.yml", &"[".repeat(30_000)).is_some() && problem("a.ipynb", &"[".repeat(30_000)).is_some());
 }
 
 #[test]
-fn json_may_have_comments_where_its_readers_allow_them() {
-    let relaxed = "{\n  // é\n  \"a\": \"//,]\", /* b */\n}\n";
-    assert_eq!(Syntax::of("tsconfig.app.json", "{}").unwrap().check(relaxed), None);
-    assert!(Syntax::of("package.json", "{}").unwrap().check(relaxed).is_some());
-    assert!(problem("a.jsonc", "{ // a\n \"a\": 1 \"b\": 2 }").is_some());
+fn a_table_of_numbers_is_passed_over_and_what_follows_it_is_found() {
+    let text =
+        format!("int font[] = {{\n{}}};\nint after(void) {{}}\n", "  0x1f, -2, /* a */ {3, 4.5f},\n".repeat(100_000));
+    let outline = outline("a.h", &text);
+    assert!(!outline.has_errors());
+    assert_eq!(&text[outline.find("after").unwrap().span.clone()], "int after(void) {}");
 }
 
 #[test]
@@ -66,6 +77,10 @@ fn every_edit_to_a_torn_fixture_is_refused_or_in_range() {
         for (cut, _) in text.char_indices().step_by(23) {
             for torn in [&text[..cut], &text[cut..]] {
                 let outline = outline(&fixture.file, torn);
+                assert!(
+                    syntax::check(&fixture.file, torn)
+                        .is_none_or(|problem| problem.line <= torn.lines().count().max(1))
+                );
                 for symbol in outline.symbols().rev().take(2) {
                     let body = &text[cut..text.ceil_char_boundary(cut + 40)];
                     let inserts = [Place::Before, Place::After, Place::Start, Place::End];

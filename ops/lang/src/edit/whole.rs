@@ -1,0 +1,77 @@
+//! Telling a whole definition from what is only the inside of one.
+
+use std::ops::Range;
+
+use crate::layout::{after, before, is_word, line_end, skip_space, slice};
+use crate::outline::{Kind, Outline, Symbol};
+
+/// Among a class's members, `if (a) {…}` reads as a method.
+const STATEMENT_WORDS: [&str; 7] = ["if", "while", "for", "foreach", "switch", "using", "lock"];
+
+/// Whether the `code` of `new`, whose outermost symbols are `definitions`, may stand in the place of `symbol`.
+pub(super) fn is_whole(
+    old: &Outline,
+    symbol: &Symbol,
+    new: &Outline,
+    code: Range<usize>,
+    definitions: &[&Symbol],
+) -> bool {
+    let definitions: Vec<&Symbol> = definitions.iter().copied().filter(|it| !is_statement(new, it)).collect();
+    let is_value = |it: &Symbol| it.kind == Kind::Value;
+    // A function's statements may well assign to its name.
+    if definitions.iter().any(|it| it.name == symbol.name && (is_value(symbol) || !is_value(it))) {
+        return true;
+    }
+    if starts_alike(old, symbol, new, code.start) {
+        return true;
+    }
+    let is_container = |it: &Symbol| matches!(it.kind, Kind::Type | Kind::Module | Kind::Extension);
+    let takes_over = |it: &&Symbol| match symbol.kind {
+        _ if it.name == symbol.name => true,
+        Kind::Value => true,
+        Kind::Function => !is_value(it),
+        _ => is_container(it),
+    };
+    let has_name =
+        |range: &Range<usize>| slice(new.text, range.clone()).split(|c| !is_word(c)).any(|it| it == symbol.name);
+    let has_heir = definitions.iter().any(takes_over) || new.imports.iter().any(has_name);
+    has_heir && only_defines(new, code, &definitions)
+}
+
+fn is_statement(new: &Outline, symbol: &Symbol) -> bool {
+    let is_bare = symbol.core == symbol.name_at;
+    let is_call = symbol.prototype && before(new.text, symbol.code_end).trim_end_matches(';').ends_with(')');
+    is_bare && (is_call || STATEMENT_WORDS.contains(&symbol.name.as_str()))
+}
+
+/// Whether code in which no definition was found still starts as the old one did: with the same word before its name.
+fn starts_alike(old: &Outline, symbol: &Symbol, new: &Outline, start: usize) -> bool {
+    let last_word = |lead: &str| lead.split_whitespace().next_back().unwrap_or_default().to_owned();
+    let (_, core) = new.head_from(start);
+    let line = slice(new.text, core..line_end(new.text, core));
+    let old_word = last_word(slice(old.text, symbol.core..symbol.name_at));
+    line.match_indices(&symbol.name).any(|(at, name)| {
+        let rest = after(line, at + name.len());
+        let opens_block = new.has_errors && line.trim_end().ends_with('{');
+        let is_named_so = !old_word.is_empty() || rest.starts_with(':') || opens_block;
+        !rest.starts_with(is_word) && last_word(before(line, at)) == old_word && is_named_so
+    })
+}
+
+/// Whether all of the code is definitions, imports and comments.
+fn only_defines(new: &Outline, code: Range<usize>, definitions: &[&Symbol]) -> bool {
+    let mut covered: Vec<Range<usize>> = definitions.iter().map(|it| it.span.clone()).collect();
+    covered.extend(new.trivia.iter().map(|(_, range)| range.clone()));
+    covered
+        .extend(new.imports.iter().map(|it| crate::layout::line_start(new.text, it.start)..line_end(new.text, it.end)));
+    covered.sort_by_key(|range| range.start);
+    let mut at = code.start;
+    for range in covered {
+        if range.start <= at {
+            at = at.max(skip_space(new.text, range.end));
+            at = skip_space(new.text, at + usize::from(after(new.text, at).starts_with([';', ','])));
+        }
+    }
+    let exports = |line: &str| line.trim().is_empty() || line.starts_with("export {");
+    at >= code.end || slice(new.text, at..code.end).lines().all(exports)
+}

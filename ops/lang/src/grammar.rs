@@ -1,0 +1,152 @@
+//! A tree-sitter grammar, with what it takes to parse real files with it.
+
+use std::borrow::Cow;
+use std::ops::ControlFlow;
+use std::sync::LazyLock;
+use std::time::{Duration, Instant};
+
+use regex::Regex;
+use tree_sitter::{Node, ParseOptions, ParseState, Parser, Tree};
+
+use crate::rules::{Rule, Rules};
+use crate::tree::Walk;
+
+/// A list of numbers that is longer than this is data, which no symbol is in.
+const TABLE_BYTES: usize = 16 << 10;
+
+pub(crate) struct Grammar {
+    pub load: fn() -> tree_sitter::Language,
+    pub rules: &'static [Rules],
+    /// The text with blanks in place of what is not code.
+    pub code: fn(&str) -> Cow<str>,
+    /// Whether the text is free of what would crash or stall the grammar.
+    pub can_take: fn(&str) -> bool,
+    /// Patterns whose groups match valid text that the grammar does not know, each with the byte to read it as.
+    pub unknown_syntax: &'static [(&'static str, &'static str)],
+    /// What starts a variable's name without being part of it.
+    pub sigil: &'static [char],
+    /// How statements start that must stay first in a body.
+    pub prologue: &'static [&'static str],
+    /// How comments start that do an attribute's work.
+    pub directives: &'static [&'static str],
+    /// Picks the statement that gives a function its value without `return`.
+    pub tail: Option<PickTail>,
+    /// The kind of node in which a macro's arguments are left unparsed.
+    pub macro_arguments: Option<&'static str>,
+}
+
+type PickTail = for<'n> fn(&Walk, Node, &[Node<'n>]) -> Option<Node<'n>>;
+
+impl Grammar {
+    pub const fn new(load: fn() -> tree_sitter::Language, rules: &'static [Rules]) -> Grammar {
+        Grammar {
+            load,
+            rules,
+            code: |text| Cow::Borrowed(text),
+            can_take: |_| true,
+            unknown_syntax: &[],
+            sigil: &[],
+            prologue: &[],
+            directives: &[],
+            tail: None,
+            macro_arguments: None,
+        }
+    }
+
+    /// Parses the text, and if that fails, tries again with filler over the valid syntax that the grammar lacks.
+    pub fn parse(&self, text: &str) -> Option<Tree> {
+        let code = (self.code)(text);
+        let code = without_tables(&code);
+        if !(self.can_take)(&code) {
+            return None;
+        }
+        let tree = self.parse_as_is(&code)?;
+        if !tree.root_node().has_error() {
+            return Some(tree);
+        }
+        let mut known = code.to_string();
+        for (unknown, filler) in self.unknown_syntax {
+            for found in Regex::new(unknown).ok()?.captures_iter(&code) {
+                for words in found.iter().skip(1).flatten() {
+                    known.replace_range(words.range(), &filler.repeat(words.len()));
+                }
+            }
+        }
+        if known == code { Some(tree) } else { self.parse_as_is(&known) }
+    }
+
+    fn parse_as_is(&self, text: &str) -> Option<Tree> {
+        let mut parser = Parser::new();
+        parser.set_language(&(self.load)()).ok()?;
+        // Nonsense can take quadratic time, in error recovery or in a scanner. Code needs a twentieth of this.
+        let deadline = Instant::now() + Duration::from_micros(2_000_000 + 4 * text.len() as u64);
+        let mut progress = |_: &ParseState| {
+            if Instant::now() < deadline { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+        };
+        // Some grammars need the last line to be ended.
+        let mut chunk = |at: usize, _| match text.as_bytes().get(at..) {
+            Some([]) if !text.ends_with('\n') => b"\n".as_slice(),
+            rest => rest.unwrap_or_default(),
+        };
+        parser.parse_with_options(&mut chunk, None, Some(ParseOptions::new().progress_callback(&mut progress)))
+    }
+
+    /// The rules for each node kind, indexed by its id. Matching ids needs no query to be compiled.
+    pub fn rules_by_kind(&self) -> Vec<Vec<Rule>> {
+        let language = (self.load)();
+        let mut by_kind = vec![Vec::new(); language.node_kind_count()];
+        for (rule, kinds) in self.rules.iter().copied().flatten() {
+            let ids = kinds.split(' ').map(|kind| language.id_for_node_kind(kind, true)).filter(|id| *id != 0);
+            ids.for_each(|id| by_kind.get_mut(usize::from(id)).into_iter().for_each(|rules| rules.push(*rule)));
+        }
+        by_kind
+    }
+}
+
+/// The text with blanks over the middle of each long list of numbers, or of rows of them, such as a font in a C header.
+/// A grammar takes seconds for each megabyte of those.
+fn without_tables(text: &str) -> Cow<'_, str> {
+    static ENTRIES: LazyLock<Option<Regex>> = LazyLock::new(|| {
+        let gap = r"(?:\s|/\*[\w\s.,:+=-]*\*/|//[\w .,:+=-]*\n)*";
+        let number = r"[+-]?\.?\d[\w.+-]*";
+        let row = format!(r"\{{(?:{gap}{number}{gap},?)*{gap}\}}|\[(?:{gap}{number}{gap},?)*{gap}\]");
+        Regex::new(&format!("(?-u),((?:{gap}(?:{number}|{row}){gap},)+)")).ok()
+    });
+    let has_many_commas = || memchr::memchr_iter(b',', text.as_bytes()).nth(TABLE_BYTES / 4).is_some();
+    let mut code = Cow::Borrowed(text);
+    if let Some(entries) = has_many_commas().then(|| ENTRIES.as_ref()).flatten() {
+        for table in entries.find_iter(text).filter(|table| table.len() > TABLE_BYTES) {
+            code.to_mut().replace_range(table.start() + 1..table.end(), &blanked(&table.as_str()[1..]));
+        }
+    }
+    code
+}
+
+/// As many bytes and lines of white space.
+pub(crate) fn blanked(text: &str) -> String {
+    text.bytes().map(|byte| if byte == b'\n' { '\n' } else { ' ' }).collect()
+}
+
+/// Shows `visit` each node, in order, with its ancestors from the root down. Depth costs neither stack nor time.
+pub(crate) fn visit_nodes<'n>(tree: &'n Tree, mut visit: impl FnMut(Node<'n>, &mut Vec<Node<'n>>)) {
+    let mut ancestors = Vec::new();
+    let mut cursor = tree.walk();
+    loop {
+        let node = cursor.node();
+        visit(node, &mut ancestors);
+        if cursor.goto_first_child() {
+            ancestors.push(node);
+            continue;
+        }
+        while !cursor.goto_next_sibling() {
+            if !cursor.goto_parent() {
+                return;
+            }
+            ancestors.pop();
+        }
+    }
+}
+
+pub(crate) fn children(node: Node<'_>) -> impl DoubleEndedIterator<Item = Node<'_>> {
+    node.children(&mut node.walk()).collect::<Vec<_>>().into_iter()
+}

@@ -1,0 +1,171 @@
+//! The symbols of JSON, YAML and TOML are their keys. An item of a list, if it has keys, goes by its place from 0.
+
+use std::ops::Range;
+
+use jsonc_parser::ast::Value;
+use jsonc_parser::common::Ranged;
+use saphyr_parser::{Event, Span};
+use toml::de::{DeTable, DeValue};
+
+use crate::formats::{self, Json};
+use crate::layout::{LineIndex, skip_blanks, skip_space_back};
+use crate::outline::{Kind, MAX_NESTING, Outline, Symbol};
+
+struct Key {
+    name: String,
+    /// From the key to the end of its value.
+    span: Range<usize>,
+    /// Where a value that holds more keys starts.
+    children_at: Option<usize>,
+    children: Vec<Key>,
+}
+
+fn add(outline: &mut Outline, keys: Vec<Key>, parent: Option<usize>, scope: &[String]) {
+    for Key { name, span, children_at, children } in keys {
+        let index = outline.symbols.len();
+        let inner_scope = if children.is_empty() { Vec::new() } else { [scope, std::slice::from_ref(&name)].concat() };
+        outline.symbols.push(Symbol {
+            name,
+            scope: scope.to_vec(),
+            kind: Kind::Key,
+            name_at: span.start,
+            signature_end: children_at.unwrap_or(span.end),
+            span,
+            depth: scope.len(),
+            parent,
+            ..Symbol::default()
+        });
+        if scope.len() < MAX_NESTING {
+            add(outline, children, Some(index), &inner_scope);
+        }
+    }
+}
+
+pub(crate) fn read_json(outline: &mut Outline) {
+    match formats::json(outline.text, Json::Loose) {
+        Ok(value) => add(outline, value.as_ref().map(json_keys).unwrap_or_default(), None, &[]),
+        Err(_) => outline.has_errors = true,
+    }
+}
+
+fn json_keys(value: &Value) -> Vec<Key> {
+    let is_container = |value: &Value| matches!(value, Value::Object(_) | Value::Array(_));
+    let key = |name: String, start: usize, value: &Value| Key {
+        name,
+        span: start..value.end(),
+        children_at: is_container(value).then(|| value.start()),
+        children: json_keys(value),
+    };
+    match value {
+        Value::Object(object) => {
+            object.properties.iter().map(|it| key(it.name.as_str().to_owned(), it.name.start(), &it.value)).collect()
+        }
+        Value::Array(array) => {
+            let items = array.elements.iter().enumerate().filter(|(_, item)| is_container(item));
+            items.map(|(index, item)| key(index.to_string(), item.start(), item)).collect()
+        }
+        _ => Vec::new(),
+    }
+}
+
+pub(crate) fn read_toml(outline: &mut Outline) {
+    let (table, errors) = DeTable::parse_recoverable(outline.text);
+    outline.has_errors = !errors.is_empty();
+    add(outline, toml_keys(table.get_ref()), None, &[]);
+}
+
+fn toml_keys(table: &DeTable) -> Vec<Key> {
+    let mut keys: Vec<Key> =
+        table.iter().map(|(name, value)| toml_key(name.get_ref().to_string(), name.span(), value)).collect();
+    keys.sort_by_key(|key| key.span.start);
+    keys
+}
+
+/// A table reaches from its first mention to its last, wherever its parts are.
+fn toml_key(name: String, written: Range<usize>, value: &toml::Spanned<DeValue>) -> Key {
+    let children = match value.get_ref() {
+        DeValue::Table(table) => toml_keys(table),
+        DeValue::Array(items) => {
+            let tables = items.iter().enumerate().filter(|(_, item)| item.get_ref().is_table());
+            tables.map(|(index, item)| toml_key(index.to_string(), item.span(), item)).collect()
+        }
+        _ => Vec::new(),
+    };
+    let own = written.start.min(value.span().start)..written.end.max(value.span().end);
+    let span = children.iter().fold(own, |span, child| span.start.min(child.span.start)..span.end.max(child.span.end));
+    Key { name, children_at: children.first().map(|first| first.span.start), span, children }
+}
+
+pub(crate) fn read_yaml(outline: &mut Outline) {
+    let (text, lines) = (outline.text, LineIndex::new(outline.text));
+    match formats::read_yaml(text, |reader: &mut YamlReader, event, span| reader.take(text, &lines, event, span)) {
+        Ok(reader) => add(outline, reader.documents, None, &[]),
+        Err(_) => outline.has_errors = true,
+    }
+}
+
+/// Builds keys from the events of a YAML parser. Their spans are whole lines.
+#[derive(Default)]
+struct YamlReader {
+    documents: Vec<Key>,
+    open: Vec<Collection>,
+    /// Where the last line ends that has some of a value.
+    end: usize,
+}
+
+#[derive(Default)]
+struct Collection {
+    is_list: bool,
+    start: usize,
+    /// How many keys, values or items it has had.
+    nodes: usize,
+    keys: Vec<Key>,
+}
+
+impl YamlReader {
+    fn take(&mut self, text: &str, lines: &LineIndex, event: Event, span: Span) {
+        let start = skip_blanks(text, lines.start(span.start.line()));
+        let is_empty_value = matches!(&event, Event::Scalar(value, saphyr_parser::ScalarStyle::Plain, ..) if value.is_empty() || value == "~");
+        let is_end = matches!(event, Event::MappingEnd | Event::SequenceEnd);
+        let has_text =
+            matches!(event, Event::Scalar(..) | Event::Alias(_)) && !is_empty_value || is_end && !span.is_empty();
+        if has_text {
+            // A block of text ends only where the next line's content starts.
+            let last_line = lines.start(span.end.line());
+            let reaches_content = last_line + span.end.col() > skip_blanks(text, last_line);
+            let next_line = if reaches_content { lines.start(span.end.line() + 1) } else { last_line };
+            self.end = self.end.max(skip_space_back(text, next_line));
+        }
+        match event {
+            Event::MappingStart(..) => self.open.push(Collection { start, ..Collection::default() }),
+            Event::SequenceStart(..) => self.open.push(Collection { start, is_list: true, ..Collection::default() }),
+            Event::MappingEnd | Event::SequenceEnd => {
+                let done = self.open.pop().unwrap_or_default();
+                self.add_node("", done.start, Some(done.keys));
+            }
+            Event::Scalar(value, ..) => self.add_node(&value, start, None),
+            Event::Alias(_) => self.add_node("", start, None),
+            _ => {}
+        }
+    }
+
+    fn add_node(&mut self, scalar: &str, start: usize, children: Option<Vec<Key>>) {
+        let Some(outer) = self.open.last_mut() else { return self.documents.extend(children.unwrap_or_default()) };
+        let key =
+            |name: String| Key { name, span: start..self.end.max(start), children_at: None, children: Vec::new() };
+        let is_value = outer.is_list || outer.nodes % 2 == 1;
+        if !is_value {
+            outer.keys.push(key(scalar.to_owned()));
+        } else if outer.is_list && children.is_some() {
+            outer.keys.push(key(outer.nodes.to_string()));
+        }
+        let has_key = is_value && (!outer.is_list || children.is_some());
+        if let Some(last) = outer.keys.last_mut().filter(|_| has_key) {
+            last.children_at =
+                (children.is_some() && start > last.span.start).then_some(start).or(outer.is_list.then_some(start));
+            last.span.end = self.end.max(last.span.end);
+            last.children = children.unwrap_or_default();
+        }
+        outer.nodes += 1;
+    }
+}

@@ -1,0 +1,228 @@
+//! A Jupyter notebook as its cells, and edits to cells as edits to its JSON that leave all other bytes alone.
+
+use std::ops::Range;
+
+use forge_core::Edit;
+use jsonc_parser::ast::{Array, Object, Value};
+use jsonc_parser::common::Ranged;
+
+use crate::formats::{self, Json};
+use crate::layout::{indent_at, skip_space, skip_space_back, slice, starts_line};
+use crate::table::extension;
+
+#[derive(Debug, thiserror::Error)]
+#[error("{message}")]
+pub struct NotebookError {
+    pub at: usize,
+    message: String,
+}
+
+pub struct Notebook<'t> {
+    text: &'t str,
+    cells: Vec<Cell>,
+    /// Between the brackets of the list of cells.
+    list: Range<usize>,
+    is_python: bool,
+    /// From format 4.5 on, each cell has an id.
+    has_ids: bool,
+}
+
+pub struct Cell {
+    /// Counted from 1.
+    pub number: usize,
+    /// `code`, `markdown` or `raw`.
+    pub kind: String,
+    pub source: String,
+    /// The text of each output. A picture is only named.
+    pub outputs: Vec<String>,
+    id: String,
+    whole: Range<usize>,
+    /// The JSON of its source, and of each string in that if it is a list.
+    source_json: Range<usize>,
+    line_jsons: Vec<Range<usize>>,
+}
+
+fn span(node: &impl Ranged) -> Range<usize> {
+    node.start()..node.end()
+}
+
+fn field<'o, 't>(object: &'o Object<'t>, name: &str) -> Option<&'o Value<'t>> {
+    object.get(name).map(|property| &property.value)
+}
+
+/// A string, which may be written as a list of its lines.
+fn string(value: &Value) -> Option<String> {
+    match value {
+        Value::StringLit(string) => Some(string.value.to_string()),
+        Value::Array(lines) => lines.elements.iter().map(|line| Some(&*line.as_string_lit()?.value)).collect(),
+        _ => None,
+    }
+}
+
+fn string_field(object: &Object, name: &str) -> Option<String> {
+    string(field(object, name)?)
+}
+
+impl<'t> Notebook<'t> {
+    pub fn is_at(path: &str) -> bool {
+        extension(path) == "ipynb"
+    }
+
+    pub fn parse(text: &'t str) -> Result<Self, NotebookError> {
+        let value = formats::json(text, Json::Python);
+        let value =
+            value.map_err(|error| NotebookError { at: error.range().start, message: error.kind().to_string() })?;
+        let top = value.as_ref().and_then(Value::as_object);
+        let Some((top, list)) = top.and_then(|top| Some((top, top.get_array("cells")?))) else {
+            return Err(NotebookError { at: 0, message: "a notebook needs a list of \"cells\"".to_owned() });
+        };
+        let read = |(cell, number)| {
+            Cell::read(cell, number).ok_or_else(|| NotebookError {
+                at: cell.start(),
+                message: format!("cell {number} needs a \"cell_type\" and a \"source\""),
+            })
+        };
+        let metadata = top.get_object("metadata");
+        let named_in = |part, name| string_field(metadata?.get_object(part)?, name);
+        let language = named_in("language_info", "name").or_else(|| named_in("kernelspec", "language"));
+        let language = language.or_else(|| named_in("kernelspec", "name"));
+        Ok(Notebook {
+            text,
+            cells: list.elements.iter().zip(1..).map(read).collect::<Result<_, _>>()?,
+            list: list.start() + 1..list.end() - 1,
+            is_python: language.is_none_or(|name| name.to_lowercase().starts_with("python")),
+            has_ids: top
+                .get_number("nbformat_minor")
+                .is_some_and(|minor| minor.value.parse().is_ok_and(|it: u32| it >= 5)),
+        })
+    }
+
+    pub fn cells(&self) -> &[Cell] {
+        &self.cells
+    }
+
+    pub fn is_python(&self) -> bool {
+        self.is_python
+    }
+
+    /// The edit that gives a cell another source. Lines that stay keep their spelling.
+    pub fn set_source(&self, cell: &Cell, source: &str) -> Edit {
+        let text = self.text;
+        if slice(text, cell.source_json.clone()).starts_with('"') {
+            return Edit::new(cell.source_json.clone(), quoted(source));
+        }
+        let spellings = cell.line_jsons.iter().map(|range| slice(text, range.clone()));
+        let spellings: std::collections::HashMap<String, &str> =
+            spellings.filter_map(|json| Some((serde_json::from_str(json).ok()?, json))).collect();
+        let spell = |line: &str| spellings.get(line).map_or_else(|| quoted(line), |json| (*json).to_owned());
+        let lines: Vec<String> = source.split_inclusive('\n').map(spell).collect();
+        let own_line =
+            cell.line_jsons.first().map_or(starts_line(text, cell.whole.start), |first| starts_line(text, first.start));
+        let indent = own_line.then(|| indent_at(text, cell.source_json.start));
+        Edit::new(cell.source_json.clone(), self.bracketed("[", &lines, "]", indent))
+    }
+
+    /// The edit that removes a cell, with its outputs.
+    pub fn remove(&self, cell: &Cell) -> Edit {
+        let earlier = cell.number.checked_sub(2).and_then(|index| self.cells.get(index));
+        let range = match (earlier, self.cells.get(cell.number)) {
+            (_, Some(next)) => cell.whole.start..next.whole.start,
+            (Some(earlier), None) => earlier.whole.end..cell.whole.end,
+            (None, None) => self.list.clone(),
+        };
+        Edit::new(range, "")
+    }
+
+    /// The edit that adds a cell after the first `count`.
+    pub fn insert(&self, count: usize, kind: &str, source: &str) -> Edit {
+        let text = self.text;
+        let outer = indent_at(text, self.list.start);
+        let is_spread = self.cells.first().map_or(!outer.is_empty(), |first| starts_line(text, first.whole.start));
+        let indent = is_spread.then(|| format!("{outer}{}", self.unit()));
+        let inner = indent.as_ref().map(|indent| format!("{indent}{}", self.unit()));
+        let lines: Vec<String> = source.split_inclusive('\n').map(quoted).collect();
+        let is_code = kind == "code";
+        let fields = [
+            Some(format!("\"cell_type\": {}", quoted(kind))),
+            is_code.then(|| "\"execution_count\": null".to_owned()),
+            self.has_ids.then(|| format!("\"id\": \"{}\"", self.unused_id())),
+            Some("\"metadata\": {}".to_owned()),
+            is_code.then(|| "\"outputs\": []".to_owned()),
+            Some(format!("\"source\": {}", self.bracketed("[", &lines, "]", inner.as_deref()))),
+        ];
+        let fields: Vec<String> = fields.into_iter().flatten().collect();
+        let cell = self.bracketed("{", &fields, "}", indent.as_deref());
+        let gap = indent.map(|indent| format!("\n{indent}")).unwrap_or_default();
+        if self.cells.is_empty() {
+            Edit::new(self.list.clone(), self.bracketed("", &[cell], "", is_spread.then_some(outer)))
+        } else if count == 0 {
+            let at = skip_space(text, self.list.start);
+            Edit::new(at..at, format!("{cell},{gap}"))
+        } else {
+            let at =
+                self.cells.get(count - 1).map_or(skip_space_back(text, self.list.end), |earlier| earlier.whole.end);
+            Edit::new(at..at, format!(",{gap}{cell}"))
+        }
+    }
+
+    fn unit(&self) -> &str {
+        indent_at(self.text, self.list.start)
+    }
+
+    /// A JSON list or object: on one line, or with a line for each item under a line at `indent`.
+    fn bracketed(&self, open: &str, items: &[String], close: &str, indent: Option<&str>) -> String {
+        match indent.filter(|_| !items.is_empty()) {
+            Some(indent) => {
+                let gap = format!("\n{indent}{}", self.unit());
+                format!("{open}{gap}{}\n{indent}{close}", items.join(&format!(",{gap}")))
+            }
+            None => format!("{open}{}{close}", items.join(", ")),
+        }
+    }
+
+    fn unused_id(&self) -> String {
+        let mut ids = (self.cells.len() + 1..).map(|number| format!("cell-{number}"));
+        ids.find(|id| self.cells.iter().all(|cell| cell.id != *id)).unwrap_or_default()
+    }
+}
+
+fn quoted(text: &str) -> String {
+    serde_json::Value::from(text).to_string()
+}
+
+impl Cell {
+    fn read(value: &Value, number: usize) -> Option<Cell> {
+        let cell = value.as_object()?;
+        let source = field(cell, "source")?;
+        let items =
+            |list: Option<&'_ Array>| list.map(|list| list.elements.iter().map(span).collect()).unwrap_or_default();
+        let outputs = cell.get_array("outputs").into_iter().flat_map(|outputs| &outputs.elements);
+        Some(Cell {
+            number,
+            kind: string_field(cell, "cell_type")?,
+            source: string(source)?,
+            outputs: outputs.filter_map(|output| output_text(output.as_object()?)).collect(),
+            id: string_field(cell, "id").unwrap_or_default(),
+            whole: span(cell),
+            source_json: span(source),
+            line_jsons: items(source.as_array()),
+        })
+    }
+
+    /// Where in the JSON a line of the source is.
+    pub(crate) fn offset_of_line(&self, line: usize) -> usize {
+        self.line_jsons.get(line - 1).unwrap_or(&self.source_json).start
+    }
+}
+
+fn output_text(output: &Object) -> Option<String> {
+    if let Some(name) = string_field(output, "ename") {
+        return Some(format!("{name}: {}", string_field(output, "evalue").unwrap_or_default()));
+    }
+    let Some(data) = output.get_object("data") else { return string_field(output, "text") };
+    let mut kinds = data.properties.iter().map(|it| it.name.as_str());
+    match (kinds.clone().find(|kind| kind.starts_with("image/")), string_field(data, "text/plain")) {
+        (None, Some(text)) => Some(text),
+        (picture, _) => Some(format!("[{}]", picture.or(kinds.next())?)),
+    }
+}

@@ -1,0 +1,212 @@
+//! Outlining a large text again after a small change, without parsing all of it.
+//!
+//! Runs of definitions that the change did not touch are cut out, but for the first and the last of each. What is left
+//! is parsed. If those two come out as they were, so would the ones between, and these are put back from memory.
+
+use std::collections::{HashMap, HashSet};
+use std::ops::Range;
+
+use crate::layout::{ends_line, line_end, skip_space, slice, starts_line};
+use crate::lookup;
+use crate::outline::{Kind, Outline, Symbol};
+use crate::table::Language;
+
+/// Remembers the last text that it outlined. It gives what [`Language::outline`] would.
+#[derive(Default)]
+pub struct Outliner {
+    last: Option<(String, Outline<'static>)>,
+}
+
+/// Lines that are left out of the text that is parsed.
+struct Cut {
+    /// From the end of one line to the end of another, in the old text.
+    range: Range<usize>,
+    /// Where that starts in the new text.
+    new_start: usize,
+    /// The old symbols in it, by index.
+    symbols: Range<usize>,
+    /// The siblings on either side, which stay.
+    anchors: [usize; 2],
+}
+
+impl Outliner {
+    pub fn with<T>(&mut self, language: &'static Language, text: &str, work: impl FnOnce(&Outline) -> T) -> T {
+        let last = self.last.take().filter(|(_, outline)| std::ptr::eq(outline.language, language));
+        let refreshed = last.and_then(|(old_text, outline)| refresh(outline.over(&old_text), text));
+        let outline = refreshed.unwrap_or_else(|| language.outline(text));
+        let result = work(&outline);
+        self.last = Some((text.to_owned(), outline.over("")));
+        result
+    }
+}
+
+fn refresh<'t>(mut old: Outline, text: &'t str) -> Option<Outline<'t>> {
+    if old.text == text {
+        return Some(old.over(text));
+    }
+    if old.has_errors || !old.language.is_code() && !old.language.is_prose() {
+        return None;
+    }
+    let cuts = cuts(&old, text);
+    if cuts.is_empty() {
+        return None;
+    }
+    let (reduced, gaps) = reduce(text, &cuts);
+    let mut new = old.language.outline(&reduced).over(text);
+    if new.has_errors {
+        return None;
+    }
+    new.move_offsets(|at| {
+        at + gaps.get(gaps.partition_point(|(gap, _)| *gap < at).wrapping_sub(1)).map_or(0, |(_, total)| *total)
+    });
+    let parents = parents_of_cuts(&old, &new, &cuts)?;
+
+    let mut renamed: HashSet<String> = new.symbols.iter().map(|symbol| symbol.name.clone()).collect();
+    let mut start = 0;
+    for kept_out in cuts.iter().map(|cut| cut.symbols.clone()).chain(std::iter::once(old.symbols.len()..0)) {
+        renamed.extend(old.symbols.get(start..kept_out.start)?.iter().map(|symbol| symbol.name.clone()));
+        start = kept_out.end;
+    }
+    new.symbols = merge(std::mem::take(&mut old.symbols), std::mem::take(&mut new.symbols), &cuts, &parents);
+    lookup::label(new.symbols.iter_mut().filter(|symbol| renamed.contains(&symbol.name)).collect());
+    restore(&mut new.trivia, old.trivia, &cuts, |(_, range)| range);
+    restore(&mut new.strings, old.strings, &cuts, |range| range);
+    restore(&mut new.imports, old.imports, &cuts, |range| range);
+    for mut reference in old.references {
+        if let Some(cut) = cut_at(&cuts, reference.at) {
+            reference.at = cut.moved(reference.at);
+            new.references.push(reference);
+        }
+    }
+    new.references.sort_by_key(|reference| reference.at);
+    Some(new)
+}
+
+/// The part of `old` outside what it has in common with `new` at either end.
+fn changed_part(old: &[u8], new: &[u8]) -> Range<usize> {
+    const BLOCK: usize = 256;
+    let same = |(a, b): &(&[u8], &[u8])| a == b;
+    let start = BLOCK * old.chunks_exact(BLOCK).zip(new.chunks_exact(BLOCK)).take_while(same).count();
+    let tail =
+        BLOCK * old[start..].rchunks_exact(BLOCK).zip(new[start..].rchunks_exact(BLOCK)).take_while(same).count();
+    start..old.len() - tail
+}
+
+/// In order.
+fn cuts(old: &Outline, text: &str) -> Vec<Cut> {
+    let (symbols, old_text) = (&old.symbols, old.text);
+    let changed = changed_part(old_text.as_bytes(), text.as_bytes());
+    let is_untouched = |range: Range<usize>| range.end < changed.start || range.start > changed.end;
+    let past_members =
+        |index: usize| index + 1 + symbols[index + 1..].iter().take_while(|it| it.depth > symbols[index].depth).count();
+    let next_in_run = |index: &usize| {
+        let next = past_members(*index);
+        let (this, sibling) = (&symbols[*index], symbols.get(next)?);
+        let mut at = skip_space(old_text, this.span.end);
+        while let Some(comment) = old.comment_at(at).filter(|_| at < sibling.span.start) {
+            at = skip_space(old_text, comment.end);
+        }
+        let is_adjacent = sibling.parent == this.parent && at == sibling.span.start;
+        let have_own_lines = ends_line(old_text, this.span.end) && starts_line(old_text, at);
+        (is_adjacent && have_own_lines && is_untouched(this.span.start..sibling.span.end)).then_some(next)
+    };
+
+    let mut cuts = Vec::new();
+    let mut is_cut = vec![false; symbols.len()];
+    for first in 0..symbols.len() {
+        if is_cut[first] {
+            continue;
+        }
+        let run: Vec<usize> = std::iter::successors(Some(first), next_in_run).collect();
+        let [_, second, ..] = run[..] else { continue };
+        let [_, .., last_cut, last] = run[..] else { continue };
+        let range = line_end(old_text, symbols[first].span.end)..line_end(old_text, symbols[last_cut].span.end);
+        let new_start = if range.end < changed.start { range.start } else { range.start + text.len() - old_text.len() };
+        is_cut[second..last].fill(true);
+        cuts.push(Cut { range, new_start, symbols: second..last, anchors: [first, last] });
+    }
+    cuts.sort_by_key(|cut| cut.range.start);
+    cuts
+}
+
+/// The text without the cuts; and where each was in that, with how many bytes are missing up to there.
+fn reduce(text: &str, cuts: &[Cut]) -> (String, Vec<(usize, usize)>) {
+    let mut reduced = String::new();
+    let mut gaps = Vec::new();
+    let mut copied = 0;
+    for cut in cuts {
+        reduced.push_str(slice(text, copied..cut.new_start));
+        copied = cut.new_start + cut.range.len();
+        gaps.push((reduced.len(), copied - reduced.len()));
+    }
+    reduced.push_str(slice(text, copied..text.len()));
+    (reduced, gaps)
+}
+
+/// The new parent of each cut's symbols, or `None` if the change has altered what they are members of.
+fn parents_of_cuts(old: &Outline, new: &Outline, cuts: &[Cut]) -> Option<Vec<Option<usize>>> {
+    fn lineage<'o>(outline: &'o Outline, symbol: &'o Symbol) -> impl Iterator<Item = (Kind, bool, &'o [String])> {
+        std::iter::successors(Some(symbol), |it| outline.parent(it)).map(|it| (it.kind, it.in_list, &it.scope[..]))
+    }
+    let by_place: HashMap<usize, &Symbol> = new.symbols.iter().map(|symbol| (symbol.name_at, symbol)).collect();
+    let parent = |cut: &Cut| {
+        let [first, last] = cut.anchors.map(|index| {
+            let was = &old.symbols[index];
+            let is = by_place.get(&cut.moved(was.name_at))?;
+            lineage(old, was).eq(lineage(new, is)).then_some(is.parent)
+        });
+        first.filter(|_| first == last)
+    };
+    cuts.iter().map(parent).collect()
+}
+
+/// The new symbols, with the old ones of each cut in their place.
+fn merge(old: Vec<Symbol>, new: Vec<Symbol>, cuts: &[Cut], parents: &[Option<usize>]) -> Vec<Symbol> {
+    let mut merged = Vec::with_capacity(old.len() + new.len());
+    let mut old = old.into_iter().enumerate();
+    let mut pending = cuts.iter().zip(parents).peekable();
+    let mut new_indexes: Vec<usize> = Vec::new();
+    for symbol in new {
+        while let Some((cut, parent)) = pending.next_if(|(cut, _)| cut.new_start < symbol.span.start) {
+            let base = merged.len();
+            for (_, mut kept) in
+                old.by_ref().skip_while(|(index, _)| *index < cut.symbols.start).take(cut.symbols.len())
+            {
+                let inner = kept.parent.and_then(|index| index.checked_sub(cut.symbols.start));
+                kept.parent = inner.map(|index| base + index).or_else(|| new_indexes.get((*parent)?).copied());
+                kept.move_offsets(|at| cut.moved(at));
+                merged.push(kept);
+            }
+        }
+        let parent = symbol.parent.and_then(|index| new_indexes.get(index).copied());
+        new_indexes.push(merged.len());
+        merged.push(Symbol { parent, ..symbol });
+    }
+    merged
+}
+
+/// Adds those of the `old` items that lie in a cut.
+fn restore<T>(new: &mut Vec<T>, old: Vec<T>, cuts: &[Cut], range_of: fn(&mut T) -> &mut Range<usize>) {
+    let mut all: Vec<(usize, T)> =
+        std::mem::take(new).into_iter().map(|mut item| (range_of(&mut item).start, item)).collect();
+    for mut item in old {
+        let range = range_of(&mut item);
+        if let Some(cut) = cut_at(cuts, range.start) {
+            *range = cut.moved(range.start)..cut.moved(range.end);
+            all.push((range.start, item));
+        }
+    }
+    all.sort_by_key(|(start, _)| *start);
+    new.extend(all.into_iter().map(|(_, item)| item));
+}
+
+fn cut_at(cuts: &[Cut], at: usize) -> Option<&Cut> {
+    cuts.get(cuts.partition_point(|cut| cut.range.end <= at)).filter(|cut| cut.range.start < at)
+}
+
+impl Cut {
+    /// Where an old offset in or beside it is now.
+    fn moved(&self, at: usize) -> usize {
+        (at + self.new_start).saturating_sub(self.range.start)
+    }
+}

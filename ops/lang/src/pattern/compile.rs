@@ -1,0 +1,117 @@
+//! Reading a pattern as code of one language, for `ast-grep-core`.
+
+use ast_grep_core::matcher::{PatternBuilder, PatternNode};
+use ast_grep_core::meta_var::MetaVariable;
+use ast_grep_core::tree_sitter::{LanguageExt, StrDoc};
+use ast_grep_core::{AstGrep, Pattern, PatternError};
+
+use super::holes::Piece;
+use crate::grammar::Grammar;
+use crate::layout::is_word;
+use crate::table::{Context, Language};
+use crate::tree::STATEMENT_LISTS;
+
+/// What stands for the `$` of a hole, so that the hole is a name in any language. Ruby wants some names capitalised.
+const STEMS: [&str; 2] = ["forge_hole_", "Forge_hole_"];
+const RUN: &str = "run_";
+const ERROR_KIND: u16 = u16::MAX;
+
+pub(super) type Document = StrDoc<Dialect>;
+
+#[derive(Clone, Copy)]
+pub(super) struct Dialect(pub &'static Grammar);
+
+impl Dialect {
+    /// `text` with the tree of `read_as`, which is as long.
+    pub fn document(self, text: &str, read_as: &str) -> Option<AstGrep<Document>> {
+        // The grammar is given a last line end, which a node may hold.
+        let src = if text.ends_with('\n') { text.to_owned() } else { format!("{text}\n") };
+        Some(AstGrep::doc(StrDoc { src, lang: self, tree: self.0.parse(read_as)? }))
+    }
+}
+
+impl ast_grep_core::Language for Dialect {
+    fn extract_meta_var(&self, source: &str) -> Option<MetaVariable> {
+        let name = STEMS.iter().find_map(|stem| source.trim_end().strip_prefix(stem))?;
+        if !name.chars().all(is_word) {
+            return None;
+        }
+        Some(match name.strip_prefix(RUN) {
+            Some(name) => MetaVariable::MultiCapture(name.to_owned()),
+            None => MetaVariable::Capture(name.to_owned(), true),
+        })
+    }
+
+    fn kind_to_id(&self, kind: &str) -> u16 {
+        self.get_ts_language().id_for_node_kind(kind, true)
+    }
+
+    fn field_to_id(&self, field: &str) -> Option<u16> {
+        self.get_ts_language().field_id_for_name(field).map(u16::from)
+    }
+
+    fn build_pattern(&self, builder: &PatternBuilder) -> Result<Pattern, PatternError> {
+        builder.build(|code| StrDoc::try_new(code, *self))
+    }
+}
+
+impl LanguageExt for Dialect {
+    fn get_ts_language(&self) -> tree_sitter::Language {
+        (self.0.load)()
+    }
+}
+
+struct Reading {
+    pattern: Pattern,
+    /// The parser had to mend nothing, such as the `;` that a hole for statements lacks.
+    is_clean: bool,
+}
+
+/// The ways to read the pattern, of which there are none if it is not code of this language.
+pub(super) fn readings(language: &Language, dialect: Dialect, pieces: &[Piece]) -> Vec<Pattern> {
+    let mut found = Vec::new();
+    for context in std::iter::once(&language.statements).chain(language.contexts) {
+        let attempts = STEMS.iter().flat_map(|stem| ["", ";"].map(|end| read(dialect, pieces, *context, stem, end)));
+        found.extend(attempts.flatten().min_by_key(|reading| !reading.is_clean));
+    }
+    // The same words may be a local or a member, while an expression is best read where statements stand.
+    let may_define = pieces.last().and_then(Piece::code).is_some_and(|code| code.ends_with(['}', ';']));
+    if !may_define {
+        found.sort_by_key(|reading| !reading.is_clean);
+        found.truncate(1);
+    }
+    found.into_iter().map(|reading| reading.pattern).collect()
+}
+
+fn read(dialect: Dialect, pieces: &[Piece], (open, close): Context, stem: &str, end: &str) -> Option<Reading> {
+    let spell = |piece: &Piece| match piece {
+        Piece::Code(code) => code.clone(),
+        Piece::Hole(hole) => format!("{stem}{}{}", if hole.is_run { RUN } else { "" }, hole.name),
+    };
+    let code: String = pieces.iter().map(spell).collect();
+    let source = format!("{open}{code}{end}{close}");
+    let document = dialect.document(&source, &source)?;
+    let root = document.root();
+    let is_whole = |range: std::ops::Range<usize>| {
+        range.start == open.len()
+            && source.get(range.start..range.end.min(source.len())).map(str::trim_end) == Some(&code)
+    };
+    let node = root.dfs().skip(1).filter(|node| node.is_named() && is_whole(node.range())).last()?;
+    if STATEMENT_LISTS.contains(&&*node.kind()) || node.ancestors().any(|outer| outer.is_error()) {
+        return None;
+    }
+    let pattern = Pattern::from(node);
+    let defined = pattern.defined_vars();
+    let has_all_holes = pieces.iter().filter_map(Piece::hole).all(|hole| defined.contains(hole.name.as_str()));
+    let is_clean = !root.get_inner_node().has_error();
+    let lacks_more_than_ends = root.dfs().any(|node| node.is_missing() && node.kind() != ";");
+    (has_all_holes && !lacks_more_than_ends && !has_error(&pattern.node)).then_some(Reading { pattern, is_clean })
+}
+
+fn has_error(pattern: &PatternNode) -> bool {
+    match pattern {
+        PatternNode::MetaVar { .. } => false,
+        PatternNode::Terminal { kind_id, .. } => *kind_id == ERROR_KIND,
+        PatternNode::Internal { kind_id, children } => *kind_id == ERROR_KIND || children.iter().any(has_error),
+    }
+}

@@ -1,0 +1,70 @@
+//! Finding the holes in a pattern or a replacement.
+
+use crate::layout::{after, before, indentation, is_word};
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(super) enum Piece {
+    Code(String),
+    Hole(Hole),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(super) struct Hole {
+    /// `$_` and `$$$` get a number, which no other hole has.
+    pub name: String,
+    pub is_run: bool,
+}
+
+impl Piece {
+    pub fn code(&self) -> Option<&str> {
+        if let Piece::Code(code) = self { Some(code) } else { None }
+    }
+
+    pub fn hole(&self) -> Option<&Hole> {
+        if let Piece::Hole(hole) = self { Some(hole) } else { None }
+    }
+}
+
+impl Hole {
+    pub fn written(&self) -> String {
+        let is_anonymous = self.name.starts_with(|c: char| c.is_ascii_digit());
+        match (self.is_run, is_anonymous) {
+            (true, true) => "$$$".to_owned(),
+            (true, false) => format!("$$${}", self.name),
+            (false, true) => "$_".to_owned(),
+            (false, false) => format!("${}", self.name),
+        }
+    }
+}
+
+/// A hole's name is in capitals, so PHP's `$this` and `$_GET` are code.
+pub(super) fn split(text: &str) -> Vec<Piece> {
+    let mut pieces = Vec::new();
+    let mut copied = 0;
+    for (at, _) in text.match_indices('$') {
+        if at < copied {
+            continue;
+        }
+        let is_run = after(text, at).starts_with("$$$");
+        let start = at + if is_run { 3 } else { 1 };
+        let name = after(text, start).split(|c| !is_word(c) || c == '$').next().unwrap_or_default();
+        let is_anonymous = name == "_" || is_run && name.is_empty();
+        let is_named = name.starts_with(|c: char| c.is_ascii_uppercase())
+            && name.chars().all(|c| c.is_ascii_uppercase() || c.is_ascii_digit() || c == '_');
+        if is_anonymous || is_named {
+            pieces.push(Piece::Code(after(before(text, at), copied).to_owned()));
+            copied = start + name.len();
+            let name = if is_named { name.to_owned() } else { at.to_string() };
+            pieces.push(Piece::Hole(Hole { name, is_run }));
+        }
+    }
+    pieces.push(Piece::Code(after(text, copied).to_owned()));
+    pieces
+}
+
+/// The code without the blank space around it, and without its first line's indentation on any line.
+pub(super) fn dedent(code: &str) -> String {
+    let lines = || code.trim_end().split('\n').skip_while(|line| line.trim().is_empty());
+    let margin = indentation(lines().next().unwrap_or_default());
+    lines().map(|line| line.strip_prefix(margin).unwrap_or(line)).collect::<Vec<_>>().join("\n")
+}

@@ -1,0 +1,148 @@
+//! Code with holes: `$A` stands for one piece of code, and `$$$A` for a run of any length.
+
+mod compile;
+mod holes;
+mod rewrite;
+
+use std::ops::Range;
+use std::sync::OnceLock;
+
+use ast_grep_core::{AstGrep, NodeMatch};
+
+use crate::grammar::Grammar;
+use crate::layout::{before, is_word};
+use crate::table::Language;
+use compile::{Dialect, Document};
+use holes::Piece;
+pub use rewrite::{Rewrite, Rewritten};
+
+/// The library compares a pattern with a tree by recursion.
+const MAX_PATTERN_BYTES: usize = 8 << 10;
+
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum PatternError {
+    #[error("the pattern needs some code besides its holes")]
+    OnlyHoles,
+    #[error("the pattern is longer than {MAX_PATTERN_BYTES} bytes")]
+    TooLong,
+    #[error("NEW has the hole {0}, which OLD lacks")]
+    UnknownHole(String),
+    #[error("it is in no language whose syntax Forge knows")]
+    NotCode,
+    #[error("the pattern is not one whole expression, statement or definition in {0}")]
+    Unparsable(&'static str),
+    #[error("the parser gave up on it")]
+    GaveUp,
+    #[error("it is over limits.parse_bytes")]
+    TooLarge,
+    #[error("the result would be too large")]
+    Grows,
+}
+
+/// A pattern, which is compiled for each language when it first meets a file of that language.
+pub struct Pattern {
+    pieces: Vec<Piece>,
+    /// For each language of the table, the ways to read the pattern in it.
+    readings: Vec<OnceLock<Vec<ast_grep_core::Pattern>>>,
+}
+
+impl Pattern {
+    pub fn new(code: &str) -> Result<Pattern, PatternError> {
+        if code.len() > MAX_PATTERN_BYTES {
+            return Err(PatternError::TooLong);
+        }
+        let pattern = Pattern {
+            pieces: holes::split(&holes::dedent(code)),
+            readings: Language::all().map(|_| OnceLock::new()).collect(),
+        };
+        if pattern.literals().all(|code| code.trim().is_empty()) { Err(PatternError::OnlyHoles) } else { Ok(pattern) }
+    }
+
+    /// Whether it is worth parsing the file, which is much slower than this.
+    pub fn may_match(&self, path: &str, text: &str) -> bool {
+        let mut words = self.literals().flat_map(|code| code.split(|c| !is_word(c)));
+        Language::of(path, text).is_some_and(Language::is_code)
+            && words.all(|word| memchr::memmem::find(text.as_bytes(), word.as_bytes()).is_some())
+    }
+
+    /// The longest word that any match holds. It is empty if the pattern has none.
+    pub fn word(&self) -> &str {
+        let words = self.literals().flat_map(|code| code.split(|c| !is_word(c)));
+        words.max_by_key(|word| word.len()).unwrap_or_default()
+    }
+
+    /// Where it matches, in order. A match inside another counts too.
+    pub fn find(&self, path: &str, text: &str) -> Result<Vec<Range<usize>>, PatternError> {
+        self.with_matches(path, text, |matches| matches.iter().map(|found| found.range()).collect())
+    }
+
+    fn literals(&self) -> impl Iterator<Item = &str> {
+        self.pieces.iter().filter_map(Piece::code)
+    }
+
+    fn with_matches<T>(
+        &self,
+        path: &str,
+        text: &str,
+        work: impl FnOnce(&[NodeMatch<Document>]) -> T,
+    ) -> Result<T, PatternError> {
+        let language = Language::of(path, text).ok_or(PatternError::NotCode)?;
+        let grammar = language.grammar().ok_or(PatternError::NotCode)?;
+        let readings = self.readings_in(language, grammar)?;
+        let file = Dialect(grammar).document(text, text).ok_or(PatternError::GaveUp)?;
+        let macros = self.macros(grammar, &file);
+        let expanded =
+            (!macros.is_empty()).then(|| Dialect(grammar).document(text, &as_calls(text, &macros))).flatten();
+
+        let mut matches = Vec::new();
+        for reading in readings {
+            matches.extend(file.root().find_all(reading));
+            if let Some(expanded) = &expanded {
+                let is_argument = |found: &NodeMatch<Document>| {
+                    let around = macros.get(macros.partition_point(|it| it.end < found.range().end));
+                    around.is_some_and(|it| it.start < found.range().start) && !found.get_inner_node().has_error()
+                };
+                matches.extend(expanded.root().find_all(reading).filter(is_argument));
+            }
+        }
+        matches.sort_by_key(|found| (found.range().start, std::cmp::Reverse(found.range().end)));
+        matches.dedup_by_key(|found| found.range());
+        Ok(work(&matches))
+    }
+
+    fn readings_in(
+        &self,
+        language: &'static Language,
+        grammar: &'static Grammar,
+    ) -> Result<&[ast_grep_core::Pattern], PatternError> {
+        let mut cells = Language::all().zip(&self.readings);
+        let (_, cell) = cells.find(|(it, _)| std::ptr::eq(*it, language)).ok_or(PatternError::NotCode)?;
+        let readings = cell.get_or_init(|| compile::readings(language, Dialect(grammar), &self.pieces));
+        if readings.is_empty() { Err(PatternError::Unparsable(language.name)) } else { Ok(readings) }
+    }
+
+    /// The arguments of the macros that may hold a match, which the grammar leaves as mere tokens.
+    fn macros(&self, grammar: &Grammar, file: &AstGrep<Document>) -> Vec<Range<usize>> {
+        let Some(kind) = grammar.macro_arguments else { return Vec::new() };
+        let text = file.source();
+        let mut found: Vec<Range<usize>> = Vec::new();
+        for node in file.root().dfs().filter(|node| node.kind() == kind) {
+            let range = node.range();
+            let is_outermost = found.last().is_none_or(|last| last.end <= range.start);
+            if is_outermost && before(text, range.start).ends_with('!') && node.text().contains(self.word()) {
+                found.push(range);
+            }
+        }
+        found
+    }
+}
+
+/// The text with `name_(…)` for each `name!(…)` or `name![…]` of these, so that its arguments are parsed.
+fn as_calls(text: &str, arguments: &[Range<usize>]) -> String {
+    let mut calls = text.to_owned();
+    for range in arguments.iter().filter(|range| before(text, range.end).ends_with([')', ']'])) {
+        calls.replace_range(range.start - 1..=range.start, "_(");
+        calls.replace_range(range.end - 1..range.end, ")");
+    }
+    calls
+}

@@ -1,0 +1,178 @@
+//! Rust by rust-analyzer's parser, JavaScript and TypeScript by oxc's, and other code by its grammar and its brackets.
+
+use forge_core::Severity;
+use oxc_allocator::Allocator;
+use oxc_parser::{ParseOptions, Parser};
+use oxc_span::SourceType;
+use ra_ap_parser::{Edition, LexedStr, Step, StrStep, TopEntryPoint};
+use tree_sitter::{Node, Tree};
+
+use super::{Problem, balance};
+use crate::grammar::{Grammar, children, visit_nodes};
+use crate::layout::{is_word, slice};
+use crate::table::{Ecma, Language, Tokens};
+use crate::{component, stack};
+
+/// The deepest tree that the parsers which recurse are given.
+const MAX_DEPTH: usize = 3000;
+
+/// rust-analyzer's names for tokens.
+const RUST_TOKENS: [(&str, &str); 14] = [
+    ("SEMICOLON", ";"),
+    ("COMMA", ","),
+    ("COLON", ":"),
+    ("L_PAREN", "("),
+    ("R_PAREN", ")"),
+    ("L_CURLY", "{"),
+    ("R_CURLY", "}"),
+    ("L_BRACK", "["),
+    ("R_BRACK", "]"),
+    ("L_ANGLE", "<"),
+    ("R_ANGLE", ">"),
+    ("FAT_ARROW", "=>"),
+    ("EQ", "="),
+    ("PIPE", "|"),
+];
+
+pub(super) fn rust(language: &Language, text: &str) -> Option<Problem> {
+    parse_if_shallow(language.grammar()?, text, || {
+        // A file does not say its edition, and each has words that another reserves.
+        let problem = rust_in(Edition::Edition2024, text)?;
+        rust_in(Edition::Edition2015, text)?;
+        rust_in(Edition::Edition2021, text).and(Some(problem))
+    })
+}
+
+fn rust_in(edition: Edition, text: &str) -> Option<Problem> {
+    let tokens = LexedStr::new(edition, text);
+    if let Some((token, message)) = tokens.errors().next() {
+        return Some(Problem::error(tokens.text_start(token), message));
+    }
+    let steps = TopEntryPoint::SourceFile.parse(&tokens.to_input(edition));
+    if !steps.iter().any(|step| matches!(step, Step::Error { .. })) {
+        return None;
+    }
+    let mut first = None;
+    tokens.intersperse_trivia(&steps, &mut |step| {
+        if let (StrStep::Error { msg, pos }, None) = (step, &first) {
+            let spelled = RUST_TOKENS.iter().find(|(name, _)| msg.strip_prefix("expected ") == Some(name));
+            first = Some(Problem::error(pos, spelled.map_or(msg.to_owned(), |(_, mark)| format!("expected `{mark}`"))));
+        }
+    });
+    first
+}
+
+pub(super) fn script(dialect: Ecma, text: &str) -> Option<Problem> {
+    let is_typed = dialect != Ecma::JavaScript && dialect != Ecma::Tsx;
+    let measure = Language::of(if is_typed { "a.ts" } else { "a.js" }, "")?.grammar()?;
+    parse_if_shallow(measure, text, || {
+        let source_type = match dialect {
+            Ecma::JavaScript => SourceType::jsx(),
+            Ecma::TypeScript => SourceType::ts(),
+            Ecma::Tsx => SourceType::tsx(),
+            Ecma::Declarations => SourceType::d_ts(),
+        };
+        let problem = script_as(source_type, text)?;
+        if dialect != Ecma::JavaScript {
+            return Some(problem);
+        }
+        // Flow's types have no parser here, but are mostly written as TypeScript's are.
+        let is_flow = text.contains("@flow") || text.contains("@noflow");
+        match script_as(SourceType::tsx(), text) {
+            None if is_flow => None,
+            None => Some(problem.slight()),
+            Some(other) if is_flow => Some(Problem::doubt(other.at, other.message)),
+            Some(_) => Some(problem),
+        }
+    })
+}
+
+/// Nor does a file say whether it is a module or a script.
+fn script_as(source_type: SourceType, text: &str) -> Option<Problem> {
+    let parse = |source_type: SourceType| {
+        let allocator = Allocator::default();
+        let options =
+            ParseOptions { allow_return_outside_function: true, allow_v8_intrinsics: true, ..ParseOptions::default() };
+        let parsed = Parser::new(&allocator, text, source_type).with_options(options).parse();
+        // TypeScript lets a comment silence the errors that its parser goes on from.
+        let may_be_silenced = !parsed.panicked && (text.contains("@ts-ignore") || text.contains("@ts-expect-error"));
+        let problems = parsed.diagnostics.errors().map(|error| {
+            let label = error.labels.iter().find(|label| label.primary()).or(error.labels.first());
+            let at = label.map_or(0, |label| label.offset() as usize);
+            let is_doubtful = may_be_silenced && source_type.is_typescript() && error.code.is_some();
+            if is_doubtful { Problem::doubt(at, &error.message) } else { Problem::error(at, &error.message) }
+        });
+        problems.min_by_key(|problem| (problem.severity == Severity::Note, problem.at))
+    };
+    let problem = parse(source_type.with_module(true))?;
+    parse(source_type.with_script(true)).map(|other| if other.at > problem.at { other } else { problem })
+}
+
+pub(super) fn component(text: &str) -> Option<Problem> {
+    component::scripts(text).into_iter().find_map(|block| {
+        let dialect = match block.lang {
+            "ts" | "typescript" => Ecma::TypeScript,
+            "tsx" => Ecma::Tsx,
+            _ => Ecma::JavaScript,
+        };
+        let problem = script(dialect, slice(text, block.code.clone()))?;
+        Some(Problem { at: block.code.start + problem.at, ..problem })
+    })
+}
+
+/// Runs a parser that recurses, unless the text is so deep that it could overflow the stack.
+fn parse_if_shallow(grammar: &Grammar, text: &str, parse: impl FnOnce() -> Option<Problem>) -> Option<Problem> {
+    // Each level takes a word or a mark that opens. Only a text with more of these needs measuring.
+    let words = text.split(|c| !is_word(c)).filter(|word| !word.is_empty());
+    let marks = text.matches(|c: char| c.is_ascii_punctuation() && !"_)]},;'\"/".contains(c));
+    let is_short = words.chain(marks).nth(2 * MAX_DEPTH).is_none();
+    if is_short || grammar.parse(text).is_some_and(|tree| depth(&tree) <= MAX_DEPTH) {
+        stack::with_room(parse)
+    } else {
+        Some(Problem::too_hard())
+    }
+}
+
+/// What a grammar could not nest lies flat under an error, so each bracket or operator there counts as a level.
+fn depth(tree: &Tree) -> usize {
+    let mut deepest = 0;
+    let mut unnested = 0;
+    visit_nodes(tree, |node, ancestors| {
+        deepest = deepest.max(ancestors.len());
+        let is_loose = !node.is_named() && ancestors.last().is_some_and(Node::is_error);
+        unnested += usize::from(is_loose && ![")", "]", "}", ",", ";"].contains(&node.kind()));
+    });
+    deepest + unnested
+}
+
+/// A grammar lags its language, and counting brackets can be misled, so it takes both to refuse a file.
+pub(super) fn by_grammar(grammar: &Grammar, tokens: Tokens, text: &str) -> Option<Problem> {
+    let Some(tree) = grammar.parse(text) else { return Some(Problem::too_hard()) };
+    let root = tree.root_node();
+    let Some(imbalance) = balance::check(tokens, text) else {
+        return root.has_error().then(|| grammar_error(root, text));
+    };
+    // Ruby's grammar reads a stray `end` as a variable, and the shell's a stray `fi` as a command.
+    let word = root.descendant_for_byte_range(imbalance.at, imbalance.at + 1);
+    let is_stray_word = word.is_some_and(|word| {
+        let is_closer = ["end", "fi", "done", "esac", "}"].contains(&slice(text, word.byte_range()));
+        let is_statement =
+            word.parent().is_some_and(|it| ["program", "body_statement", "command_name"].contains(&it.kind()));
+        is_closer && word.is_named() && is_statement
+    });
+    // Macros can make anything valid.
+    let severity = if tokens == Tokens::C { Severity::Note } else { Severity::RefuseEdits };
+    (root.has_error() || is_stray_word).then(|| imbalance.with(severity))
+}
+
+fn grammar_error(mut node: Node, text: &str) -> Problem {
+    while let Some(inner) = children(node).find(Node::has_error) {
+        node = inner;
+    }
+    let message = match slice(text, node.byte_range()).trim_end().matches('\n').count() {
+        _ if node.is_missing() => format!("expected `{}`", node.kind()),
+        0 => "unexpected code".to_owned(),
+        lines => format!("unexpected code here or in the next {lines} lines"),
+    };
+    Problem::doubt(node.start_byte(), message)
+}

@@ -1,0 +1,83 @@
+//! JSON, TOML, YAML and XML.
+
+use roxmltree::{Document, Error, ParsingOptions};
+use serde::de::IgnoredAny;
+
+use super::Problem;
+use crate::formats::{self, Json};
+use crate::layout::{LineIndex, after, is_word};
+
+/// JSON files whose readers allow comments and trailing commas, by a part of their path in lower case.
+const COMMENTED_JSON: &str = ".jsonc tsconfig jsconfig .vscode/ .zed/ devcontainer .eslintrc .babelrc .swcrc .jshintrc \
+    .markdownlint tslint typedoc.json deno.json turbo.json nx.json rush.json api-extractor .oxlintrc biome.json \
+    cspell pyrightconfig appsettings launchsettings global.json angular.json wrangler.json renovate.json \
+    language-configuration -color-theme.json .code-workspace";
+
+pub(super) fn json(path: &str, text: &str) -> Option<Problem> {
+    // Ignoring the value takes no recursion, however deep it is.
+    let strict = serde_json::from_str::<IgnoredAny>(text).err()?;
+    let path = path.to_lowercase();
+    let problem = if COMMENTED_JSON.split_whitespace().any(|name| path.contains(name)) {
+        let error = formats::json(text, Json::Commented).err()?;
+        Problem::error(error.range().start, error.kind())
+    } else {
+        let message = strict.to_string();
+        let what = message.rsplit_once(" at line ").map_or(message.as_str(), |(what, _)| what);
+        Problem::error(LineIndex::new(text).start(strict.line()), what)
+    };
+    // A file that already has comments is read by some tool that takes them, and is still guarded.
+    match formats::json(text, Json::Loose) {
+        Ok(_) => Some(problem.slight()),
+        Err(error) if error.range().start > problem.at && after(text, problem.at).trim_start().starts_with('/') => {
+            Some(Problem::error(error.range().start, error.kind()))
+        }
+        Err(_) => Some(problem),
+    }
+}
+
+pub(super) fn toml(text: &str) -> Option<Problem> {
+    let error = toml::de::DeTable::parse(text).err()?;
+    Some(Problem::error(error.span().map_or(0, |span| span.start), error.message()))
+}
+
+pub(super) fn yaml(text: &str) -> Option<Problem> {
+    let error = formats::yaml(text).err()?;
+    let at = LineIndex::new(text).start(error.line);
+    Some(if error.gave_up { Problem::too_hard() } else { Problem::error(at, error.message) })
+}
+
+pub(super) fn xml(text: &str) -> Option<Problem> {
+    let parse =
+        |text: &str| Document::parse_with_options(text, ParsingOptions { allow_dtd: true, ..Default::default() }).err();
+    // Entities may be declared in another file, and are not worth expanding.
+    let plain = if text.contains("<!DOCTYPE") { &without_entities(text) } else { text };
+    let error = parse(plain)?;
+    let problem = |error: Error| {
+        let message = error.to_string().replace(&format!(" at {}", error.pos()), "");
+        match error {
+            Error::UnclosedRootNode | Error::UnexpectedEndOfStream => Problem::error(text.len(), message),
+            Error::NodesLimitReached | Error::AttributesLimitReached | Error::NamespacesLimitReached => {
+                Problem::too_hard()
+            }
+            _ => Problem::error(LineIndex::new(text).start(error.pos().row as usize), message),
+        }
+    };
+    if let Error::UnknownNamespace(..) = error {
+        // Many readers know nothing of namespaces.
+        let unknown = problem(error);
+        return Some(parse(&plain.replace(':', "_")).map_or(Problem::doubt(unknown.at, unknown.message), problem));
+    }
+    Some(problem(error))
+}
+
+/// The text with plain words in place of references such as `&name;`.
+fn without_entities(text: &str) -> String {
+    let is_reference = |rest: &str| rest.trim_start_matches(|c| is_word(c) || c == '.' || c == '-').starts_with(';');
+    let mut parts = text.split('&');
+    let mut plain = parts.next().unwrap_or_default().to_owned();
+    for rest in parts {
+        plain.push(if is_reference(rest) { '_' } else { '&' });
+        plain.push_str(rest);
+    }
+    plain
+}

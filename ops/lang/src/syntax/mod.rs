@@ -1,0 +1,79 @@
+//! Whether a file parses, and how sure that is.
+
+mod balance;
+mod code;
+mod data;
+mod python;
+mod template;
+
+use forge_core::{Gravity, Severity, SyntaxProblem, count_newlines};
+
+use crate::table::{Language, Syntax};
+
+/// The first thing in a text that does not parse.
+#[derive(Debug)]
+struct Problem {
+    at: usize,
+    message: String,
+    severity: Severity,
+    gravity: Gravity,
+}
+
+impl Problem {
+    fn error(at: usize, message: impl ToString) -> Problem {
+        Problem { at, message: message.to_string(), severity: Severity::RefuseEdits, gravity: Gravity::Grave }
+    }
+
+    /// What may as well be the parser's fault.
+    fn doubt(at: usize, message: impl ToString) -> Problem {
+        Problem { severity: Severity::Note, gravity: Gravity::Slight, ..Problem::error(at, message) }
+    }
+
+    fn too_hard() -> Problem {
+        Problem::doubt(0, "it nests too deeply, or takes too long, to be checked")
+    }
+
+    /// As an error that some readers of such files forgive.
+    fn slight(self) -> Problem {
+        Problem { gravity: Gravity::Slight, ..self }
+    }
+
+    fn with(self, severity: Severity) -> Problem {
+        Problem { severity, ..self }
+    }
+}
+
+/// Whether the syntax of the file at `path` is checked. Its text matters only for a `#!` line.
+pub fn has_check(path: &str, text: &str) -> bool {
+    Language::or_format_of(path, text).is_some_and(|language| language.syntax != Syntax::Any)
+}
+
+pub fn check(path: &str, text: &str) -> Option<SyntaxProblem> {
+    let language = Language::or_format_of(path, text)?;
+    let parse = |text: &str| first_problem(language, path, text);
+    let mut problem = parse(text)?;
+    if problem.severity > Severity::Note && template::explains(language, text, problem.at, |it| parse(it).is_none()) {
+        let message = format!("{} (if it is a template, that may be right)", problem.message);
+        problem = Problem::error(problem.at, message).with(Severity::Note);
+    }
+    // An error at the very end belongs to the last line.
+    let above = text.as_bytes().get(..problem.at.min(text.len().saturating_sub(1))).unwrap_or_default();
+    let Problem { message, severity, gravity, .. } = problem;
+    Some(SyntaxProblem { line: count_newlines(above) + 1, message, severity, gravity })
+}
+
+fn first_problem(language: &'static Language, path: &str, text: &str) -> Option<Problem> {
+    match language.syntax {
+        Syntax::Any => None,
+        Syntax::Python => python::module(text),
+        Syntax::Notebook => python::notebook(text),
+        Syntax::Rust => code::rust(language, text),
+        Syntax::Script(dialect) => code::script(dialect, text),
+        Syntax::Component => code::component(text),
+        Syntax::Balanced(tokens) => code::by_grammar(language.grammar()?, tokens, text),
+        Syntax::Json => data::json(path, text),
+        Syntax::Toml => data::toml(text),
+        Syntax::Yaml => data::yaml(text),
+        Syntax::Xml => data::xml(text),
+    }
+}

@@ -1,0 +1,52 @@
+//! Templates, such as Helm's and cookiecutter's, which only parse once they are filled in.
+
+use std::sync::LazyLock;
+
+use regex::{Captures, Regex};
+
+use crate::layout::{after, ends_line, line_start, slice, starts_line};
+use crate::table::Language;
+
+/// A tag that steers, and so stands for no text.
+const STATEMENT: &str = r"\{%.*?%\}|<%[^=].*?%>|\{\{-?\s*(?:[#/^]|(?:if|else|end|range|with|define|block)\b).*?\}\}";
+/// In code, which has double braces of its own, a tag that gives a value holds a plain name.
+const NAME: &str = r"\{\{-?\s*[\w.$]+(?:\(\))?\s*(?:\|[^{}\n]*)?-?\}\}";
+const VALUE: &str = r"\{\{.*?\}\}|<%=.*?%>";
+
+/// Whether tags account for the problem at `at`: it is on a line that starts with one, or it goes when they do.
+pub(super) fn explains(language: &Language, text: &str, at: usize, parses: impl Fn(&str) -> bool) -> bool {
+    static IN_CODE: LazyLock<Option<Regex>> =
+        LazyLock::new(|| Regex::new(&format!("({STATEMENT})|{NAME}|<%=.*?%>")).ok());
+    static IN_DATA: LazyLock<Option<Regex>> = LazyLock::new(|| Regex::new(&format!("({STATEMENT})|{VALUE}")).ok());
+    if !["{{", "{%", "<%"].iter().any(|opener| text.contains(opener)) {
+        return false;
+    }
+    let Some(tags) = if language.is_code() { &*IN_CODE } else { &*IN_DATA }.as_ref() else { return false };
+    let line =
+        after(text, line_start(text, text.floor_char_boundary(at))).lines().next().unwrap_or_default().trim_start();
+    let steers = |tag: &Captures| tag.get(1).is_some();
+    if tags.captures(line).is_some_and(|tag| tag.get_match().start() == 0 && steers(&tag)) {
+        return true;
+    }
+    // Of two branches, only the first is kept, since both together may not parse.
+    let mut filled = String::new();
+    let mut copied = 0;
+    let mut skipping = false;
+    for tag in tags.captures_iter(text) {
+        let range = tag.get_match().range();
+        if !skipping {
+            filled.push_str(slice(text, copied..range.start));
+            let is_alone = starts_line(text, range.start) && ends_line(text, range.end);
+            filled.extend(
+                (!steers(&tag) && !is_alone).then_some('0').map(|zero| if language.is_code() { 'x' } else { zero }),
+            );
+        }
+        if steers(&tag) {
+            let word = tag.get_match().as_str().trim_start_matches(['{', '<', '%', '-', ' ']);
+            skipping = word.starts_with("el") || skipping && !word.starts_with("end") && !word.starts_with('/');
+        }
+        copied = range.end;
+    }
+    filled.push_str(after(text, copied));
+    copied > 0 && parses(&filled)
+}
