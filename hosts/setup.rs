@@ -4,7 +4,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use forge_core::secrets::is_secret_name;
+use forge_core::secrets::{is_distinctive, is_secret_name};
 use forge_core::{DirectLauncher, Environment};
 
 use crate::settings::{Settings, SettingsError};
@@ -86,10 +86,8 @@ impl Setup {
         env.limits = settings.limits.clone();
         env.limits.history_runs = settings.storage.max_runs.unwrap_or(env.limits.history_runs);
         env.mask_secrets = !settings.show_secrets;
-        let services = crate::keys::SERVICE_VARIABLES;
-        let is_masked = |name: &str| services.contains(&name) || (env.mask_secrets && is_secret_name(name));
-        let secret = std::env::vars_os().filter(|(name, _)| is_masked(&name.to_string_lossy()));
-        env.secret_values = secret.filter_map(|(_, value)| value.into_string().ok()).collect();
+        env.secret_values = secret_variables(env.mask_secrets);
+        env.global_ignore = ignore::gitignore::gitconfig_excludes_path();
         env.launcher = Some(Arc::new(DirectLauncher));
         env.network = true;
         env.hooks = Some(Arc::new(settings.hooks.clone()));
@@ -98,6 +96,16 @@ impl Setup {
         env.parent_run = std::env::var(Environment::PARENT_VARIABLE).ok();
         Ok(Setup { env, settings })
     }
+}
+
+/// The values of the model services' keys and, with `mask_secrets`, of all variables that are named like secrets.
+pub(crate) fn secret_variables(mask_secrets: bool) -> Vec<String> {
+    let is_masked = |name: &str, value: &str| {
+        crate::keys::SERVICE_VARIABLES.contains(&name)
+            || (mask_secrets && is_secret_name(name) && is_distinctive(value))
+    };
+    let variables = std::env::vars_os().filter_map(|(name, value)| Some((name, value.into_string().ok()?)));
+    variables.filter(|(name, value)| is_masked(&name.to_string_lossy(), value)).map(|(_, value)| value).collect()
 }
 
 /// A path from a settings file or a variable, where no shell has expanded its `~`.

@@ -62,7 +62,7 @@ fn read(env: &Environment, folder: &Path, file: &str) -> Result<String, String> 
     let real = real.ok_or("there is no such file in the skill's folder")?;
     let text = read_text(&real)?;
     Ok(Project::open(env)
-        .with_secrets(|secrets| secrets.view(Path::new(file), secrets.view(&real, &text).as_str()).as_str().to_owned()))
+        .with_secrets(|secrets| secrets.view(Path::new(file), secrets.view(&real, &text).as_str()).into_string()))
 }
 
 /// Reads `/NAME` as `FORGE skill NAME`, and any other line as an alias.

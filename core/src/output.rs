@@ -55,9 +55,15 @@ pub struct Section {
     pub(crate) parts: Vec<(Gutter, String)>,
     pub(crate) keep: Keep,
     pub(crate) resume: Option<Resume>,
+    pub(crate) is_said_once: bool,
 }
 
 impl Section {
+    /// A note that is left out if an earlier op of the run has the same.
+    pub fn said_once(words: impl AsRef<str>) -> Section {
+        Section { is_said_once: true, ..Section::default() }.note(words)
+    }
+
     pub fn note(mut self, words: impl AsRef<str>) -> Section {
         self.add_note(words);
         self

@@ -88,26 +88,8 @@ impl ChangedFile {
 }
 
 impl Run {
-    /// Masks every text in the run. No op can show anything without passing through here.
+    /// Masks every text in the run, and numbers the masks. No op can show anything without passing through here.
     pub(crate) fn seal(&mut self, secrets: &Secrets) {
-        let mut texts: Vec<&mut String> = self.notes.iter_mut().collect();
-        let mut sections: Vec<&mut Section> = Vec::new();
-        for problem in &mut self.problems {
-            texts.extend([&mut problem.message].into_iter().chain(&mut problem.hint));
-            texts.extend(problem.line.as_mut().map(|(_, quote)| quote));
-        }
-        for op in &mut self.ops {
-            texts.extend([&mut op.target, &mut op.message].into_iter().chain(&mut op.hints));
-            sections.extend(&mut op.output);
-        }
-        for file in &mut self.changes {
-            texts.extend([&mut file.path].into_iter().chain(&mut file.detail));
-            sections.push(&mut file.diff);
-        }
-        for section in sections {
-            texts.extend(section.parts.iter_mut().map(|(_, text)| text));
-            texts.extend(section.resume.as_mut().map(|resume| &mut resume.op));
-        }
-        texts.into_iter().for_each(|text| secrets.mask_in_place(text));
+        crate::packet::seal(self, secrets);
     }
 }

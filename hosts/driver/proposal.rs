@@ -1,7 +1,7 @@
 //! What a bundle would do, as data for whoever approves it.
 
 use forge_core::output::{Gutter, Row};
-use forge_core::secrets::MASK;
+use forge_core::secrets::MASK_START;
 use forge_core::workspace::ChangeKind;
 use forge_core::{Action, ChangedFile, Effect, OpReport, Options, Plan, PlannedOp, Preview, Project};
 
@@ -64,7 +64,7 @@ fn is_stopping(op: &OpReport) -> bool {
 
 /// Whether the diff leaves out some of what would be written.
 fn hides_content(file: &ChangedFile) -> bool {
-    let is_masked = |row: Row| matches!(row.gutter, Gutter::Added(_)) && row.text.contains(MASK);
+    let is_masked = |row: Row| matches!(row.gutter, Gutter::Added(_)) && row.text.contains(MASK_START);
     let has_content = file.kind != ChangeKind::Deleted && !file.path.ends_with('/');
     (has_content && file.lines.is_none()) || file.diff.rows().any(is_masked)
 }

@@ -4,11 +4,12 @@
 use rayon::prelude::*;
 
 use super::ledger::Ledger;
+use crate::disk;
 use crate::environment::Event;
 use crate::failure::Failure;
 use crate::history::Sync;
 use crate::model::{Item, Kind, Node, ProjectPath, Snapshot};
-use crate::workspace::{Files, Skip, TOOL_MARKS, Walk, exclude_file};
+use crate::workspace::{Files, Skip, TOOL_MARKS, Walk};
 
 /// Files are stored in transactions of this many, so that runs which only read are not kept waiting.
 const FILES_AT_ONCE: usize = 256;
@@ -66,7 +67,9 @@ impl Scanner<'_> {
             Item::TooLarge(_) => false,
         };
         let newest = snapshot.items.values().filter_map(|item| item.stamp()).map(|stamp| stamp.changed).max();
-        let has_same_rules = meta(&exclude_file()).is_none_or(|rules| Some(rules.stamp.changed) < newest);
+        let has_same_rules = self.files.ignore_sources().iter().all(|file| {
+            disk::meta_outside(file).is_ok_and(|rules| rules.is_none_or(|rules| Some(rules.stamp.changed) < newest))
+        });
         let is_known = |(path, _): &(ProjectPath, Kind)| snapshot.items.contains_key(path);
         has_same_rules
             && !snapshot.roots.is_empty()

@@ -8,9 +8,11 @@ mod frames;
 mod json;
 mod layout;
 mod lists;
+mod seal;
 
 pub use json::render_json;
 pub(crate) use lists::list_lines;
+pub(crate) use seal::seal;
 
 use crate::failure::Status;
 use crate::op::Effect;

@@ -1,115 +1,133 @@
-//! Files that are secret by name, and where their values stand.
+//! What is hidden in a secret file, and what it teaches about other text.
 
 use std::ops::Range;
-use std::path::Path;
 
-use super::is_secret_name;
+use super::keys::private_keys;
+use super::known::{Known, Reach};
+use super::names::is_secret_name;
+use super::settings::{Setting, settings};
+use super::table::SecretFile;
+use super::urls::url_secrets;
+use super::values::{is_distinctive, is_random, is_stock, random_runs};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum SecretFile {
-    /// `name = value` lines, of which the names are shown.
-    Settings,
-    Netrc,
-    Key,
-    Git,
-}
+/// A shorter line of a key could stand in other text too.
+const SHORTEST_KEY_LINE: usize = 16;
 
 impl SecretFile {
-    pub fn named(path: &Path) -> Option<SecretFile> {
-        let name = path.file_name()?.to_string_lossy().to_ascii_lowercase();
-        let extension = name.rsplit_once('.').map(|(_, extension)| extension);
-        let is_env = name == ".env" || name.starts_with(".env.");
-        let is_ssh = ["id_rsa", "id_dsa", "id_ecdsa", "id_ed25519"].iter().any(|stem| name.starts_with(stem));
-        match (&*name, extension) {
-            _ if path.iter().any(|part| part.eq_ignore_ascii_case(".git")) => Some(SecretFile::Git),
-            (_, Some("example" | "sample" | "template")) => None,
-            (".npmrc" | ".pypirc", _) => Some(SecretFile::Settings),
-            (".netrc" | "_netrc" | ".git-credentials", _) => Some(SecretFile::Netrc),
-            (_, Some("key" | "p12" | "pfx" | "ppk")) => Some(SecretFile::Key),
-            (_, None | Some("bak" | "old" | "pem")) if is_ssh => Some(SecretFile::Key),
-            _ => is_env.then_some(SecretFile::Settings),
-        }
-    }
-
     /// What is masked in the file itself.
-    pub fn values(self, text: &str) -> Vec<Range<usize>> {
+    pub(super) fn hidden(self, text: &str) -> Vec<Range<usize>> {
         match self {
-            SecretFile::Settings => settings(text).map(|(_, value)| value).collect(),
+            SecretFile::Settings => {
+                settings(text).into_iter().filter(|setting| !setting.is_plain()).map(|setting| setting.place).collect()
+            }
             _ => std::iter::once(0..text.len()).collect(),
         }
     }
 
-    /// What is masked wherever it turns up: each secret as a program would read it, and as it is written.
-    pub fn secret_values(self, text: &str) -> Vec<String> {
+    pub(super) fn teach(self, text: &str, known: &mut Known) {
         match self {
-            SecretFile::Settings => {
-                let named = settings(text).filter_map(|(name, value)| match name {
-                    "" => text[value]
-                        .split_once(':')
-                        .filter(|(name, _)| is_secret_name(name))
-                        .map(|(_, value)| value.trim()),
-                    _ => (is_secret_name(name) || name.trim_end().ends_with("_auth")).then(|| &text[value]),
-                });
-                let bare =
-                    named.filter_map(|value| quoted(value).or_else(|| value.split(" #").next()?.split("\t#").next()));
-                bare.flat_map(|value| [value.to_owned(), value.replace("\\n", "\n").replace("\\\"", "\"")]).collect()
+            SecretFile::Settings => teach_settings(text, known),
+            SecretFile::Logins => text.lines().for_each(|line| teach_login(line.trim(), known)),
+            SecretFile::Key => teach_key_file(text, known),
+            SecretFile::Git => {
+                // Its other settings, such as a branch's name, are what git's commands are run to show.
+                let logins = settings(text).into_iter().filter(|setting| is_secret_name(setting.name));
+                logins.for_each(|setting| teach_setting(text, &setting, known));
             }
-            SecretFile::Netrc => {
-                let words = || text.split_whitespace();
-                words()
-                    .zip(words().skip(1))
-                    .filter(|(name, _)| *name == "password")
-                    .map(|(_, value)| value.into())
-                    .collect()
-            }
-            SecretFile::Key => text
-                .lines()
-                .filter(|line| line.len() >= 32 && !line.contains(' '))
-                .take(1000)
-                .map(String::from)
-                .collect(),
-            SecretFile::Git => Vec::new(),
         }
     }
 }
 
-/// Each name with the place of its value. A line that is no setting, comment or heading is a value with no name.
-fn settings(text: &str) -> impl Iterator<Item = (&str, Range<usize>)> {
-    let line_end = |from: usize| text[from..].find('\n').map_or(text.len(), |at| from + at);
-    let mut next = 0;
-    std::iter::from_fn(move || {
-        while next < text.len() {
-            let (start, mut end) = (next, line_end(next));
-            let line = &text[start..end];
-            let comment = line.trim_start().starts_with(['#', ';']);
-            let setting = line.split_once('=').filter(|(name, _)| is_name(name) || comment);
-            let value = setting.map_or(start, |(_, value)| end - value.trim_start().len());
-            if let Some(inner) = quoted(&text[value..]).filter(|_| !comment) {
-                end = line_end(value + 1 + inner.len());
-            }
-            next = end + 1;
-            match setting {
-                Some((name, _)) => return Some((if comment { "" } else { name }, value..end)),
-                None if comment || (line.starts_with('[') && line.trim_end().ends_with(']')) => {}
-                None => return Some(("", start..end)),
-            }
+fn teach_settings(text: &str, known: &mut Known) {
+    text.lines().for_each(|line| known.add_line(line));
+    for setting in settings(text).iter().filter(|setting| !setting.is_plain()) {
+        teach_setting(text, setting, known);
+    }
+    // A key that was put aside in a comment is still a key.
+    let comments = text.lines().filter_map(|line| Some(line.split_once('#')?.1));
+    comments.flat_map(random_runs).filter(|run| is_random(run)).for_each(|run| known.add_value(run));
+}
+
+fn teach_setting(text: &str, setting: &Setting, known: &mut Known) {
+    let is_secret = is_secret_name(setting.name);
+    let mut lines = text[setting.place.clone()].lines();
+    let first_line = lines.next().unwrap_or_default();
+    let reach = match setting.value {
+        _ if !is_secret => Reach::LineEnd,
+        value if value.chars().all(|c| c.is_ascii_alphabetic()) || is_stock(value) => Reach::LineEnd,
+        _ => Reach::Output,
+    };
+    if setting.name.is_empty() {
+        teach_loose_line(first_line, known);
+    } else {
+        known.add_assignment(&text[setting.start..setting.place.start], first_line, reach);
+        // As `env` prints it.
+        known.add_assignment(&format!("{}=", setting.name), setting.value.lines().next().unwrap_or_default(), reach);
+    }
+    if !is_secret && !setting.name.is_empty() {
+        known.add_name(setting.value);
+    }
+    lines.for_each(|line| teach_loose_line(line.trim(), known));
+
+    let as_read = setting.value.replace("\\n", "\n").replace("\\\"", "\"");
+    for line in setting.value.lines().chain(as_read.lines()).map(str::trim) {
+        if is_secret || is_random(line) {
+            known.add_value(line);
         }
-        None
-    })
+    }
+    teach_parts(&text[setting.place.clone()], known);
 }
 
-/// A long run with no separator is more likely base64 that ends in `=`.
-fn is_name(text: &str) -> bool {
-    let name = text.trim().trim_start_matches("export ").trim_start();
-    let plain = |c: char| c.is_ascii_alphanumeric() || "_-.".contains(c);
-    let npm_scope = name.starts_with("//") || name.starts_with('@');
-    npm_scope || (name.chars().all(plain) && name.split(['_', '-', '.']).all(|word| word.len() <= 24))
+/// The secrets inside a value: a URL's password, the `Password=` of a connection string, and whatever is random.
+fn teach_parts(value: &str, known: &mut Known) {
+    url_secrets(value).into_iter().for_each(|span| known.add_value(&value[span]));
+    for pair in value.split([';', '&', ',', '?']) {
+        if let Some((name, inner)) = pair.split_once(['=', ':'])
+            && is_secret_name(name)
+        {
+            known.add_value(inner.trim_matches([' ', '"', '\'', '}']));
+        }
+    }
+    if is_random(value) {
+        random_runs(value).for_each(|run| known.add_value(run));
+    }
 }
 
-/// What stands between the quotes that `text` starts with.
-fn quoted(text: &str) -> Option<&str> {
-    let quote = text.chars().next().filter(|c| "\"'`".contains(*c))?;
-    let inner = &text[1..];
-    let closes = |(at, _): &(usize, _)| quote != '"' || !inner[..*at].ends_with('\\');
-    inner.match_indices(quote).find(closes).map(|(at, _)| &inner[..at])
+fn teach_loose_line(line: &str, known: &mut Known) {
+    if is_distinctive(line) && !line.starts_with("-----") {
+        known.add_assignment("", line, Reach::LineEnd);
+    }
+}
+
+/// `machine host login me password …`, `host:port:db:me:…`, `me:…` or a URL.
+fn teach_login(line: &str, known: &mut Known) {
+    if line.starts_with('#') {
+        return;
+    }
+    teach_loose_line(line, known);
+    teach_parts(line, known);
+    let words: Vec<_> = line.split_whitespace().collect();
+    match words[..] {
+        [fields] if !fields.contains("://") => {
+            fields.rsplit_once(':').into_iter().for_each(|(_, last)| known.add_value(last))
+        }
+        _ => words.windows(2).filter(|pair| pair[0] == "password").for_each(|pair| known.add_value(pair[1])),
+    }
+}
+
+fn teach_key_file(text: &str, known: &mut Known) {
+    match text.trim() {
+        one_line if !one_line.contains('\n') => known.add_value(one_line),
+        lines => teach_key_lines(lines, known),
+    }
+}
+
+/// The private keys in a file that is not secret by its name.
+pub(super) fn teach_private_keys(text: &str, known: &mut Known) {
+    private_keys(text).into_iter().for_each(|span| teach_key_lines(&text[span], known));
+}
+
+fn teach_key_lines(key: &str, known: &mut Known) {
+    let lines = key.lines().map(str::trim).filter(|line| line.len() >= SHORTEST_KEY_LINE && !line.contains(' '));
+    lines.for_each(|line| known.add_key_line(line));
 }

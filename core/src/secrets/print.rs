@@ -1,5 +1,6 @@
 //! Knowing a value again without keeping it, so that it stays masked after its file is renamed, changed or removed.
 
+use std::collections::BTreeMap;
 use std::ops::Range;
 
 use crate::hash::Hash;
@@ -20,15 +21,25 @@ impl Print {
     pub fn of(value: &str) -> Print {
         Print { length: value.len() as u32, sum: sum(value.as_bytes()), hash: Hash::of(value.as_bytes()) }
     }
+}
 
-    pub fn find(&self, text: &str) -> impl Iterator<Item = Range<usize>> {
-        let (bytes, length) = (text.as_bytes(), (self.length as usize).max(1));
-        let mut running = sum(bytes.get(..length - 1).unwrap_or_default());
-        bytes.windows(length).enumerate().filter_map(move |(start, window)| {
+/// Where `text` holds a value that has one of these prints. It takes one pass for each length.
+pub(super) fn find_all<'p>(prints: impl Iterator<Item = &'p Print>, text: &str) -> Vec<Range<usize>> {
+    let mut by_length: BTreeMap<usize, Vec<&Print>> = BTreeMap::new();
+    for print in prints.filter(|print| print.length > 0) {
+        by_length.entry(print.length as usize).or_default().push(print);
+    }
+    let mut spans = Vec::new();
+    for (length, prints) in by_length {
+        let mut running = sum(text.as_bytes().get(..length - 1).unwrap_or_default());
+        for (start, window) in text.as_bytes().windows(length).enumerate() {
             let total = running.wrapping_add(window[length - 1].into());
             running = total.wrapping_sub(window[0].into());
-            let span = start..start + length;
-            (total == self.sum && Hash::of(window) == self.hash && text.get(span.clone()).is_some()).then_some(span)
-        })
+            let is_known = prints.iter().any(|print| print.sum == total && print.hash == Hash::of(window));
+            if is_known && text.get(start..start + length).is_some() {
+                spans.push(start..start + length);
+            }
+        }
     }
+    spans
 }

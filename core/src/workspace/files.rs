@@ -9,6 +9,7 @@ use super::contents::{Content, Contents, Entry};
 use super::names::Names;
 use super::secret_files::SecretFiles;
 use super::stage::Stage;
+use super::walk::Walker;
 use super::{Walk, locked, walk};
 use crate::disk::{Disk, path_from_bytes};
 use crate::environment::Environment;
@@ -94,7 +95,17 @@ impl<'a> Files<'a> {
 
     /// `start` and what is under it, but for what is ignored or a tool's. Naming such a path is asking to see it.
     pub fn walk(&self, start: &ProjectPath) -> Walk {
-        walk::visible(self, start)
+        Walker { files: self, most_ignored: None }.walk(start)
+    }
+
+    /// As [`Files::walk`], and also what git ignores but no tool made, up to `most` names from each ignored folder.
+    pub fn walk_with_ignored(&self, start: &ProjectPath, most: usize) -> Walk {
+        Walker { files: self, most_ignored: Some(most) }.walk(start)
+    }
+
+    /// The files outside any walk that decide what git ignores. They need not exist.
+    pub(crate) fn ignore_sources(&self) -> Vec<PathBuf> {
+        walk::ignore_sources(self)
     }
 
     /// `start` and all that is under it, in tree order.

@@ -2,6 +2,7 @@
 
 mod contents;
 mod files;
+mod ignoring;
 mod names;
 mod report;
 mod secret_files;
@@ -17,11 +18,11 @@ use rayon::prelude::*;
 
 pub(crate) use contents::{Content, Entry};
 pub use files::{Files, TextFile};
+pub(crate) use ignoring::TOOL_MARKS;
 pub use report::Diffs;
 pub(crate) use stage::{Stage, Staged};
 pub(crate) use staleness::{Staleness, StepKind, Trails};
 pub use walk::{Skip, Walk};
-pub(crate) use walk::{TOOL_MARKS, exclude_file};
 
 use crate::environment::Environment;
 use crate::failure::{Failure, Status};

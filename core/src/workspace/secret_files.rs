@@ -1,18 +1,23 @@
 //! Learning the values in the secret files that Forge meets.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, VecDeque};
 use std::sync::Mutex;
 
-use super::{Files, locked};
+use super::{Files, locked, walk};
 use crate::disk;
 use crate::environment::Environment;
 use crate::failure::{Failure, Status};
 use crate::history::{History, HistoryError};
-use crate::model::ProjectPath;
-use crate::secrets::{SecretFile, Secrets};
+use crate::model::{Kind, ProjectPath};
+use crate::secrets::{Print, Secrets};
 use crate::text::Text;
 
 const LARGEST_KEY_FILE: u64 = 64 << 10;
+/// Every run looks for secret files for about a millisecond. Looking at a name costs 1, and opening a folder more.
+const MOST_EFFORT: usize = 2000;
+const FOLDER_EFFORT: usize = 20;
+/// A folder's own size, in bytes, that means thousands of names.
+const HUGE_FOLDER: u64 = 64 << 10;
 
 pub(crate) struct SecretFiles {
     pub secrets: Secrets,
@@ -24,28 +29,57 @@ impl SecretFiles {
         SecretFiles { secrets: Secrets::new(env.mask_secrets, &env.secret_values), met: Mutex::default() }
     }
 
-    /// Reads the root's secret files, and all that this or an earlier run has met, as they are now.
+    /// Reads the secret files near the root, and all that this or an earlier run has met, as they are now.
     pub fn learn(&self, files: &Files) {
-        let in_root = files.disk.list(&ProjectPath::root()).unwrap_or_default().into_iter().map(|(path, _)| path);
-        let history = files.history().ok();
-        self.secrets.recall(history.and_then(|history| history.secret_prints().ok()).unwrap_or_default());
-        let remembered = history.and_then(|history| history.secret_files().ok()).unwrap_or_default();
         let met = std::mem::take(&mut *locked(&self.met));
-        in_root.chain(remembered).chain(met).for_each(|path| self.meet(files, &path));
+        match files.history().ok().map(recollect) {
+            Some(Ok((paths, prints))) => {
+                self.secrets.recall(prints);
+                paths.iter().for_each(|path| self.meet(files, path));
+            }
+            Some(Err(error)) => log::warn!("the secret files of earlier runs are not known: {error}"),
+            None => {}
+        }
+        met.iter().for_each(|path| self.meet(files, path));
+        self.meet(files, &ProjectPath::root().child(".git").child("config"));
+        self.look_near_the_root(files);
+    }
+
+    /// A level at a time, for as long as that is quick. A walk meets the rest, and history remembers them.
+    fn look_near_the_root(&self, files: &Files) {
+        let mut waiting = VecDeque::from([ProjectPath::root()]);
+        let mut effort = 0;
+        while let Some(folder) = waiting.pop_front().filter(|_| effort < MOST_EFFORT) {
+            let is_huge =
+                || files.disk.meta(&folder).is_ok_and(|meta| meta.is_some_and(|it| it.stamp.size > HUGE_FOLDER));
+            let children = match folder.is_root() {
+                true => files.children(&folder).unwrap_or_default(),
+                false if is_huge() => continue,
+                false => walk::list(files, &folder).unwrap_or_default(),
+            };
+            effort += FOLDER_EFFORT + children.len();
+            for (path, kind) in children.into_iter().filter(|(path, kind)| !walk::is_a_tools(files, path, *kind)) {
+                if kind == Kind::Folder {
+                    self.secrets.learn_folder_name(&path.name());
+                    waiting.push_back(path);
+                } else {
+                    self.meet(files, &path);
+                }
+            }
+        }
     }
 
     pub fn meet(&self, files: &Files, path: &ProjectPath) {
-        let Some(kind) = self.secrets.kind_of(path.as_path()).filter(|kind| *kind != SecretFile::Git) else {
-            return;
-        };
-        if !locked(&self.met).insert(path.clone()) {
+        if !self.secrets.may_learn_from(path.as_path()) || locked(&self.met).contains(path) {
             return;
         }
         // Resolving makes a link's target secret too. Its values count even if it is outside the root.
         let _ = files.resolve(&path.to_string());
         let bytes = disk::read_outside(&files.disk.absolute(path), files.env.limits.parse_bytes);
-        if let Some(text) = bytes.ok().and_then(Text::decode) {
-            self.secrets.learn_file(kind, text.as_str());
+        let text = bytes.ok().and_then(Text::decode).unwrap_or_default();
+        self.secrets.learn(path.as_path(), text.as_str());
+        if self.secrets.is_secret_file(path.as_path()) || self.secrets.holds_private_key(text.as_str()) {
+            locked(&self.met).insert(path.clone());
         }
     }
 
@@ -75,4 +109,8 @@ impl SecretFiles {
         self.meet(files, from);
         Ok(())
     }
+}
+
+fn recollect(history: &History) -> Result<(Vec<ProjectPath>, Vec<Print>), HistoryError> {
+    Ok((history.secret_files()?, history.secret_prints()?))
 }

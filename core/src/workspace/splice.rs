@@ -8,7 +8,7 @@ use super::TextFile;
 use crate::failure::{Failure, Status};
 use crate::lines::{Shift, count_newlines};
 use crate::model::ProjectPath;
-use crate::secrets::MASK;
+use crate::secrets::{MASK_START, SHORTENED_START};
 use crate::text::{Edit, Text};
 
 /// Whole lines that take the place of others.
@@ -70,10 +70,13 @@ fn shift(line: usize, at_line_start: bool, old: &str, new: &str) -> Option<Shift
 }
 
 pub(super) fn check_insertion(path: &ProjectPath, text: &Text, old: &str, new: &str) -> Result<(), Failure> {
-    if new.matches(MASK).count() > old.matches(MASK).count() {
-        let message =
-            format!("This would write {MASK} into {path}, but that only stands for a secret that was not shown");
-        return Err(Failure::new(Status::Refused, message).hint("Edit around that line and leave it as it is."));
+    for (start, meaning) in [(MASK_START, "a secret"), (SHORTENED_START, "text")] {
+        if new.matches(start).count() > old.matches(start).count() {
+            let message = format!(
+                "This would write {start}…] into {path}, but that only stands for {meaning} that was not shown"
+            );
+            return Err(Failure::new(Status::Refused, message).hint("Edit around that line and leave it as it is."));
+        }
     }
     if text.is_bytewise() && !new.is_ascii() {
         let kept: HashSet<_> = old.lines().collect();

@@ -1,33 +1,22 @@
-//! The one walk, which lays the stage over the disk. It follows no link.
+//! The one walk, which lays the stage over the disk. It follows no link, and meets the secret files on its way.
 
-use std::sync::Arc;
+use std::collections::VecDeque;
+use std::path::{Path, PathBuf};
 
-use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use rayon::prelude::*;
 
 use super::Files;
+use super::ignoring::{Rules, TOOL_MARKS, is_made_by_tools, is_tool_folder};
+use crate::disk;
 use crate::failure::Failure;
 use crate::model::{Kind, ProjectPath};
 
-const TOOL_FOLDERS: [&str; 11] = [
-    ".git",
-    ".hg",
-    ".svn",
-    "node_modules",
-    "site-packages",
-    "__pycache__",
-    ".mypy_cache",
-    ".pytest_cache",
-    ".ruff_cache",
-    ".tox",
-    ".cache",
-];
-/// A folder that holds one of these is a virtual environment or a cache.
-pub(crate) const TOOL_MARKS: [&str; 3] = ["pyvenv.cfg", "conda-meta", "CACHEDIR.TAG"];
+/// The index of the largest repositories is smaller.
+const LARGEST_GIT_FILE: u64 = 1 << 30;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Skip {
-    /// By a `.gitignore`.
+    /// As git would.
     Ignored,
     /// Version control, dependencies, caches, or Forge's own.
     Tool,
@@ -38,6 +27,8 @@ pub enum Skip {
 #[derive(Debug, Default)]
 pub struct Walk {
     pub found: Vec<(ProjectPath, Kind)>,
+    /// Only [`Files::walk_with_ignored`] fills this.
+    pub ignored: Vec<(ProjectPath, Kind)>,
     pub skipped: Vec<(ProjectPath, Skip)>,
 }
 
@@ -47,37 +38,187 @@ impl Walk {
         self.found.iter().filter(|(_, kind)| *kind == Kind::File).map(|(path, _)| path)
     }
 
+    fn find(path: ProjectPath, kind: Kind) -> Walk {
+        Walk { found: vec![(path, kind)], ..Walk::default() }
+    }
+
     fn skip(path: ProjectPath, why: Skip) -> Walk {
-        Walk { found: Vec::new(), skipped: vec![(path, why)] }
+        Walk { skipped: vec![(path, why)], ..Walk::default() }
     }
 }
 
-pub(crate) fn exclude_file() -> ProjectPath {
-    ProjectPath::root().child(".git").child("info").child("exclude")
+type Children = Vec<(ProjectPath, Kind)>;
+
+pub(super) struct Walker<'w> {
+    pub files: &'w Files<'w>,
+    /// How many names to list in each ignored folder, or `None` to skip all that is ignored.
+    pub most_ignored: Option<usize>,
 }
 
-/// The ignore files that apply in a folder, innermost last.
-#[derive(Clone, Default)]
-struct Rules(Vec<Arc<Gitignore>>);
+impl Walker<'_> {
+    pub fn walk(&self, start: &ProjectPath) -> Walk {
+        match self.files.kind(start) {
+            Ok(Some(Kind::Folder)) => self.walk_named_folder(start),
+            Ok(Some(kind)) => Walk::find(start.clone(), kind),
+            Ok(None) => Walk::default(),
+            Err(_) => Walk::skip(start.clone(), Skip::Unreadable),
+        }
+    }
 
-impl Rules {
-    fn ignore(&self, path: &ProjectPath, kind: Kind) -> bool {
-        let verdicts = self.0.iter().rev().map(|rules| rules.matched(path.as_path(), kind == Kind::Folder));
-        verdicts.into_iter().find(|verdict| !verdict.is_none()).is_some_and(|verdict| verdict.is_ignore())
+    fn walk_named_folder(&self, folder: &ProjectPath) -> Walk {
+        let Ok(children) = self.files.children(folder) else { return Walk::skip(folder.clone(), Skip::Unreadable) };
+        let mut rules = self.rules_reaching(folder);
+        self.add_own_rules(&mut rules, folder);
+        let is_hidden = |(path, kind): &(ProjectPath, Kind)| {
+            path.name().starts_with(".git") || self.is_ignored(&rules, path, *kind)
+        };
+        // Naming a folder in which everything is ignored is asking to see that.
+        if !folder.is_root() && children.iter().all(is_hidden) {
+            rules = Rules::default();
+        }
+        self.visit_all(folder.clone(), children, &rules)
+    }
+
+    /// The rules for what `start` holds, but for its own ignore file. Those that would hide `start` itself end there.
+    fn rules_reaching(&self, start: &ProjectPath) -> Rules {
+        let mut above = ProjectPath::root();
+        let mut rules = self.rules_from_outside(&above);
+        for name in start.as_path() {
+            self.add_own_rules(&mut rules, &above);
+            let folder = above.child(name);
+            if matches!(self.files.kind(&folder.child(".git")), Ok(Some(_))) {
+                rules = self.rules_from_outside(&folder);
+            } else if rules.matches(&self.files.disk.absolute(&folder), true) || is_tool_folder(&folder.name()) {
+                rules = Rules::default();
+            }
+            above = folder;
+        }
+        rules
+    }
+
+    fn rules_from_outside(&self, folder: &ProjectPath) -> Rules {
+        Rules::entering(&self.files.disk.absolute(folder), self.files.env.global_ignore.as_deref(), &read_git_file)
+    }
+
+    fn add_own_rules(&self, rules: &mut Rules, folder: &ProjectPath) {
+        let path = folder.child(".gitignore");
+        if matches!(self.files.kind(&path), Ok(Some(Kind::File)))
+            && let Ok(file) = self.files.open_text(&path)
+        {
+            rules.add(&self.files.disk.absolute(folder), file.text.as_str());
+        }
+    }
+
+    fn is_ignored(&self, rules: &Rules, path: &ProjectPath, kind: Kind) -> bool {
+        rules.ignores(&self.files.disk.absolute(path), kind == Kind::Folder, &read_git_file)
+    }
+
+    fn visit_all(&self, folder: ProjectPath, children: Children, rules: &Rules) -> Walk {
+        let visit = |(path, kind)| self.visit(path, kind, rules);
+        let forks = children.iter().filter(|(_, kind)| *kind == Kind::Folder).count() > 1;
+        let parts: Vec<_> = if forks {
+            children.into_par_iter().map(visit).collect()
+        } else {
+            children.into_iter().map(visit).collect()
+        };
+        let mut walk = Walk::find(folder, Kind::Folder);
+        for part in parts {
+            walk.found.extend(part.found);
+            walk.ignored.extend(part.ignored);
+            walk.skipped.extend(part.skipped);
+        }
+        walk
+    }
+
+    fn visit(&self, path: ProjectPath, kind: Kind, rules: &Rules) -> Walk {
+        if is_a_tools(self.files, &path, kind) {
+            return Walk::skip(path, Skip::Tool);
+        }
+        if kind != Kind::Folder {
+            self.files.meet(&path);
+        }
+        match (self.is_ignored(rules, &path, kind), self.most_ignored) {
+            (true, None) => Walk::skip(path, Skip::Ignored),
+            (true, Some(most)) => self.list_ignored(path, kind, most),
+            (false, _) if kind == Kind::Folder => self.descend(path, rules),
+            (false, _) => Walk::find(path, kind),
+        }
+    }
+
+    fn descend(&self, folder: ProjectPath, outer: &Rules) -> Walk {
+        let children = match list(self.files, &folder) {
+            Ok(children) => children,
+            Err(why) => return Walk::skip(folder, why),
+        };
+        // A submodule, or any other repository inside this one, has only its own rules.
+        let mut rules = if holds(&children, ".git") {
+            self.rules_from_outside(&folder)
+        } else {
+            outer.inside(&self.files.disk.absolute(&folder))
+        };
+        if holds(&children, ".gitignore") {
+            self.add_own_rules(&mut rules, &folder);
+        }
+        self.visit_all(folder, children, &rules)
+    }
+
+    /// An ignored file, or a folder a level at a time. A folder that would take it past `most` names is not entered.
+    fn list_ignored(&self, top: ProjectPath, kind: Kind, most: usize) -> Walk {
+        let mut walk = Walk::default();
+        let mut room = most;
+        let mut waiting = VecDeque::from([(top, kind)]);
+        while let Some((path, kind)) = waiting.pop_front() {
+            let children =
+                if is_a_tools(self.files, &path, kind) || is_made_by_tools(path.as_path(), kind == Kind::Folder) {
+                    Err(Skip::Tool)
+                } else if kind == Kind::Folder {
+                    list(self.files, &path)
+                } else {
+                    self.files.meet(&path);
+                    Ok(Vec::new())
+                };
+            match children {
+                Err(why) => walk.skipped.push((path, why)),
+                Ok(children) if children.len() > room => walk.skipped.push((path, Skip::Ignored)),
+                Ok(children) => {
+                    room -= children.len();
+                    waiting.extend(children);
+                    walk.ignored.push((path, kind));
+                }
+            }
+        }
+        walk.ignored.sort_unstable_by(|a, b| a.0.cmp(&b.0));
+        walk.skipped.sort_unstable_by(|a, b| a.0.cmp(&b.0));
+        walk
     }
 }
 
-pub(super) fn visible(files: &Files, start: &ProjectPath) -> Walk {
-    match files.kind(start) {
-        Ok(Some(Kind::Folder)) => descend(files, start.clone(), &rules_above(files, start), true),
-        Ok(Some(kind)) => Walk { found: vec![(start.clone(), kind)], skipped: Vec::new() },
-        Ok(None) => Walk::default(),
-        Err(_) => Walk::skip(start.clone(), Skip::Unreadable),
-    }
+/// What a folder holds, unless that shows it to be a tool's.
+pub(super) fn list(files: &Files, folder: &ProjectPath) -> Result<Children, Skip> {
+    let children = files.children(folder).map_err(|_| Skip::Unreadable)?;
+    if TOOL_MARKS.into_iter().any(|mark| holds(&children, mark)) { Err(Skip::Tool) } else { Ok(children) }
 }
 
-pub(super) fn everything(files: &Files, start: &ProjectPath) -> Result<Vec<(ProjectPath, Kind)>, Failure> {
-    let (mut found, mut waiting) = (Vec::new(), vec![(start.clone(), files.existing(start)?)]);
+pub(super) fn is_a_tools(files: &Files, path: &ProjectPath, kind: Kind) -> bool {
+    let name = path.name();
+    name == ".git" || (kind == Kind::Folder && is_tool_folder(&name)) || files.names.is_forges_own(path)
+}
+
+fn holds(children: &Children, name: &str) -> bool {
+    children.iter().any(|(path, _)| path.as_path().file_name().is_some_and(|held| held == name))
+}
+
+fn read_git_file(file: &Path) -> Option<Vec<u8>> {
+    disk::read_outside(file, LARGEST_GIT_FILE).ok()
+}
+
+pub(super) fn ignore_sources(files: &Files) -> Vec<PathBuf> {
+    Rules::sources(&files.env.root, files.env.global_ignore.as_deref(), &read_git_file)
+}
+
+pub(super) fn everything(files: &Files, start: &ProjectPath) -> Result<Children, Failure> {
+    let mut found = Vec::new();
+    let mut waiting = vec![(start.clone(), files.existing(start)?)];
     while let Some((path, kind)) = waiting.pop() {
         if files.names.is_forges_own(&path) {
             files.check_writable(&path)?;
@@ -88,75 +229,4 @@ pub(super) fn everything(files: &Files, start: &ProjectPath) -> Result<Vec<(Proj
         found.push((path, kind));
     }
     Ok(found)
-}
-
-fn rules_above(files: &Files, start: &ProjectPath) -> Rules {
-    let root = ProjectPath::root();
-    let mut rules = Rules::default();
-    add_rules(files, &mut rules, &root, &exclude_file());
-    let (mut above, below) = (root, start.folders().into_iter().chain(start.parent().map(|_| start.clone())));
-    for folder in below {
-        add_rules(files, &mut rules, &above, &above.child(".gitignore"));
-        if rules.ignore(&folder, Kind::Folder) || TOOL_FOLDERS.contains(&&*folder.name()) {
-            rules = Rules::default();
-        }
-        above = folder;
-    }
-    rules
-}
-
-fn add_rules(files: &Files, rules: &mut Rules, folder: &ProjectPath, file: &ProjectPath) {
-    if !matches!(files.kind(file), Ok(Some(Kind::File))) {
-        return;
-    }
-    let Ok(file) = files.open_text(file) else { return };
-    let mut builder = GitignoreBuilder::new(folder.as_path());
-    // Like git, go on past a line that is no pattern.
-    file.text.as_str().lines().for_each(|line| drop(builder.add_line(None, line)));
-    rules.0.extend(builder.build().ok().filter(|built| !built.is_empty()).map(Arc::new));
-}
-
-fn descend(files: &Files, folder: ProjectPath, rules: &Rules, named: bool) -> Walk {
-    let Ok(children) = files.children(&folder) else {
-        return Walk::skip(folder, Skip::Unreadable);
-    };
-    let holds =
-        |name: &str| children.iter().any(|(path, _)| path.as_path().file_name().is_some_and(|held| held == name));
-    if !named && TOOL_MARKS.into_iter().any(holds) {
-        return Walk::skip(folder, Skip::Tool);
-    }
-    let mut rules = rules.clone();
-    if holds(".gitignore") {
-        add_rules(files, &mut rules, &folder, &folder.child(".gitignore"));
-    }
-    if named && !folder.is_root() && rules.ignore(&folder.child("any name at all"), Kind::File) {
-        rules = Rules::default();
-    }
-    let visit = |(path, kind): (ProjectPath, Kind)| {
-        let name = path.name();
-        if kind == Kind::Link || (kind == Kind::File && name.starts_with('.')) {
-            files.meet(&path);
-        }
-        if name == ".git"
-            || (kind == Kind::Folder && TOOL_FOLDERS.contains(&&*name))
-            || files.names.is_forges_own(&path)
-        {
-            Walk::skip(path, Skip::Tool)
-        } else if rules.ignore(&path, kind) {
-            Walk::skip(path, Skip::Ignored)
-        } else if kind == Kind::Folder {
-            descend(files, path, &rules, false)
-        } else {
-            Walk { found: vec![(path, kind)], skipped: Vec::new() }
-        }
-    };
-    let forks = children.iter().filter(|(_, kind)| *kind == Kind::Folder).count() > 1;
-    let parts: Vec<_> =
-        if forks { children.into_par_iter().map(visit).collect() } else { children.into_iter().map(visit).collect() };
-    let mut walk = Walk { found: vec![(folder, Kind::Folder)], skipped: Vec::new() };
-    for part in parts {
-        walk.found.extend(part.found);
-        walk.skipped.extend(part.skipped);
-    }
-    walk
 }

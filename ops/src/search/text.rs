@@ -1,10 +1,12 @@
-//! Searching text in two passes. The first counts in every file, in parallel. The second takes the files with hits in
-//! order, and looks at what may be shown of them, so that a secret is not found by its value.
+//! Searching text in two passes. The first counts in every file, in parallel, and the second shows the first hits.
+//! A hit must be both in the file and in what may be shown of it, so that a secret is not found by its value.
 
-use forge_core::Context;
+use std::io::Read;
+
 use forge_core::output::Section;
 use forge_core::wording::{count, some_of};
 use forge_core::workspace::{ProjectPath, Workspace};
+use forge_core::{Context, Text};
 use grep_matcher::Matcher;
 use grep_regex::{RegexMatcher, RegexMatcherBuilder};
 use grep_searcher::{BinaryDetection, Searcher, SearcherBuilder, SinkMatch};
@@ -52,8 +54,8 @@ impl Pattern {
         self.others.iter().all(|other| other.is_match(line).unwrap_or(false))
     }
 
-    fn count_in(&self, searcher: &mut Searcher, workspace: &Workspace, path: &ProjectPath) -> Count {
-        // Raw bytes would miss an accent in a file that is not UTF-8, and find a secret by its value.
+    fn count_in(&self, searcher: &mut Searcher, workspace: &Workspace, path: &ProjectPath, most_bytes: u64) -> Count {
+        // Raw bytes would miss an accent in a file that is not UTF-8, and say too much of a secret file.
         if (!self.is_ascii || workspace.secrets().is_secret_file(path.as_path()))
             && let Ok(file) = workspace.open_text(path)
         {
@@ -63,9 +65,23 @@ impl Pattern {
         let mut sink = Each::new(|found: &SinkMatch| hits += usize::from(self.others_match(found.bytes())));
         match workspace.reader(path).and_then(|reader| searcher.search_reader(&self.first, reader, &mut sink)) {
             Ok(()) if sink.is_binary => Count::Binary,
-            Ok(()) => Count::Hits(hits),
+            Ok(()) if hits == 0 => Count::Hits(0),
+            Ok(()) => self.confirm(hits, workspace, path, most_bytes),
             Err(_) => Count::Unreadable,
         }
+    }
+
+    /// How many of the `hits` in a file's bytes are not in its secrets.
+    fn confirm(&self, hits: usize, workspace: &Workspace, path: &ProjectPath, most_bytes: u64) -> Count {
+        let mut bytes = Vec::new();
+        let read =
+            workspace.reader(path).and_then(|file| file.take(most_bytes.saturating_add(1)).read_to_end(&mut bytes));
+        if !read.is_ok_and(|length| length as u64 <= most_bytes) {
+            return Count::Unreadable;
+        }
+        let Some(text) = Text::decode(bytes) else { return Count::Binary };
+        let view = workspace.secrets().view(path.as_path(), text.as_str());
+        Count::Hits(if view.has_masks() { self.hits_in(view.as_str()).len() } else { hits })
     }
 
     fn hits_in(&self, text: &str) -> Vec<Hit> {
@@ -116,18 +132,23 @@ impl<F: FnMut(&SinkMatch)> grep_searcher::Sink for Each<F> {
 
 /// The op's message, and its hits.
 pub fn search(cx: &mut Context, pattern: &Pattern, files: &[&ProjectPath], extent: Extent) -> (String, Section) {
-    let (workspace, longest_line) = (&*cx.workspace, usize::try_from(cx.env.limits.file_bytes).ok());
+    let workspace = &*cx.workspace;
+    let most_bytes = cx.env.limits.file_bytes;
     let searcher = || {
         SearcherBuilder::new()
             .line_number(false)
             .binary_detection(BinaryDetection::quit(0))
-            .heap_limit(longest_line)
+            .heap_limit(usize::try_from(most_bytes).ok())
             .build()
     };
-    let counts: Vec<_> =
-        files.par_iter().map_init(searcher, |searcher, path| pattern.count_in(searcher, workspace, path)).collect();
+    let counts: Vec<_> = files
+        .par_iter()
+        .map_init(searcher, |searcher, path| pattern.count_in(searcher, workspace, path, most_bytes))
+        .collect();
 
-    let (mut report, mut binary, mut unread) = (Report::new(extent), Vec::new(), Vec::new());
+    let mut report = Report::new(extent);
+    let mut binary = Vec::new();
+    let mut unread = Vec::new();
     for (&path, counted) in files.iter().zip(counts) {
         match counted {
             Count::Hits(0) => {}

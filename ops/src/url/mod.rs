@@ -112,7 +112,8 @@ impl Op for Url {
             let location =
                 Some(answer.header(header::LOCATION)).filter(|to| !to.is_empty()).map(|to| format!(", to {to}"));
             let body = answer.stripped.clone().or_else(|| page::text(&answer)).unwrap_or_default();
-            let start: String = cx.workspace.secrets().mask(&body).split_inclusive('\n').take(20).collect();
+            let start: String =
+                cx.workspace.secrets().view_text(&body).as_str().split_inclusive('\n').take(20).collect();
             return Err(
                 Failure::new(Status::Io, status + &location.unwrap_or_default()).show(Section::default().quote(start))
             );

@@ -1,0 +1,173 @@
+//! The secrets that have been learnt from files and variables, and finding them in other text.
+
+use std::collections::{BTreeMap, HashSet};
+use std::ops::Range;
+use std::sync::OnceLock;
+
+use aho_corasick::{AhoCorasick, AhoCorasickKind};
+
+use super::print::{self, Print};
+use super::values::{is_distinctive, is_name, is_stock};
+
+/// A longer value is sought in pieces, so that no one match costs much.
+const LONGEST_NEEDLE: usize = 256;
+/// Of one value's pieces, so that they do not crowd out other values.
+const MOST_PRINTS: usize = 8;
+
+/// Where a text comes from. A project's own code must stay as it is to be edited, so less is masked in it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Origin {
+    Project,
+    /// A command or a server, which may be printing a secret file.
+    Output,
+}
+
+/// Where a known text is masked, from the narrowest to the widest.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Reach {
+    /// In output, where it ends a line as it does in its file.
+    LineEnd,
+    /// In output, where it is no part of a longer word.
+    Output,
+    Everywhere,
+}
+
+#[derive(Clone, Copy)]
+struct Needle {
+    /// How many of its bytes are the name before the value, which stays.
+    shown: usize,
+    reach: Reach,
+}
+
+struct Finder {
+    automaton: Option<AhoCorasick>,
+    /// In the automaton's order.
+    needles: Vec<Needle>,
+}
+
+impl Finder {
+    fn new(needles: &BTreeMap<String, Needle>) -> Finder {
+        // A DFA would take longer to build than most runs take.
+        let build = || AhoCorasick::builder().kind(Some(AhoCorasickKind::ContiguousNFA)).build(needles.keys()).ok();
+        let automaton = if needles.is_empty() { None } else { build() };
+        Finder { automaton, needles: needles.values().copied().collect() }
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Known {
+    needles: BTreeMap<String, Needle>,
+    /// Built when it is first needed after something was learnt.
+    finder: OnceLock<Finder>,
+    /// Every secret value, even those that are too ordinary to be sought.
+    values: HashSet<String>,
+    /// What the project also uses as a name, so that masking it would garble its code.
+    names: HashSet<String>,
+    /// The lines of files of settings.
+    lines: HashSet<String>,
+    /// Of the values that files hold now, and of those that they held in earlier runs.
+    pub prints: HashSet<Print>,
+    pub recalled: HashSet<Print>,
+}
+
+impl Known {
+    /// A secret from a file. One that is an ordinary word is not sought.
+    pub fn add_value(&mut self, value: &str) {
+        self.values.insert(value.to_owned());
+        if !is_distinctive(value) || value.starts_with("-----") {
+            return;
+        }
+        if is_stock(value) {
+            self.add_assignment("", value, Reach::Output);
+        } else {
+            self.add_assignment("", value, Reach::Everywhere);
+            self.prints.extend(pieces(value).take(MOST_PRINTS).map(Print::of));
+        }
+    }
+
+    /// It gets no print, since a key's many lines would crowd out the others.
+    pub fn add_key_line(&mut self, line: &str) {
+        self.add_assignment("", line, Reach::Everywhere);
+    }
+
+    /// `value` is masked where it follows `name`, which includes its `=`.
+    pub fn add_assignment(&mut self, name: &str, value: &str, reach: Reach) {
+        if value.len() > LONGEST_NEEDLE {
+            return pieces(value).for_each(|piece| self.add_assignment("", piece, Reach::Everywhere));
+        }
+        let name = &name[name.floor_char_boundary(name.len().saturating_sub(LONGEST_NEEDLE))..];
+        let text = format!("{name}{value}");
+        if !value.trim().is_empty() && self.needles.get(&text).is_none_or(|needle| needle.reach < reach) {
+            self.needles.insert(text, Needle { shown: name.len(), reach });
+            self.finder.take();
+        }
+    }
+
+    /// A folder's name, or the value of a setting such as `DB_NAME`. People use those as passwords in development.
+    pub fn add_name(&mut self, name: &str) {
+        if is_name(name) {
+            self.names.insert(name.to_owned());
+        }
+    }
+
+    pub fn add_line(&mut self, line: &str) {
+        self.lines.insert(line.trim().to_owned());
+    }
+
+    pub fn is_value(&self, text: &str) -> bool {
+        self.values.contains(text)
+    }
+
+    /// Whether all of `text` is lines of secret files, as after `cp .env notes.txt`.
+    pub fn is_copy(&self, text: &str) -> bool {
+        text.lines().map(str::trim).all(|line| line.is_empty() || self.lines.contains(line))
+    }
+
+    pub fn find(&self, text: &str, origin: Origin) -> Vec<Range<usize>> {
+        let finder = self.finder.get_or_init(|| Finder::new(&self.needles));
+        let mut spans = Vec::new();
+        for found in finder.automaton.iter().flat_map(|automaton| automaton.find_overlapping_iter(text)) {
+            let Needle { shown, reach } = finder.needles[found.pattern().as_usize()];
+            let (before, after) = (&text[..found.start()], &text[found.end()..]);
+            let counts = match reach {
+                _ if self.names.contains(&text[found.range()]) => false,
+                Reach::Everywhere => true,
+                _ if origin == Origin::Project || ends_in_a_word(before) => false,
+                Reach::Output => !after.starts_with(is_word_character),
+                Reach::LineEnd => starts_with_a_line_end(after),
+            };
+            if counts {
+                spans.push(found.start() + shown..found.end());
+            }
+        }
+        // Earlier versions kept prints of ordinary words too.
+        let forgotten = print::find_all(self.recalled.difference(&self.prints), text);
+        let is_secret = |value: &str| is_distinctive(value) && !is_stock(value) && !self.names.contains(value);
+        spans.extend(forgotten.into_iter().filter(|span| is_secret(&text[span.clone()])));
+        spans
+    }
+}
+
+/// They cover `value`. The last overlaps the one before, so that it is not short.
+fn pieces(value: &str) -> impl Iterator<Item = &str> {
+    // Leaves room for reaching back to the start of a character.
+    const STEP: usize = LONGEST_NEEDLE - 4;
+    (0..value.len()).step_by(STEP).map(move |start| {
+        let end = value.len().min(start + STEP);
+        &value[value.floor_char_boundary(end.saturating_sub(STEP))..value.floor_char_boundary(end)]
+    })
+}
+
+fn is_word_character(c: char) -> bool {
+    c.is_alphanumeric() || c == '_'
+}
+
+fn ends_in_a_word(text: &str) -> bool {
+    text.ends_with(is_word_character) && !text.ends_with("\\n")
+}
+
+/// Also as a quoted string or `cat -A` shows one, and after a closing quote or before a comment.
+fn starts_with_a_line_end(text: &str) -> bool {
+    let rest = text.trim_start_matches(['"', '\'', '`', ',', '}', ' ', '\t']);
+    rest.is_empty() || ["\n", "\r", "#", "\\n", "\\r", "$\n", "^M"].iter().any(|end| rest.starts_with(end))
+}

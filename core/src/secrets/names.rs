@@ -1,0 +1,123 @@
+//! Telling a secret by its name: a file's, or a variable's.
+
+use std::path::Path;
+use std::sync::LazyLock;
+
+use super::table::{self, SecretFile, lists, words};
+
+/// A file name of the table, taken apart once since every file of a walk is held against it.
+struct Pattern {
+    folder: Option<&'static str>,
+    start: &'static str,
+    /// What follows its `*`, if it has one.
+    end: Option<&'static str>,
+}
+
+static SECRET_FILES: LazyLock<Vec<(Pattern, SecretFile)>> = LazyLock::new(|| {
+    let rows = table::SECRET_FILES.iter();
+    rows.flat_map(|&(kind, names)| words(names).map(move |name| (Pattern::new(name), kind))).collect()
+});
+static LIKELY_KEYS: LazyLock<Vec<Pattern>> = LazyLock::new(|| words(table::LIKELY_KEYS).map(Pattern::new).collect());
+
+impl Pattern {
+    fn new(text: &'static str) -> Pattern {
+        let (folder, name) = text.split_once('/').map_or((None, text), |(folder, name)| (Some(folder), name));
+        match name.split_once('*') {
+            Some((start, end)) => Pattern { folder, start, end: Some(end) },
+            None => Pattern { folder, start: name, end: None },
+        }
+    }
+
+    fn matches(&self, path: &Path, name: &str) -> bool {
+        let Some(rest) = name.strip_prefix(self.start) else { return false };
+        self.end.map_or(rest.is_empty(), |end| rest.ends_with(end))
+            && self.folder.is_none_or(|folder| is_in_folder(path, folder))
+    }
+}
+
+fn is_in_folder(path: &Path, folder: &str) -> bool {
+    path.parent().and_then(Path::file_name).is_some_and(|parent| parent.eq_ignore_ascii_case(folder))
+}
+
+/// The file's name in lower case, without what marks a backup.
+fn original_name(path: &Path) -> String {
+    let mut name = path.file_name().unwrap_or_default().to_string_lossy().to_ascii_lowercase();
+    if let Some(ending) = words(table::BACKUP_ENDINGS).find(|ending| name.ends_with(ending)) {
+        name.truncate(name.len() - ending.len());
+    }
+    name
+}
+
+impl SecretFile {
+    pub fn named(path: &Path) -> Option<SecretFile> {
+        if path.iter().any(|part| part.eq_ignore_ascii_case(".git")) {
+            return Some(SecretFile::Git);
+        }
+        let name = original_name(path);
+        let is_ssh_key =
+            words(table::SSH_KEYS).any(|start| name.starts_with(start)) && !name.trim_end_matches(".pem").contains('.');
+        let kind = if is_ssh_key {
+            SecretFile::Key
+        } else {
+            SECRET_FILES.iter().find(|(pattern, _)| pattern.matches(path, &name))?.1
+        };
+        // A Helm chart's `templates/secrets.yaml` only says where secrets go.
+        let is_chart = is_in_folder(path, "templates") && (name.ends_with(".yaml") || name.ends_with(".yml"));
+        if is_chart || is_example(path) { None } else { Some(kind) }
+    }
+}
+
+/// Whether it is named like `.env.example`.
+pub(super) fn is_example(path: &Path) -> bool {
+    original_name(path).split(['.', '-', '_']).any(|word| lists(table::EXAMPLE_WORDS, word))
+}
+
+pub(super) fn may_hold_a_key(path: &Path) -> bool {
+    let name = original_name(path);
+    LIKELY_KEYS.iter().any(|pattern| pattern.matches(path, &name))
+}
+
+/// Whether a variable of this name holds a key, a token, a secret or a password.
+pub fn is_secret_name(name: &str) -> bool {
+    let upper = name.to_ascii_uppercase();
+    let parts: Vec<_> = upper.split(|c: char| !c.is_ascii_alphabetic()).filter(|part| !part.is_empty()).collect();
+    let Some(last) = parts.last() else { return false };
+    // The shell's `PWD` is the current folder.
+    if upper == "PWD" || lists(table::DESCRIBING_WORDS, last) {
+        return false;
+    }
+    let is_secret_word = |part: &&str| {
+        let singular = part.strip_suffix('S').unwrap_or(part);
+        words(table::SECRET_ENDINGS).any(|ending| singular.ends_with(ending)) || lists(table::SECRET_WORDS, part)
+    };
+    parts.iter().any(is_secret_word) || lists(table::SECRET_LAST_WORDS, last)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn secret_files_are_told_from_their_examples_and_from_code() {
+        let secret = ".env a/.ENV.local prod.env .env~ prod.env.bak .envrc .aws/credentials terraform.tfvars \
+            terraform.tfstate.backup .kube/config .ssh/id_rsa id_ed25519_work id_rsa.old config/master.key .git/config";
+        for path in secret.split_whitespace() {
+            assert!(SecretFile::named(Path::new(path)).is_some(), "{path}");
+        }
+        let ordinary = ".env.example example.env .env.local.sample .env.dist env.py src/env.ts config id_rsa.pub \
+            credentials.py secrets.rs locales/auth.json chart/templates/secrets.yaml .environment.yml";
+        for path in ordinary.split_whitespace() {
+            assert_eq!(SecretFile::named(Path::new(path)), None, "{path}");
+        }
+    }
+
+    #[test]
+    fn a_name_that_only_tells_about_a_secret_is_not_one() {
+        for name in ["DB_PASS", "apiKey", "SECRET_KEY_BASE", "STRIPE_SK", "//host/:_authToken", "_auth", "PIN"] {
+            assert!(is_secret_name(name), "{name}");
+        }
+        for name in ["PWD", "TOKEN_URL", "PASSWORD_MIN_LENGTH", "SSH_AUTH_SOCK", "JWT_TOKEN_EXPIRES_IN", "BYPASS"] {
+            assert!(!is_secret_name(name), "{name}");
+        }
+    }
+}

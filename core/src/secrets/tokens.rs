@@ -1,0 +1,50 @@
+//! Tokens, which are known by their vendors' prefixes.
+
+use std::ops::Range;
+use std::sync::LazyLock;
+
+use aho_corasick::{AhoCorasick, MatchKind};
+
+use super::table::{TOKEN_SHAPES, TokenShape, words};
+use super::values::is_random;
+
+/// Only so much is looked at to judge a token, which keeps a text full of prefixes from costing more than its length.
+const JUDGED_BYTES: usize = 80;
+
+fn prefixes() -> impl Iterator<Item = (&'static str, &'static TokenShape)> {
+    TOKEN_SHAPES.iter().flat_map(|shape| words(shape.prefixes).map(move |prefix| (prefix, shape)))
+}
+
+static SHAPES: LazyLock<Vec<&TokenShape>> = LazyLock::new(|| prefixes().map(|(_, shape)| shape).collect());
+static FINDER: LazyLock<Option<AhoCorasick>> = LazyLock::new(|| {
+    AhoCorasick::builder().match_kind(MatchKind::LeftmostFirst).build(prefixes().map(|(prefix, _)| prefix)).ok()
+});
+
+pub(super) fn vendor_tokens(text: &str) -> Vec<Range<usize>> {
+    let mut spans: Vec<Range<usize>> = Vec::new();
+    for found in FINDER.iter().flat_map(|finder| finder.find_iter(text)) {
+        let is_inside_last = spans.last().is_some_and(|last| found.start() < last.end);
+        if is_inside_last || !starts_a_word(text, found.start()) {
+            continue;
+        }
+        let shape = SHAPES[found.pattern().as_usize()];
+        let rest = &text[found.end()..];
+        let belongs = |byte: &u8| byte.is_ascii_alphanumeric() || shape.marks.as_bytes().contains(byte);
+        let judged = &rest[..rest.bytes().take(JUDGED_BYTES).take_while(belongs).count()];
+        // Vendors' manuals show tokens that say so themselves.
+        if judged.len() >= shape.shortest && is_random(judged) && !judged.contains("EXAMPLE") {
+            let length = rest.bytes().take_while(belongs).count();
+            spans.push(found.start()..found.end() + rest[..length].trim_end_matches('.').len());
+        }
+    }
+    spans
+}
+
+/// An escape such as `\n` or `%20` ends a word too, and a slash starts one.
+fn starts_a_word(text: &str, at: usize) -> bool {
+    match text.as_bytes()[..at] {
+        _ if text[at..].starts_with('/') => true,
+        [.., b'\\', b'n' | b't' | b'r'] | [.., b'%', _, _] | [] => true,
+        [.., last] => !last.is_ascii_alphanumeric(),
+    }
+}

@@ -1,0 +1,90 @@
+//! Passwords and tokens in URLs.
+
+use std::ops::Range;
+
+use memchr::memmem;
+
+use super::names::is_secret_name;
+use super::values::{is_distinctive, is_placeholder, is_random, is_stock};
+
+/// Each URL is read only as far as the next one's `://`, so that no text is read twice.
+pub(super) fn url_secrets(text: &str) -> Vec<Range<usize>> {
+    let mut spans = Vec::new();
+    let mut separators = memmem::find_iter(text.as_bytes(), "://").peekable();
+    while let Some(at) = separators.next() {
+        let start = at + "://".len();
+        let rest = &text[start..separators.peek().copied().unwrap_or(text.len())];
+        let address = &rest[..rest.find(ends_a_url).unwrap_or(rest.len())];
+        let found = login(address).into_iter().chain(query_values(address));
+        spans.extend(found.map(|span| start + span.start..start + span.end));
+    }
+    spans
+}
+
+fn ends_a_url(c: char) -> bool {
+    c.is_whitespace() || matches!(c, '"' | '\'' | '`' | '\\')
+}
+
+/// The password before the host, and the user's name if that is a token.
+fn login(address: &str) -> Vec<Range<usize>> {
+    let Some(end) = login_end(address) else { return Vec::new() };
+    let (user, password) = address[..end].split_once(':').unwrap_or((&address[..end], ""));
+    let mut spans = Vec::new();
+    if is_random(user) && !is_placeholder(user) {
+        spans.push(0..user.len());
+    }
+    // In `$user:$pass` both are variables.
+    let is_code = is_placeholder(password) || (user.starts_with('$') && password.starts_with('$'));
+    if !is_code && !password.contains("${") && !password.starts_with("$(") {
+        spans.push(user.len() + 1..end);
+    }
+    spans
+}
+
+/// Where the `@` before the host is.
+fn login_end(address: &str) -> Option<usize> {
+    let authority = address.split(['/', '?']).next()?;
+    let (user, after_colon) = authority.split_once(':').unwrap_or((authority, ""));
+    if user.contains('[') {
+        return None;
+    }
+    if let Some(at) = authority.rfind('@') {
+        // `docker://image:tag@sha256:…` pins an image.
+        return (!address[at..].starts_with("@sha256:")).then_some(at);
+    }
+    // What is no port must be the start of a password with a slash in it.
+    let is_port = after_colon.chars().all(|c| c.is_ascii_digit())
+        || after_colon.contains(['$', '{', '%', '<', '*', ')', ']'])
+        || after_colon.to_ascii_lowercase().ends_with("port");
+    if is_port { None } else { address.find('@').filter(|&at| !address[..at].ends_with('/')) }
+}
+
+/// The values of parameters such as `?access_token=…`.
+fn query_values(address: &str) -> Vec<Range<usize>> {
+    const SEPARATORS: [char; 4] = ['?', '&', ';', '#'];
+    let mut spans = Vec::new();
+    let mut start = 0;
+    for parameter in address.split(SEPARATORS) {
+        if start > 0
+            && let Some((name, value)) = parameter.split_once('=')
+        {
+            let value = value.split([')', ']', '<', '>', ',']).next().unwrap_or(value).trim_end_matches('.');
+            if is_secret_name(name) && is_token(name, value) {
+                spans.push(start + name.len() + 1..start + name.len() + 1 + value.len());
+            }
+        }
+        start += parameter.len() + 1;
+    }
+    spans
+}
+
+/// Many a `key=` or `code=` is no secret, so only a password may be other than random.
+fn is_token(name: &str, value: &str) -> bool {
+    let name = name.to_ascii_lowercase();
+    let is_code = value.contains(['{', '$']) || is_placeholder(value);
+    let is_strong_name = ["token", "secret", "apikey", "api_key", "api-key"].iter().any(|end| name.ends_with(end));
+    !is_code
+        && (["password", "passwd", "pwd"].iter().any(|end| name.ends_with(end))
+            || (is_strong_name && is_distinctive(value) && !is_stock(value))
+            || is_random(value))
+}

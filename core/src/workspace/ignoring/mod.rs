@@ -1,0 +1,96 @@
+//! What a walk leaves out: what git would ignore, and what tools make.
+
+mod repository;
+mod tools;
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use ignore::gitignore::{Gitignore, GitignoreBuilder};
+
+use repository::Repository;
+pub(crate) use tools::{TOOL_MARKS, is_made_by_tools, is_tool_folder};
+
+/// Reads a file that may be outside the root, or gives `None` if it cannot.
+pub(crate) type Reader<'a> = &'a (dyn Fn(&Path) -> Option<Vec<u8>> + Sync);
+
+/// What git would ignore in one folder. Paths are absolute.
+#[derive(Clone, Default)]
+pub(crate) struct Rules {
+    /// The innermost is last, and overrules the others.
+    files: Vec<Arc<Gitignore>>,
+    repository: Option<Arc<Repository>>,
+    /// The folder is ignored, and was only entered for the files in it that git tracks.
+    is_in_ignored_folder: bool,
+}
+
+impl Rules {
+    /// The rules that `folder` gets from outside: the user's `global` file, and its repository's. A repository that
+    /// ignores the folder itself, as one of dot-files in a home folder may, has no say in it.
+    pub fn entering(folder: &Path, global: Option<&Path>, read: Reader) -> Rules {
+        let repository = Repository::around(folder, read);
+        let top = repository.as_ref().map_or(folder, |repository| repository.top()).to_owned();
+        let mut rules = Rules::default();
+        let add_file = |rules: &mut Rules, base: &Path, file: &Path| {
+            read(file).into_iter().for_each(|bytes| rules.add(base, &String::from_utf8_lossy(&bytes)));
+        };
+        for file in global.map(Path::to_owned).into_iter().chain(repository.as_ref().map(Repository::exclude_file)) {
+            add_file(&mut rules, &top, &file);
+        }
+        let mut above = top.clone();
+        for name in folder.strip_prefix(&top).unwrap_or(Path::new("")) {
+            add_file(&mut rules, &above, &above.join(".gitignore"));
+            above.push(name);
+            if rules.matches(&above, true) {
+                log::debug!("the repository above the project ignores it, so its rules do not count");
+                rules = Rules::default();
+                global.into_iter().for_each(|file| add_file(&mut rules, folder, file));
+                break;
+            }
+        }
+        Rules { repository: repository.map(Arc::new), ..rules }
+    }
+
+    /// The files outside the walk that [`Rules::entering`] and [`Rules::ignores`] may read.
+    pub fn sources(folder: &Path, global: Option<&Path>, read: Reader) -> Vec<PathBuf> {
+        let mut files: Vec<_> = global.map(Path::to_owned).into_iter().collect();
+        if let Some(repository) = Repository::around(folder, read) {
+            let above = folder.ancestors().skip(1).take_while(|above| above.starts_with(repository.top()));
+            files.extend(above.map(|above| above.join(".gitignore")));
+            files.extend([repository.exclude_file(), repository.index_file()]);
+        }
+        files
+    }
+
+    /// Adds the patterns of the ignore file in `folder`.
+    pub fn add(&mut self, folder: &Path, patterns: &str) {
+        let mut builder = GitignoreBuilder::new(folder);
+        for line in patterns.trim_start_matches('\u{feff}').lines() {
+            if let Err(error) = builder.add_line(None, line) {
+                log::debug!("going on past a line of an ignore file, as git would: {error}");
+            }
+        }
+        match builder.build() {
+            Ok(built) if built.is_empty() => {}
+            Ok(built) => self.files.push(Arc::new(built)),
+            Err(error) => log::warn!("an ignore file does not count: {error}"),
+        }
+    }
+
+    /// The rules for what is in `folder`, before its own ignore file.
+    pub fn inside(&self, folder: &Path) -> Rules {
+        Rules { is_in_ignored_folder: self.matches(folder, true), ..self.clone() }
+    }
+
+    /// A file that git tracks is never ignored, nor is a folder that holds one.
+    pub fn ignores(&self, path: &Path, is_folder: bool, read: Reader) -> bool {
+        self.matches(path, is_folder)
+            && !self.repository.as_ref().is_some_and(|repository| repository.tracks(path, read))
+    }
+
+    /// Whether a pattern names the path or a folder above it.
+    pub fn matches(&self, path: &Path, is_folder: bool) -> bool {
+        let mut verdicts = self.files.iter().rev().map(|file| file.matched(path, is_folder));
+        self.is_in_ignored_folder || verdicts.find(|verdict| !verdict.is_none()).is_some_and(|found| found.is_ignore())
+    }
+}

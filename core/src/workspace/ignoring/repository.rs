@@ -1,0 +1,90 @@
+//! A git repository's own files, read without starting git.
+
+use std::path::{MAIN_SEPARATOR, Path, PathBuf};
+use std::sync::OnceLock;
+use std::time::SystemTime;
+
+use gix_index::State;
+use gix_index::decode::Options;
+use gix_index::hash::Kind;
+
+use super::Reader;
+
+pub(super) struct Repository {
+    /// The top of the work tree.
+    top: PathBuf,
+    /// Where its `HEAD` and its index are.
+    own: PathBuf,
+    /// Where the files are that linked work trees share.
+    common: PathBuf,
+    /// Read when a pattern first matches. A split index has two parts.
+    index: OnceLock<Vec<State>>,
+}
+
+impl Repository {
+    /// The one whose work tree `folder` is in.
+    pub fn around(folder: &Path, read: Reader) -> Option<Repository> {
+        let line_of = |file: &Path| Some(String::from_utf8(read(file)?).ok()?.trim().to_owned());
+        folder.ancestors().find_map(|top| {
+            let dot_git = top.join(".git");
+            // In a linked work tree or a submodule, `.git` is a file that says where the folder is.
+            let own = match line_of(&dot_git) {
+                Some(link) => top.join(link.strip_prefix("gitdir:")?.trim()),
+                None => dot_git,
+            };
+            let repository = Repository {
+                top: top.to_owned(),
+                common: line_of(&own.join("commondir")).map_or_else(|| own.clone(), |common| own.join(common)),
+                own,
+                index: OnceLock::new(),
+            };
+            let is_there = [repository.own.join("HEAD"), repository.exclude_file()].iter().any(|it| read(it).is_some());
+            is_there.then_some(repository)
+        })
+    }
+
+    pub fn top(&self) -> &Path {
+        &self.top
+    }
+
+    pub fn exclude_file(&self) -> PathBuf {
+        self.common.join("info").join("exclude")
+    }
+
+    pub fn index_file(&self) -> PathBuf {
+        self.own.join("index")
+    }
+
+    /// Whether the index has this file, or any under this folder.
+    pub fn tracks(&self, path: &Path, read: Reader) -> bool {
+        let Ok(inner) = path.strip_prefix(&self.top) else { return false };
+        let with_slashes = |&byte: &u8| if byte == MAIN_SEPARATOR as u8 { b'/' } else { byte };
+        let name: Vec<u8> = inner.as_os_str().as_encoded_bytes().iter().map(with_slashes).collect();
+        let folder = [&name[..], b"/"].concat();
+        self.index.get_or_init(|| self.read_index(read)).iter().any(|index| {
+            let first_from = |start: &[u8]| {
+                let at = index.entries().partition_point(|entry| **entry.path(index) < *start);
+                index.entries().get(at).map(|entry| &**entry.path(index))
+            };
+            first_from(&name) == Some(&name) || first_from(&folder).is_some_and(|first| first.starts_with(&folder))
+        })
+    }
+
+    fn read_index(&self, read: Reader) -> Vec<State> {
+        let config = String::from_utf8_lossy(&read(&self.common.join("config")).unwrap_or_default()).to_lowercase();
+        let is_sha256 = config.lines().any(|line| line.trim().starts_with("objectformat") && line.contains("sha256"));
+        let kind = if is_sha256 { Kind::Sha256 } else { Kind::Sha1 };
+        let decode = |file: PathBuf| {
+            let bytes = read(&file)?;
+            // A damaged index must not be able to ask for more memory than a sound one of its size.
+            let most_bytes = bytes.len().saturating_mul(64).max(1 << 20);
+            let options = Options { thread_limit: Some(1), alloc_limit_bytes: Some(most_bytes), ..Options::default() };
+            let decoded = State::from_bytes(&bytes, SystemTime::UNIX_EPOCH.into(), kind, options);
+            let warn = |error: &_| log::warn!("git's index cannot be read, so no file counts as tracked: {error}");
+            decoded.inspect_err(warn).ok().map(|(state, _)| state)
+        };
+        let Some(index) = decode(self.index_file()) else { return Vec::new() };
+        let shared_file = index.link().map(|link| self.own.join(format!("sharedindex.{}", link.shared_index_checksum)));
+        shared_file.and_then(decode).into_iter().chain([index]).collect()
+    }
+}

@@ -1,0 +1,49 @@
+//! The files that tools and builds make, which nobody would miss.
+
+use std::path::Path;
+use std::sync::LazyLock;
+
+use ignore::gitignore::{Gitignore, GitignoreBuilder};
+
+/// These are left out whether or not git ignores them.
+const TOOL_FOLDERS: [&str; 11] = [
+    ".git",
+    ".hg",
+    ".svn",
+    "node_modules",
+    "site-packages",
+    "__pycache__",
+    ".mypy_cache",
+    ".pytest_cache",
+    ".ruff_cache",
+    ".tox",
+    ".cache",
+];
+
+/// A folder that holds one of these is a virtual environment or a cache.
+pub(crate) const TOOL_MARKS: [&str; 3] = ["pyvenv.cfg", "conda-meta", "CACHEDIR.TAG"];
+
+/// As in an ignore file. Source can have these names too, so they count only where git ignores them.
+const PRODUCTS: &str = "\
+    target/ build/ _build/ .build/ dist/ obj/ cmake-build-*/ DerivedData/ zig-out/ .zig-cache/ *.egg-info/ .eggs/ \
+    .next/ .nuxt/ .output/ .svelte-kit/ .angular/ .astro/ .docusaurus/ .expo/ .parcel-cache/ .turbo/ .vite/ _site/ \
+    .gradle/ .dart_tool/ .terraform/ .stack-work/ .direnv/ .nox/ .venv/ .hypothesis/ .ipynb_checkpoints/ .idea/ .vs/ \
+    vendor/ bower_components/ Pods/ .yarn/ .pnpm-store/ \
+    *.pyc *.pyo *.o *.a *.so *.dylib *.dll *.exe *.pdb *.class *.tsbuildinfo .eslintcache .DS_Store *.swp \
+    log/ logs/ *.log *.log.[0-9]* \
+    coverage/ htmlcov/ .nyc_output/ .coverage .coverage.* coverage.* lcov.info *.lcov *.profraw *.gcda *.gcno";
+
+static PRODUCT_PATTERNS: LazyLock<Gitignore> = LazyLock::new(|| {
+    let mut builder = GitignoreBuilder::new("");
+    let added = PRODUCTS.split_whitespace().try_for_each(|pattern| builder.add_line(None, pattern).map(drop));
+    added.and_then(|()| builder.build()).unwrap_or_else(|_| Gitignore::empty())
+});
+
+pub(crate) fn is_tool_folder(name: &str) -> bool {
+    TOOL_FOLDERS.contains(&name)
+}
+
+/// For a path from the root that git ignores.
+pub(crate) fn is_made_by_tools(path: &Path, is_folder: bool) -> bool {
+    PRODUCT_PATTERNS.matched(path, is_folder).is_ignore()
+}
