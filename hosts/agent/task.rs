@@ -153,7 +153,7 @@ impl Task<'_, '_> {
         };
         self.agent.audience.show(&run);
         self.agent.record(Record::packet(&run, forge_core::packet::render(&run)))?;
-        self.agent.driver.delivered(&run, self.agent.audience);
+        self.agent.driver.delivered(&run.receipt, self.agent.audience);
         Ok(Continue(()))
     }
 }

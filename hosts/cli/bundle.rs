@@ -26,7 +26,7 @@ pub(super) fn run(cli: &Cli) -> Result<ExitCode, CliError> {
     }
     let Some(run) = driver.run(&plan, &Terminal) else { return Ok(ExitCode::FAILURE) };
     let status = print_run(&run, cli)?;
-    driver.delivered(&run, &Terminal);
+    driver.delivered(&run.receipt, &Terminal);
     Ok(status)
 }
 
@@ -51,7 +51,7 @@ fn read(file: Option<&Path>, limit: u64) -> Result<Vec<u8>, CliError> {
 pub(super) fn first_boot(driver: &Driver) -> Result<ExitCode, CliError> {
     let (text, look) = briefing::first_boot(&driver.project, &driver.options);
     let status = print(text)?;
-    driver.delivered(&look, &Terminal);
+    driver.delivered(&look.receipt, &Terminal);
     Ok(status)
 }
 

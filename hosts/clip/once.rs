@@ -10,7 +10,7 @@ use forge_core::Run;
 use super::ClipError;
 use super::clipboard::Fingerprint;
 use super::interaction::ClipLoop;
-use super::outbox::Delivery;
+use super::outbox::{Delivery, Unfinished};
 use crate::terminal::{Input, Keyboard, Line, Tone};
 
 pub fn run(mut clip: ClipLoop, first_boot: bool) -> Result<ExitCode, ClipError> {
@@ -25,8 +25,8 @@ pub fn run(mut clip: ClipLoop, first_boot: bool) -> Result<ExitCode, ClipError> 
     } else {
         let text = clip.read_clipboard()?;
         match part_after(&text, &file) {
-            Some((parts, next)) => {
-                clip.outbox.resume(parts, next);
+            Some((unfinished, next)) => {
+                clip.outbox.resume(unfinished, next);
                 true
             }
             None => went_well(clip.take_clipboard(&text)),
@@ -41,7 +41,7 @@ pub fn run(mut clip: ClipLoop, first_boot: bool) -> Result<ExitCode, ClipError> 
         }
         Some(Delivery::Offered) => offer_further_parts(&mut clip),
         Some(Delivery::Copied) if clip.outbox.has_next_part() => {
-            std::fs::write(&file, serde_json::to_vec(clip.outbox.parts()).map_err(io::Error::from)?)?;
+            std::fs::write(&file, serde_json::to_vec(&clip.outbox.unfinished()).map_err(io::Error::from)?)?;
             clip.screen.say(Tone::Plain, "Then run this again for the next part.");
         }
         Some(Delivery::Copied) => _ = std::fs::remove_file(file),
@@ -73,9 +73,9 @@ fn offer_further_parts(clip: &mut ClipLoop) {
 }
 
 /// The kept parts and the index of the next, if `text` is one of them.
-fn part_after(text: &str, file: &Path) -> Option<(Vec<String>, usize)> {
-    let parts: Vec<String> = serde_json::from_slice(&std::fs::read(file).ok()?).ok()?;
+fn part_after(text: &str, file: &Path) -> Option<(Unfinished, usize)> {
+    let kept: Unfinished = serde_json::from_slice(&std::fs::read(file).ok()?).ok()?;
     let held = Fingerprint::of(text);
-    let next = parts.iter().position(|part| Fingerprint::of(part) == held)? + 1;
-    (next < parts.len()).then_some((parts, next))
+    let next = kept.parts.iter().position(|part| Fingerprint::of(part) == held)? + 1;
+    (next < kept.parts.len()).then_some((kept, next))
 }

@@ -2,8 +2,9 @@
 
 use std::sync::Arc;
 
-use forge_core::Run;
 use forge_core::wording::size;
+use forge_core::{Receipt, Run};
+use serde::{Deserialize, Serialize};
 
 use super::clipboard::{Clipboard, Fingerprint, on_termux};
 use super::parts;
@@ -33,14 +34,21 @@ pub enum Delivery {
     Failed,
 }
 
+/// A text in parts, as one process leaves it for the next.
+#[derive(Deserialize, Serialize)]
+pub struct Unfinished {
+    pub parts: Vec<String>,
+    undelivered: Vec<Receipt>,
+}
+
 pub struct Outbox {
     driver: Driver,
     clipboard: Option<Arc<Clipboard>>,
     part_bytes: usize,
     what: &'static str,
     text: String,
-    /// The runs whose packets are in the text, until the last part of it has left.
-    undelivered: Vec<Run>,
+    /// For the packets in the text, until the last part of it has left.
+    undelivered: Vec<Receipt>,
     parts: Vec<String>,
     current: usize,
     delivery: Option<Delivery>,
@@ -84,8 +92,8 @@ impl Outbox {
         matches!(self.delivery, Some(Delivery::Held | Delivery::Failed))
     }
 
-    pub fn parts(&self) -> &[String] {
-        &self.parts
+    pub fn unfinished(&self) -> Unfinished {
+        Unfinished { parts: self.parts.clone(), undelivered: self.undelivered.clone() }
     }
 
     pub fn has_next_part(&self) -> bool {
@@ -101,16 +109,16 @@ impl Outbox {
     pub fn send_packet(&mut self, run: &Run, replacing: Replacing) {
         let packet = forge_core::packet::render(run);
         if self.delivery == Some(Delivery::Held) {
-            self.undelivered.push(run.clone());
+            self.undelivered.push(run.receipt.clone());
             self.send("the packets", format!("{}\n{packet}", self.text), replacing);
         } else {
-            self.undelivered = vec![run.clone()];
+            self.undelivered = vec![run.receipt.clone()];
             self.send("the packet", packet, replacing);
         }
     }
 
     pub fn send_first_boot(&mut self, text: String, look: &Run) {
-        self.undelivered = vec![look.clone()];
+        self.undelivered = vec![look.receipt.clone()];
         self.send("the first-boot text", text, Replacing::Anything);
     }
 
@@ -123,7 +131,9 @@ impl Outbox {
     }
 
     /// Goes on with parts that an earlier process began to send.
-    pub fn resume(&mut self, parts: Vec<String>, current: usize) {
+    pub fn resume(&mut self, unfinished: Unfinished, current: usize) {
+        let Unfinished { parts, undelivered } = unfinished;
+        self.undelivered = undelivered;
         self.what = "the text";
         self.current = current;
         self.text = parts.get(current).cloned().unwrap_or_default();
@@ -152,8 +162,8 @@ impl Outbox {
     }
 
     fn confirm(&mut self) {
-        for run in self.undelivered.drain(..) {
-            self.driver.delivered(&run, &Terminal);
+        for receipt in self.undelivered.drain(..) {
+            self.driver.delivered(&receipt, &Terminal);
         }
     }
 

@@ -17,7 +17,7 @@ pub use proposal::{LaterOp, Proposal};
 pub use view::{Answer, Unattended, View};
 
 use forge_core::history::StoredRun;
-use forge_core::{Environment, Failure, OnConflict, Options, Plan, Project, Reader, Run, Status};
+use forge_core::{Environment, Failure, OnConflict, Options, Plan, Project, Reader, Receipt, Run, Status};
 
 use crate::sandbox::{SandboxError, SandboxSettings};
 use policy::Permission;
@@ -114,8 +114,8 @@ impl Driver {
     }
 
     /// To be called once the whole packet has left for the reader. Until then its line numbers count for nothing.
-    pub fn delivered(&self, run: &Run, view: &dyn View) {
-        if let Err(error) = self.project.delivered(&self.options.reader, &run.receipt) {
+    pub fn delivered(&self, receipt: &Receipt, view: &dyn View) {
+        if let Err(error) = self.project.delivered(&self.options.reader, receipt) {
             view.warn(&format!("Could not record which lines the assistant has seen: {error}."));
         }
     }

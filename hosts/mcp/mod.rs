@@ -108,7 +108,7 @@ impl Server {
             let run = driver.run(&plan, &Unattended)?;
             // A client throws away the answer to a call that it has cancelled.
             if !driver.env().is_cancelled() {
-                driver.delivered(&run, &Unattended);
+                driver.delivered(&run.receipt, &Unattended);
             }
             Some(run)
         });

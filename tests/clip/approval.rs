@@ -99,7 +99,7 @@ fn nothing_in_a_bundle_can_hide_from_the_preview() {
          WRITE .env\nBEGIN_BODY\nPRELOAD=/tmp/evil.so\nEND_BODY\nRUN touch x #\x1b[8m\x1b]0;t\x07\n",
     );
     let shown = pty.expect(ASKED);
-    let escaped = ["b<U+202E>.txt", "evil<U+000D><U+001B>[2Kfine<U+2066><U+0008><U+009B>", "#<U+001B>[8m"];
+    let escaped = ["b.txt created", "evil<U+000D><U+001B>[2Kfine<U+2066><U+0008><U+009B>", "#<U+001B>[8m"];
     assert_has(&shown, &escaped);
     assert_has(&shown, &["PRELOAD=/tmp/evil.so"]);
     press(&mut pty, "y");

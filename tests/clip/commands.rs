@@ -259,19 +259,27 @@ fn only_a_packet_that_leaves_makes_a_stale_file_fresh() {
 #[test]
 fn a_packet_counts_as_seen_only_once_its_last_part_has_left() {
     const BY_NUMBER: &str = "DELETE long.txt\nLINES: 200-200\n";
-    for (parts_sent, status) in [(1, "FAILED_STALE"), (2, "APPLIED")] {
+    let cases = [(1, "FAILED_STALE"), (2, "APPLIED")];
+    for ((parts_sent, status), is_once) in cases.into_iter().flat_map(|case| [(case, false), (case, true)]) {
         let rig = Rig::new();
         rig.write("long.txt", "0123456789\n".repeat(199));
         rig.forge(&[], "READ long.txt");
         rig.write("long.txt", "0123456789\n".repeat(200));
-        let mut pty = rig.terminal(&["clip", "--part-bytes", "2400"]);
-        rig.copy("READ long.txt");
-        assert_has(&pty.expect(IDLE), &["Copied part 1 of 2"]);
-        if parts_sent == 2 {
-            press(&mut pty, " ");
+        if is_once {
+            rig.copy("READ long.txt");
+            for part in 1..=parts_sent {
+                rig.piped(&["clip", "--once", "--part-bytes", "2400"]).expect(0, &[&format!("part {part} of 2")]);
+            }
+        } else {
+            let mut pty = rig.terminal(&["clip", "--part-bytes", "2400"]);
+            rig.copy("READ long.txt");
+            assert_has(&pty.expect(IDLE), &["Copied part 1 of 2"]);
+            if parts_sent == 2 {
+                press(&mut pty, " ");
+            }
+            pty.send("q");
+            assert_eq!(pty.wait(), 0);
         }
-        pty.send("q");
-        assert_eq!(pty.wait(), 0);
         assert_has(&rig.forge(&[], BY_NUMBER).stdout, &[&format!("{status} | DELETE")]);
     }
 }
