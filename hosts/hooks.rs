@@ -125,7 +125,7 @@ enum HookError {
 
 fn command_or_request(op: &PlannedOp) -> Option<String> {
     match op.action()? {
-        Action::Command(script) => Some(script),
+        Action::Command(script) | Action::CommandOutside(script) => Some(script),
         Action::Request(request) => Some(request.to_string()),
         _ => None,
     }

@@ -9,6 +9,8 @@ use crate::wording::some_of;
 pub enum Action {
     /// Gives exactly this text to the shell.
     Command(String),
+    /// The same, but asks to do so outside the host's sandbox.
+    CommandOutside(String),
     Request(Request),
     /// Reads or changes these files or folders; the op's effect says which.
     Paths(Vec<String>),
@@ -37,13 +39,21 @@ impl Action {
         Action::Paths(vec![path.to_owned()])
     }
 
+    /// The text of a command, wherever it is to run.
+    pub fn script(&self) -> Option<&str> {
+        match self {
+            Action::Command(script) | Action::CommandOutside(script) => Some(script),
+            _ => None,
+        }
+    }
+
     /// The files and folders that it names.
     pub fn paths(&self) -> &[String] {
         match self {
             Action::Paths(paths) => paths,
             Action::Search { path, .. } => std::slice::from_ref(path),
             Action::Request(request) => request.saves_to.as_slice(),
-            Action::Command(_) | Action::Run(_) | Action::Subcommand => &[],
+            Action::Command(_) | Action::CommandOutside(_) | Action::Run(_) | Action::Subcommand => &[],
         }
     }
 
@@ -53,10 +63,12 @@ impl Action {
             Action::Search { path, sought } if header.is_empty() || (header == path && header != sought) => {
                 format!("{path} FOR {sought}")
             }
-            Action::Command(script) if header.is_empty() => match script.trim().split_once('\n') {
-                Some((first, _)) => format!("{first} …"),
-                None => script.trim().to_owned(),
-            },
+            Action::Command(script) | Action::CommandOutside(script) if header.is_empty() => {
+                match script.trim().split_once('\n') {
+                    Some((first, _)) => format!("{first} …"),
+                    None => script.trim().to_owned(),
+                }
+            }
             Action::Paths(paths) if header.is_empty() => some_of(paths, 3),
             Action::Run(run) if header.is_empty() => run.clone(),
             _ => header.to_owned(),

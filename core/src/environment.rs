@@ -56,6 +56,11 @@ pub trait Launcher: Send + Sync {
     /// The caller adds the working folder, the pipes and its own variables.
     fn command(&self, program: &OsStr, args: &[OsString]) -> io::Result<Command>;
 
+    /// For a command that asks to leave the sandbox. Unless a host provides this, it stays inside.
+    fn command_outside(&self, program: &OsStr, args: &[OsString]) -> io::Result<Command> {
+        self.command(program, args)
+    }
+
     /// A folder for temporary files that its commands can read.
     fn temp_folder(&self) -> PathBuf {
         std::env::temp_dir()

@@ -16,6 +16,9 @@ pub trait Audience: View {
 
     /// Shows only that the model is at work, until the listener is dropped.
     fn wait(&self, label: &str) -> Listener<'static>;
+
+    /// The oldest message that the person has typed during the work, and the model has yet to get.
+    fn take_message(&self) -> Option<String>;
 }
 
 pub type Listener<'a> = Box<dyn FnMut(Progress) + 'a>;

@@ -1,6 +1,6 @@
 //! Undoing a task, and taking up a run that was killed.
 
-use forge_core::{OnConflict, Run};
+use forge_core::{OnConflict, Plan, Run};
 
 use super::conversation::{Conversation, Record};
 use super::store::Store;
@@ -10,7 +10,7 @@ use crate::driver::{Driver, View};
 /// If the conversation ends in a bundle whose run was killed, that run joins it. Returns what became of the run.
 pub fn adopt_killed_run(driver: &Driver, conversation: &mut Conversation) -> Result<Option<String>> {
     let Some(Record::Reply { text, .. }) = conversation.records.last() else { return Ok(None) };
-    let bundle = driver.plan(text).text_hash();
+    let bundle = Plan::of_finished_reply(text.as_bytes(), driver.env()).text_hash();
     driver.project.recover();
     let Some(run) = driver.project.log()?.into_iter().find(|run| run.is_interrupted_run_of(bundle)) else {
         return Ok(None);
@@ -26,16 +26,33 @@ pub fn adopt_killed_run(driver: &Driver, conversation: &mut Conversation) -> Res
     Ok(Some(outcome))
 }
 
-/// Reverts, in one run and all or nothing, the last task whose changes stand.
-pub fn undo_task(driver: &Driver, conversation: &mut Conversation, view: &dyn View) -> Result<Run> {
+#[derive(Clone, Copy)]
+pub enum Extent {
+    /// The last task whose changes stand.
+    LastTask,
+    Conversation,
+}
+
+/// Reverts in one run, all or nothing.
+pub fn undo(driver: &Driver, conversation: &mut Conversation, extent: Extent, view: &dyn View) -> Result<Run> {
     adopt_killed_run(driver, conversation)?;
-    let standing =
-        conversation.tasks().rev().map(|task| conversation.standing_runs(task)).find(|runs| !runs.is_empty());
-    let runs = standing.ok_or(AgentError::NothingToUndo)?;
+    let runs = match extent {
+        Extent::LastTask => {
+            let mut standing = conversation.tasks().map(|task| conversation.standing_runs(task));
+            standing.rfind(|runs| !runs.is_empty()).unwrap_or_default()
+        }
+        Extent::Conversation => conversation.standing_runs(&conversation.records),
+    };
+    if runs.is_empty() {
+        return Err(AgentError::NothingToUndo);
+    }
     let newest_first: Vec<_> = runs.iter().rev().cloned().collect();
     let run = driver.undo(&newest_first, OnConflict::Refuse, view);
     if !run.status.is_failure() {
-        let text = format!("The user undid these runs, so their changes are gone: {}.", runs.join(", "));
+        let text = format!(
+            "The user undid these runs, so their changes are gone: {}. Do not make them again unless asked.",
+            runs.join(", ")
+        );
         let store = Store::new(&driver.project);
         store.add(conversation, Record::Undone { runs })?;
         store.add(conversation, Record::Note { text })?;

@@ -7,25 +7,28 @@ use std::ops::ControlFlow::{self, Break, Continue};
 use clap::ValueEnum;
 use forge_core::wording::{count, nearest};
 
-use super::changes::undo_task;
+use super::changes::{self, Extent};
 use super::check::{self, Check};
 use super::conversation::{Conversation, Record, usage_of};
 use super::editor::Editor;
+use super::ending::Ending;
 use super::options::Format;
 use super::report::{self, Reporter};
 use super::state::Agent;
-use super::{AgentError, Result, compact, store, system, task};
+use super::{AgentError, Result, compact, display, store, system, task};
 use crate::driver::Mode;
 use crate::skills;
-use crate::terminal::{Line, Screen, Tone, signals};
+use crate::terminal::{Keyboard, Line, Screen, Tone, command_summary, signals, typing};
 
 const MOST_RECALLED: usize = 1000;
+const CARRY_OUT: &str = "Plan mode is over. Carry out that plan.";
 
 /// Name, arguments and help.
-const COMMANDS: [(&str, &str, &str); 14] = [
+const COMMANDS: [(&str, &str, &str); 15] = [
     ("help", "", "this list"),
     ("model", "[[PROVIDER] MODEL [URL]]", "list the models, or change to one"),
     ("mode", "[plan|ask|accept-edits|yes]", "show or change what runs unasked"),
+    ("allowed", "[clear]", "list or forget the commands that you always allow"),
     ("verify", "[CMD|auto|off]", "run the check, or change it"),
     ("diff", "", "all that this conversation has changed"),
     ("undo", "", "undo the last task that changed files"),
@@ -45,16 +48,15 @@ pub fn converse(agent: &mut Agent, reporter: &Reporter) -> Result<()> {
     let mut typed: Vec<String> = agent.store.recall(store::TYPED)?;
     let typed = typed.split_off(typed.len().saturating_sub(MOST_RECALLED));
     let mut editor = Editor::new(env.root.clone(), words.collect(), typed).map_err(AgentError::Terminal)?;
-    let mut chat = Chat { agent, reporter, screen: Screen::stderr() };
+    let mut chat = Chat { agent, reporter, screen: Screen::stderr(), mode_after_plan: Mode::Ask, has_plan: false };
     chat.recap();
     chat.agent.say("/help lists the commands.");
     while !signals::closing()
-        && let Some(line) = editor.read(&chat.status_line()).map_err(AgentError::Terminal)?
+        && let Some(line) = chat.next_line(&mut editor)?
     {
-        if line.trim().is_empty() {
-            continue;
+        if !line.trim().is_empty() {
+            chat.agent.store.remember(store::TYPED, &chat.agent.project().mask(&line))?;
         }
-        chat.agent.store.remember(store::TYPED, &chat.agent.project().mask(&line))?;
         match chat.obey(line.trim()) {
             Ok(Continue(())) => {}
             Ok(Break(())) => break,
@@ -94,20 +96,48 @@ struct Chat<'c, 'a> {
     agent: &'c mut Agent<'a>,
     reporter: &'c Reporter,
     screen: Screen,
+    /// The mode in which a plan is carried out: the one before plan mode.
+    mode_after_plan: Mode,
+    /// Whether the last thing on the screen is an answer given in plan mode.
+    has_plan: bool,
 }
 
 impl Chat<'_, '_> {
+    /// What was entered during the last task comes first, and what was begun is in the editor.
+    fn next_line(&self, editor: &mut Editor) -> Result<Option<String>> {
+        let entered = typing().entered.pop_front();
+        if let Some(line) = entered {
+            signals::take_cancel();
+            display::echo(&line);
+            return Ok(Some(line));
+        }
+        let draft = std::mem::take(&mut typing().draft);
+        editor.read(&self.status_line(), draft).map_err(AgentError::Terminal)
+    }
+
     fn obey(&mut self, line: &str) -> Result<ControlFlow<()>> {
+        let has_plan = std::mem::take(&mut self.has_plan);
+        // While it is open, keys are heard and not echoed.
+        let keyboard = Keyboard::open();
+        if let Some(command) = line.strip_prefix('!') {
+            return self.run_command(command.trim()).map(Continue);
+        }
         match split_command(line).unwrap_or(("", line)) {
+            ("", "") if has_plan => self.carry_out_plan()?,
+            ("", "") => {}
             ("quit" | "exit", _) => return Ok(Break(())),
             ("help", _) => self.help(),
             ("status", _) | ("mode", "") => self.status(),
-            ("model", "") => self.agent.model.show_all(self.screen)?,
+            ("model", "") => {
+                // It has no spinner to hear Ctrl-C for it.
+                drop(keyboard);
+                self.agent.model.show_all(self.screen)?;
+            }
             ("model", words) => {
                 self.agent.model.change(words)?;
                 self.agent.store.remember(store::MODEL, &self.agent.model.choice)?;
             }
-            ("mode", name) => self.agent.driver.policy.mode = Mode::from_str(name, true).map_err(|_| usage("mode"))?,
+            ("mode", name) => self.change_mode(Mode::from_str(name, true).map_err(|_| usage("mode"))?),
             ("verify", "") if self.agent.check.is_none() => {
                 self.agent.say("There is no check. `/verify CMD` sets one.")
             }
@@ -117,9 +147,17 @@ impl Chat<'_, '_> {
                 self.agent.check = Check::named(Some(command), self.agent.project());
                 self.agent.say(&format!("The check is now: {}", check::describe(self.agent.check.as_ref())));
             }
+            ("allowed", "") => self.list_allowed(),
+            ("allowed", "clear") => self.clear_allowed()?,
+            ("allowed", _) => return Err(usage("allowed")),
             ("diff", _) => self.diff()?,
             ("undo", _) => {
-                let run = undo_task(&self.agent.driver, &mut self.agent.conversation, self.agent.audience)?;
+                let run = changes::undo(
+                    &self.agent.driver,
+                    &mut self.agent.conversation,
+                    Extent::LastTask,
+                    self.agent.audience,
+                )?;
                 self.agent.audience.show(&run);
             }
             ("compact", _) if compact::compact_all(self.agent)? => {}
@@ -142,18 +180,80 @@ impl Chat<'_, '_> {
                 self.agent.say("The files are as they were; a fork copies only the conversation.");
             }
             ("export", file) => self.export(file)?,
-            _ => {
-                let prompt = with_skill(self.agent, line)?;
-                let ending = task::work(self.agent, &prompt)?;
-                self.screen.print_all(&self.reporter.finish(self.agent, ending)?.lines());
-            }
+            _ => self.work(&with_skill(self.agent, line)?)?,
         }
         Ok(Continue(()))
     }
 
+    fn work(&mut self, prompt: &str) -> Result<()> {
+        let ending = task::work(self.agent, prompt)?;
+        self.has_plan = ending == Ending::Unchanged && self.agent.driver.policy.mode == Mode::Plan;
+        self.screen.print_all(&self.reporter.finish(self.agent, ending)?.lines());
+        if self.has_plan {
+            let offer = format!("carry this plan out, in {} mode", self.mode_after_plan.name());
+            self.screen.print(&Line::keys([("Enter", offer.as_str())]));
+        }
+        if typing().entered.is_empty() {
+            self.screen.ring();
+        }
+        Ok(())
+    }
+
+    fn change_mode(&mut self, mode: Mode) {
+        let before = std::mem::replace(&mut self.agent.driver.policy.mode, mode);
+        if before != Mode::Plan {
+            self.mode_after_plan = before;
+        }
+    }
+
+    fn carry_out_plan(&mut self) -> Result<()> {
+        self.change_mode(self.mode_after_plan);
+        display::echo(CARRY_OUT);
+        self.work(CARRY_OUT)
+    }
+
+    /// `!command`: its output is shown whole, and goes to the model with the next prompt.
+    fn run_command(&mut self, command: &str) -> Result<()> {
+        if command.is_empty() {
+            return Err(AgentError::Usage("put a command after the !".into()));
+        }
+        let Some(run) = self.agent.run_for_person(command) else { return Ok(()) };
+        self.screen.print_all(&command_summary(&run));
+        let text = format!("[The user ran a command]\n{}", forge_core::packet::render(&run));
+        self.agent.record(Record::users_packet(&run, text))
+    }
+
+    fn list_allowed(&self) {
+        match self.agent.driver.policy.learnt.as_deref().unwrap_or_default() {
+            [] => self.agent.say("None. At a question, `a` allows commands like the one shown, in this project."),
+            patterns => self.agent.say(&patterns.join("\n")),
+        }
+    }
+
+    fn clear_allowed(&mut self) -> Result<()> {
+        let none = self.agent.driver.policy.learnt.insert(Vec::new());
+        self.agent.store.remember(store::ALLOWED, none)?;
+        self.agent.say("Those commands will ask again.");
+        Ok(())
+    }
+
     fn status_line(&self) -> String {
-        let tokens = report::tokens(usage_of(&self.agent.conversation.records));
-        format!("{} · {} · {tokens}", self.agent.model.label(), self.agent.driver.policy.mode.name())
+        let usage = usage_of(&self.agent.conversation.records);
+        let mut parts = vec![format!("context {}%", self.context_share().1)];
+        parts.extend(report::cost(usage));
+        parts.extend([self.agent.model.label(), self.agent.driver.policy.mode.name(), report::tokens(usage)]);
+        parts.join(" · ")
+    }
+
+    /// The size of the next request, in tokens and as a percentage of the size at which room is made.
+    fn context_share(&self) -> (u64, u64) {
+        let tokens = system::request(self.agent).estimated_tokens();
+        (tokens, (tokens * 100).div_ceil(self.agent.settings.context_tokens.max(1)))
+    }
+
+    fn context_used(&self) -> String {
+        let (tokens, percent) = self.context_share();
+        format!("about {tokens} tokens, {percent}% of {} (context_tokens)", self.agent.settings.context_tokens)
     }
 
     fn help(&self) {
@@ -180,8 +280,8 @@ impl Chat<'_, '_> {
             ("Mode", self.agent.driver.policy.mode.name()),
             ("Sandbox", self.agent.driver.policy.confinement.name().into()),
             ("Check", self.agent.project().mask(check::describe(self.agent.check.as_ref()))),
-            ("Used", report::tokens(usage_of(&conversation.records))),
-            ("Context", format!("about {} tokens", system::request(self.agent).estimated_tokens())),
+            ("Used", report::spending(usage_of(&conversation.records))),
+            ("Context", self.context_used()),
         ];
         for (label, value) in rows {
             self.screen.print(&Line::led(Tone::Dim, format!("{label:9}")).push(Tone::Plain, value));
@@ -197,7 +297,7 @@ impl Chat<'_, '_> {
             self.agent.say("This conversation has changed nothing.");
         }
         for diff in self.agent.project().diff(&changes)? {
-            let _ = write!(std::io::stderr(), "{}", self.screen.paint_diff(&diff));
+            self.screen.print_diff(&diff);
         }
         Ok(())
     }

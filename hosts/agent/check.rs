@@ -12,6 +12,8 @@ pub const REFUSED: &str = "the check was refused. With no sandbox it needs your 
 #[derive(Clone)]
 pub struct Check {
     pub command: String,
+    /// Whether this very command line asked for it, so that it must pass even if nothing changes.
+    pub is_given: bool,
 }
 
 impl Check {
@@ -22,7 +24,7 @@ impl Check {
             Some("off") => return None,
             Some(command) => command.to_owned(),
         };
-        Some(Check { command })
+        Some(Check { command, is_given: false })
     }
 }
 
@@ -34,7 +36,8 @@ pub enum Judgement {
     Passed,
     /// The model has been given the failure.
     Failed,
-    NoCheck,
+    /// There is no check, or it passed but proves nothing, for this reason.
+    Void(String),
     Refused,
     Interrupted,
 }
@@ -43,7 +46,7 @@ pub enum Judgement {
 pub fn run(agent: &mut Agent, if_it_fails: &str) -> Result<Judgement> {
     let Some(check) = agent.check.clone() else {
         agent.record(Record::Checked { passed: None })?;
-        return Ok(Judgement::NoCheck);
+        return Ok(Judgement::Void("there is no check to run (--verify)".into()));
     };
     // The user named the command, so no rule or hook applies. But the model wrote the code that it runs.
     let mut driver = agent.driver.clone();
@@ -51,7 +54,11 @@ pub fn run(agent: &mut Agent, if_it_fails: &str) -> Result<Judgement> {
     driver.policy.mode = Mode::Yes;
     driver.policy.deny = Patterns::default();
     agent.say(&format!("Checking: {}", check.command));
-    let plan = driver.plan(command_bundle(&check.command, agent.settings.verify_seconds));
+    let mut bundle = command_bundle(&check.command, agent.settings.verify_seconds);
+    if driver.policy.allow_outside.cover(&check.command) {
+        bundle += "SANDBOX: no\n";
+    }
+    let plan = driver.plan(bundle);
     let Some(run) = driver.run(&plan, agent.audience) else { return Ok(Judgement::Interrupted) };
     agent.audience.show(&run);
 
@@ -68,6 +75,9 @@ pub fn run(agent: &mut Agent, if_it_fails: &str) -> Result<Judgement> {
     agent.record(Record::Checked { passed: Some(passed) })?;
     let needs_approval = matches!(driver.policy.confinement, Confinement::Missing { .. });
     Ok(match run.ops.first().map(|op| op.status) {
+        _ if passed && agent.worktree.as_ref().is_some_and(|worktree| worktree.is_left_by(&check.command)) => {
+            Judgement::Void("the check names your own checkout, so it may not have tested the worktree".into())
+        }
         _ if passed => Judgement::Passed,
         Some(Status::Refused) if needs_approval => Judgement::Refused,
         _ => Judgement::Failed,

@@ -10,7 +10,8 @@ use super::{Result, system};
 const SUMMARISER: &str = "You summarise a coding session, so that the work can go on from your summary alone.";
 const SUMMARISE: &str = "Summarise the session so far: what the user wants and has ruled out, what was learnt, which \
                          files were changed and how, the ids of runs worth fetching again, what fails, and what is \
-                         left to do. Write no bundle.";
+                         left to do. A request that the user cancelled or undid is not left to do: say that it is \
+                         withdrawn. Write no bundle.";
 
 /// Some servers drop the start of a long conversation without a word, so Forge does not wait to be told.
 pub fn keep_within_context(agent: &mut Agent) -> Result<()> {

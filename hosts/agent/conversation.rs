@@ -16,6 +16,14 @@ pub enum Record {
     Prompt {
         text: String,
     },
+    /// What the user said during a task.
+    Remark {
+        text: String,
+    },
+    /// The packet that ends the system text from here on.
+    Look {
+        text: String,
+    },
     Reply {
         text: String,
         usage: Usage,
@@ -65,6 +73,14 @@ impl Record {
         Record::Packet { text, brief, run: run.id.clone(), changed_files: !run.changes.is_empty() }
     }
 
+    /// The packet of a run that the user made, whose changes belong to no task.
+    pub fn users_packet(run: &Run, text: String) -> Record {
+        match Record::packet(run, text) {
+            Record::Packet { text, brief, run, .. } => Record::Packet { text, brief, run, changed_files: false },
+            other => other,
+        }
+    }
+
     pub fn prompt(&self) -> Option<&str> {
         if let Record::Prompt { text } = self { Some(text) } else { None }
     }
@@ -74,6 +90,11 @@ impl Record {
             Record::Reply { usage, .. } | Record::Summary { usage, .. } => *usage,
             _ => Usage::default(),
         }
+    }
+
+    /// Whether it ends a piece of work: the check passed, or there was none.
+    fn settles(&self) -> bool {
+        matches!(self, Record::Checked { passed: Some(true) | None })
     }
 
     pub fn is_reply(&self) -> bool {
@@ -119,10 +140,37 @@ impl Conversation {
         standing.collect()
     }
 
-    pub fn changed_since_check(&self) -> bool {
-        let since = self.records.iter().rev();
-        let mut since = since.take_while(|record| !matches!(record, Record::Checked { .. } | Record::Undone { .. }));
-        since.any(|record| matches!(record, Record::Packet { changed_files: true, .. }))
+    /// As [`Self::standing_runs`], without those of the check.
+    pub fn models_runs(&self, records: &[Record]) -> Vec<String> {
+        let mut runs = self.standing_runs(records);
+        for pair in records.windows(2) {
+            if let [Record::Packet { run: checks, .. }, Record::Checked { passed: Some(_) }] = pair {
+                runs.retain(|run| run != checks);
+            }
+        }
+        runs
+    }
+
+    pub fn since_check(&self) -> &[Record] {
+        self.records.rsplit(|record| matches!(record, Record::Checked { .. })).next().unwrap_or_default()
+    }
+
+    pub fn since_pass(&self) -> &[Record] {
+        self.records.rsplit(Record::settles).next().unwrap_or_default()
+    }
+
+    /// The current task, and those before it that were left unfinished.
+    pub fn work_in_hand(&self) -> &[Record] {
+        let earlier = self.records.split_at(self.records.len() - self.current_task().len()).0;
+        self.records.split_at(earlier.iter().rposition(Record::settles).map_or(0, |at| at + 1)).1
+    }
+
+    /// The latest look at the project.
+    pub fn look(&self) -> Option<&str> {
+        self.records.iter().rev().find_map(|record| match record {
+            Record::Look { text } => Some(text.as_str()),
+            _ => None,
+        })
     }
 
     /// How many of the first records the latest summary stands in for, and its text.
@@ -156,14 +204,19 @@ impl Conversation {
         let (start, summary) = self.summary();
         if let Some(summary) = summary {
             add(Role::User, &format!("[A summary of the conversation so far]\n{summary}"));
-            if let Some(task) = self.records.iter().take(start).rev().find_map(Record::prompt) {
-                add(Role::User, &format!("[The last request in it, word for word]\n{task}"));
+            // Only the request in hand is repeated: an earlier one is done, cancelled or undone.
+            let summarised = self.records.get(self.records.len() - self.current_task().len()..start);
+            for record in summarised.unwrap_or_default() {
+                if let Record::Prompt { text } | Record::Remark { text } = record {
+                    add(Role::User, &format!("[From the request in hand, word for word]\n{text}"));
+                }
             }
         }
         for (index, record) in self.records.iter().enumerate().take(end).skip(start) {
             match record {
                 Record::Packet { brief, .. } if index < shrunk => add(Role::User, brief),
                 Record::Prompt { text } | Record::Packet { text, .. } | Record::Note { text } => add(Role::User, text),
+                Record::Remark { text } => add(Role::User, &format!("[The user, while you worked]\n{text}")),
                 Record::Reply { text, .. } if !text.trim().is_empty() => add(Role::Assistant, text),
                 _ => {}
             }
@@ -179,7 +232,7 @@ impl Conversation {
         };
         let section = |record: &Record| {
             let (heading, body) = match record {
-                Record::Prompt { text } => ("You", text.clone()),
+                Record::Prompt { text } | Record::Remark { text } => ("You", text.clone()),
                 Record::Reply { text, .. } => ("Model", text.clone()),
                 Record::Packet { text, .. } | Record::Note { text } => ("Forge", quoted(text)),
                 Record::Summary { text, .. } => ("Summary", text.clone()),

@@ -1,15 +1,16 @@
-//! The agent at work, on the terminal. A reply is shown as it arrives; its bundle is left to the preview and the summary.
-
-use std::io::{self, Write};
+//! The agent at work, on the terminal. A reply is shown as it arrives; its bundle is left to the preview and the
+//! summary.
 
 use forge_core::Run;
 use forge_core::secrets::Secrets;
 
 use super::audience::{Audience, Listener};
+use super::prose::Bundles;
 use super::provider::Progress;
-use crate::terminal::{Screen, Spinner, Terminal, Tone, summary};
+use crate::terminal::{Line, Markdown, Screen, Spinner, Terminal, Tone, summary, typing};
 
-const BUNDLE_START: &str = "```forge";
+/// Of a line that is still arriving, no more than this is styled again for each new word.
+const LONGEST_UNFINISHED: usize = 4000;
 
 impl Audience for Terminal {
     fn say(&self, text: &str) {
@@ -28,79 +29,158 @@ impl Audience for Terminal {
 
     fn wait(&self, label: &str) -> Listener<'static> {
         let spinner = Spinner::start(Screen::stderr(), label);
-        Box::new(move |_| _ = &spinner)
+        Box::new(move |progress| {
+            if let Progress::Notice(notice) = progress {
+                spinner.print(&[Line::new(Tone::Warn, notice)]);
+            }
+        })
+    }
+
+    fn take_message(&self) -> Option<String> {
+        // A command waits for the end of the task.
+        let message = typing().entered.pop_front_if(|line| !line.starts_with(['/', '!']))?;
+        echo(&message);
+        Some(message)
     }
 }
 
-impl Drop for ReplyView<'_> {
-    fn drop(&mut self) {
-        self.finish();
-    }
+/// Shows a message that was typed ahead, as it is sent.
+pub fn echo(message: &str) {
+    let lines: Vec<_> = message.lines().map(|line| Line::led(Tone::Accent, "> ").push(Tone::Strong, line)).collect();
+    Screen::stderr().print_all(&lines);
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Phase {
+    Waiting,
+    Reasoning,
+    Prose,
 }
 
 struct ReplyView<'a> {
     screen: Screen,
     secrets: &'a Secrets,
-    spinner: Option<Spinner>,
-    /// Only whole words are shown, so that a secret or a fence is known before any of it is.
-    held: String,
-    in_bundle: bool,
-    mid_line: bool,
+    spinner: Spinner,
+    phase: Phase,
+    markdown: Markdown,
+    bundles: Bundles,
+    /// The line that is arriving.
+    line: String,
+    /// Blank lines are shown only between others, and one at a time.
+    gap: Gap,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Gap {
+    AtStart,
+    None,
+    Due,
 }
 
 impl<'a> ReplyView<'a> {
     fn new(screen: Screen, secrets: &'a Secrets) -> Self {
-        let spinner = Some(Spinner::start(screen, "Waiting for the model"));
-        Self { screen, secrets, spinner, held: String::new(), in_bundle: false, mid_line: false }
+        Self {
+            screen,
+            secrets,
+            spinner: Spinner::start(screen, "Waiting for the model"),
+            phase: Phase::Waiting,
+            markdown: Markdown::default(),
+            bundles: Bundles::default(),
+            line: String::new(),
+            gap: Gap::AtStart,
+        }
     }
 
     fn show(&mut self, progress: Progress) {
         match progress {
-            Progress::Text(text) if self.in_bundle => self.held.push_str(text),
-            Progress::Text(text) => text.split_inclusive([' ', '\n']).for_each(|piece| self.take(piece)),
-            Progress::Reasoning(text) => _ = text,
+            Progress::Text("") | Progress::Reasoning("") => {}
+            Progress::Reasoning(_) if !self.screen.is_terminal() => {}
+            Progress::Reasoning(text) => self.take(Phase::Reasoning, text),
+            Progress::Text(text) => self.take(Phase::Prose, text),
+            // The reply starts again after it.
             Progress::Notice(notice) => {
-                self.finish();
-                self.screen.say(Tone::Warn, notice);
-                self.in_bundle = false;
-                self.spinner = Some(Spinner::start(self.screen, "Waiting for the model"));
+                self.enter(Phase::Waiting);
+                self.spinner.print(&[Line::new(Tone::Warn, notice)]);
+                self.markdown = Markdown::default();
+                self.bundles = Bundles::default();
             }
         }
     }
 
-    fn take(&mut self, piece: &str) {
-        self.held.push_str(piece);
-        if self.in_bundle || !piece.ends_with([' ', '\n']) {
+    fn enter(&mut self, phase: Phase) {
+        if self.phase == phase {
             return;
         }
-        if !self.mid_line && self.held.trim_end() == BUNDLE_START {
-            self.spinner = None;
-            (self.in_bundle, self.spinner) = (true, Some(Spinner::start(self.screen, "Writing a bundle")));
-        } else {
-            let word = std::mem::take(&mut self.held);
-            self.write(&word);
+        self.end_line();
+        self.phase = phase;
+        self.spinner.begin(match phase {
+            Phase::Waiting => "Waiting for the model",
+            Phase::Reasoning => "Thinking",
+            Phase::Prose => "Writing",
+        });
+    }
+
+    fn take(&mut self, phase: Phase, text: &str) {
+        self.enter(phase);
+        for piece in text.split_inclusive('\n') {
+            self.line.push_str(piece);
+            if piece.ends_with('\n') {
+                self.end_line();
+            }
+        }
+        if !self.bundles.is_open() && self.screen.can_redraw() && self.line.len() <= LONGEST_UNFINISHED {
+            // Only whole words, so that a secret is known before any of it is shown.
+            let words = self.line.rsplit_once(' ').map(|(words, _)| words);
+            self.spinner.show_unfinished(words.and_then(|words| self.style(&mut self.markdown.clone(), words)));
         }
     }
 
-    fn finish(&mut self) {
-        self.spinner = None;
-        let held = std::mem::take(&mut self.held);
-        let after_bundle = || held.rsplit_once("\n```").map_or("", |(_, rest)| rest.trim());
-        self.write(if self.in_bundle { after_bundle() } else { &held });
-        if self.mid_line {
-            self.write("\n");
+    fn end_line(&mut self) {
+        let whole = std::mem::take(&mut self.line);
+        let line = whole.trim_end();
+        if whole.is_empty() || (self.phase == Phase::Prose && self.is_in_bundle(line)) {
+            return;
+        }
+        if line.is_empty() && !self.markdown.is_in_code() {
+            if self.gap == Gap::None {
+                self.gap = Gap::Due;
+            }
+            return;
+        }
+        let mut markdown = std::mem::take(&mut self.markdown);
+        if let Some(styled) = self.style(&mut markdown, line) {
+            match std::mem::replace(&mut self.gap, Gap::None) {
+                Gap::Due => self.spinner.print(&[Line::default(), styled]),
+                Gap::AtStart | Gap::None => self.spinner.print(&[styled]),
+            }
+        }
+        self.markdown = markdown;
+    }
+
+    fn style(&self, markdown: &mut Markdown, line: &str) -> Option<Line> {
+        let line = self.secrets.mask(line);
+        match self.phase {
+            Phase::Reasoning => Some(Line::led(Tone::Dim, "  ").push(Tone::Dim, line)),
+            // With no styles to take their place, the marks stay.
+            _ if !self.screen.has_colour() => Some(Line::new(Tone::Plain, line)),
+            _ => markdown.style(&line),
         }
     }
 
-    fn write(&mut self, text: &str) {
-        if text.is_empty() {
-            return;
+    /// Whether the line is part of a bundle, its fences included.
+    fn is_in_bundle(&mut self, line: &str) -> bool {
+        let was_open = self.bundles.is_open();
+        let holds = self.bundles.holds(line);
+        if holds && !was_open {
+            self.spinner.show_unfinished(None);
+            self.spinner.begin("Writing a bundle");
         }
-        self.spinner = None;
-        self.mid_line = !text.ends_with('\n');
-        let masked = self.secrets.mask(text);
-        let lines = masked.split('\n').map(|line| self.screen.paint(Tone::Plain, line.trim_end_matches('\r')));
-        // A screen that has gone away is no reason to stop the task.
-        let _ = io::stderr().write_all(lines.collect::<Vec<_>>().join("\n").as_bytes());
+        holds
+    }
+}
+
+impl Drop for ReplyView<'_> {
+    fn drop(&mut self) {
+        self.end_line();
     }
 }

@@ -50,8 +50,9 @@ impl Editor {
         Ok(Self { lines, _draft: draft })
     }
 
-    /// The next thing that the user enters, or `None` when they leave.
-    pub fn read(&mut self, status: &str) -> io::Result<Option<String>> {
+    /// The next thing that the user enters, or `None` when they leave. The line starts as `draft`.
+    pub fn read(&mut self, status: &str, draft: String) -> io::Result<Option<String>> {
+        self.lines.run_edit_commands(&[EditCommand::InsertString(draft)]);
         let prompt = StatusPrompt(Line::new(Tone::Plain, status).cut(Screen::stderr().width()).render(false));
         loop {
             signals::take_cancel();
@@ -127,11 +128,10 @@ impl Completer for Completions {
     fn complete(&mut self, line: &str, cursor: usize) -> CompletionResult {
         let before = line.get(..cursor).unwrap_or_default();
         let word = before.rsplit(char::is_whitespace).next().unwrap_or_default();
-        let mut candidates = if word == before && word.starts_with('/') {
-            self.commands.iter().map(|name| format!("/{name}")).collect()
-        } else {
-            self.paths(word)
-        };
+        let is_command = word == before && word.starts_with('/');
+        let word = word.strip_prefix('@').unwrap_or(word);
+        let mut candidates =
+            if is_command { self.commands.iter().map(|name| format!("/{name}")).collect() } else { self.paths(word) };
         candidates.retain(|candidate| candidate.starts_with(word));
         candidates.sort();
         let span = Span::new(cursor - word.len(), cursor);

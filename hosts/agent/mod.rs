@@ -1,6 +1,7 @@
 //! Agent mode: a model's API takes the place of the clipboard. The model has no tools; it writes bundles and gets
 //! packets. The loop itself is in `task`.
 
+mod ask;
 mod audience;
 mod changes;
 mod chat;
@@ -9,11 +10,14 @@ mod compact;
 mod conversation;
 mod display;
 mod editor;
+mod ending;
 mod first_run;
 mod flags;
 mod model;
 mod options;
 mod piped;
+mod prompt;
+mod prose;
 mod protect;
 mod provider;
 mod repeats;
@@ -24,18 +28,20 @@ mod system;
 mod task;
 mod worktree;
 
-use std::io::{self, Write};
+use std::io::{self, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use clap::ValueEnum;
-use forge_core::Reader;
+use forge_core::{Project, Reader};
 
 pub use options::{AgentArgs, AgentSettings};
 
 use crate::driver::{Confinement, Driver, Mode, Sandboxing, Start};
 use crate::hooks::HookSettings;
-use crate::terminal::{Keyboard, Screen, Terminal, Tone, signals, summary};
+use crate::terminal::{Keyboard, Screen, Terminal, Tone, signals, summary, typing};
+use audience::Audience;
+use changes::Extent;
 use report::Reporter;
 use state::Agent;
 use store::Store;
@@ -99,11 +105,18 @@ fn run(args: &AgentArgs, invocation: Invocation) -> Result<ExitCode> {
     if Mode::from_str(&start.options.mode, true).is_ok() {
         return Err(AgentError::Usage("--mode names a lane of history; use --plan, --accept-edits or --yes".into()));
     }
+    if let Some(wanted) = args.resume.as_ref().or(args.undo.as_ref())
+        && let Some(root) = Store::new(&Project::open(&start.env)).worktree_with(wanted)?
+    {
+        start.env.root = root;
+    }
     if args.list_models || args.list || args.export.is_some() || args.undo.is_some() {
         let driver = Driver::open(Start { sandboxing: Sandboxing::Waived, ..start }, Reader::Chat, Mode::Plan)?;
         return manage(args, &settings, &driver, json);
     }
     let typed = args.task.clone().filter(|task| !task.trim().is_empty());
+    // A task that shares the terminal with other programs leaves the keys to them, until it has a question.
+    let has_terminal_alone = Keyboard::is_in_foreground() && io::stdout().is_terminal();
     let piped = piped::read(&start.env)?;
     let is_conversation = typed.is_none() && piped.is_none();
     if is_conversation && (json || !Keyboard::is_there()) {
@@ -113,6 +126,7 @@ fn run(args: &AgentArgs, invocation: Invocation) -> Result<ExitCode> {
     let mut agent = Agent::start(args, start, settings, &Terminal)?;
     agent.is_conversation = is_conversation;
     introduce(&agent);
+    typing().is_kept = is_conversation || has_terminal_alone;
     let reporter = Reporter { hooks, location_flags };
     if is_conversation {
         return chat::converse(&mut agent, &reporter).map(|()| ExitCode::SUCCESS);
@@ -128,6 +142,9 @@ fn introduce(agent: &Agent) {
     let policy = &agent.driver.policy;
     if let Confinement::Missing { why, .. } = &policy.confinement {
         agent.warn(&format!("Each command will ask, unless --no-sandbox, because {why}."));
+    }
+    if let Confinement::Sandbox(sandbox) = &policy.confinement {
+        sandbox.warning().iter().for_each(|warning| agent.warn(warning));
     }
     let (model, mode, sandbox) = (agent.model.label(), policy.mode.name(), policy.confinement.name());
     agent.say(&format!("{model} · {mode} · sandbox: {sandbox} · check: {}", check::describe(agent.check.as_ref())));
@@ -146,15 +163,27 @@ fn introduce(agent: &Agent) {
 }
 
 fn one_task(agent: &mut Agent, reporter: &Reporter, prompt: &str, json: bool) -> Result<ExitCode> {
-    let ending = task::work(agent, prompt)?;
+    let keyboard = if typing().is_kept { Keyboard::open() } else { None };
+    let mut ending = task::work(agent, prompt)?;
+    while !signals::closing()
+        && let Some(message) = Terminal.take_message()
+    {
+        ending = task::work(agent, &message)?;
+    }
     let report = reporter.finish(agent, ending)?;
+    if let Some(keyboard) = keyboard {
+        keyboard.screen().ring();
+    }
+    if let Some(unsent) = typing().take_unsent() {
+        Screen::stderr().say(Tone::Warn, format!("Not sent: {unsent}"));
+    }
     let screen = Screen::stdout();
     if json {
         print(&format!("{:#}\n", report.to_json()))?;
     } else {
         // On a terminal it has just been streamed.
         if !screen.is_terminal() {
-            screen.print_unwrapped(report.answer().unwrap_or_default());
+            screen.print_unwrapped(&report.answer().unwrap_or_default());
         }
         screen.print_all(&report.lines());
         screen.print_unwrapped(&report.next_steps());
@@ -166,7 +195,8 @@ fn one_task(agent: &mut Agent, reporter: &Reporter, prompt: &str, json: bool) ->
 fn manage(args: &AgentArgs, settings: &AgentSettings, driver: &Driver, json: bool) -> Result<ExitCode> {
     let (store, screen) = (Store::new(&driver.project), Screen::stdout());
     if let Some(wanted) = &args.undo {
-        let run = changes::undo_task(driver, &mut store.find(Some(wanted))?, &Terminal)?;
+        let extent = if args.all { Extent::Conversation } else { Extent::LastTask };
+        let run = changes::undo(driver, &mut store.find(Some(wanted))?, extent, &Terminal)?;
         if json {
             print(&forge_core::packet::render_json(&run))?;
         } else {

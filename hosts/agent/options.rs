@@ -9,7 +9,9 @@ use super::provider::{Effort, Fields, ModelChoice, ModelSettings};
 use crate::driver::{Mode, Sandboxing};
 
 #[derive(Args, Clone, Debug)]
-#[command(after_help = "Exit status: 0 verified, 3 finished with nothing to verify, 1 otherwise, 2 usage.")]
+#[command(
+    after_help = "Exit status: 0 verified, 3 finished but not verified (unchanged, a question, or no check), 1 otherwise, 2 usage."
+)]
 pub struct AgentArgs {
     /// What to do; piped input joins it [default: start a conversation]
     pub task: Option<String>,
@@ -45,7 +47,7 @@ pub struct AgentArgs {
     /// Keep these files from being changed, by ops or by commands
     #[arg(long, value_name = "GLOB", help_heading = "Checks and permissions")]
     pub protect: Vec<String>,
-    /// Only read
+    /// Only read, and run commands where the sandbox can keep them from writing
     #[arg(long, group = "permission", help_heading = "Checks and permissions")]
     plan: bool,
     /// Ask only for RUN and URL
@@ -60,6 +62,9 @@ pub struct AgentArgs {
     /// Work in a new git worktree and branch, leaving this checkout alone
     #[arg(long, conflicts_with_all = ["earlier", "export"], help_heading = "Checks and permissions")]
     pub worktree: bool,
+    /// A command that readies a new worktree, such as `npm ci`
+    #[arg(long, value_name = "CMD", requires = "worktree", value_parser = not_blank, help_heading = "Checks and permissions")]
+    pub setup: Option<String>,
 
     /// Go on with the last conversation
     #[arg(short, long = "continue", group = "earlier", help_heading = "Conversations")]
@@ -82,6 +87,9 @@ pub struct AgentArgs {
     /// Undo all that a conversation's last task changed; again, the task before
     #[arg(long, value_name = "ID", conflicts_with_all = ["task", "earlier", "worktree"], help_heading = "Conversations")]
     pub undo: Option<String>,
+    /// With --undo, undo every task of the conversation
+    #[arg(long, requires = "undo", help_heading = "Conversations")]
+    pub all: bool,
 }
 
 fn not_blank(text: &str) -> Result<String, &'static str> {

@@ -10,13 +10,13 @@ use serde_json::{Value, json};
 
 use super::check;
 use super::conversation::{Record, usage_of};
+use super::ending::Ending;
 use super::flags::{Flag, flag};
 use super::provider::Usage;
 use super::state::Agent;
-use super::task::Ending;
-use super::{Result, quoted};
+use super::{Result, prose, quoted};
 use crate::hooks::HookSettings;
-use crate::terminal::{Line, Tone};
+use crate::terminal::{Line, Markdown, Tone};
 
 /// Goes up only when a field is removed or changes its meaning.
 const VERSION: u32 = 1;
@@ -35,7 +35,13 @@ pub struct TaskReport<'s> {
 
 impl<'s> TaskReport<'s> {
     fn new(agent: &'s Agent, reporter: &'s Reporter, ending: Ending) -> Result<Self> {
-        let runs = agent.conversation.standing_runs(agent.conversation.current_task());
+        let conversation = &agent.conversation;
+        // A conversation has reported its finished tasks already.
+        let runs = conversation.standing_runs(if agent.is_conversation {
+            conversation.work_in_hand()
+        } else {
+            &conversation.records
+        });
         let project = agent.project();
         let (changes, pruned) = project.net_changes(&runs)?;
         let check = agent.check.as_ref().map(|check| check.command.as_str());
@@ -45,11 +51,7 @@ impl<'s> TaskReport<'s> {
     }
 
     pub fn exit_code(&self) -> ExitCode {
-        ExitCode::from(match self.ending {
-            Ending::Verified => 0,
-            Ending::Unverified | Ending::Answered => 3,
-            Ending::Interrupted | Ending::Stopped(_) => 1,
-        })
+        ExitCode::from(self.ending.exit_status())
     }
 
     fn task(&self) -> &[Record] {
@@ -60,25 +62,41 @@ impl<'s> TaskReport<'s> {
         self.task().iter().filter(|record| record.is_reply()).count()
     }
 
-    /// The model's last words, if it finished.
-    pub fn answer(&self) -> Option<&str> {
-        let last =
-            self.task().iter().rev().find_map(|it| if let Record::Reply { text, .. } = it { Some(text) } else { None });
-        last.map(|text| text.trim()).filter(|_| !matches!(self.ending, Ending::Interrupted | Ending::Stopped(_)))
+    /// The model's last words outside a bundle, however the task ended.
+    pub fn answer(&self) -> Option<String> {
+        let replies = self.task().iter().rev().filter_map(|record| match record {
+            Record::Reply { text, .. } => Some(prose::words(text)),
+            _ => None,
+        });
+        // What led up to a question is in its own reply.
+        let most = if self.question().is_some() { 1 } else { usize::MAX };
+        replies.take(most).find(|words| !words.is_empty())
+    }
+
+    fn question(&self) -> Option<&str> {
+        if let Ending::Question(question) = &self.ending { Some(question) } else { None }
     }
 
     fn undo_command(&self) -> Option<String> {
-        (!self.runs.is_empty()).then(|| self.reporter.shell_command(self.agent, "--undo"))
+        let conversation = &self.agent.conversation;
+        let tasks = conversation
+            .tasks()
+            .filter(|task| conversation.standing_runs(task).iter().any(|run| self.runs.contains(run)));
+        match tasks.count() {
+            0 => None,
+            1 => Some(self.reporter.shell_command(self.agent, "--undo")),
+            _ => Some(self.reporter.shell_command(self.agent, "--undo") + " --all"),
+        }
     }
 
     pub fn to_json(&self) -> Value {
         let Agent { conversation, model, check, driver, worktree, .. } = self.agent;
-        let (outcome, reason) = match &self.ending {
-            Ending::Verified => ("verified", None),
-            Ending::Unverified | Ending::Answered => ("unverified", None),
-            Ending::Interrupted => ("interrupted", None),
-            Ending::Stopped(reason) => ("stopped", Some(self.agent.project().mask(reason))),
+        let reason = match &self.ending {
+            Ending::Stopped(reason) | Ending::Unverified(reason) => Some(self.agent.project().mask(reason)),
+            _ => None,
         };
+        let answer =
+            self.answer().into_iter().chain(self.question().map(String::from)).reduce(|a, b| format!("{a}\n\n{b}"));
         let file = |(file, flag): &(ChangedFile, Option<Flag>)| {
             let (added, removed) = file.lines.unzip();
             json!({ "path": file.path, "change": file.kind.word(), "added": added, "removed": removed, "flag": flag })
@@ -89,7 +107,7 @@ impl<'s> TaskReport<'s> {
         let usage = usage_of(self.task());
         let tokens = json!({ "input": usage.input, "output": usage.output, "estimated": usage.estimated, "cached": usage.cached });
         json!({
-            "version": VERSION, "outcome": outcome, "reason": reason, "answer": self.answer(),
+            "version": VERSION, "outcome": self.ending.word(), "reason": reason, "answer": answer, "question": self.question(),
             "check": check.as_ref().map(|check| self.agent.project().mask(&check.command)),
             "changed_files": Value::from_iter(self.files.iter().map(file)),
             "turns": self.turns(), "tokens": tokens, "cost": usage.cost(), "runs": self.runs, "pruned_runs": self.pruned,
@@ -98,18 +116,39 @@ impl<'s> TaskReport<'s> {
         })
     }
 
-    pub fn lines(&self) -> Vec<Line> {
-        let check = check::describe(self.agent.check.as_ref());
-        let (tone, headline) = match &self.ending {
-            Ending::Answered => return Vec::new(),
-            Ending::Verified => (Tone::Good, format!("Verified: `{check}` passes.")),
-            Ending::Unverified => (Tone::Warn, "Finished, with nothing to verify.".into()),
-            Ending::Interrupted => (Tone::Warn, "Interrupted, and not verified.".into()),
-            Ending::Stopped(reason) => {
-                (Tone::Bad, format!("Stopped, and not verified: {}.", reason.trim_end_matches('.')))
+    fn headline(&self) -> (Tone, String) {
+        match &self.ending {
+            Ending::Verified => {
+                (Tone::Good, format!("Verified: `{}` passes.", check::describe(self.agent.check.as_ref())))
             }
-        };
+            Ending::Unverified(why) => (Tone::Warn, format!("Finished, and not verified: {why}.")),
+            Ending::Unchanged if self.files.is_empty() => (Tone::Warn, "Unchanged: the model changed no file.".into()),
+            Ending::Unchanged => (Tone::Warn, "Unchanged: the model changed no file this time. Before that:".into()),
+            Ending::Question(_) => (Tone::Accent, "The model asks:".into()),
+            Ending::Interrupted => (Tone::Warn, "Interrupted, and not verified.".into()),
+            Ending::Stopped(why) => (Tone::Bad, format!("Stopped, and not verified: {}.", why.trim_end_matches('.'))),
+        }
+    }
+
+    pub fn lines(&self) -> Vec<Line> {
+        let used = format!("{} · {}", count(self.turns(), "turn"), spending(usage_of(self.task())));
+        // In a conversation, most such replies are answers.
+        if self.agent.is_conversation && self.ending == Ending::Unchanged {
+            return vec![Line::new(Tone::Dim, format!("No file changed · {used}"))];
+        }
+        let (tone, headline) = self.headline();
         let mut lines = vec![Line::default(), Line::new(tone, self.agent.project().mask(&headline))];
+        if let Some(question) = self.question() {
+            let mut markdown = Markdown::default();
+            lines.extend(question.lines().filter_map(|line| markdown.style(line)).chain([Line::default()]));
+        }
+        lines.extend(self.file_lines());
+        lines.push(Line::new(Tone::Dim, format!("{} changed · {used}", count(self.files.len(), "file"))));
+        lines
+    }
+
+    fn file_lines(&self) -> Vec<Line> {
+        let mut lines = Vec::new();
         let listed =
             self.files.iter().enumerate().filter(|(index, (_, flag))| *index < MOST_FILES_LISTED || flag.is_some());
         lines.extend(listed.clone().map(|(_, (file, flag))| {
@@ -128,8 +167,6 @@ impl<'s> TaskReport<'s> {
             let runs = count(self.pruned, "early run");
             lines.push(Line::new(Tone::Warn, format!("History no longer holds {runs}, so this list may be short.")));
         }
-        let (files, turns) = (count(self.files.len(), "file"), count(self.turns(), "turn"));
-        lines.push(Line::new(Tone::Dim, format!("{files} changed · {turns} · {}", tokens(usage_of(self.task())))));
         lines
     }
 
@@ -182,5 +219,28 @@ impl Reporter {
 }
 
 pub fn tokens(usage: Usage) -> String {
-    format!("{}{} tokens in, {} out", if usage.estimated { "about " } else { "" }, usage.input, usage.output)
+    let about = if usage.estimated { "about " } else { "" };
+    format!("{about}{} tokens in, {} out", rounded(usage.input), rounded(usage.output))
+}
+
+/// The tokens, how many were cached, and the cost where it is known.
+pub fn spending(usage: Usage) -> String {
+    let mut text = tokens(usage);
+    if usage.cached > 0 {
+        text += &format!(" · {} cached", rounded(usage.cached));
+    }
+    text.extend(cost(usage).map(|cost| format!(" · {cost}")));
+    text
+}
+
+pub fn cost(usage: Usage) -> Option<String> {
+    usage.cost().map(|dollars| if dollars < 0.1 { format!("${dollars:.3}") } else { format!("${dollars:.2}") })
+}
+
+fn rounded(tokens: u64) -> String {
+    match tokens {
+        ..10_000 => tokens.to_string(),
+        10_000..1_000_000 => format!("{}k", (tokens + 500) / 1000),
+        _ => format!("{:.1}M", tokens as f64 / 1e6),
+    }
 }

@@ -2,17 +2,17 @@
 
 use std::sync::atomic::Ordering::SeqCst;
 
-use forge_core::{Project, Reader};
+use forge_core::{Plan, Project, Reader, Run};
 
 use super::audience::Audience;
 use super::changes::adopt_killed_run;
-use super::check::Check;
+use super::check::{Check, command_bundle};
 use super::conversation::{Conversation, Record};
 use super::model::Model;
 use super::options::{AgentArgs, AgentSettings};
 use super::store::{self, Store};
-use super::worktree::Worktree;
-use super::{Result, protect};
+use super::worktree::{Worktree, WorktreeError};
+use super::{Result, ask, protect};
 use crate::driver::{Driver, Patterns, Start};
 
 pub struct Agent<'a> {
@@ -26,8 +26,6 @@ pub struct Agent<'a> {
     pub audience: &'a dyn Audience,
     /// Whether the person answers each task with the next.
     pub is_conversation: bool,
-    /// The first-boot text. It stays the same from turn to turn, so that services can cache it.
-    pub briefing: String,
 }
 
 impl<'a> Agent<'a> {
@@ -43,35 +41,31 @@ impl<'a> Agent<'a> {
         // A reply that is a diff, or starts with a word such as `test`, is prose here.
         start.env.registry.find_patch = None;
         start.env.registry.expand_alias = None;
+        start.env.registry.add(ask::SPEC);
 
         let mut driver = Driver::open(start.clone(), Reader::Chat, args.mode())?;
         let mut store = Store::new(&driver.project);
         let model = Model::choose(args, &settings, store.recall(store::MODEL)?.pop().unwrap_or_default())?;
         let conversation = conversation_for(args, &store)?;
-        if model.is_newly_named {
-            store.remember(store::MODEL, &model.choice)?;
-        }
-        if let Some(command) = &args.verify {
-            store.remember_command(store::VERIFY, command)?;
-        }
-        let check_setting = args.verify.clone().or(store.recall(store::VERIFY)?.pop());
+        let remembered = Remembered::update(args, &model, &store)?;
 
-        let mut worktree = None;
+        let mut worktree = store.recall(store::WORKTREE)?.pop();
         if args.worktree {
-            start.env.root = worktree.insert(Worktree::create(&start.env.root, &conversation.id)?).root.clone();
+            let new: &Worktree = worktree.insert(Worktree::create(&start.env.root, &conversation.id)?);
+            store.remember(store::WORKTREES, new)?;
+            start.env.root = new.root.clone();
             driver = Driver::open(start, Reader::Chat, args.mode())?;
             store = Store::new(&driver.project);
-            store.remember(store::MODEL, &model.choice)?;
-            if let Some(command) = &check_setting {
-                store.remember_command(store::VERIFY, command)?;
-            }
+            store.remember(store::WORKTREE, new)?;
+            remembered.pass_on(&model, &store)?;
         }
+        driver.variables = worktree.as_ref().map(Worktree::variables).transpose()?.unwrap_or_default();
         driver.policy.allow = Patterns::new(&settings.allow);
         driver.policy.deny = Patterns::new(&settings.deny);
+        driver.policy.learnt = Some(remembered.allowed);
         let mut agent = Agent {
-            check: Check::named(check_setting.as_deref(), &driver.project),
+            check: None,
             is_conversation: false,
-            briefing: String::new(),
             conversation: conversation.clone(),
             driver,
             model,
@@ -80,11 +74,28 @@ impl<'a> Agent<'a> {
             worktree,
             audience,
         };
+        // What it installs may decide which test command is detected.
+        if args.worktree {
+            agent.set_up(remembered.setup.as_deref())?;
+        }
+        let check = Check::named(remembered.check.as_deref(), agent.project());
+        agent.check = check.map(|check| Check { is_given: args.verify.is_some(), ..check });
         agent.take_up(conversation)?;
         if let Some(name) = args.name.clone() {
             agent.record(Record::Named { name })?;
         }
         Ok(agent)
+    }
+
+    fn set_up(&self, command: Option<&str>) -> Result<()> {
+        let (Some(command), Some(worktree)) = (command.filter(|command| *command != "off"), &self.worktree) else {
+            return Ok(());
+        };
+        self.say(&format!("Setting up the worktree: {command}"));
+        match self.run_for_person(command).inspect(|run| self.audience.show(run)) {
+            Some(run) if !run.status.is_failure() => Ok(()),
+            _ => Err(WorktreeError::Setup { drop_command: worktree.drop_command() }.into()),
+        }
     }
 
     /// Goes on with this conversation. One that was killed may end in a bundle with no packet.
@@ -95,15 +106,36 @@ impl<'a> Agent<'a> {
             self.warn(&format!("Forge was stopped during the last bundle. {outcome}"));
         }
         if let Some(Record::Reply { text, .. }) = self.conversation.records.last()
-            && !self.driver.plan(text).ops().is_empty()
+            && !Plan::of_finished_reply(text.as_bytes(), self.driver.env()).ops().is_empty()
         {
             self.warn("Forge was stopped during the last bundle. `forge log` shows whether any of it ran.");
             self.note(
                 "Forge was stopped before the packet for that bundle. `FORGE runs` shows whether any of it ran.",
             )?;
         }
-        self.briefing = crate::briefing::first_boot(self.project(), &self.driver.options).0;
         Ok(())
+    }
+
+    /// Runs a bundle as far as it is allowed, and shows the result. `None` if the person set it aside.
+    pub fn run(&mut self, plan: &Plan) -> Result<Option<Run>> {
+        let learnt_before = self.driver.policy.learnt.clone();
+        let run = self.driver.run(plan, self.audience);
+        run.iter().for_each(|run| self.audience.show(run));
+        if let Some(learnt) = &self.driver.policy.learnt
+            && Some(learnt) != learnt_before.as_ref()
+        {
+            // A command with a secret in it is allowed, but not kept.
+            let kept: Vec<_> = learnt.iter().filter(|pattern| self.project().mask(pattern) == **pattern).collect();
+            self.store.remember(store::ALLOWED, &kept)?;
+        }
+        Ok(run)
+    }
+
+    /// Runs a command that the person gave.
+    pub fn run_for_person(&self, command: &str) -> Option<Run> {
+        let mut driver = self.driver.for_person();
+        let plan = driver.plan(command_bundle(command, self.settings.verify_seconds));
+        driver.run(&plan, self.audience)
     }
 
     pub fn project(&self) -> &Project {
@@ -142,5 +174,37 @@ fn conversation_for(args: &AgentArgs, store: &Store) -> Result<Conversation> {
     match args.fork {
         Some(prompt) => store.fork(&earlier, prompt),
         None => Ok(earlier),
+    }
+}
+
+/// What a project keeps from one task to the next, besides its model.
+struct Remembered {
+    check: Option<String>,
+    setup: Option<String>,
+    allowed: Vec<String>,
+}
+
+impl Remembered {
+    /// The flags take the place of what was kept, and are kept in their turn.
+    fn update(args: &AgentArgs, model: &Model, store: &Store) -> Result<Remembered> {
+        if model.is_newly_named {
+            store.remember(store::MODEL, &model.choice)?;
+        }
+        let command = |what, given: &Option<String>| match given {
+            Some(command) => store.remember_command(what, command).map(|()| given.clone()),
+            None => store.recall(what).map(|mut kept| kept.pop()),
+        };
+        Ok(Remembered {
+            check: command(store::VERIFY, &args.verify)?,
+            setup: command(store::SETUP, &args.setup)?,
+            allowed: store.recall(store::ALLOWED)?.pop().unwrap_or_default(),
+        })
+    }
+
+    /// A worktree starts with what its checkout knows.
+    fn pass_on(&self, model: &Model, store: &Store) -> Result<()> {
+        store.remember(store::MODEL, &model.choice)?;
+        store.remember(store::ALLOWED, &self.allowed)?;
+        self.check.iter().try_for_each(|command| store.remember_command(store::VERIFY, command))
     }
 }

@@ -1,12 +1,15 @@
 //! Conversations, and what is remembered for a project, in its history store.
 
+use std::path::PathBuf;
+
 use forge_core::wording::{clip, count, some_of};
-use forge_core::{Hash, Project};
+use forge_core::{Environment, Hash, Project, Reader};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::conversation::{Conversation, Record};
 use super::options::Format;
+use super::worktree::Worktree;
 use super::{AgentError, Result};
 
 const CONVERSATIONS: &str = "conversation";
@@ -16,6 +19,12 @@ const REMEMBERED: &str = "agent";
 pub const MODEL: &str = "model";
 pub const VERIFY: &str = "verify";
 pub const TYPED: &str = "typed";
+/// The patterns that the person has allowed at a question. The last list holds.
+pub const ALLOWED: &str = "allowed";
+pub const SETUP: &str = "setup";
+/// In a checkout, the worktrees that were made from it; in a worktree, itself.
+pub const WORKTREES: &str = "worktrees";
+pub const WORKTREE: &str = "worktree";
 const MOST_LISTED: usize = 20;
 
 pub struct Store(Project);
@@ -74,6 +83,7 @@ impl Store {
         for undone in dropped.iter().filter(|record| matches!(record, Record::Undone { .. })) {
             self.add(&mut fork, undone.clone())?;
         }
+        self.0.fork_reader(&Reader::Conversation(source.id.clone()), &Reader::Conversation(fork.id.clone()))?;
         if dropped.iter().any(|record| matches!(record, Record::Packet { changed_files: true, .. })) {
             let text = "Files may have changed since the packets above. READ before you edit.".into();
             self.add(&mut fork, Record::Note { text })?;
@@ -81,8 +91,39 @@ impl Store {
         Ok(fork)
     }
 
-    /// A line for each of the last conversations.
+    /// The worktrees made from this project that are still there, newest first, each with its own store.
+    fn worktrees(&self) -> Result<Vec<(Worktree, Store)>> {
+        let made = self.recall::<Worktree>(WORKTREES)?.into_iter().rev().filter(|worktree| worktree.root.is_dir());
+        let open = |worktree: Worktree| {
+            let env = Environment { root: worktree.root.clone(), ..self.0.env().clone() };
+            (worktree, Store(Project::open(&env)))
+        };
+        Ok(made.map(open).collect())
+    }
+
+    /// The root of the worktree that has this conversation, if this project has none of that id or name.
+    pub fn worktree_with(&self, wanted: &str) -> Result<Option<PathBuf>> {
+        if !matches!(self.find(Some(wanted)), Err(AgentError::NoSuchConversation(_))) {
+            return Ok(None);
+        }
+        let found = self.worktrees()?.into_iter().find(|(_, store)| store.find(Some(wanted)).is_ok());
+        Ok(found.map(|(worktree, _)| worktree.root))
+    }
+
+    /// A line for each of the last conversations, here and in this project's worktrees.
     pub fn list(&self) -> Result<Vec<String>> {
+        let mut rows = self.rows()?;
+        for (worktree, store) in self.worktrees()? {
+            rows.push(format!("In the worktree {}:", worktree.path.display()));
+            rows.extend(store.rows()?);
+        }
+        if rows.is_empty() {
+            rows.push("This project has no conversations yet.".into());
+        }
+        Ok(rows)
+    }
+
+    fn rows(&self) -> Result<Vec<String>> {
         let row = |id: &String| {
             let conversation = self.load(id)?;
             let name = conversation.name().filter(|name| name != id).map(|name| format!("[{name}] "));
@@ -90,12 +131,7 @@ impl Store {
             let first = title(conversation.prompts().next().unwrap_or_default());
             Ok(format!("{id}  {prompts:10}  {}{first}", name.unwrap_or_default()))
         };
-        let ids = self.0.record_names(CONVERSATIONS)?;
-        if ids.is_empty() {
-            Ok(vec!["This project has no conversations yet.".into()])
-        } else {
-            ids.iter().take(MOST_LISTED).map(row).collect()
-        }
+        self.0.record_names(CONVERSATIONS)?.iter().take(MOST_LISTED).map(row).collect()
     }
 
     pub fn remember(&self, what: &str, value: &impl Serialize) -> Result<()> {

@@ -1,61 +1,63 @@
-//! The loop: the model writes a bundle and gets a packet, until it says that it is done and the check agrees.
+//! The loop: the model writes a bundle and gets a packet, until it asks something, or says that it is done and the
+//! check agrees.
 
 use std::ops::ControlFlow::{self, Break, Continue};
 
 use forge_core::{Plan, PlanError};
 
-use super::check::{self, Judgement};
 use super::conversation::{Record, usage_of};
+use super::ending::{Ending, weigh_claim};
+use super::prose::StandIn;
 use super::provider::{Failure, Reply, Stop};
 use super::repeats::{Repeat, Repeats};
 use super::state::Agent;
-use super::{Result, compact, system};
+use super::{Result, ask, compact, prompt, system};
 use crate::driver::Mode;
 
-const REPEATING: &str = "You have now done the same thing three times. Do something different, or say what blocks \
-                         you. Another repeat ends the task.";
-const CHECK_FAILS: &str =
-    "You sent no bundle, which says that the task is done, but the check fails. Go on until it passes.";
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Ending {
-    Verified,
-    /// The model finished, and there is no check to run.
-    Unverified,
-    /// In a conversation: a reply with no change behind it.
-    Answered,
-    Interrupted,
-    Stopped(String),
-}
+const REPEATING: &str = "You have now done the same thing three times. Do something different, or send ASK to say \
+                         what blocks you. Another repeat ends the task.";
+const CANCELLED: &str = "The user stopped you, which cancels that request. Do not go back to it unless they ask.";
 
 /// Whether the task goes on.
 type Step<T = ()> = Result<ControlFlow<Ending, T>>;
 
 /// Works on one prompt to its end.
 pub fn work(agent: &mut Agent, prompt: &str) -> Result<Ending> {
-    agent.record(Record::Prompt { text: agent.project().mask(prompt) })?;
-    let most_turns = agent.settings.max_turns;
-    let mut task = Task { agent, repeats: Repeats::default() };
-    for _ in 0..most_turns {
-        let step = task.turn()?;
-        if task.agent.take_cancel() && step != Break(Ending::Verified) {
-            return Ok(Ending::Interrupted);
-        }
-        if let Break(ending) = step {
-            return Ok(ending);
-        }
+    prompt::begin(agent, prompt)?;
+    let ending = Task { agent, repeats: Repeats::default(), was_nudged: false }.run()?;
+    if ending == Ending::Interrupted {
+        agent.note(CANCELLED)?;
     }
-    Ok(Ending::Stopped(format!("it reached its turn limit of {most_turns} (--max-turns)")))
+    Ok(ending)
 }
 
 struct Task<'t, 'a> {
     agent: &'t mut Agent<'a>,
     repeats: Repeats,
+    /// Whether the model has been told that what it sent was no bundle.
+    was_nudged: bool,
 }
 
 impl Task<'_, '_> {
+    fn run(&mut self) -> Result<Ending> {
+        let most_turns = self.agent.settings.max_turns;
+        for _ in 0..most_turns {
+            let step = self.turn()?;
+            if self.agent.take_cancel() && step != Break(Ending::Verified) {
+                return Ok(Ending::Interrupted);
+            }
+            if let Break(ending) = step {
+                return Ok(ending);
+            }
+        }
+        Ok(Ending::Stopped(format!("it reached its turn limit of {most_turns} (--max-turns)")))
+    }
+
     /// One reply, and what follows from it.
     fn turn(&mut self) -> Step {
+        while let Some(message) = self.agent.audience.take_message() {
+            prompt::interject(self.agent, &message)?;
+        }
         let reply = match self.next_reply()? {
             Continue(reply) => reply,
             Break(ending) => return Ok(Break(ending)),
@@ -64,7 +66,7 @@ impl Task<'_, '_> {
         if reply.stop != Stop::Finished {
             return self.report_stop(&reply.stop);
         }
-        let plan = self.agent.driver.plan(&reply.text);
+        let plan = Plan::of_finished_reply(reply.text.as_bytes(), self.agent.driver.env());
         let is_claim = self.is_claim(&plan);
         let repeat = match plan.ops() {
             _ if is_claim => self.repeats.note("done"),
@@ -75,7 +77,7 @@ impl Task<'_, '_> {
             self.agent.note("That was another repeat, so it did not run, and the task was stopped.")?;
             return Ok(Break(Ending::Stopped("the model kept repeating itself".into())));
         }
-        let step = if is_claim { self.weigh_claim()? } else { self.run_bundle(&plan)? };
+        let step = if is_claim { self.hear_claim(&reply.text)? } else { self.run_bundle(&plan)? };
         if repeat == Repeat::Nudge && step.is_continue() {
             self.agent.warn("The model is repeating itself, and has been told so.");
             self.agent.note(REPEATING)?;
@@ -127,33 +129,30 @@ impl Task<'_, '_> {
             && !first_words.any(|word| word.starts_with("BEGIN_") || registry.get(word).is_some())
     }
 
-    fn weigh_claim(&mut self) -> Step {
-        let conversation = &self.agent.conversation;
-        if self.agent.is_conversation && !conversation.changed_since_check() {
-            let has_failed = conversation.current_task().iter().any(|it| matches!(it, Record::Checked { .. }));
-            let ending = if has_failed { Ending::Stopped("the check still fails".into()) } else { Ending::Answered };
-            return Ok(Break(ending));
+    fn hear_claim(&mut self, reply: &str) -> Step {
+        // A plan is made of the commands and changes that it proposes.
+        let is_plan = self.agent.driver.policy.mode == Mode::Plan;
+        if let Some(stand_in) = StandIn::find(reply)
+            && (stand_in == StandIn::ToolCall || !is_plan)
+            && !self.was_nudged
+        {
+            self.was_nudged = true;
+            self.agent.say(&format!("That had {} and no bundle, so nothing ran. The model is told.", stand_in.name()));
+            self.agent.note(&stand_in.nudge())?;
+            return Ok(Continue(()));
         }
-        if self.agent.driver.policy.mode == Mode::Plan {
-            return Ok(Break(Ending::Unverified));
-        }
-        Ok(match check::run(self.agent, CHECK_FAILS)? {
-            Judgement::Passed => Break(Ending::Verified),
-            Judgement::Failed => Continue(()),
-            Judgement::NoCheck => Break(Ending::Unverified),
-            Judgement::Refused => Break(Ending::Stopped(check::REFUSED.into())),
-            Judgement::Interrupted => Break(Ending::Interrupted),
-        })
+        Ok(weigh_claim(self.agent)?.map_or(Continue(()), Break))
     }
 
     fn run_bundle(&mut self, plan: &Plan) -> Step {
-        let Some(run) = self.agent.driver.run(plan, self.agent.audience) else {
-            self.agent.note("The user stopped you there, and that bundle did not run.")?;
+        // Esc may come between the last word of a reply and its run.
+        let run = if self.agent.driver.env().is_cancelled() { None } else { self.agent.run(plan)? };
+        let Some(run) = run else {
+            self.agent.note("That bundle did not run.")?;
             return Ok(Break(Ending::Interrupted));
         };
-        self.agent.audience.show(&run);
         self.agent.record(Record::packet(&run, forge_core::packet::render(&run)))?;
         self.agent.driver.delivered(&run.receipt, self.agent.audience);
-        Ok(Continue(()))
+        Ok(ask::question(&run).map_or(Continue(()), |question| Break(Ending::Question(question))))
     }
 }

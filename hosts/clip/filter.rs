@@ -49,7 +49,9 @@ fn names_something(op: &PlannedOp, project: &Project) -> bool {
             !op.target.is_empty() && (run == "current" || run == "latest" || project.find_run(&run).is_ok())
         }
         // `RUN pip install -r requirements.txt` names a file too, but does not start with one.
-        Some(Action::Command(_)) => exists(&op.target) || op.target.split_whitespace().next().is_some_and(exists),
+        Some(Action::Command(_) | Action::CommandOutside(_)) => {
+            exists(&op.target) || op.target.split_whitespace().next().is_some_and(exists)
+        }
         // A search that names no place is one of the whole project.
         Some(Action::Search { path, .. }) => op.target.split_whitespace().any(|word| word == path) && exists(&path),
         Some(action) => action.paths().iter().any(|path| exists(path)),

@@ -13,7 +13,7 @@ use super::outbox::{Delivery, Outbox, Replacing};
 use super::watcher::{Sighting, Watcher};
 use crate::briefing;
 use crate::driver::{Driver, Mode, Undo};
-use crate::terminal::{Input, Keyboard, Line, Screen, Spinner, Terminal, Tone, signals, summary};
+use crate::terminal::{Input, Keyboard, Line, Screen, Spinner, Terminal, Tone, drop_typing, signals, summary};
 
 const TICK: Duration = Duration::from_millis(25);
 
@@ -124,6 +124,7 @@ impl ClipLoop {
             (true, "q", "quit"),
         ];
         if self.keyboard.is_some() {
+            drop_typing();
             let keys = keys.into_iter().filter(|(shown, ..)| *shown);
             self.screen.print(&Line::keys(keys.map(|(_, key, meaning)| (key, meaning))));
         }

@@ -2,13 +2,17 @@
 
 use std::ffi::{OsStr, OsString};
 use std::io;
+use std::path::PathBuf;
 use std::process::Command;
 use std::sync::Arc;
 
-use forge_core::{DirectLauncher, Environment, Launcher};
+use forge_core::{Environment, Launcher};
 
+use super::Mode;
 use crate::keys;
 use crate::sandbox::{Sandbox, SandboxError, SandboxSettings};
+
+pub type Variables = Vec<(&'static str, OsString)>;
 
 /// What the host and its flags ask for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -46,13 +50,15 @@ impl Confinement {
         }
     }
 
-    /// `None` leaves the environment's own.
-    pub(super) fn launcher(&self) -> Option<Arc<dyn Launcher>> {
-        match self {
-            Confinement::Personal => None,
-            Confinement::Sandbox(sandbox) => Some(sandbox.clone()),
-            Confinement::Waived | Confinement::Missing { .. } => Some(Arc::new(WithoutKeys)),
-        }
+    /// How commands start in this mode, given how the person's own would.
+    pub(super) fn launcher(&self, direct: Arc<dyn Launcher>, mode: Mode, variables: &Variables) -> Arc<dyn Launcher> {
+        let inner: Arc<dyn Launcher> = match self {
+            Confinement::Personal => return direct,
+            Confinement::Sandbox(sandbox) if mode <= Mode::Plan => Arc::new(sandbox.read_only()),
+            Confinement::Sandbox(sandbox) => sandbox.clone(),
+            Confinement::Waived | Confinement::Missing { .. } => direct.clone(),
+        };
+        Arc::new(ForModel { inner, direct, variables: variables.clone() })
     }
 
     pub fn name(&self) -> &'static str {
@@ -64,12 +70,35 @@ impl Confinement {
     }
 }
 
-struct WithoutKeys;
+/// Starts commands that a model wrote: without the keys of model services, and with the host's variables.
+struct ForModel {
+    inner: Arc<dyn Launcher>,
+    /// For a command that the policy has let out of the sandbox.
+    direct: Arc<dyn Launcher>,
+    variables: Variables,
+}
 
-impl Launcher for WithoutKeys {
+impl ForModel {
+    fn prepare(&self, mut command: Command) -> Command {
+        keys::withhold(command.envs(self.variables.clone()));
+        command
+    }
+}
+
+impl Launcher for ForModel {
     fn command(&self, program: &OsStr, args: &[OsString]) -> io::Result<Command> {
-        let mut command = DirectLauncher.command(program, args)?;
-        keys::withhold(&mut command);
-        Ok(command)
+        Ok(self.prepare(self.inner.command(program, args)?))
+    }
+
+    fn command_outside(&self, program: &OsStr, args: &[OsString]) -> io::Result<Command> {
+        Ok(self.prepare(self.direct.command(program, args)?))
+    }
+
+    fn after_command(&self) -> Result<(), String> {
+        self.inner.after_command()
+    }
+
+    fn temp_folder(&self) -> PathBuf {
+        self.inner.temp_folder()
     }
 }

@@ -10,9 +10,9 @@ mod policy;
 mod proposal;
 mod view;
 
-pub use confinement::{Confinement, Sandboxing};
+pub use confinement::{Confinement, Sandboxing, Variables};
 pub use patterns::Patterns;
-pub use policy::{Mode, Policy};
+pub use policy::{Mode, Policy, Terms};
 pub use proposal::{LaterOp, Proposal};
 pub use view::{Answer, Unattended, View};
 
@@ -37,6 +37,8 @@ pub struct Driver {
     pub project: Project,
     pub options: Options,
     pub policy: Policy,
+    /// More variables for the commands of a model.
+    pub variables: Variables,
 }
 
 /// Which run the person wants taken back.
@@ -51,16 +53,27 @@ pub enum Undo<'a> {
 
 impl Driver {
     pub fn open(start: Start, reader: Reader, mode: Mode) -> Result<Driver, SandboxError> {
-        let Start { mut env, options, sandbox, sandboxing } = start;
+        let Start { env, options, sandbox, sandboxing } = start;
         let confinement = Confinement::new(sandboxing, &env, &sandbox)?;
-        if let Some(launcher) = confinement.launcher() {
-            env.launcher = Some(launcher);
-        }
         Ok(Driver {
             project: Project::open(&env),
             options: Options { reader, ..options },
-            policy: Policy::new(mode, confinement),
+            policy: Policy::new(mode, confinement, Patterns::new(&sandbox.allow_outside)),
+            variables: Variables::new(),
         })
+    }
+
+    /// For a command that the person typed, to which no sandbox, rule or hook applies.
+    pub fn for_person(&self) -> Driver {
+        let project = self.project.with(|env| {
+            env.hooks = None;
+            env.protected = None;
+        });
+        Driver {
+            project,
+            policy: Policy::new(Mode::Approved, Confinement::Waived, Patterns::default()),
+            ..self.clone()
+        }
     }
 
     pub fn env(&self) -> &Environment {
@@ -73,7 +86,7 @@ impl Driver {
 
     /// Runs as much of the plan as the policy and the person allow. A refusal is a run too, which gives the reason.
     /// `None` if the person was asked and set the bundle aside.
-    pub fn run(&self, plan: &Plan, view: &dyn View) -> Option<Run> {
+    pub fn run(&mut self, plan: &Plan, view: &dyn View) -> Option<Run> {
         let permission = if self.options.dry_run { Permission::Granted } else { self.policy.judge(plan) };
         let reason = match permission {
             Permission::Granted => return Some(self.watched(view).run(plan, &self.options)),
@@ -85,14 +98,19 @@ impl Driver {
     }
 
     /// Asks until the answer fits the project as it is.
-    fn ask_and_run(&self, plan: &Plan, view: &dyn View) -> Option<Run> {
+    fn ask_and_run(&mut self, plan: &Plan, view: &dyn View) -> Option<Run> {
+        let terms = self.policy.terms(plan);
         while !self.env().is_cancelled() {
             let proposal = Proposal::new(plan, &self.watched(view), &self.options);
             if self.env().is_cancelled() {
                 break;
             }
-            let options = match view.ask(&proposal) {
+            let options = match view.ask(&proposal, &terms) {
                 Answer::Apply => self.options.clone(),
+                Answer::Always => {
+                    self.policy.learnt.get_or_insert_default().extend_from_slice(&terms.patterns);
+                    self.options.clone()
+                }
                 Answer::SendBack => Options { atomic: true, ..self.options.clone() },
                 Answer::Reject { reason } => return Some(self.reject(plan, &reason)),
                 Answer::Dismiss => break,
@@ -138,8 +156,12 @@ impl Driver {
         self.watched(view).revert(ids, on_conflict, &self.options)
     }
 
-    /// The project, with its progress shown in `view` until it is dropped.
+    /// The project as a run has it: commands start as the policy says, and progress shows until it is dropped.
     pub fn watched(&self, view: &dyn View) -> Project {
-        self.project.with(|env| env.observer = view.observer())
+        let Policy { confinement, mode, .. } = &self.policy;
+        self.project.with(|env| {
+            env.observer = view.observer();
+            env.launcher = env.launcher.take().map(|direct| confinement.launcher(direct, *mode, &self.variables));
+        })
     }
 }

@@ -5,6 +5,16 @@ const WRAPPERS: &[&str] = &[
     "sudo", "doas", "env", "xargs", "find", "sh", "bash", "dash", "zsh", "time", "timeout", "nice", "nohup", "setsid",
     "exec", "eval", "command", "if", "then", "elif", "else", "while", "until", "do", "!",
 ];
+/// Programs whose second word says what they do.
+const WITH_SUBCOMMANDS: &[&str] = &[
+    "bun", "bundle", "cargo", "dotnet", "git", "go", "gradle", "gradlew", "just", "make", "mvn", "mvnw", "npm", "npx",
+    "pip", "pip3", "pnpm", "poetry", "swift", "uv", "yarn",
+];
+/// Programs that do much the same whatever their arguments.
+const SINGLE_PURPOSE: &[&str] = &[
+    "cat", "echo", "eslint", "grep", "head", "jest", "ls", "mypy", "pytest", "rspec", "ruff", "tail", "tsc", "vitest",
+    "wc",
+];
 const URL_PREFIX: &str = "URL ";
 
 #[derive(Clone, Debug, Default)]
@@ -23,6 +33,15 @@ impl Patterns {
             }
         }
         sorted
+    }
+
+    /// These patterns, and more for commands.
+    pub fn with(&self, commands: &[String]) -> Self {
+        Self { commands: [&self.commands, commands].concat(), urls: self.urls.clone() }
+    }
+
+    pub fn commands(&self) -> &[String] {
+        &self.commands
     }
 
     pub fn matching_url(&self, url: &str) -> Option<&str> {
@@ -58,6 +77,37 @@ impl Patterns {
     fn matching_command(&self, command: &str) -> Option<&str> {
         let fits = |pattern: &&str| wildcard(pattern, command) || pattern.strip_suffix(" *") == Some(command);
         self.commands.iter().map(String::as_str).find(fits)
+    }
+}
+
+/// For each command in the script, a pattern for commands like it. `None` if no patterns could cover the script.
+pub fn like(script: &str) -> Option<Vec<String>> {
+    let widen = |command: &String| {
+        let words: Vec<_> = command.split(' ').collect();
+        let named = naming_words(&words);
+        let kept = words.get(..named.unwrap_or(words.len()))?.join(" ");
+        // A star among the kept words would stand for anything.
+        if kept.contains('*') {
+            return None;
+        }
+        Some(if named.is_some() { format!("{kept} *") } else { kept })
+    };
+    plain_commands(script)?.iter().map(widen).collect()
+}
+
+/// How many of a command's first words say what it does. `None` where every word matters, as with `rm` or `sh -c`.
+fn naming_words(words: &[&str]) -> Option<usize> {
+    let program = words.first()?.rsplit('/').next()?;
+    let is_name = |word: &str| word.starts_with(|c: char| c.is_ascii_alphabetic());
+    match words.get(1..)? {
+        _ if SINGLE_PURPOSE.contains(&program) => Some(1),
+        ["-m", "pip", subcommand, ..] if program.starts_with("python") && is_name(subcommand) => Some(4),
+        ["-m", _, ..] if program.starts_with("python") => Some(3),
+        _ if !WITH_SUBCOMMANDS.contains(&program) => None,
+        ["run", script, ..] if matches!(program, "npm" | "pnpm" | "yarn") && is_name(script) => Some(3),
+        ["run" | "exec", command @ ..] if !matches!(program, "cargo" | "dotnet") => Some(2 + naming_words(command)?),
+        [subcommand, ..] if is_name(subcommand) => Some(2),
+        _ => None,
     }
 }
 
@@ -152,6 +202,25 @@ mod tests {
             assert!(deny.touching(script).is_some(), "{script}");
         }
         assert_eq!(deny.touching("grep curl notes.txt && git status"), None);
+    }
+
+    #[test]
+    fn a_command_is_widened_only_as_far_as_its_purpose() {
+        for (script, expected) in [
+            ("cargo test -q parse 2>&1 | tail -5", "cargo test *, tail *"),
+            (".venv/bin/python -m pytest -q", ".venv/bin/python -m pytest *"),
+            ("npm run lint -- --fix", "npm run lint *"),
+            ("uv run pytest tests", "uv run pytest *"),
+            ("uv run python x.py", "uv run python x.py"),
+            ("git -C sub status", "git -C sub status"),
+            ("rm build", "rm build"),
+            ("ls *.py", "ls *"),
+        ] {
+            assert_eq!(like(script).unwrap().join(", "), expected);
+        }
+        for script in ["rm *", "rm *.o", "cargo test > log", "echo $HOME"] {
+            assert_eq!(like(script), None, "{script}");
+        }
     }
 
     #[test]

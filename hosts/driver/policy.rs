@@ -3,7 +3,7 @@
 use clap::ValueEnum;
 use forge_core::{Action, Effect, Plan, PlannedOp};
 
-use super::{Confinement, Patterns};
+use super::{Confinement, Patterns, patterns};
 
 /// What runs unasked. Each allows all that those before it do.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, ValueEnum)]
@@ -40,6 +40,7 @@ pub(super) enum Permission {
 pub(super) enum Need {
     Approval { op: &'static str },
     NoSandbox { why: String, waiver: &'static str },
+    LeavingSandbox,
 }
 
 impl Need {
@@ -54,8 +55,20 @@ impl Need {
                 "Commands need the user's approval, because {why}. There is no terminal to ask on, so nothing \
                  changed. To allow commands anyway, the user can start `{waiver}`"
             ),
+            Need::LeavingSandbox => "`SANDBOX: no` needs the user's approval, and there is no terminal to ask on, so \
+                nothing changed. The user can run that command themselves, or list it under sandbox.allow_outside in \
+                their settings"
+                .into(),
         }
     }
+}
+
+/// What the policy adds to the question about a bundle.
+pub struct Terms {
+    /// The numbers of the ops that would leave the sandbox.
+    pub outside: Vec<usize>,
+    /// The patterns that would let commands like these run unasked, if the person may add them.
+    pub patterns: Vec<String>,
 }
 
 #[derive(Clone)]
@@ -64,11 +77,15 @@ pub struct Policy {
     pub confinement: Confinement,
     pub allow: Patterns,
     pub deny: Patterns,
+    /// The commands that may leave the sandbox unasked.
+    pub allow_outside: Patterns,
+    /// What the person has allowed by answering "always"; `None` where the host would not remember it.
+    pub learnt: Option<Vec<String>>,
 }
 
 impl Policy {
-    pub(super) fn new(mode: Mode, confinement: Confinement) -> Policy {
-        Policy { mode, confinement, allow: Patterns::default(), deny: Patterns::default() }
+    pub(super) fn new(mode: Mode, confinement: Confinement, allow_outside: Patterns) -> Policy {
+        Policy { mode, confinement, allow: Patterns::default(), deny: Patterns::default(), allow_outside, learnt: None }
     }
 
     pub(super) fn judge(&self, plan: &Plan) -> Permission {
@@ -82,7 +99,9 @@ impl Policy {
         if self.mode == Mode::Inspect {
             return Permission::Refused("forge_inspect only reads. Send this op to the forge tool".into());
         }
-        if self.mode == Mode::Plan {
+        // In plan mode the sandbox is read-only, so a command inside it only reads.
+        let is_confined = op.effect() == Effect::Executes && self.has_sandbox() && !self.is_left_by(op);
+        if self.mode == Mode::Plan && !is_confined {
             return Permission::Refused("This is plan mode, in which only reading runs. Answer in words".into());
         }
         let action = op.action();
@@ -95,21 +114,55 @@ impl Policy {
         if let (Effect::Executes, Confinement::Missing { why, waiver }) = (op.effect(), &self.confinement) {
             return Permission::Needed(Need::NoSandbox { why: why.clone(), waiver });
         }
+        if self.is_left_by(op) {
+            let is_allowed =
+                action.as_ref().and_then(Action::script).is_some_and(|script| self.allow_outside.cover(script));
+            return if is_allowed { Permission::Granted } else { Permission::Needed(Need::LeavingSandbox) };
+        }
         let least_mode = match op.effect() {
             Effect::Reads | Effect::Edits | Effect::ChangesState => Mode::AcceptEdits,
             Effect::Executes => Mode::Yes,
             Effect::UsesNetwork => Mode::Approved,
         };
-        if self.mode >= least_mode || action.is_some_and(|action| self.allows(&action)) {
+        if self.mode == Mode::Plan || self.mode >= least_mode || action.is_some_and(|action| self.allows(&action)) {
             Permission::Granted
         } else {
             Permission::Needed(Need::Approval { op: op.name })
         }
     }
 
+    pub(super) fn terms(&self, plan: &Plan) -> Terms {
+        let outside = plan.ops().iter().filter(|op| self.is_left_by(op)).map(|op| op.number);
+        Terms { outside: outside.collect(), patterns: self.patterns_for(plan) }
+    }
+
+    fn has_sandbox(&self) -> bool {
+        matches!(self.confinement, Confinement::Sandbox(_))
+    }
+
+    /// Whether the op asks to leave a sandbox that there is.
+    fn is_left_by(&self, op: &PlannedOp) -> bool {
+        self.has_sandbox() && matches!(op.action(), Some(Action::CommandOutside(_)))
+    }
+
+    /// Patterns for the plan's commands that need approval. None, unless patterns could allow them all.
+    fn patterns_for(&self, plan: &Plan) -> Vec<String> {
+        let mut patterns = Vec::new();
+        for op in plan.ops().iter().filter(|op| self.learnt.is_some() && op.effect() == Effect::Executes) {
+            match (self.judge_op(op), op.action().as_ref().and_then(Action::script).and_then(patterns::like)) {
+                (Permission::Granted, _) => {}
+                (Permission::Needed(Need::Approval { .. }), Some(like)) => patterns.extend(like),
+                _ => return Vec::new(),
+            }
+        }
+        patterns.sort();
+        patterns.dedup();
+        patterns
+    }
+
     fn denying(&self, action: &Action) -> Option<&str> {
         match action {
-            Action::Command(script) => self.deny.touching(script),
+            Action::Command(script) | Action::CommandOutside(script) => self.deny.touching(script),
             Action::Request(request) => self.deny.matching_url(&request.url),
             _ => None,
         }
@@ -117,7 +170,9 @@ impl Policy {
 
     fn allows(&self, action: &Action) -> bool {
         match action {
-            Action::Command(script) => self.allow.cover(script),
+            Action::Command(script) | Action::CommandOutside(script) => {
+                self.allow.with(self.learnt.as_deref().unwrap_or_default()).cover(script)
+            }
             Action::Request(request) => {
                 let may_save = request.saves_to.is_none() || self.mode >= Mode::AcceptEdits;
                 may_save && self.allow.matching_url(&request.url).is_some()

@@ -2,7 +2,7 @@
 
 use forge_core::Observer;
 
-use super::Proposal;
+use super::{Proposal, Terms};
 
 pub trait View {
     /// Hears how some work goes, for as long as it is kept.
@@ -12,11 +12,13 @@ pub trait View {
 
     fn can_ask(&self) -> bool;
 
-    fn ask(&self, proposal: &Proposal) -> Answer;
+    fn ask(&self, proposal: &Proposal, terms: &Terms) -> Answer;
 }
 
 pub enum Answer {
     Apply,
+    /// Apply, and from now on allow the patterns in the terms.
+    Always,
     /// Run a bundle that will fail, and keep none of its changes.
     SendBack,
     Reject {
@@ -40,7 +42,7 @@ impl View for Unattended {
         false
     }
 
-    fn ask(&self, _: &Proposal) -> Answer {
+    fn ask(&self, _: &Proposal, _: &Terms) -> Answer {
         Answer::Dismiss
     }
 }

@@ -6,6 +6,7 @@ use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use std::time::{Duration, SystemTime};
 
 use forge_core::{Reader, Run};
+use forge_ops::primer;
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation, ListToolsResult,
     PaginatedRequestParams, ServerCapabilities, ServerConfig, Tool, ToolAnnotations,
@@ -21,8 +22,10 @@ use crate::terminal::{Screen, Tone, signals};
 
 const FORGE: &str = "forge";
 const INSPECT: &str = "forge_inspect";
-const FORGE_HELP: &str = include_str!("forge.md");
-const INSPECT_HELP: &str = include_str!("forge_inspect.md");
+const FORGE_PURPOSE: &str = "Edit the project and run commands. `bundle` is a list of ops, and the result is a packet \
+                             that says exactly what happened. The ops of forge_inspect work here too.";
+const INSPECT_PURPOSE: &str =
+    "Look at the project without changing it. `bundle` is a list of ops. One that edits, runs or fetches is refused.";
 
 #[derive(Clone, Debug, clap::Args)]
 pub struct McpArgs {
@@ -124,7 +127,7 @@ impl Server {
     }
 }
 
-fn tool(name: &'static str, help: &'static str, annotations: ToolAnnotations) -> Tool {
+fn tool(name: &'static str, help: String, annotations: ToolAnnotations) -> Tool {
     let bundle = json!({ "type": "string", "description": "The ops, as plain text with no fence." });
     let schema = [
         ("type", json!("object")),
@@ -139,11 +142,16 @@ fn tool(name: &'static str, help: &'static str, annotations: ToolAnnotations) ->
 impl ServerHandler for Server {
     fn get_info(&self) -> ServerConfig {
         let project = self.driver.env().project_name();
+        let commands = match &self.driver.policy.confinement {
+            Confinement::Sandbox(_) => " Commands are sandboxed: no network, and no writing outside the project.",
+            Confinement::Missing { .. } => " No sandbox works here, so a bundle with a RUN is refused.",
+            Confinement::Personal | Confinement::Waived => "",
+        };
         ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
             .with_server_info(Implementation::new(FORGE, env!("CARGO_PKG_VERSION")))
             .with_instructions(format!(
                 "Forge inspects, edits, runs and reverts the project {project}. Start with `MAP .` \
-                 through {INSPECT}, and put many ops in each call."
+                 through {INSPECT}, and put many ops in each call.{commands}"
             ))
     }
 
@@ -155,8 +163,16 @@ impl ServerHandler for Server {
         let changing = ToolAnnotations::with_title("Edit and run with Forge");
         let reading = ToolAnnotations::with_title("Inspect with Forge");
         Ok(ListToolsResult::with_all_items(vec![
-            tool(FORGE, FORGE_HELP, changing.read_only(false).destructive(true).open_world(true)),
-            tool(INSPECT, INSPECT_HELP, reading.read_only(true).open_world(false)),
+            tool(
+                FORGE,
+                format!("{FORGE_PURPOSE}\n\n{}", primer::changing(self.driver.env())),
+                changing.read_only(false).destructive(true).open_world(true),
+            ),
+            tool(
+                INSPECT,
+                format!("{INSPECT_PURPOSE}\n\n{}", primer::looking()),
+                reading.read_only(true).open_world(false),
+            ),
         ]))
     }
 

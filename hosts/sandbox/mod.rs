@@ -42,7 +42,6 @@ pub struct SandboxSettings {
     /// More paths that commands may not read.
     hidden: Vec<PathBuf>,
     /// Patterns of commands that may leave the sandbox unasked.
-    #[allow(dead_code)]
     pub allow_outside: Vec<String>,
 }
 
@@ -102,7 +101,6 @@ impl Sandbox {
     }
 }
 
-#[allow(dead_code)]
 impl Sandbox {
     /// The same sandbox, in which only the temporary folder can be written.
     pub fn read_only(&self) -> Self {
@@ -121,15 +119,7 @@ impl Sandbox {
         explain::warning(self.backend.kind())
     }
 
-    fn command_outside(&self, program: &OsStr, args: &[OsString]) -> io::Result<Command> {
-        if self.policy.access == Access::ReadOnly {
-            return Err(io::Error::other("no command leaves the read-only sandbox"));
-        }
-        let mut command = Command::new(program);
-        keys::withhold(command.args(args));
-        Ok(command)
-    }
-
+    #[allow(dead_code)]
     fn explain(&self, command: &str, output: &str) -> Option<String> {
         explain::failure(self.backend.kind(), self.policy.access, command, output)
     }

@@ -6,7 +6,8 @@ use std::time::{Duration, Instant};
 use crossterm::event::{self, Event, KeyCode, KeyEventKind, KeyModifiers};
 use crossterm::terminal;
 
-use super::{Line, Screen, Tone, signals};
+use super::typing::entry_row;
+use super::{Screen, signals};
 
 /// How often a wait looks at the signal flags.
 const TICK: Duration = Duration::from_millis(50);
@@ -35,6 +36,16 @@ impl Keyboard {
     /// Whether there is a person to ask: both standard input and standard error are a terminal.
     pub fn is_there() -> bool {
         Screen::stderr().is_terminal() && io::stdin().is_terminal()
+    }
+
+    /// A process in the background is stopped if it so much as changes the terminal's mode.
+    #[cfg(feature = "agent")]
+    pub fn is_in_foreground() -> bool {
+        #[cfg(unix)]
+        if rustix::termios::tcgetpgrp(io::stdin()) != Ok(rustix::process::getpgrp()) {
+            return false;
+        }
+        Self::is_there()
     }
 
     pub fn open() -> Option<Self> {
@@ -80,26 +91,16 @@ impl Keyboard {
     }
 
     /// Drops what was typed ahead, which cannot be an answer to a question not yet seen.
+    #[cfg(feature = "agent")]
     pub fn discard_pending(&self) {
-        while let Ok(true) = event::poll(BURST) {
-            if event::read().is_err() {
-                break;
-            }
-        }
+        while next_event(BURST).is_some_and(|input| input != Input::Interrupt) {}
     }
 
     /// One line of text, or `None` after Esc or Ctrl-C.
     pub fn read_line(&self, prompt: &str) -> Option<String> {
         let mut text = String::new();
         let entered = loop {
-            // Only the end of a long answer is in view, so that it never leaves its row.
-            let room = self.screen.width().saturating_sub(prompt.len() + 1);
-            let typed = |from: &str| Line::new(Tone::Plain, from);
-            let tails = text.char_indices().rev().filter_map(|(at, _)| text.get(at..));
-            let tail = tails.take_while(|tail| typed(tail).width() <= room).last().unwrap_or("");
-            let row = Line::new(Tone::Strong, prompt).push(Tone::Plain, tail);
-            let erase = if self.screen.can_redraw() { "\x1b[K" } else { "" };
-            self.screen.write(&format!("\r{}{erase}", self.screen.render(&row)));
+            self.screen.redraw_row(Some(&entry_row(prompt, &text, self.screen.width())));
             match wait_for_input() {
                 Input::Key(KeyCode::Enter | KeyCode::Char('\n')) => break true,
                 Input::Key(KeyCode::Esc) | Input::Interrupt => break false,
@@ -141,7 +142,7 @@ pub(super) fn wait_for_input() -> Input {
     }
 }
 
-fn next_input(wait: Duration) -> Option<Input> {
+pub(super) fn next_input(wait: Duration) -> Option<Input> {
     if signals::take_cancel() { Some(Input::Interrupt) } else { next_event(wait) }
 }
 

@@ -15,6 +15,8 @@ pub enum Tone {
     Bad,
     Warn,
     Accent,
+    #[cfg(feature = "agent")]
+    Code,
     Inverse,
 }
 
@@ -28,6 +30,8 @@ impl Tone {
             Self::Bad => Some("31"),
             Self::Warn => Some("33"),
             Self::Accent => Some("1;36"),
+            #[cfg(feature = "agent")]
+            Self::Code => Some("36"),
             Self::Inverse => Some("7"),
         }
     }
@@ -62,7 +66,7 @@ impl Line {
     }
 
     /// A row of keys and what they do. A key is never parted from its meaning.
-    pub fn keys<'a>(keys: impl IntoIterator<Item = (&'a str, &'a str)>) -> Self {
+    pub fn keys<'a>(keys: impl IntoIterator<Item = (impl std::fmt::Display, &'a str)>) -> Self {
         let mut line = Self::default();
         for (key, meaning) in keys {
             let gap = if line.spans.is_empty() { "" } else { "  " };

@@ -1,8 +1,11 @@
 //! What the interactive hosts share: safe styled lines, keys, a pager, a spinner, the question that approves a bundle,
 //! and the summary of a run.
 
+mod answer;
 mod keyboard;
 mod line;
+#[cfg(feature = "agent")]
+mod markdown;
 mod pager;
 mod preview;
 mod question;
@@ -10,17 +13,24 @@ mod screen;
 pub mod signals;
 mod spinner;
 mod summary;
+mod typing;
 
 use std::sync::Arc;
 
 use forge_core::Observer;
 
-use crate::driver::{Answer, Proposal, View};
+use crate::driver::{Answer, Proposal, Terms, View};
+pub use answer::drop_typing;
 pub use keyboard::{Input, Keyboard};
 pub use line::{Line, Tone};
+#[cfg(feature = "agent")]
+pub use markdown::Markdown;
 pub use screen::Screen;
 pub use spinner::Spinner;
+#[cfg(feature = "agent")]
+pub use summary::command_summary;
 pub use summary::summary;
+pub use typing::typing;
 
 /// The driver's view on standard error. It can ask if that and standard input are a terminal.
 pub struct Terminal;
@@ -43,7 +53,7 @@ impl View for Terminal {
         Keyboard::is_there()
     }
 
-    fn ask(&self, proposal: &Proposal) -> Answer {
-        Keyboard::open().map_or(Answer::Dismiss, |keyboard| question::ask(&keyboard, proposal))
+    fn ask(&self, proposal: &Proposal, terms: &Terms) -> Answer {
+        Keyboard::open().map_or(Answer::Dismiss, |keyboard| question::ask(&keyboard, proposal, terms))
     }
 }

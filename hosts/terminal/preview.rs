@@ -6,7 +6,7 @@ use forge_core::{Action, ChangedFile, Effect, PlannedOp};
 
 use super::summary::{failure, file_heading};
 use super::{Line, Tone};
-use crate::driver::{LaterOp, Proposal};
+use crate::driver::{LaterOp, Proposal, Terms};
 
 /// Rows of diff that even the smallest screen gets.
 const FEWEST_ROWS: usize = 12;
@@ -26,11 +26,11 @@ impl Block {
 pub struct Listing(Vec<Block>);
 
 impl Listing {
-    pub fn new(proposal: &Proposal) -> Listing {
+    pub fn new(proposal: &Proposal, terms: &Terms) -> Listing {
         let mut blocks: Vec<_> = proposal.files.iter().map(file_block).collect();
         blocks.extend(proposal.unshown.iter().map(|op| as_written(op, "as written")));
         blocks.extend(proposal.failure.iter().map(|op| Block::whole(vec![failure(op, "✗ ", "will fail")])));
-        blocks.extend(proposal.later.iter().map(|later| later_block(later, proposal)));
+        blocks.extend(proposal.later.iter().map(|later| later_block(later, proposal, terms)));
         Listing(blocks)
     }
 
@@ -119,17 +119,20 @@ fn as_written(op: &PlannedOp, why: &str) -> Block {
 }
 
 /// Nothing of a command or a request is ever left out.
-fn later_block(later: &LaterOp, proposal: &Proposal) -> Block {
+fn later_block(later: &LaterOp, proposal: &Proposal, terms: &Terms) -> Block {
     let marked = |mark: &str, text: &str| {
         let lines = text.split_terminator('\n').map(|line| Line::code(Tone::Warn, mark).push(Tone::Strong, line));
         Block::whole(lines.collect())
     };
-    let mut block = match later.op.action() {
-        Some(Action::Command(script)) => marked("$ ", &script),
+    let mut block = match later.op.action().as_ref().and_then(Action::script) {
+        Some(script) => marked("$ ", script),
         _ if later.op.effect().is_immediate() => marked("→ ", &later.op.source),
         _ => as_written(&later.op, "as written, after a command"),
     };
     let mut remark = |tone, text: &str| block.head.push(Line::led(tone, "  ").push(tone, text));
+    if terms.outside.contains(&later.op.number) {
+        remark(Tone::Bad, "runs outside the sandbox, with the network and all your files");
+    }
     if let Some(gloss) = &later.gloss {
         remark(Tone::Dim, gloss);
     }

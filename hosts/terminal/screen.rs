@@ -35,6 +35,11 @@ impl Screen {
         self.terminal
     }
 
+    #[cfg(feature = "agent")]
+    pub fn has_colour(self) -> bool {
+        self.colour
+    }
+
     /// Whether escape sequences move the cursor here.
     pub fn can_redraw(self) -> bool {
         #[cfg(windows)]
@@ -96,6 +101,24 @@ impl Screen {
             _ => Tone::Plain,
         };
         diff.split_terminator('\n').map(|line| self.paint(tone(line), line) + "\n").collect()
+    }
+
+    #[cfg(feature = "agent")]
+    pub fn print_diff(self, diff: &str) {
+        self.write(&self.paint_diff(diff).replace('\n', self.newline()));
+    }
+
+    /// Writes over the row that the cursor is on, and stays on it.
+    pub(super) fn redraw_row(self, row: Option<&Line>) {
+        let erase = if self.can_redraw() { "\x1b[K" } else { "" };
+        self.write(&format!("\r{}{erase}", row.map(|row| self.render(row)).unwrap_or_default()));
+    }
+
+    /// Calls the person back.
+    pub fn ring(self) {
+        if self.terminal {
+            self.write("\x07");
+        }
     }
 
     /// Asks the terminal to put `text` on its clipboard (OSC 52). It never says whether it did.

@@ -39,6 +39,23 @@ pub fn summary(run: &Run, width: usize) -> Vec<Line> {
     lines
 }
 
+/// A command that the person ran: its output, and then what else came of it.
+#[cfg(feature = "agent")]
+pub fn command_summary(run: &Run) -> Vec<Line> {
+    const MOST_OUTPUT_LINES: usize = 1000;
+    let rows: Vec<_> = run.ops.iter().flat_map(|op| &op.output).flat_map(|section| section.rows()).collect();
+    let left_out = rows.len().saturating_sub(MOST_OUTPUT_LINES);
+    let mut lines = Vec::new();
+    if left_out > 0 {
+        lines.push(Line::new(Tone::Dim, format!("… {}", count(left_out, "earlier line"))));
+    }
+    lines.extend(rows.iter().skip(left_out).map(|row| Line::code(Tone::Dim, "  ").push(Tone::Plain, row.text)));
+    lines.extend(run.problems.iter().map(|problem| Line::new(Tone::Bad, problem.to_string())));
+    lines.extend(run.ops.iter().filter(|op| op.status.is_failure()).map(|op| Line::new(Tone::Bad, &op.message)));
+    list(&mut lines, run.changes.iter(), "file", |file| vec![file_heading("", file)]);
+    lines
+}
+
 fn list<T>(lines: &mut Vec<Line>, mut items: impl Iterator<Item = T>, noun: &str, show: impl Fn(T) -> Vec<Line>) {
     lines.extend(items.by_ref().take(MOST_LISTED).flat_map(show));
     if let rest @ 1.. = items.count() {

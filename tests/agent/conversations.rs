@@ -6,9 +6,9 @@ use crate::fixture::*;
 use crate::pty::{Pty, eventually};
 use crate::server::*;
 
-const PROMPT: &str = " out > ";
+pub const PROMPT: &str = " out > ";
 
-fn converse(fixture: &Fixture, server: &Server, args: &[&str]) -> Pty {
+pub fn converse(fixture: &Fixture, server: &Server, args: &[&str]) -> Pty {
     let mut pty = Pty::spawn(&fixture.agent(server, &[&["--no-sandbox", "--verify", CHECK], args].concat()), 100, 40);
     pty.expect(PROMPT);
     pty
@@ -16,7 +16,7 @@ fn converse(fixture: &Fixture, server: &Server, args: &[&str]) -> Pty {
 
 /// Enters a line, and waits for `answer` and the next prompt. Returns all that was shown up to that prompt.
 #[track_caller]
-fn enter(pty: &mut Pty, line: &str, answer: &str) -> String {
+pub fn enter(pty: &mut Pty, line: &str, answer: &str) -> String {
     pty.send(&format!("{line}\r"));
     pty.expect(answer) + &pty.expect(PROMPT)
 }

@@ -5,6 +5,10 @@
 #[cfg(feature = "agent")]
 mod conversations;
 mod customising;
+#[cfg(all(feature = "agent", any(target_os = "linux", target_os = "macos")))]
+mod door;
+#[cfg(feature = "agent")]
+mod endings;
 mod fixture;
 #[cfg(feature = "agent")]
 mod models;
@@ -22,9 +26,12 @@ mod pty;
 mod sandbox;
 #[cfg(feature = "agent")]
 mod server;
-#[cfg(any(target_os = "linux", target_os = "macos"))]
 #[allow(dead_code)]
 #[path = "../support/skip.rs"]
 mod skip;
 #[cfg(feature = "agent")]
+mod steering;
+#[cfg(feature = "agent")]
 mod tasks;
+#[cfg(feature = "agent")]
+mod worktrees;

@@ -11,7 +11,7 @@ use crate::skip::{has, skip_without};
 
 const BACKENDS: &[&str] = if cfg!(target_os = "macos") { &["sandbox-exec"] } else { &["bubblewrap", "landlock"] };
 
-fn under_each_sandbox(test: impl Fn(&Fixture)) {
+pub fn under_each_sandbox(test: impl Fn(&Fixture)) {
     for backend in BACKENDS {
         let fixture = Fixture::new();
         fixture.settings(json!({ "sandbox": { "backend": backend } }));

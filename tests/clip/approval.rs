@@ -1,6 +1,6 @@
 //! The preview and its question: what is approved is what runs.
 
-use crate::pty::eventually;
+use crate::pty::{Pty, eventually};
 use crate::rig::*;
 
 const MISS: &str = "REPLACE a.txt\nBEGIN_OLD\nabsent\nEND_OLD\nBEGIN_NEW\nx\nEND_NEW\n";
@@ -121,6 +121,35 @@ fn pasted_text_is_no_answer_with_or_without_brackets() {
     pty.send("yes, you may\r");
     pty.expect("A paste is no answer");
     assert_eq!(rig.read("a.txt"), BEFORE);
+}
+
+/// Each letter of it would otherwise be a key: `u` to undo, `q` to quit, and at the next question `y`.
+#[test]
+fn a_sentence_begun_during_a_run_is_neither_an_answer_nor_a_command() {
+    let rig = Rig::new();
+    let mut pty = rig.terminal(&[]);
+    let type_slowly = |pty: &mut Pty, text: &str| {
+        for letter in text.chars() {
+            pty.send(&letter.to_string());
+            std::thread::sleep(std::time::Duration::from_millis(60));
+        }
+    };
+    propose(&mut pty, &format!("{EDIT}RUN until [ -e ../go ]; do sleep 0.05; done\n"));
+    pty.send("y");
+    pty.expect("s RUN until");
+    type_slowly(&mut pty, "wait");
+    rig.write("../go", "");
+    type_slowly(&mut pty, &" you quit".repeat(3));
+    pty.expect(IDLE);
+    assert_eq!(rig.read("a.txt"), AFTER);
+
+    propose(&mut pty, "DELETE a.txt");
+    type_slowly(&mut pty, "keep everything");
+    pty.expect("Typing is no answer");
+    pty.send("\r");
+    pty.expect(ASKED);
+    assert_eq!(rig.read("a.txt"), AFTER);
+    assert_has(&press(&mut pty, "y"), &["✓ APPLIED"]);
 }
 
 #[test]

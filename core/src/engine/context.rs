@@ -46,8 +46,16 @@ impl Context<'_, '_> {
 
     /// A command that runs in the root, in whatever sandbox the host has.
     pub fn command(&self, program: &OsStr, args: &[OsString]) -> Result<Command, Failure> {
-        let launcher = self.launcher()?;
-        let mut command = launcher.command(program, args).map_err(|error| Failure::io(program.display(), error))?;
+        self.in_root(program, self.launcher()?.command(program, args))
+    }
+
+    /// As [`Context::command`], but outside the sandbox. The op's action must say so, for the host to ask.
+    pub fn command_outside(&self, program: &OsStr, args: &[OsString]) -> Result<Command, Failure> {
+        self.in_root(program, self.launcher()?.command_outside(program, args))
+    }
+
+    fn in_root(&self, program: &OsStr, command: std::io::Result<Command>) -> Result<Command, Failure> {
+        let mut command = command.map_err(|error| Failure::io(program.display(), error))?;
         command.current_dir(&self.env.root);
         command.envs(self.ledger.map(|ledger| (Environment::PARENT_VARIABLE, &ledger.lock.holder)));
         Ok(command)

@@ -1,6 +1,6 @@
 //! From RUN's text to a command: which shell or interpreter gets it, and with what variables.
 
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::io::{self, BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -112,8 +112,12 @@ impl Launch {
         })
     }
 
-    pub fn command(&self, cx: &Context) -> Result<Command, Failure> {
-        let mut command = self.invocation.command(|program, arguments| cx.command(program, arguments))?;
+    pub fn command(
+        &self,
+        start: impl FnOnce(&OsStr, &[OsString]) -> Result<Command, Failure>,
+        cx: &Context,
+    ) -> Result<Command, Failure> {
+        let mut command = self.invocation.command(start)?;
         command.envs(UNATTENDED.iter().copied());
         command.envs(self.test_command.iter().map(|test| (TEST_VARIABLE, test)));
         if self.imports_root {

@@ -2,8 +2,9 @@
 
 mod launch;
 
+use std::ffi::{OsStr, OsString};
 use std::path::Path;
-use std::process::ExitStatus;
+use std::process::{Command, ExitStatus};
 use std::time::Duration;
 
 use forge_core::bundle::{Args, BlockKind};
@@ -22,6 +23,7 @@ pub const SPEC: Spec = Spec {
         Directive::new("ARGS", "words", "Further arguments, split as a shell would but never expanded."),
         Directive::count("TIMEOUT", 1..=usize::MAX, "The seconds after which it is ended; 120 by default."),
         Directive::choice("EXPECT", &EXPECTATIONS, "Which exit counts as success; `pass`, which is 0, by default."),
+        Directive::flag_on("SANDBOX", "`no` asks the user to let this command out of the sandbox, if there is one."),
     ],
     blocks: &[BlockKind::Body],
     help: include_str!("run.md"),
@@ -50,12 +52,14 @@ struct Run {
     words: Vec<String>,
     seconds: usize,
     expect: Expect,
+    leaves_sandbox: bool,
 }
 
 fn check(args: &mut Args) -> Option<Box<dyn Op>> {
     let words = args.value("ARGS", |text| split_words(text).ok_or("a quote is not closed")).unwrap_or_default();
     let seconds = args.count("TIMEOUT").unwrap_or(120);
     let expect = args.choice("EXPECT", &EXPECTATIONS).unwrap_or(Expect::Pass);
+    let leaves_sandbox = !args.is_on("SANDBOX");
     let is_body = args.target().is_empty();
     let command = if is_body { args.block(BlockKind::Body).unwrap_or_default().0 } else { args.target().to_owned() };
     if command.trim().is_empty() {
@@ -69,7 +73,7 @@ fn check(args: &mut Args) -> Option<Box<dyn Op>> {
     if !(is_body || words.is_empty() || is_open_ended) {
         return args.problem_in("ARGS", "ARGS cannot follow a command that ends in a comment or an operator");
     }
-    Some(Box::new(Run { command, is_body, words, seconds, expect }))
+    Some(Box::new(Run { command, is_body, words, seconds, expect, leaves_sandbox }))
 }
 
 /// As a shell would, except that `#` starts no comment.
@@ -87,7 +91,8 @@ impl Op for Run {
         let separator = if self.is_body && !self.words.is_empty() { "\n# with the arguments" } else { "" };
         let quoted = |word: &String| format!(" {}", shlex::try_quote(word).unwrap_or_default());
         let words: String = self.words.iter().map(quoted).collect();
-        Some(Action::Command(format!("{}{separator}{words}", self.command.trim_end())))
+        let script = format!("{}{separator}{words}", self.command.trim_end());
+        Some(if self.leaves_sandbox { Action::CommandOutside(script) } else { Action::Command(script) })
     }
 
     fn run(&self, cx: &mut Context) -> Result<Outcome, Failure> {
@@ -96,7 +101,7 @@ impl Op for Run {
         } else {
             Launch::of_line(&self.command, &self.words, cx)?
         };
-        let command = launch.command(cx)?;
+        let command = launch.command(|program, arguments| self.start(cx, program, arguments), cx)?;
         remove_stale_bytecode(cx);
         let mut runner = Runner::for_op(cx, Duration::from_secs(self.seconds as u64));
         if let Some(input) = &launch.input {
@@ -123,6 +128,10 @@ impl Op for Run {
 }
 
 impl Run {
+    fn start(&self, cx: &Context, program: &OsStr, arguments: &[OsString]) -> Result<Command, Failure> {
+        if self.leaves_sandbox { cx.command_outside(program, arguments) } else { cx.command(program, arguments) }
+    }
+
     fn judge(&self, finished: &Finished) -> Result<String, Failure> {
         let fail = |message: String| Failure::new(Status::Runtime, message);
         let status = match finished.ending {
