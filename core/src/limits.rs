@@ -20,7 +20,10 @@ pub struct Limits {
     pub snapshot_file_bytes: u64,
     pub snapshot_files: usize,
     pub snapshot_bytes: u64,
-    /// This many revertible runs are kept, and as many others.
+    /// The share of a snapshot that files which git ignores may have.
+    pub snapshot_ignored_files: usize,
+    pub snapshot_ignored_bytes: u64,
+    /// This many revertible runs are kept, and as many undos, and as many others.
     pub history_runs: usize,
     pub history_bytes: u64,
     /// How long a run waits for its turn.
@@ -38,6 +41,8 @@ impl Default for Limits {
             snapshot_file_bytes: 10 * MIB,
             snapshot_files: 100_000,
             snapshot_bytes: 1024 * MIB,
+            snapshot_ignored_files: 2000,
+            snapshot_ignored_bytes: 64 * MIB,
             history_runs: 100,
             history_bytes: 1024 * MIB,
             lock_seconds: 60,

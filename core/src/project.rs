@@ -173,7 +173,7 @@ impl Project {
 
     /// A unified diff for each change worth telling, with its secrets masked.
     pub fn diff(&self, changes: &[Change]) -> Result<Vec<String>, Failure> {
-        self.inspect(|workspace| Change::notable(changes).map(|change| Diffs::of(workspace).unified(change)).collect())?
+        self.inspect(|workspace| Diffs::of(workspace).unified(changes))?
     }
 
     /// Each change worth telling, as a packet lists it.
@@ -264,22 +264,24 @@ impl Project {
     }
 
     fn history(&self) -> Result<Arc<History>, HistoryError> {
-        self.connection(History::peek)
+        self.connection(|_| true, History::peek)
     }
 
     fn history_to_write(&self) -> Result<Arc<History>, HistoryError> {
-        self.connection(History::open)
+        self.connection(|history| history.is_settled, History::open)
     }
 
+    /// The connection that is open, if it will do, or else a new one.
     fn connection(
         &self,
+        will_do: fn(&History) -> bool,
         open: fn(&Environment) -> Result<History, HistoryError>,
     ) -> Result<Arc<History>, HistoryError> {
         let mut kept = self.history.lock().unwrap_or_else(PoisonError::into_inner);
-        match &*kept {
-            Some(history) if history.is_on_disk() => Ok(history.clone()),
-            _ => Ok(kept.insert(Arc::new(open(&self.env)?)).clone()),
-        }
+        // The old one is closed first, since some systems allow only one.
+        let usable = kept.take().filter(|history| will_do(history) && history.is_current(&self.env));
+        let history = usable.map_or_else(|| open(&self.env).map(Arc::new), Ok)?;
+        Ok(kept.insert(history).clone())
     }
 
     /// For a host whose packets always arrive.

@@ -2,6 +2,7 @@
 
 use crate::bundle::Problem;
 use crate::failure::Status;
+use crate::history::Role;
 use crate::model::{ChangeKind, Receipt};
 use crate::op::Effect;
 use crate::output::Section;
@@ -38,6 +39,8 @@ pub struct Run {
     pub mode: String,
     pub project: String,
     pub status: RunStatus,
+    /// Whether all that it did was to undo or redo.
+    pub role: Role,
     /// What was tolerated, recovered or left out.
     pub notes: Vec<String>,
     /// Why nothing ran.

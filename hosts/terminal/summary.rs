@@ -1,7 +1,8 @@
 //! A finished run in a few lines. The packet has the rest.
 
+use forge_core::history::Role;
 use forge_core::wording::{clip, count};
-use forge_core::{ChangedFile, Effect, OpReport, Run, Status};
+use forge_core::{ChangedFile, Effect, OpReport, Run, RunStatus, Status};
 
 use super::{Line, Tone};
 
@@ -12,17 +13,20 @@ const MOST_BYTES: usize = 300;
 
 pub fn summary(run: &Run, width: usize) -> Vec<Line> {
     let (tone, mark) = if run.status.is_failure() { (Tone::Bad, "✗ ") } else { (Tone::Good, "✓ ") };
-    let title = Line::led(tone, mark).push(tone, run.status.word());
+    let title = Line::led(tone, mark).push(tone, outcome(run));
     let mut lines = vec![title.push(Tone::Dim, format!("  run {}", run.id))];
     let prose = |tone, text: &str| Line::led(tone, "  ").push(tone, clip(text, MOST_BYTES));
 
     list(&mut lines, run.notes.iter(), "note", |note| vec![prose(Tone::Dim, note)]);
     list(&mut lines, run.problems.iter(), "problem", |it| vec![prose(Tone::Bad, &it.to_string())]);
     list(&mut lines, run.changes.iter(), "file", |file| vec![file_heading("  ", file)]);
-    // Edits that worked are told by their files.
-    let is_told = |op: &&OpReport| op.effect != Effect::Edits || run.changes.is_empty();
+    // Edits that worked are told by their files, but an undo may have had to leave some.
+    let is_told = |op: &&OpReport| op.effect != Effect::Edits || run.changes.is_empty() || run.role != Role::Do;
     let done = run.ops.iter().filter(|op| matches!(op.status, Status::Applied | Status::WouldApply));
     list(&mut lines, done.filter(is_told), "op", |op| {
+        if run.role != Role::Do {
+            return vec![prose(Tone::Dim, &op.message)];
+        }
         let row = Line::new(Tone::Plain, format!("  {}", header(op)));
         let row = row.push(Tone::Dim, format!("  {}", clip(&op.message, MOST_BYTES)));
         std::iter::once(row.cut(width)).chain(last_output(op, width)).collect()
@@ -54,6 +58,15 @@ pub fn command_summary(run: &Run) -> Vec<Line> {
     lines.extend(run.ops.iter().filter(|op| op.status.is_failure()).map(|op| Line::new(Tone::Bad, &op.message)));
     list(&mut lines, run.changes.iter(), "file", |file| vec![file_heading("", file)]);
     lines
+}
+
+fn outcome(run: &Run) -> &'static str {
+    let is_done = run.status == RunStatus::Applied && !run.changes.is_empty();
+    match run.role {
+        Role::Undo if is_done => "Undone",
+        Role::Redo if is_done => "Redone",
+        _ => run.status.word(),
+    }
 }
 
 fn list<T>(lines: &mut Vec<Line>, mut items: impl Iterator<Item = T>, noun: &str, show: impl Fn(T) -> Vec<Line>) {

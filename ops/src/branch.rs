@@ -12,7 +12,11 @@ pub const SPEC: Spec = Spec {
     name: "BRANCH",
     summary: "Save a checkpoint, and come back to it. It has nothing to do with git.",
     target: Target::Subcommand,
-    directives: &[Directive::new("CONFIRM", "yes", "Replace a checkpoint that has this name.")],
+    directives: &[Directive::new(
+        "CONFIRM",
+        "yes",
+        "Replace a checkpoint that has this name, or restore one that another folder left.",
+    )],
     blocks: &[BlockKind::Body],
     help: include_str!("branch.md"),
     extension: false,
@@ -22,7 +26,7 @@ pub const SPEC: Spec = Spec {
 enum Branch {
     List,
     Create { name: String, paths: Vec<String>, confirmed: bool },
-    Restore(String),
+    Restore { name: String, confirmed: bool },
     Delete(String),
 }
 
@@ -44,7 +48,7 @@ fn check(args: &mut Args) -> Option<Box<dyn Op>> {
             }
             Branch::Create { name, paths, confirmed: args.confirmed() }
         }
-        ("restore", false) => Branch::Restore(name),
+        ("restore", false) => Branch::Restore { name, confirmed: args.confirmed() },
         ("delete", false) => Branch::Delete(name),
         _ => return args.problem("BRANCH takes create NAME, restore NAME, delete NAME or list"),
     }))
@@ -55,7 +59,7 @@ impl Op for Branch {
         match self {
             Branch::List => Effect::Reads,
             Branch::Create { .. } | Branch::Delete(_) => Effect::ChangesState,
-            Branch::Restore(_) => Effect::Edits,
+            Branch::Restore { .. } => Effect::Edits,
         }
     }
 
@@ -77,26 +81,15 @@ impl Op for Branch {
                     return Err(Failure::new(Status::Confirm, format!("There is already a checkpoint {name}"))
                         .hint("Add CONFIRM: yes to replace it."));
                 }
-                let roots: Vec<_> = paths.iter().map(|path| cx.workspace.resolve(path)).collect::<Result<_, _>>()?;
-                roots
-                    .iter()
-                    .filter(|root| root.as_path().iter().any(|part| part == ".git"))
-                    .try_for_each(|root| cx.workspace.check_writable(root))?;
-                let saved = cx.checkpoints().create(name, roots)?;
-                let left = aside("left out, being unreadable or over the snapshot limits:", saved.too_large());
-                Ok(Outcome::new(format!("saved checkpoint {name}, of {}{left}", count(saved.file_count(), "file"))))
+                create(cx, name, paths)
             }
-            Branch::Restore(name) => {
+            Branch::Restore { name, confirmed } => {
                 let checkpoint = find(cx, name)?;
-                let since = cx.checkpoints().changes_since(&checkpoint)?;
-                let targets: Vec<_> = since.changes.iter().map(|change| (change.path.clone(), change.before)).collect();
-                let kept = cx.workspace.restore(&targets)?;
-                let files = count(
-                    Change::notable(&since.changes).filter(|change| !kept.contains(&change.path)).count(),
-                    "file",
-                );
-                let left = aside("left as they are, being over the snapshot limits:", since.left.iter());
-                Ok(Outcome::new(format!("restored checkpoint {name}, changing {files}{left}")))
+                if checkpoint.is_foreign && !confirmed {
+                    let message = format!("Checkpoint {name} was made in another folder that had this one's path");
+                    return Err(Failure::new(Status::Confirm, message).hint("Add CONFIRM: yes to restore it here."));
+                }
+                restore(cx, name, &checkpoint)
             }
             Branch::Delete(name) => {
                 find(cx, name)?;
@@ -107,11 +100,30 @@ impl Op for Branch {
     }
 }
 
+fn create(cx: &mut Context, name: &str, paths: &[String]) -> Result<Outcome, Failure> {
+    let roots: Vec<_> = paths.iter().map(|path| cx.workspace.resolve(path)).collect::<Result<_, _>>()?;
+    for root in roots.iter().filter(|root| root.as_path().iter().any(|part| part == ".git")) {
+        cx.workspace.check_writable(root)?;
+    }
+    let saved = cx.checkpoints().create(name, roots)?;
+    let left = aside("left out, being unreadable or over the snapshot limits:", saved.left_out());
+    Ok(Outcome::new(format!("saved checkpoint {name}, of {}{left}", count(saved.file_count(), "file"))))
+}
+
+fn restore(cx: &mut Context, name: &str, checkpoint: &Snapshot) -> Result<Outcome, Failure> {
+    let since = cx.checkpoints().changes_since(checkpoint)?;
+    let occupied = cx.workspace.restore(&since.changes.iter().map(Change::reversed).collect::<Vec<_>>())?;
+    let files = Change::notable(&since.changes).filter(|change| !occupied.contains(&change.path)).count();
+    let asides = [
+        aside("left as they are, being over the snapshot limits:", since.left.iter()),
+        aside("left as they are, being ignored, though they differ:", since.differing.iter()),
+    ];
+    Ok(Outcome::new(format!("restored checkpoint {name}, changing {}{}", count(files, "file"), asides.concat())))
+}
+
 fn aside(what: &str, paths: impl Iterator<Item: ToString>) -> String {
-    Some(some_of(paths, 5))
-        .filter(|paths| !paths.is_empty())
-        .map(|paths| format!("; {what} {paths}"))
-        .unwrap_or_default()
+    let paths = some_of(paths, 5);
+    if paths.is_empty() { paths } else { format!("; {what} {paths}") }
 }
 
 fn find(cx: &mut Context, name: &str) -> Result<Arc<Snapshot>, Failure> {

@@ -1,8 +1,10 @@
 //! COPY and MOVE: files and folders, byte for byte.
 
+use std::path::Path;
+
 use forge_core::bundle::Args;
 use forge_core::wording::{count, some_of};
-use forge_core::workspace::{Kind, ProjectPath};
+use forge_core::workspace::{Kind, ProjectPath, Workspace};
 use forge_core::{Action, Context, Directive, Effect, Failure, Op, Outcome, Spec, Status, Target};
 
 pub const COPY: Spec = Spec {
@@ -53,32 +55,78 @@ impl Op for Transfer {
         let workspace = &mut *cx.workspace;
         let from = if self.moves { workspace.resolve_link(&self.from)? } else { workspace.resolve(&self.from)? };
         let kind = workspace.existing(&from)?;
-        let into_folder = self.to.ends_with('/') && kind != Kind::Folder;
-        let to =
-            workspace.resolve(&if into_folder { format!("{}{}", self.to, from.name()) } else { self.to.clone() })?;
-        let into_itself =
-            |path: &ProjectPath| Failure::new(Status::InvalidPath, format!("{path} cannot go onto or into itself"));
+        let named = if self.to.ends_with('/') && kind != Kind::Folder {
+            self.to.clone() + &from.name()
+        } else {
+            self.to.clone()
+        };
+        let respelling = self.respelling(workspace, &from, &named)?;
+        let to = respelling.clone().map_or_else(|| workspace.resolve(&named), Ok)?;
         if to.is_within(&from) {
             return Err(into_itself(&from));
         }
 
-        let sources = workspace.walk_everything(&from)?;
-        let (mut clashes, mut files) = (Vec::new(), 0);
-        for (source, kind) in sources.iter().filter(|(_, kind)| *kind != Kind::Folder) {
+        let mut trips = Vec::new();
+        for (source, kind) in workspace.walk_everything(&from)? {
             let target = source.rebase(&from, &to);
+            let target = if respelling.is_some() { target } else { workspace.spelling(&target) };
+            trips.push(Trip { source, target, kind });
+        }
+        let clashes = self.clashes(workspace, &from, &trips)?;
+        let copied = trips.iter().filter(|_| !self.moves).map(|trip| &trip.source);
+        workspace.check_room(copied.chain(&clashes))?;
+        clashes.iter().try_for_each(|path| workspace.check_overwritable(path))?;
+        for trip in trips.iter().filter(|trip| !trip.target.is_root()) {
+            workspace.copy(&trip.source, &trip.target)?;
+        }
+        if self.moves {
+            workspace.remove(&from)?;
+        }
+
+        let mut message = String::from(if self.moves { "moved" } else { "copied" });
+        if kind == Kind::Folder {
+            message += &format!(" {}", count(trips.iter().filter(|trip| trip.kind != Kind::Folder).count(), "file"));
+        }
+        message += &format!(" to {to}");
+        if !clashes.is_empty() {
+            message += &format!(", replacing {}", count(clashes.len(), "file"));
+        }
+        Ok(Outcome::new(message))
+    }
+}
+
+/// One file, link or folder, and where it goes.
+struct Trip {
+    source: ProjectPath,
+    target: ProjectPath,
+    kind: Kind,
+}
+
+impl Transfer {
+    /// The new path, if this only changes the spelling of a name on a disk that takes both for the same.
+    fn respelling(&self, workspace: &Workspace, from: &ProjectPath, to: &str) -> Result<Option<ProjectPath>, Failure> {
+        if !self.moves || workspace.resolve_link(to)? != *from {
+            return Ok(None);
+        }
+        Ok(Path::new(to).file_name().and_then(|name| from.respelled(name.to_str()?)))
+    }
+
+    /// The files that are in the way, if they may be replaced.
+    fn clashes(&self, workspace: &Workspace, from: &ProjectPath, trips: &[Trip]) -> Result<Vec<ProjectPath>, Failure> {
+        let mut clashes = Vec::new();
+        for Trip { source, target, kind } in trips.iter().filter(|trip| trip.kind != Kind::Folder) {
             // Moving a link onto what it points to would leave only the link.
             let is_own_target =
-                *kind == Kind::Link && workspace.resolve(&source.to_string()).is_ok_and(|real| real == target);
-            if target.is_within(&from) || is_own_target {
+                *kind == Kind::Link && workspace.resolve(&source.to_string()).is_ok_and(|real| real == *target);
+            if target.is_within(from) || is_own_target {
                 return Err(into_itself(source));
             }
-            files += 1;
-            match workspace.kind(&target)? {
+            match workspace.kind(target)? {
                 Some(Kind::Folder) => {
                     return Err(Failure::new(Status::Exists, format!("{target} is a folder"))
                         .hint(format!("To put it inside, use TO: {target}/")));
                 }
-                Some(_) => clashes.push(target),
+                Some(_) => clashes.push(target.clone()),
                 None => {}
             }
         }
@@ -86,16 +134,10 @@ impl Op for Transfer {
             return Err(Failure::new(Status::Exists, format!("Already there: {}", some_of(clashes, 10)))
                 .hint("Add OVERWRITE: yes to replace what is there."));
         }
-        clashes.iter().try_for_each(|path| workspace.check_overwritable(path))?;
-        for (source, _) in sources.iter().filter(|(source, _)| !source.rebase(&from, &to).is_root()) {
-            workspace.copy(source, &source.rebase(&from, &to))?;
-        }
-        if self.moves {
-            workspace.remove(&from)?;
-        }
-        let what = if kind == Kind::Folder { format!(" {}", count(files, "file")) } else { String::new() };
-        let replacing =
-            if clashes.is_empty() { String::new() } else { format!(", replacing {}", count(clashes.len(), "file")) };
-        Ok(Outcome::new(format!("{}{what} to {to}{replacing}", if self.moves { "moved" } else { "copied" })))
+        Ok(clashes)
     }
+}
+
+fn into_itself(path: &ProjectPath) -> Failure {
+    Failure::new(Status::InvalidPath, format!("{path} cannot go onto or into itself"))
 }

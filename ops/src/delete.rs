@@ -87,6 +87,7 @@ fn delete_whole(cx: &mut Context, path: &str, confirmed: bool) -> Result<Outcome
     let path = cx.workspace.resolve_link(path)?;
     cx.workspace.check_writable(&path)?;
     let kind = cx.workspace.existing(&path)?;
+    cx.workspace.check_room(cx.workspace.walk_everything(&path)?.iter().map(|(path, _)| path))?;
     let files = count(cx.workspace.remove(&path)?, "file");
     match kind {
         Kind::Folder if !confirmed => Err(Failure::new(Status::Confirm, format!("{path} is a folder with {files}"))

@@ -55,6 +55,9 @@ impl Op for Diff {
             if !since.left.is_empty() {
                 section.add_note(format!("Not compared, being over the snapshot limits: {}.", some_of(since.left, 10)));
             }
+            if !since.differing.is_empty() {
+                section.add_note(format!("Ignored files that differ: {}.", some_of(since.differing, 10)));
+            }
             (since.changes, format!("since checkpoint {}", self.subject))
         } else {
             let run = cx.find_run(&self.subject)?;
@@ -69,15 +72,13 @@ impl Op for Diff {
             (changes, format!("run {}", run.id))
         };
 
-        let mut files = 0;
-        for change in Change::notable(&changes) {
-            files += 1;
-            section = section.quote(if self.compact {
-                compact(cx, change)?
-            } else {
-                Diffs::of(cx.workspace).unified(change)?
-            });
-        }
+        let diffs = if self.compact {
+            Change::notable(&changes).map(|change| compact(cx, change)).collect::<Result<_, _>>()?
+        } else {
+            Diffs::of(cx.workspace).unified(&changes)?
+        };
+        let files = diffs.len();
+        let section = diffs.into_iter().filter(|diff| !diff.is_empty()).fold(section, Section::quote);
         Ok(Outcome::new(format!("{title}: {}", count(files, "file"))).show(section))
     }
 }

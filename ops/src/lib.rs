@@ -14,7 +14,6 @@ pub mod http;
 mod insert;
 mod map;
 mod matching;
-mod merge;
 mod patch;
 pub mod primer;
 pub mod process;

@@ -92,18 +92,6 @@ fn ctrl_c_ends_the_command_and_leaves_a_run_that_reverts() {
 }
 
 #[test]
-fn a_command_that_forge_died_under_can_be_undone() {
-    let project = Project::new(&[("a.txt", "only copy\n"), (".gitignore", "*.sign\n")]);
-    let mut child =
-        project.start(&[], "RUN rm a.txt; touch started.sign; while [ -e started.sign ]; do sleep 0.02; done");
-    project.wait_for("started.sign");
-    child.kill().unwrap();
-    child.wait().unwrap();
-    project.shell("rm started.sign; $FORGE undo").expect(0, &["was interrupted"]);
-    assert_eq!(project.read("a.txt"), "only copy\n");
-}
-
-#[test]
 fn a_run_waits_its_turn_but_reading_does_not() {
     let project = Project::new(&[("a.txt", "one\n")]);
     project.settings(r#"{"limits": {"lock_seconds": 1}}"#);

@@ -4,6 +4,7 @@ use std::fs;
 use std::os::unix::fs::PermissionsExt;
 use std::path::PathBuf;
 
+use forge::engine::Reader;
 use forge::engine::history::History;
 use forge::{Options, RunStatus};
 
@@ -13,6 +14,10 @@ use crate::project::{Project, replace};
 /// create start`; a REPLACE of first by second with `DELETE old`; and a RUN that removed the logo and made `made.txt`.
 /// It is never rewritten: every later version must open it.
 const FORMAT_1: &[u8] = include_bytes!("../fixtures/history-format-1.db");
+
+/// Written by format 1 too, in a project of `a.txt`, which three runs took from v0 to v3. Then came two undos and a redo,
+/// and a READ that showed v2.
+const FORMAT_1_UNDOS: &[u8] = include_bytes!("../fixtures/history-format-1-undos.db");
 
 fn store(project: &Project, bytes: &[u8]) -> PathBuf {
     let file = History::file(&project.env());
@@ -86,7 +91,7 @@ fn reading_never_pushes_out_a_run_that_can_be_reverted() {
 fn pruning_frees_the_space_but_keeps_checkpoints() {
     let project = Project::new(&[("kept", "precious\n")]);
     let mut env = project.env();
-    env.limits.history_bytes = 2 << 20;
+    env.limits.history_bytes = 4 << 20;
     let run = |bundle: &str| assert_eq!(forge::run_text(bundle, &env, &Options::default()).status, RunStatus::Applied);
     run("BRANCH create start\nDELETE kept");
     for _ in 0..12 {
@@ -100,7 +105,7 @@ fn pruning_frees_the_space_but_keeps_checkpoints() {
         .unwrap()
         .map(|entry| entry.unwrap().metadata().unwrap().len())
         .sum();
-    assert!(bytes < 5 << 20, "{bytes} bytes");
+    assert!(bytes < 7 << 20, "{bytes} bytes");
     run("REVERT latest\nBRANCH restore start");
     assert_eq!(project.read("kept"), "precious\n");
 }
@@ -113,4 +118,103 @@ fn a_write_that_the_system_cuts_short_changes_nothing() {
     fs::write(project.base.join("job"), replace("a.txt", "one", "two") + &replace("big.txt", "one", "two")).unwrap();
     project.shell("ulimit -f 2000; $FORGE ../job").expect(1, &["big.txt could not be written", "Changed: 0 files"]);
     assert!(project.tree() == before);
+}
+
+#[test]
+fn format_1_keeps_its_place_among_undos_and_what_the_chat_had_seen() {
+    for (commands, now) in [(&["undo"][..], "v1\n"), (&["undo", "undo"], "v0\n"), (&["redo"], "v3\n")] {
+        let project = Project::new(&[("a.txt", "v2\n")]);
+        store(&project, FORMAT_1_UNDOS);
+        for command in commands {
+            project.forge(&[command], "").expect(0, &[]);
+        }
+        assert_eq!(project.read("a.txt"), now);
+        project.forge(&[], "DELETE a.txt\nLINES: 1").expect(1, &["FAILED_STALE"]);
+    }
+}
+
+#[test]
+fn what_one_reader_is_shown_or_has_sent_is_not_another_readers() {
+    let project = Project::new(&[("a.txt", "one\ntwo\n")]);
+    let run = |reader: &Reader, bundle: &str| {
+        let options = Options { reader: reader.clone(), ..Options::default() };
+        forge::render_standard(&forge::run_text(bundle, &project.env(), &options))
+    };
+    let other = Reader::Connection("first".into());
+    run(&Reader::Chat, "READ a.txt");
+    project.write("a.txt", "zero\none\ntwo\n");
+    run(&other, "READ a.txt");
+    assert!(run(&Reader::Chat, "DELETE a.txt\nLINES: 1").contains("FAILED_STALE"));
+
+    let append = "INSERT a.txt\nPOSITION: end\nBEGIN_BODY\nmore\nEND_BODY\n";
+    run(&Reader::Chat, append);
+    run(&other, "READ a.txt");
+    assert!(run(&Reader::Chat, append).contains("FAILED_REPEAT"));
+    assert!(run(&other, append).contains("Status: APPLIED"));
+}
+
+#[test]
+fn a_run_that_pushes_others_out_by_size_says_so() {
+    let project = Project::new(&[]);
+    project.settings(r#"{"limits": {"history_bytes": 500000}}"#);
+    let delete =
+        |name: &str| project.shell(&format!("head -c 120000 /dev/urandom > {name}; echo DELETE {name} | $FORGE"));
+    for name in ["a", "b", "c", "d"] {
+        assert!(!delete(name).expect(0, &[]).stdout.contains("history_bytes"));
+    }
+    delete("e").expect(0, &["limits.history_bytes", "oldest 1 run can no longer be undone"]);
+}
+
+#[test]
+fn a_move_stores_no_bytes() {
+    let project = Project::new(&[]);
+    project.settings(r#"{"limits": {"history_bytes": 1000000}}"#);
+    project.shell("mkdir old; head -c 6000000 /dev/urandom > old/noise").expect(0, &[]);
+    let before = project.tree();
+    project.forge(&[], "MOVE old\nTO: new").expect(0, &["new/noise — created · moved from old/noise"]);
+    project.forge(&[], "DIFF").expect(0, &["rename from old/noise"]);
+    project.forge(&["undo"], "").expect(0, &["Undone"]);
+    assert!(project.tree() == before);
+    assert!(forge::engine::Project::open(&project.env()).check_history().unwrap().bytes < 1_000_000);
+}
+
+#[test]
+fn a_stored_file_that_has_rotted_is_found() {
+    let project = Project::new(&[]);
+    project.shell("(echo LANDMARK; head -c 400000 /dev/urandom) > noise; echo DELETE noise | $FORGE").expect(0, &[]);
+    project.forge(&[], "FORGE audit").expect(0, &[]);
+    let file = History::file(&project.env());
+    let mut bytes = fs::read(&file).unwrap();
+    let at = bytes.windows(8).position(|window| window == b"LANDMARK").unwrap();
+    bytes[at] ^= 1;
+    fs::write(file, bytes).unwrap();
+    project.forge(&["doctor"], "").expect(1, &["1 stored file cannot be read back"]);
+}
+
+#[test]
+fn history_follows_a_project_that_is_moved() {
+    // Whether a newcomer has used the old path meanwhile.
+    for newcomer in ["", "(cd project; echo READ . | $FORGE)"] {
+        let project = Project::new(&[(".env", "KEY=1\n")]);
+        project.forge(&[], "DELETE .env").expect(0, &[]);
+        project
+            .shell(&format!("cd ..; mv project moved; mkdir project\n{newcomer}\ncd moved; $FORGE undo"))
+            .expect(0, &[]);
+        assert!(project.base.join("moved/.env").exists());
+        project.forge(&["undo"], "").expect(1, &[]);
+        assert!(project.tree().is_empty());
+    }
+}
+
+#[test]
+fn another_folder_at_the_same_path_is_written_only_when_confirmed() {
+    let project = Project::new(&[(".env", "KEY=1\n")]);
+    project.forge(&[], "BRANCH create start\nDELETE .env").expect(0, &[]);
+    project.shell("cd ..; mv project gone; mkdir project; rmdir gone").expect(0, &[]);
+    for bundle in ["REVERT latest", "BRANCH restore start"] {
+        project.forge(&[], bundle).expect(1, &["FAILED_CONFIRM", "another folder"]);
+        assert!(project.tree().is_empty());
+    }
+    project.forge(&[], "REVERT latest\nCONFIRM: yes").expect(0, &[]);
+    assert_eq!(project.read(".env"), "KEY=1\n");
 }

@@ -14,5 +14,6 @@ mod packets;
 #[path = "../support/project.rs"]
 mod project;
 mod properties;
+mod undo;
 #[cfg(feature = "net")]
 mod url;

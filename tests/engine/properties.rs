@@ -9,7 +9,7 @@ use proptest::sample::{Index, select};
 use proptest::test_runner::RngSeed;
 
 use crate::encode::encode;
-use crate::project::{Project, replace};
+use crate::project::{Entry, Project, replace};
 
 fn seeded(cases: u32) -> ProptestConfig {
     ProptestConfig { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() }
@@ -71,6 +71,21 @@ fn op() -> impl Strategy<Value = String> {
         10 => format!("RUN rm -rf '{one}'; ln -s '{other}' '{one}'\n"),
         11 => "BRANCH restore start\n".into(),
         _ => "REVERT latest\n".into(),
+    })
+}
+
+/// One op on source, ignored files and files over the snapshot limit.
+fn op_beyond_source() -> impl Strategy<Value = String> {
+    let name =
+        || select(&["note.txt", "new.txt", "large.csv", "local.cfg", "store", "store/rows.db", "store/huge.bin"][..]);
+    (0..9, name(), name()).prop_map(|(kind, one, other)| match kind {
+        0..3 => format!("RUN mv {one} {other}\n"),
+        3 => format!("RUN rm -r {one}\n"),
+        4 => format!("RUN cp {one} {other}\n"),
+        5 => format!("RUN cksum {one} > summed && rm {one} && mv summed {other}\n"),
+        6 => format!("RUN echo more >> {one}\n"),
+        7 => format!("MOVE {one}\nTO: {other}\nOVERWRITE: yes\n"),
+        _ => format!("DELETE {one}\nCONFIRM: yes\n"),
     })
 }
 
@@ -140,6 +155,36 @@ proptest! {
             let run = forge::run_text(format!("REVERT {id}"), &env, &options);
             prop_assert_eq!(run.status, RunStatus::Applied, "{}", forge::render_standard(&run));
             prop_assert_eq!(project.tree(), before);
+        }
+    }
+
+    #[test]
+    fn after_an_undo_no_content_is_gone_without_being_named(runs in vec((vec(op_beyond_source(), 1..4), any::<bool>()), 1..4)) {
+        let (large, huge) = ("1,2\n".repeat(100), "\0".repeat(400));
+        let project = Project::new(&[
+            (".gitignore", "local.cfg\nstore/\n"), ("note.txt", "note\n"), ("large.csv", &large),
+            ("local.cfg", "local\n"), ("store/rows.db", "rows\n"), ("store/huge.bin", &huge),
+        ]);
+        let mut env = project.env();
+        env.limits.snapshot_file_bytes = 100;
+        let contents = || -> Vec<_> {
+            let bytes = |(path, entry)| if let Entry::File { bytes, .. } = entry { Some((path, bytes)) } else { None };
+            project.tree().into_iter().filter_map(bytes).collect()
+        };
+        for (ops, atomic) in runs {
+            let before = contents();
+            let mut undo = forge::run_text(ops.concat() + "RUN false", &env, &Options { atomic, ..Options::default() });
+            if !atomic {
+                undo = forge::run_text(format!("REVERT {}", undo.id), &env, &Options::default());
+                prop_assert_eq!(undo.status, RunStatus::Applied, "{}", forge::render_standard(&undo));
+            }
+            let said = if atomic { undo.notes.concat() } else { undo.ops[0].message.clone() };
+            let named_as_lost = said.split_once("not stored:").map_or("", |(_, rest)| rest);
+            let after = contents();
+            for (path, bytes) in before {
+                let is_there = after.iter().any(|(_, other)| *other == bytes);
+                prop_assert!(is_there || named_as_lost.contains(path.to_str().unwrap()), "{:?} is gone: {}", path, said);
+            }
         }
     }
 }

@@ -3,8 +3,11 @@
 use std::fs::File;
 use std::io::{self, Seek, Write};
 use std::path::Path;
+use std::time::{Duration, Instant};
 
 use super::{create_private_folder, system};
+
+const LONGEST_WAIT_FOR_HOME: Duration = Duration::from_secs(20);
 
 pub(crate) struct Lock {
     file: File,
@@ -24,6 +27,18 @@ impl Lock {
         // Beside the lock, since Windows lets no one read a locked file.
         std::fs::write(folder.join("holder"), &holder)?;
         Ok(Some(Lock { file, holder }))
+    }
+
+    /// The lock for what all projects share. Each holder has it only for a moment, so this waits.
+    pub fn on_home(storage: &Path) -> io::Result<Lock> {
+        let started = Instant::now();
+        while started.elapsed() < LONGEST_WAIT_FOR_HOME {
+            if let Some(lock) = Lock::try_take(&storage.join("shared"), "a change in the home")? {
+                return Ok(lock);
+            }
+            std::thread::sleep(Duration::from_millis(2));
+        }
+        Err(io::ErrorKind::TimedOut.into())
     }
 
     /// Who took the lock on `folder` last.

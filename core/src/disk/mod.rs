@@ -2,6 +2,8 @@
 
 mod lock;
 mod outside;
+mod pulse;
+mod spelling;
 #[cfg_attr(unix, path = "unix.rs")]
 #[cfg_attr(not(unix), path = "plain.rs")]
 mod system;
@@ -13,6 +15,8 @@ use std::sync::Arc;
 
 pub(crate) use lock::Lock;
 pub(crate) use outside::*;
+pub(crate) use pulse::Pulse;
+use spelling::Spellings;
 pub(crate) use system::{create_private_folder, name_problem, path_from_bytes, path_to_bytes, respell, shares_memory};
 
 use crate::hash::Hash;
@@ -20,17 +24,19 @@ use crate::model::{Kind, Meta, Node, ProjectPath};
 
 /// Syncs that wait together share the file system's journal commits.
 const SYNC_THREADS: usize = 16;
+const MOST_OPEN_FOLDERS: usize = 128;
 
 /// The project's files as they are on disk.
 #[derive(Clone)]
 pub(crate) struct Disk {
     root: Arc<Path>,
     handle: Arc<system::Root>,
+    spellings: Arc<Spellings>,
 }
 
 impl Disk {
     pub fn open(root: &Path) -> io::Result<Disk> {
-        Ok(Disk { root: root.into(), handle: Arc::new(system::Root::open(root)?) })
+        Ok(Disk { root: root.into(), handle: Arc::new(system::Root::open(root)?), spellings: Arc::default() })
     }
 
     pub fn absolute(&self, path: &ProjectPath) -> PathBuf {
@@ -49,14 +55,42 @@ impl Disk {
         }
     }
 
+    /// As [`Disk::meta`], but a file whose name the disk spells otherwise is not there.
+    pub fn meta_as_spelled(&self, path: &ProjectPath) -> io::Result<Option<Meta>> {
+        Ok(self.meta(path)?.filter(|meta| self.spellings.of(self, path, *meta) == *path))
+    }
+
     /// For a path from history, where a link may since have taken a folder's place.
     pub fn meta_without_links(&self, path: &ProjectPath) -> io::Result<Option<Meta>> {
         for folder in path.folders() {
-            if self.meta(&folder)?.is_none_or(|meta| meta.kind != Kind::Folder) {
+            if self.meta_as_spelled(&folder)?.is_none_or(|meta| meta.kind != Kind::Folder) {
                 return Ok(None);
             }
         }
-        self.meta(path)
+        self.meta_as_spelled(path)
+    }
+
+    /// If something is at `path`, the path with its last part as the disk spells it.
+    pub fn spelling(&self, path: &ProjectPath) -> Option<ProjectPath> {
+        self.meta(path).ok()?.map(|meta| self.spellings.of(self, path, meta))
+    }
+
+    /// To be called when names have come or gone.
+    pub fn forget_spellings(&self) {
+        self.spellings.forget();
+    }
+
+    /// Whether the folder that holds `path`, or will, takes names that differ only in case for one.
+    pub fn ignores_case(&self, path: &ProjectPath) -> bool {
+        self.absolute(path).parent().is_some_and(spelling::ignores_case)
+    }
+
+    /// Whether two paths are only spellings of the name of one thing that exists.
+    pub fn is_one_name(&self, a: &ProjectPath, b: &ProjectPath) -> bool {
+        let stamp = |path| self.meta(path).ok().flatten().map(|meta| meta.stamp);
+        a.folded() == b.folded()
+            && stamp(a).is_some_and(|own| stamp(b) == Some(own))
+            && (!a.folded().is_ascii() || self.ignores_case(a))
     }
 
     /// What a folder holds, in no order.
@@ -123,13 +157,27 @@ impl Disk {
     }
 
     pub fn set_mode(&self, path: &ProjectPath, mode: u32) -> io::Result<()> {
+        if self.meta(path)?.is_some_and(|meta| meta.mode == Some(mode)) {
+            return Ok(());
+        }
         self.handle.set_mode(path.as_path(), mode)
+    }
+
+    /// Waits until the names in the folders would outlive a power cut, where the system can promise that.
+    pub fn sync_folders(&self, folders: &[ProjectPath]) {
+        for folders in folders.chunks(MOST_OPEN_FOLDERS) {
+            // A folder may be gone by now, and Windows opens none.
+            let open = |folder| File::open(self.absolute(folder).join(".")).ok();
+            if let Err(error) = sync_files(&folders.iter().filter_map(open).collect::<Vec<_>>()) {
+                log::warn!("a folder could not be synced: {error}");
+            }
+        }
     }
 }
 
 /// Waits until the files' content would outlive a power cut.
 pub(crate) fn sync_files(files: &[File]) -> io::Result<()> {
-    let sync = |files: &[File]| files.iter().try_for_each(File::sync_all);
+    let sync = |files: &[File]| files.iter().try_for_each(system::sync);
     if files.len() <= 2 {
         return sync(files);
     }

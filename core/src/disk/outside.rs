@@ -32,6 +32,24 @@ pub fn meta_outside(path: &Path) -> io::Result<Option<Meta>> {
     }
 }
 
+/// What a folder keeps when it is moved on its disk, and a copy of it does not have. The inode alone would not do,
+/// since a new folder often gets that of one just removed.
+pub fn identity(folder: &Path) -> Option<String> {
+    let born = system::birth(folder).filter(|born| !born.is_zero())?;
+    Some(format!("{:x}-{:x}", meta_outside(folder).ok()??.stamp.inode, born.as_nanos()))
+}
+
+/// What a folder holds, in order. It is nothing if the folder cannot be read.
+pub fn list_outside(folder: &Path) -> Vec<PathBuf> {
+    let mut paths: Vec<_> = folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path()).collect();
+    paths.sort();
+    paths
+}
+
+pub fn rename_outside(from: &Path, to: &Path) -> io::Result<()> {
+    std::fs::rename(from, to)
+}
+
 pub fn link_outside(path: &Path) -> Option<PathBuf> {
     // Just to look at such a path would send that machine the user's credentials.
     if system::is_on_other_machine(path) { None } else { path.read_link().ok() }
@@ -63,8 +81,7 @@ pub fn read_outside(path: &Path, most_bytes: u64) -> io::Result<Vec<u8>> {
 
 /// The size of the files that are directly in `folder`.
 pub fn folder_bytes(folder: &Path) -> u64 {
-    let entries = folder.read_dir().into_iter().flatten().flatten();
-    entries.filter_map(|entry| entry.metadata().ok()).map(|metadata| metadata.len()).sum()
+    list_outside(folder).iter().filter_map(|file| meta_outside(file).ok()?).map(|meta| meta.stamp.size).sum()
 }
 
 /// Replaces a file whole, through any link, so that one which is kept with the user's dotfiles stays there.
@@ -72,7 +89,7 @@ pub fn replace_private_file(file: &Path, bytes: &[u8]) -> io::Result<()> {
     let file = real_place(file).unwrap_or_else(|| file.to_owned());
     let mut draft = draft_beside(&file)?;
     draft.write_all(bytes)?;
-    draft.as_file().sync_all()?;
+    system::sync(draft.as_file())?;
     draft.persist(&file).map(drop).map_err(|lost| lost.error)
 }
 
@@ -83,7 +100,7 @@ pub fn create_private_file<E: From<io::Error>>(
 ) -> Result<(), E> {
     let draft = draft_beside(file)?;
     fill(draft.path())?;
-    draft.as_file().sync_all()?;
+    system::sync(draft.as_file())?;
     match draft.persist_noclobber(file) {
         Err(lost) if lost.error.kind() != ErrorKind::AlreadyExists => Err(lost.error.into()),
         _ => Ok(()),

@@ -54,6 +54,15 @@ impl Root {
     }
 }
 
+pub fn sync(file: &File) -> io::Result<()> {
+    file.sync_all()
+}
+
+/// When the folder was made. WASI gives the time of its last change for that.
+pub fn birth(folder: &Path) -> Option<std::time::Duration> {
+    if cfg!(windows) { folder.metadata().ok()?.created().ok()?.duration_since(UNIX_EPOCH).ok() } else { None }
+}
+
 pub fn mode(_metadata: &Metadata) -> Option<u32> {
     None
 }

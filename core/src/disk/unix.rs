@@ -7,9 +7,11 @@ use std::io;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::{DirBuilderExt, MetadataExt, PermissionsExt, fchown};
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use cap_std::fs::{Dir, OpenOptions, OpenOptionsExt};
 use rustix::fs::{FlockOperation, OFlags, flock};
+use rustix::io::Errno;
 
 use crate::model::Stamp;
 
@@ -26,9 +28,9 @@ impl Root {
         Ok(self.0.open_with(path, OpenOptions::new().read(true).custom_flags(flags))?.into_std())
     }
 
-    /// A file that is to get a mode of its own is private until it has it.
+    /// It has `mode` from the start as far as the umask allows, since some disks refuse to change it.
     pub fn create_file(&self, path: &Path, mode: Option<u32>) -> io::Result<File> {
-        let first_mode = if mode.is_some() { 0o600 } else { 0o666 };
+        let first_mode = mode.map_or(0o666, |mode| mode & 0o777);
         Ok(self.0.open_with(path, OpenOptions::new().write(true).create_new(true).mode(first_mode))?.into_std())
     }
 
@@ -53,17 +55,63 @@ impl Root {
     }
 
     pub fn set_mode(&self, path: &Path, mode: u32) -> io::Result<()> {
-        self.0.set_permissions(path, cap_std::fs::PermissionsExt::from_mode(mode))
+        let result = self.0.set_permissions(path, cap_std::fs::PermissionsExt::from_mode(mode));
+        unless_refused(result, &[Errno::NOTSUP, Errno::OPNOTSUPP, Errno::NOSYS, Errno::PERM])
     }
 }
 
 /// Gives a draft `mode`, and the owner of the file that it is to replace.
 pub fn take_over(draft: &File, replaced: &Path, mode: Option<u32>) -> io::Result<()> {
-    if let Ok(old) = replaced.symlink_metadata() {
+    let own = draft.metadata()?;
+    if let Ok(old) = replaced.symlink_metadata()
+        && (old.uid(), old.gid()) != (own.uid(), own.gid())
+    {
         // Only root may give a file away; for anyone else it is enough to keep what they can.
         let _ = fchown(draft, Some(old.uid()), Some(old.gid())).or_else(|_| fchown(draft, None, Some(old.gid())));
     }
-    mode.map_or(Ok(()), |mode| draft.set_permissions(PermissionsExt::from_mode(mode)))
+    let Some(mode) = mode.filter(|mode| own.mode() & 0o7777 != *mode) else { return Ok(()) };
+    let result = draft.set_permissions(PermissionsExt::from_mode(mode));
+    unless_refused(result, &[Errno::NOTSUP, Errno::OPNOTSUPP, Errno::NOSYS, Errno::PERM, Errno::ACCESS])
+}
+
+/// macOS asks the drive itself to flush, which a network share refuses. Some disks refuse any sync.
+pub fn sync(file: &File) -> io::Result<()> {
+    const REFUSALS: [Errno; 5] = [Errno::NOTSUP, Errno::OPNOTSUPP, Errno::NOSYS, Errno::INVAL, Errno::NOTTY];
+    match file.sync_all() {
+        Err(error) if is_one_of(&error, &REFUSALS) => {
+            unless_refused(rustix::fs::fsync(file).map_err(Into::into), &REFUSALS)
+        }
+        synced => synced,
+    }
+}
+
+/// Passes over the errors by which a disk says that it does not do this at all.
+fn unless_refused(result: io::Result<()>, refusals: &[Errno]) -> io::Result<()> {
+    match result {
+        Err(error) if is_one_of(&error, refusals) => {
+            log::debug!("going on though the disk refuses: {error}");
+            Ok(())
+        }
+        result => result,
+    }
+}
+
+fn is_one_of(error: &io::Error, errors: &[Errno]) -> bool {
+    Errno::from_io_error(error).is_some_and(|errno| errors.contains(&errno))
+}
+
+/// When the folder was made. With musl the standard library cannot say.
+#[cfg(target_os = "linux")]
+pub fn birth(folder: &Path) -> Option<Duration> {
+    use rustix::fs::{AtFlags, CWD, StatxFlags, statx};
+    let found = statx(CWD, folder, AtFlags::empty(), StatxFlags::BTIME).ok()?;
+    let seconds = found.stx_btime.tv_sec.try_into().ok()?;
+    (found.stx_mask & StatxFlags::BTIME.bits() != 0).then(|| Duration::new(seconds, found.stx_btime.tv_nsec))
+}
+
+#[cfg(not(target_os = "linux"))]
+pub fn birth(folder: &Path) -> Option<Duration> {
+    folder.metadata().ok()?.created().ok()?.duration_since(std::time::UNIX_EPOCH).ok()
 }
 
 pub fn mode(metadata: &Metadata) -> Option<u32> {
@@ -101,7 +149,7 @@ pub fn create_private_folder(folder: &Path) -> io::Result<()> {
 pub fn try_lock(file: &File) -> io::Result<bool> {
     match flock(file, FlockOperation::NonBlockingLockExclusive) {
         Ok(()) => Ok(true),
-        Err(rustix::io::Errno::WOULDBLOCK) => Ok(false),
+        Err(Errno::WOULDBLOCK) => Ok(false),
         Err(error) => Err(error.into()),
     }
 }

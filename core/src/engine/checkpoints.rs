@@ -14,6 +14,8 @@ pub struct Restoration {
     pub changes: Vec<Change>,
     /// Files that the checkpoint has no bytes of, or newer ones that are over the limits. They stay as they are.
     pub left: Vec<ProjectPath>,
+    /// Ignored files that are there but differ. They stay as they are too.
+    pub differing: Vec<ProjectPath>,
 }
 
 /// The project's checkpoints, as they stand at this point of the run.
@@ -54,25 +56,42 @@ impl Checkpoints<'_> {
     }
 
     pub fn changes_since(&self, checkpoint: &Snapshot) -> Result<Restoration, Failure> {
-        let now = self.scanner.scan(checkpoint.roots.clone(), checkpoint)?;
-        let mut changes = Vec::new();
-        let mut left: Vec<_> = checkpoint.too_large().cloned().collect();
-        for (path, before) in checkpoint.items.iter().filter_map(|(path, item)| Some((path, item.node()?))) {
-            let after = match now.items.get(path).and_then(|item| item.node()) {
-                Some(node) => Some(node),
-                None => self.scanner.files.node(path)?,
-            };
-            if !Node::same(Some(before), after) {
-                changes.push(Change { path: path.clone(), before: Some(before), after });
+        let files = self.scanner.files;
+        let now = Scanner { files, ledger: None }.scan(checkpoint.roots.clone(), checkpoint)?;
+        let node_now =
+            |path: &ProjectPath| now.get(path).and_then(Item::node).map_or_else(|| files.node(path), |it| Ok(Some(it)));
+        // Part of a database would damage the rest, unless that is gone too or is as it was.
+        let fits_its_database = |path: &ProjectPath| {
+            path.database_files().all(|part| {
+                let then = checkpoint.get(&part).and_then(Item::node);
+                node_now(&part).is_ok_and(|node| node.is_none() || Node::same_content(node, then))
+            })
+        };
+
+        let left = checkpoint.left_out().cloned().collect();
+        let mut since = Restoration { changes: Vec::new(), left, differing: Vec::new() };
+        for (path, item) in checkpoint.items() {
+            let Item::Held { node: before, ignored, .. } = *item else { continue };
+            let after = node_now(path)?;
+            let change = Change { path: path.clone(), before: Some(before), after, ignored };
+            if Node::same(change.before, after) {
+                continue;
+            } else if !ignored || (after.is_none() && fits_its_database(path)) {
+                since.changes.push(change);
+            } else if !Node::same_content(change.before, after) {
+                since.differing.push(change.path);
             }
         }
-        for (path, item) in now.items.iter().filter(|(path, _)| checkpoint.lacks(path)) {
-            match item {
-                Item::Held(node, _) => changes.push(Change { path: path.clone(), before: None, after: Some(*node) }),
-                Item::TooLarge(_) => left.push(path.clone()),
+        for (path, item) in now.items().iter().filter(|(path, item)| !item.is_ignored() && checkpoint.lacks(path)) {
+            match *item {
+                Item::Held { node, .. } => {
+                    since.changes.push(Change { path: path.clone(), before: None, after: Some(node), ignored: false });
+                }
+                Item::LeftOut { .. } => since.left.push(path.clone()),
                 Item::Skipped => {}
             }
         }
-        Ok(Restoration { changes: Change::net(&[], &changes), left })
+        since.changes.sort_by(|a, b| a.path.cmp(&b.path));
+        Ok(since)
     }
 }

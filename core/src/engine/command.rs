@@ -1,88 +1,227 @@
 //! Finding what a command changed, by a snapshot before it and one after.
 
+use std::collections::BTreeSet;
+
 use super::ledger::Ledger;
 use super::scan::Scanner;
+use super::witness::Witness;
 use crate::failure::{Failure, Status};
 use crate::history::{Batch, SnapshotName, State, Sync};
 use crate::model::{Change, Item, Kind, Node, ProjectPath, Snapshot};
+use crate::wording::some_of;
 use crate::workspace::Files;
 
+const MOST_NAMED: usize = 10;
+
+/// A command that is ready to start.
+pub(super) struct Prepared {
+    pub before: Snapshot,
+    pub witness: Witness,
+    /// Names what the snapshot leaves out for the first time.
+    pub note: Option<String>,
+}
+
+/// What a command did.
+#[derive(Default)]
+pub(super) struct Aftermath {
+    /// In path order.
+    pub changes: Vec<Change>,
+    /// Changed or removed, though not stored.
+    pub losses: Vec<ProjectPath>,
+    /// New, and over the limits.
+    oversized: Vec<ProjectPath>,
+}
+
+impl Aftermath {
+    pub fn notes(&self, op: usize) -> Vec<String> {
+        let mut notes = Vec::new();
+        if !self.losses.is_empty() {
+            notes.push(format!(
+                "Not restorable, being a tool's, unreadable or over the snapshot limits, and changed by op {op}: {}.",
+                some_of(&self.losses, MOST_NAMED)
+            ));
+        }
+        if !self.oversized.is_empty() {
+            notes.push(format!(
+                "Made by op {op}, but unreadable or over the snapshot limits, so an undo leaves them: {}.",
+                some_of(&self.oversized, MOST_NAMED)
+            ));
+        }
+        notes
+    }
+}
+
 /// Makes the tree's present state durable, so that what a command then does can be undone even after a crash.
-pub(super) fn prepare(files: &Files, ledger: &Ledger) -> Result<Snapshot, Failure> {
+pub(super) fn prepare(files: &Files, ledger: &Ledger) -> Result<Prepared, Failure> {
     let history = ledger.history;
-    let cache = history.snapshot(SnapshotName::Working)?.unwrap_or_default();
-    let before = Scanner { files, ledger: Some(ledger) }.scan_for_command(&cache)?;
+    let earlier = history.snapshot(SnapshotName::Working)?.unwrap_or_default();
+    let before = Scanner { files, ledger: Some(ledger) }.scan_for_command(&earlier)?;
     files.forget_disk();
     if files.env.is_cancelled() {
         return Err(Failure::new(Status::Runtime, "Interrupted before the command started"));
     }
+    let witness = Witness::new(files, ledger.run)?;
     history.write(Sync::Durable, || {
-        history.put_snapshot(SnapshotName::Working, &cache, &before)?;
+        history.put_snapshot(SnapshotName::Working, &earlier, &before)?;
         history.set_state(ledger.run, State::Command)
     })?;
     files.secret_files.learn(files);
-    Ok(before)
+
+    let is_new = |path: &&ProjectPath| !matches!(earlier.get(path), Some(Item::LeftOut { .. }));
+    let names = some_of(before.left_out().filter(is_new), MOST_NAMED);
+    let note = (!names.is_empty()).then(|| {
+        format!("Unreadable or over the snapshot limits, so what commands do to them cannot be undone: {names}.")
+    });
+    Ok(Prepared { before, witness, note })
 }
 
-/// Records what has changed since `before`. Returns those changes, and the paths whose change cannot be undone.
-pub(super) fn record(
-    files: &Files,
-    ledger: &mut Ledger,
-    before: &Snapshot,
-) -> Result<(Vec<Change>, Vec<ProjectPath>), Failure> {
+/// Records what has changed since `before`. If that fails, the run stays on record as being in a command.
+pub(super) fn record(files: &Files, ledger: &mut Ledger, before: &Snapshot) -> Result<Aftermath, Failure> {
     files.forget_disk();
     files.secret_files.learn(files);
-    let scanner = Scanner { files, ledger: Some(ledger) };
-    let after = scanner.scan_for_command(before)?;
-    let mut changes = Vec::new();
-    let mut lost = Vec::new();
-    for (path, was, is) in before.differences(&after) {
-        let change = |before, after| Change { path: path.clone(), before, after };
-        let stamp_now = || files.disk_meta(path).ok().flatten().map(|meta| meta.stamp);
-        match (was, is) {
-            (Some(Item::Held(was, _)), Some(Item::Held(is, _))) => changes.push(change(Some(was), Some(is))),
-            (Some(Item::Held(was, _)), _) => match capture(&scanner, path)? {
-                Some(is) => changes.push(change(Some(was), is)),
-                None => lost.push(path.clone()),
-            },
-            (Some(Item::TooLarge(stamp)), _) if stamp_now() != Some(stamp) => lost.push(path.clone()),
-            (Some(Item::Skipped), _) if stamp_now().is_none() => lost.push(path.clone()),
-            (None, Some(Item::Held(is, _))) if before.lacks(path) => changes.push(change(None, Some(is))),
-            (None, Some(Item::TooLarge(_))) if before.lacks(path) => lost.push(path.clone()),
-            _ => {}
-        }
-    }
-    // What this run has written is on record, whether or not a snapshot covers it.
-    let is_covered = |path| before.lacks(path) || before.items.get(path).is_some_and(|item| item.node().is_some());
-    for Change { path, after: was, .. } in ledger.changes.iter().filter(|change| !is_covered(&change.path)) {
-        if let Some(is) = capture(&scanner, path)? {
-            lost.retain(|other| other != path);
-            changes.push(Change { path: path.clone(), before: *was, after: is });
-        }
-    }
-    files.forget_disk();
-
-    let changes = Change::net(&[], &changes);
-    let net = Change::net(&ledger.changes, &changes);
-    let history = ledger.history;
-    history.write(if changes.is_empty() { Sync::Lazy } else { Sync::Durable }, || {
-        history.put_snapshot(SnapshotName::Working, before, &after)?;
-        history.set_batch(ledger.run, Batch::Done, &net)?;
-        history.set_state(ledger.run, State::Open)
+    let aftermath = record_with_content(files, ledger, before).or_else(|failure| {
+        // An undo needs only the old content, which is stored already.
+        log::warn!("recording the command's changes without their new content: {failure}");
+        let aftermath = survey(files, ledger, before)?;
+        write(ledger, &aftermath, None).map(|()| aftermath)
     })?;
-    ledger.changes = net;
-    Ok((changes, lost))
+    files.forget_disk();
+    ledger.changes = Change::net(&ledger.changes, &aftermath.changes);
+    ledger.losses.extend(aftermath.losses.iter().cloned());
+    Ok(aftermath)
 }
 
-/// What is now at a path that the walk no longer holds: it is gone, or ignored now, or has grown past the limit.
-/// `None`, if that cannot be stored.
-fn capture(scanner: &Scanner, path: &ProjectPath) -> Result<Option<Option<Node>>, Failure> {
-    let files = scanner.files;
-    match files.kind(path) {
-        Ok(None) => Ok(Some(None)),
-        Ok(Some(kind)) if kind != Kind::Special && files.size(path)? <= files.env.limits.snapshot_bytes => {
-            Ok(scanner.keep_all(vec![files.node(path).ok().flatten()])?.pop().flatten().map(Some))
+/// What has changed since `before`. Nothing is stored.
+pub(super) fn survey(files: &Files, ledger: &Ledger, before: &Snapshot) -> Result<Aftermath, Failure> {
+    let scanner = Scanner { files, ledger: None };
+    let after = scanner.scan_for_command(before)?;
+    Comparison { scanner, before, after: &after }.aftermath(&ledger.changes)
+}
+
+fn record_with_content(files: &Files, ledger: &Ledger, before: &Snapshot) -> Result<Aftermath, Failure> {
+    let scanner = Scanner { files, ledger: Some(ledger) };
+    let after = scanner.scan_for_command(before)?;
+    let aftermath = Comparison { scanner, before, after: &after }.aftermath(&ledger.changes)?;
+    write(ledger, &aftermath, Some((before, &after)))?;
+    Ok(aftermath)
+}
+
+fn write(ledger: &Ledger, aftermath: &Aftermath, snapshots: Option<(&Snapshot, &Snapshot)>) -> Result<(), Failure> {
+    let Ledger { history, run, .. } = *ledger;
+    let is_uneventful = aftermath.changes.is_empty() && aftermath.losses.is_empty();
+    history.write(if is_uneventful { Sync::Lazy } else { Sync::Durable }, || {
+        #[cfg(test)]
+        super::commit::tests::record_step()?;
+        if let Some((before, after)) = snapshots {
+            history.put_snapshot(SnapshotName::Working, before, after)?;
         }
-        _ => Ok(None),
+        history.set_batch(run, Batch::Done, &Change::net(&ledger.changes, &aftermath.changes))?;
+        history.add_losses(run, &aftermath.losses)?;
+        Ok(history.set_state(run, State::Open)?)
+    })
+}
+
+struct Comparison<'c> {
+    scanner: Scanner<'c>,
+    before: &'c Snapshot,
+    after: &'c Snapshot,
+}
+
+impl Comparison<'_> {
+    /// `committed` is what the run had done before the command.
+    fn aftermath(&self, committed: &[Change]) -> Result<Aftermath, Failure> {
+        let mut aftermath = Aftermath::default();
+        for (path, was, is) in self.before.differences(self.after) {
+            self.add_difference(&mut aftermath, path, was, is)?;
+        }
+        self.add_own_files(&mut aftermath, committed)?;
+        aftermath.changes = Change::net(&[], &aftermath.changes);
+        aftermath.changes = Change::net(&self.databases_unchanged_parts(&aftermath.changes), &aftermath.changes);
+        Ok(aftermath)
     }
+
+    fn add_difference(
+        &self,
+        aftermath: &mut Aftermath,
+        path: &ProjectPath,
+        was: Option<Item>,
+        is: Option<Item>,
+    ) -> Result<(), Failure> {
+        let ignored = was.or(is).is_some_and(Item::is_ignored);
+        let change = |before, after| Change { path: path.clone(), before, after, ignored };
+        let stamp_now = || self.scanner.files.disk_meta(path).ok().flatten().map(|meta| meta.stamp);
+        match (was, is) {
+            (Some(Item::Held { node: was, .. }), Some(Item::Held { node: is, .. })) => {
+                aftermath.changes.push(change(Some(was), Some(is)));
+            }
+            (Some(Item::Held { node: was, .. }), _) => match self.capture(path)? {
+                Captured::Node(is) => aftermath.changes.push(change(Some(was), is)),
+                Captured::Unreadable => aftermath.losses.push(path.clone()),
+            },
+            (Some(Item::LeftOut { stamp, .. }), _) if stamp_now() != Some(stamp) => aftermath.losses.push(path.clone()),
+            (Some(Item::Skipped), _) if stamp_now().is_none() && !is_cache(path) => aftermath.losses.push(path.clone()),
+            (None, Some(Item::Held { node, .. })) if self.before.lacks(path) => {
+                aftermath.changes.push(change(None, Some(node)));
+            }
+            (None, Some(Item::LeftOut { .. })) if self.before.lacks(path) => aftermath.oversized.push(path.clone()),
+            _ => {}
+        }
+        Ok(())
+    }
+
+    /// What the run's ops have written is on record, whether or not a snapshot covers it.
+    fn add_own_files(&self, aftermath: &mut Aftermath, committed: &[Change]) -> Result<(), Failure> {
+        let is_covered =
+            |path| self.before.get(path).map_or_else(|| self.before.lacks(path), |item| item.node().is_some());
+        let mut restorable = BTreeSet::new();
+        for Change { path, after: was, ignored, .. } in committed.iter().filter(|change| !is_covered(&change.path)) {
+            if let Captured::Node(is) = self.capture(path)? {
+                aftermath.changes.push(Change { path: path.clone(), before: *was, after: is, ignored: *ignored });
+                if self.scanner.files.contents.is_stored(*was)? {
+                    restorable.insert(path);
+                }
+            }
+        }
+        aftermath.losses.retain(|path| !restorable.contains(path));
+        Ok(())
+    }
+
+    /// An undo must know all of a database as the command left it, to tell whether any of it has changed since.
+    fn databases_unchanged_parts(&self, changes: &[Change]) -> Vec<Change> {
+        let mut unchanged = Vec::new();
+        for path in changes.iter().flat_map(|change| change.path.database_files()) {
+            if let Some(item @ Item::Held { node, .. }) = self.before.get(&path) {
+                unchanged.push(Change { path, before: Some(node), after: Some(node), ignored: item.is_ignored() });
+            }
+        }
+        unchanged
+    }
+
+    /// What is now at a path that the later snapshot does not hold: it is gone, or a tool's now, or past a limit.
+    fn capture(&self, path: &ProjectPath) -> Result<Captured, Failure> {
+        let files = self.scanner.files;
+        let node = match files.node(path) {
+            Ok(node) if node.is_none_or(|node| node.kind != Kind::Special) => node,
+            _ => return Ok(Captured::Unreadable),
+        };
+        if let (Some(ledger), Some(_)) = (self.scanner.ledger, node)
+            && files.size(path)? <= files.env.limits.snapshot_file_bytes
+            && !files.contents.is_stored(node)?
+        {
+            ledger.history.write(Sync::Lazy, || files.contents.keep(node))?;
+        }
+        Ok(Captured::Node(node))
+    }
+}
+
+enum Captured {
+    /// What is there, or `None` if it is gone.
+    Node(Option<Node>),
+    Unreadable,
+}
+
+/// Whether its tool makes it again unasked, so that no one misses it.
+fn is_cache(path: &ProjectPath) -> bool {
+    let name = path.name();
+    name == "__pycache__" || name.ends_with(".pyc") || (name.starts_with('.') && name.ends_with("cache"))
 }

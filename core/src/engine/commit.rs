@@ -1,12 +1,18 @@
 //! Committing the stage: the undo record first, then the files.
 
+use std::collections::HashSet;
+use std::time::{Duration, Instant};
+
 use super::ledger::Ledger;
 use super::state::StagedState;
 use super::writer::{Writer, changed_under_run};
-use crate::failure::Failure;
+use crate::failure::{Failure, Status};
 use crate::history::{Batch, Sync};
-use crate::model::{Change, ProjectPath};
+use crate::model::{Change, Node, ProjectPath};
 use crate::workspace::{Entry, Files, Stage, Staged, Workspace, spread};
+
+/// Edits that were made before an interruption still reach the disk, unless saving their files takes longer.
+const UNINTERRUPTED: Duration = Duration::from_millis(500);
 
 /// What committing now would do, in path order.
 pub(super) fn staged_changes(files: &Files) -> Result<Vec<Change>, Failure> {
@@ -18,7 +24,7 @@ pub(super) fn staged_changes(files: &Files) -> Result<Vec<Change>, Failure> {
         if staged.base_hash.is_some() && staged.base_hash != before.and_then(|node| node.hash) {
             return Err(changed_under_run(path));
         }
-        Ok(Change { path: path.clone(), before, after })
+        Ok(Change { path: path.clone(), before, after, ignored: staged.ignored })
     };
     spread(&files.stage.iter().collect::<Vec<_>>(), change).into_iter().collect()
 }
@@ -39,7 +45,7 @@ impl Commit<'_, '_> {
     /// Writes the staged files, all or none, and `state` with them.
     pub fn write(self, state: &StagedState) -> Result<(), Failure> {
         let staged = staged_changes(self.workspace)?;
-        let batch = Change::net(&[], &staged);
+        let batch: Vec<_> = staged.iter().filter(|change| !Node::same(change.before, change.after)).cloned().collect();
         log::debug!("committing {} paths", batch.len());
         self.record_pending(&batch)?;
         self.workspace.forget_disk();
@@ -58,9 +64,20 @@ impl Commit<'_, '_> {
     fn record_pending(&self, batch: &[Change]) -> Result<(), Failure> {
         let Ledger { history, run, .. } = *self.ledger;
         let contents = &self.workspace.contents;
+        let moved: HashSet<_> =
+            Change::moves(batch).into_iter().flat_map(|(from, to)| [&from.path, &to.path]).collect();
         history.write(Sync::Durable, || {
+            let started = Instant::now();
             for change in batch {
-                if !(contents.keep(change.before)? && contents.keep(change.after)?) {
+                if self.workspace.env.is_cancelled() && started.elapsed() > UNINTERRUPTED {
+                    return Err(Failure::new(Status::Runtime, "Interrupted before any file of this batch was changed"));
+                }
+                let is_kept = if moved.contains(&change.path) {
+                    change.after.is_none() || contents.keep(change.before)?
+                } else {
+                    contents.keep(change.before)? && contents.keep(change.after)?
+                };
+                if !is_kept {
                     return Err(changed_under_run(&change.path));
                 }
             }
@@ -75,7 +92,7 @@ impl Commit<'_, '_> {
             tests::step().map_err(|error| Failure::io("history", error))?;
             history.set_batch(run, Batch::Pending, [])?;
             history.set_batch(run, Batch::Done, net)?;
-            state.write(history)
+            state.write(history, self.workspace.env)
         })
     }
 
@@ -83,7 +100,9 @@ impl Commit<'_, '_> {
     fn put_back(&self, batch: &[Change], failure: Failure) -> Failure {
         log::warn!("putting the batch back: {failure}");
         let Ledger { history, run, .. } = *self.ledger;
-        if let Err(stuck) = Writer::new(self.workspace).put_back(batch) {
+        let put_back = Writer::new(self.workspace).put_back(batch);
+        self.workspace.forget_disk();
+        if let Err(stuck) = put_back {
             return failure
                 .hint(format!("{stuck}. Some files are changed; the next run tries again to put them back."));
         }

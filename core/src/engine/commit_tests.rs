@@ -17,6 +17,8 @@ enum Fault {
 
 thread_local! {
     static COMING: Cell<Option<(usize, Fault)>> = const { Cell::new(None) };
+    /// How many more tries at recording a command are to fail.
+    static FAILING_RECORDS: Cell<usize> = const { Cell::new(0) };
 }
 
 pub(in crate::engine) fn step() -> io::Result<()> {
@@ -26,6 +28,28 @@ pub(in crate::engine) fn step() -> io::Result<()> {
         coming => COMING.set(coming.map(|(steps, fault)| (steps - 1, fault))),
     }
     Ok(())
+}
+
+pub(in crate::engine) fn record_step() -> Result<(), Failure> {
+    match FAILING_RECORDS.replace(FAILING_RECORDS.get().saturating_sub(1)) {
+        0 => Ok(()),
+        _ => Err(Failure::io("history", io::ErrorKind::StorageFull)),
+    }
+}
+
+/// Acts on the disk as a command does.
+struct Sweep;
+
+impl Op for Sweep {
+    fn effect(&self) -> Effect {
+        Effect::Executes
+    }
+
+    fn run(&self, cx: &mut Context) -> Result<Outcome, Failure> {
+        fs::remove_file(cx.env.root.join("plain")).unwrap();
+        fs::write(cx.env.root.join("edited.txt"), "swept").unwrap();
+        Ok(Outcome::new("done"))
+    }
 }
 
 /// Makes every kind of change in one batch.
@@ -48,6 +72,9 @@ impl Op for Upheaval {
         workspace.create(&folder, "a file now\n", false)?;
         workspace.copy(&moved, &deep)?;
         workspace.remove(&moved)?;
+        let [over, under] = ["over.txt", "under.txt"].map(|path| workspace.resolve(path).unwrap());
+        workspace.copy(&over, &under)?;
+        workspace.remove(&over)?;
         Ok(Outcome::new("done"))
     }
 }
@@ -62,21 +89,22 @@ impl Project {
         let scratch = tempfile::tempdir().unwrap();
         let root = scratch.path().join("project");
         fs::create_dir_all(root.join("folder/empty")).unwrap();
-        for name in ["edited.txt", "plain", "folder/held.txt", "moved.txt"] {
+        for name in ["edited.txt", "plain", "folder/held.txt", "moved.txt", "over.txt", "under.txt"] {
             fs::write(root.join(name), name).unwrap();
         }
         let mut registry = Registry::default();
-        let (directives, blocks, check) = (&[], &[], |_: &mut bundle::Args| Some(Box::new(Upheaval) as Box<dyn Op>));
-        registry.add(Spec {
+        let upheave = Spec {
             name: "UPHEAVE",
             summary: "",
             target: Target::Optional,
-            directives,
-            blocks,
+            directives: &[],
+            blocks: &[],
             help: "",
             extension: true,
-            check,
-        });
+            check: |_| Some(Box::new(Upheaval)),
+        };
+        registry.add(upheave);
+        registry.add(Spec { name: "SWEEP", check: |_| Some(Box::new(Sweep)), ..upheave });
         let env = Environment::new(&root, &scratch.path().join("home"), registry, Arc::new(Default::default)).unwrap();
         Project { _scratch: scratch, env }
     }
@@ -103,7 +131,8 @@ impl Project {
     }
 }
 
-const STEPS: usize = 20;
+const STEPS: usize = 16;
+const RECOVERY_STEPS: usize = 17;
 
 #[test]
 fn the_faults_cover_every_step() {
@@ -137,7 +166,7 @@ fn a_crash_at_any_step_is_put_back_by_the_next_run() {
 
 #[test]
 fn a_crash_during_recovery_is_recovered_from_too() {
-    for steps in 0..STEPS - 6 {
+    for steps in 0..RECOVERY_STEPS {
         let project = Project::new();
         let before = project.tree();
         assert!(project.upheave(STEPS - 1, Fault::Crash).is_none());
@@ -157,4 +186,23 @@ fn recovery_leaves_what_the_user_changed_after_the_crash() {
     let notes = project.run("any text").notes;
     assert!(notes[0].contains("Left alone, having changed since: edited.txt"), "{notes:?}");
     assert_eq!(project.tree(), expected);
+}
+
+/// On a full disk, a command's deletions would otherwise be lost though their bytes are stored.
+#[test]
+fn a_command_that_cannot_be_recorded_whole_is_recorded_without_content_or_later() {
+    for (failing_records, status) in [(1, RunStatus::Applied), (2, RunStatus::Failed)] {
+        let project = Project::new();
+        FAILING_RECORDS.set(failing_records);
+        let run = project.run("SWEEP");
+        assert_eq!(run.status, status);
+        fs::write(project.env.root.join("mine.txt"), "made later").unwrap();
+        project.run("any text");
+
+        let opened = crate::Project::open(&project.env);
+        let changes = opened.changes(&opened.next_undo().unwrap().unwrap()).unwrap();
+        let old =
+            |change: &workspace::Change| opened.text_at(change.before.unwrap()).unwrap().unwrap().as_str().to_owned();
+        assert_eq!(changes.iter().map(old).collect::<Vec<_>>(), ["edited.txt\n", "plain\n"]);
+    }
 }

@@ -4,6 +4,7 @@ use std::ffi::{OsStr, OsString};
 use std::io;
 use std::path::Path;
 use std::process::Command;
+use std::sync::Arc;
 
 use super::checkpoints::Checkpoints;
 use super::commit::all_changes;
@@ -87,8 +88,13 @@ impl Context<'_, '_> {
         self.state.home_file(file)
     }
 
-    pub fn put_home_file(&mut self, file: &Path, bytes: Vec<u8>) {
-        self.state.home_files.insert(file.to_owned(), bytes);
+    /// Stages a change to a file of Forge's own. `update` gets the result of reading it, once more at the commit.
+    pub fn update_home_file(
+        &mut self,
+        file: &Path,
+        update: impl Fn(io::Result<Vec<u8>>) -> io::Result<Vec<u8>> + Send + Sync + 'static,
+    ) {
+        self.state.home_files.entry(file.to_owned()).or_default().push(Arc::new(update));
     }
 
     /// This project's finished runs, newest first.

@@ -10,14 +10,15 @@ use crate::bundle::Problem;
 use crate::disk::Lock;
 use crate::environment::Environment;
 use crate::failure::{Failure, Status};
-use crate::history::{Batch, Document, History, HistoryError, NewRun, RunKey, State, StoredRun, Sync};
+use crate::history::{Document, History, HistoryError, NewRun, Role, RunKey, State, StoredRun, Sync};
+use crate::limits::Limits;
 use crate::model::{Change, Node, Receipt};
 use crate::op::Effect;
 use crate::packet;
 use crate::plan::{Plan, PlannedOp};
 use crate::run::{OpReport, Run, RunStatus};
 use crate::secrets::{MASK, Secrets};
-use crate::wording::{clip, some_of};
+use crate::wording::{clip, count, some_of};
 use crate::workspace::{Diffs, Workspace};
 
 /// Why the first op that could change something must fail, and what still runs.
@@ -186,6 +187,7 @@ impl<'a> Execution<'a> {
             mode: self.options.mode.clone(),
             project: self.env.project_name(),
             status: RunStatus::Failed,
+            role: Role::Do,
             notes: self.notes.iter().chain(&self.plan.notes).cloned().collect(),
             problems: self.plan.problems().to_vec(),
             ops: Vec::new(),
@@ -235,6 +237,7 @@ impl<'a> Execution<'a> {
         }
         run.notes.extend(notes);
         run.ops = reports;
+        run.role = Role::of_reverting(&reverted);
         run.status = self.status(&run.ops);
         run.seal(workspace.secrets());
         self.store(&workspace, run, &Ending { begun, summary, state, reverted });
@@ -295,7 +298,17 @@ impl<'a> Execution<'a> {
             Some(begun) => begun.clone(),
             None => history.begin_run(&self.new_run(&ending.summary))?,
         };
+        // A run whose record is not whole stays unfinished, so that the next run completes it.
+        let is_whole = !history.needs_recovery(key)?;
+        if is_whole {
+            history.end_run(key, ending.state, run.status.word(), &ending.reverted)?;
+        }
         if self.options.store {
+            if let crowded_out @ 1.. = history.prune(&self.env.limits, key)? {
+                let (runs, limit) =
+                    (count(crowded_out, "run"), Limits::over("history_bytes", self.env.limits.history_bytes));
+                run.notes.push(format!("History went {limit}, so its oldest {runs} can no longer be undone."));
+            }
             run.id = id;
             run.stored = true;
             put_documents(history, key, masked_text(self.plan, workspace.secrets()), run)?;
@@ -305,15 +318,9 @@ impl<'a> Execution<'a> {
             workspace.staleness.remember(history, |op| shown.get(op - 1) == Some(&true))?
         };
         workspace.secret_files.remember(history)?;
-        // A batch that could not be put back keeps its run unfinished, so that the next run tries again.
-        if history.batch(key, Batch::Pending)?.is_empty() {
-            if self.options.store {
-                history.end_run(key, ending.state, run.status.word(), &ending.reverted)?;
-            } else {
-                history.delete_run(key)?;
-            }
+        if is_whole && !self.options.store {
+            history.delete_run(key)?;
         }
-        history.prune(&self.env.limits)?;
         if self.held_lock().is_some() { history.sweep() } else { Ok(()) }
     }
 }

@@ -4,17 +4,18 @@
 //! blames one of them, the stage is reset and the segment runs again with that op failing. So every row, and all that
 //! a READ showed, is as if the op had failed in the first place.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
+use super::command::{self, Prepared};
 use super::commit::{Commit, all_changes};
 use super::guard::Guard;
 use super::ledger::{Ledger, only_reads};
 use super::state::StagedState;
-use super::{Context, Options, command};
+use super::{Context, Options, rollback};
 use crate::environment::{Environment, Event};
 use crate::failure::{Failure, Status};
 use crate::history::{State, StoredRun};
-use crate::model::{Change, Node, ProjectPath, Snapshot};
+use crate::model::{Change, Node, Snapshot};
 use crate::op::{Effect, Outcome};
 use crate::plan::PlannedOp;
 use crate::run::OpReport;
@@ -61,8 +62,8 @@ pub(super) struct Executor<'a> {
     doomed: BTreeMap<usize, Failure>,
     flow: Flow,
     held_bytes: usize,
-    /// Once a command has changed what cannot be restored: the files that it made, which may be all that is left of that.
-    spared: Option<BTreeSet<ProjectPath>>,
+    /// Whether a command's changes are left for a later run to record.
+    is_behind: bool,
 }
 
 impl<'a> Executor<'a> {
@@ -80,7 +81,7 @@ impl<'a> Executor<'a> {
             doomed: BTreeMap::new(),
             flow: Flow::default(),
             held_bytes: 0,
-            spared: None,
+            is_behind: false,
         }
     }
 
@@ -114,7 +115,7 @@ impl<'a> Executor<'a> {
     /// How history is to list the run.
     pub fn ending(&self, changes: &[Change]) -> State {
         let has = |status| self.reports.iter().any(|op| op.status == status);
-        if self.rolled_back && !changes.is_empty() {
+        if self.rolled_back && (!changes.is_empty() || self.ledger.as_ref().is_some_and(|it| !it.losses.is_empty())) {
             State::RolledBack
         } else if has(Status::Repeat) {
             State::Repeat
@@ -288,42 +289,42 @@ impl<'a> Executor<'a> {
 
     /// Runs a command between two snapshots.
     fn call_tracked(&mut self, planned: &PlannedOp) -> Result<Outcome, Failure> {
-        let before = command::prepare(&self.workspace, self.ledger.as_ref().ok_or_else(only_reads)?)?;
-        let mut result = self.call(planned, Some(&before));
+        let ledger = self.ledger.as_ref().ok_or_else(only_reads)?;
+        let Prepared { before, mut witness, note } = command::prepare(&self.workspace, ledger)?;
+        self.notes.extend(note);
+        let mut result = witness.watch(&before, || self.call(planned, Some(&before)));
         if let Some(Err(message)) = self.env.launcher.as_ref().map(|launcher| launcher.after_command()) {
             result = Err(overruled(result, Failure::new(Status::Refused, message)));
         }
         let ledger = self.ledger.as_mut().ok_or_else(only_reads)?;
-        let objection = match command::record(&self.workspace, ledger, &before) {
+        let aftermath = match command::record(&self.workspace, ledger, &before) {
+            Ok(aftermath) => aftermath,
             Err(failure) => {
-                Failure { message: format!("What the command changed could not be recorded: {failure}"), ..failure }
-            }
-            Ok((changes, lost)) => {
-                self.workspace.staleness.changed_by_command(&changes)?;
-                if !lost.is_empty() {
-                    let created = changes.iter().filter(|change| change.before.is_none());
-                    self.spared.get_or_insert_default().extend(created.map(|change| change.path.clone()));
-                    let (number, names) = (planned.number, some_of(lost, 10));
-                    self.notes.push(format!("Not restorable, being ignored, unreadable or over the snapshot limits, and changed by op {number}: {names}."));
-                }
-                match self.put_back_protected(&changes) {
-                    Ok(()) => return result.map(|outcome| with_file_count(outcome, &changes)),
-                    Err(failure) => failure,
-                }
+                witness.finish(&before);
+                self.is_behind = true;
+                let message =
+                    format!("What the command changed is not recorded yet, and a later run will do that: {failure}");
+                return Err(overruled(result, Failure { message, ..failure }));
             }
         };
-        Err(overruled(result, objection))
+        self.notes.extend(aftermath.notes(planned.number));
+        self.workspace.staleness.changed_by_command(&aftermath.changes)?;
+        match self.put_back_protected(&aftermath.changes) {
+            Ok(()) => result.map(|outcome| with_file_count(outcome, &aftermath.changes)),
+            Err(objection) => Err(overruled(result, objection)),
+        }
     }
 
     fn put_back_protected(&mut self, changes: &[Change]) -> Result<(), Failure> {
-        let protected: Vec<_> =
-            changes.iter().filter(|change| self.workspace.names.is_protected(&change.path)).cloned().collect();
+        let is_protected = |change: &&Change| self.workspace.names.is_protected(&change.path);
+        let changed = changes.iter().filter(|change| !Node::same(change.before, change.after));
+        let protected: Vec<_> = changed.filter(is_protected).map(Change::reversed).collect();
         if protected.is_empty() {
             return Ok(());
         }
         let names = some_of(Change::notable(&protected).map(|change| &change.path), 10);
-        let targets: Vec<_> = protected.into_iter().map(|change| (change.path, change.before)).collect();
-        let message = match self.restore(&targets) {
+        let restored = self.workspace.restore_unchecked(&protected).and_then(|_| self.commit(&StagedState::default()));
+        let message = match restored {
             Ok(()) => format!("The command changed protected files, which were put back: {names}"),
             Err(failure) => {
                 self.workspace.abandon_op();
@@ -345,46 +346,24 @@ impl<'a> Executor<'a> {
         moved.unwrap_or_else(|| "not run".into())
     }
 
-    fn restore(&mut self, targets: &[(ProjectPath, Option<Node>)]) -> Result<(), Failure> {
-        self.workspace.restore_unchecked(targets)?;
-        self.commit(&StagedState::default())
-    }
-
-    /// Puts back all that the run has done. What remains on record is the rollback itself, so that it can be reverted.
     fn roll_back(&mut self) {
-        self.workspace.files.stage = Stage::default();
-        self.workspace.staleness.roll_back();
-        let done = self.ledger.as_mut().map(|ledger| std::mem::take(&mut ledger.changes)).unwrap_or_default();
-        let reached_disk = !done.is_empty();
-        let is_spared = |path| self.spared.as_ref().is_some_and(|spared| spared.contains(path));
-        let undone = done.iter().filter(|change| !is_spared(&change.path));
-        let targets: Vec<_> = undone.map(|change| (change.path.clone(), change.before)).collect();
-        if let Err(failure) = self.restore(&targets) {
-            self.workspace.files.stage = Stage::default();
-            self.workspace.staleness.roll_back();
-            if let Some(ledger) = &mut self.ledger {
-                ledger.changes = done;
+        let result = if self.is_behind {
+            Err(Failure::new(Status::Io, "what its command changed is not recorded yet"))
+        } else {
+            rollback::roll_back(&mut self.workspace, self.ledger.as_mut())
+        };
+        match result {
+            Ok(notes) => self.notes.extend(notes),
+            Err(failure) => {
+                self.notes.push(format!("The run could not be rolled back, so its changes stand: {failure}."));
+                return;
             }
-            self.notes.push(format!("The run could not be rolled back, so the files listed are changed: {failure}"));
-            return;
         }
         self.rolled_back = true;
         self.reverted.clear();
-        for report in
-            self.reports.iter_mut().filter(|report| report.status == Status::Applied && report.effect != Effect::Reads)
-        {
+        let changing = self.reports.iter_mut().filter(|report| report.effect != Effect::Reads);
+        for report in changing.filter(|report| report.status == Status::Applied) {
             report.status = Status::RolledBack;
-        }
-        match &self.spared {
-            Some(spared) if !spared.is_empty() => self.notes.push(format!(
-                "What could be restored is put back. Left in place, since they may hold what could not: {}.",
-                some_of(spared, 10)
-            )),
-            Some(_) => self.notes.push("What could be restored is put back.".into()),
-            None if reached_disk => {
-                self.notes.push("Every recorded change is put back. REVERT with this run's id brings them back.".into())
-            }
-            None => {}
         }
     }
 }

@@ -1,5 +1,6 @@
 //! A run that may change the project: its lock, and its record in history.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 use std::time::{Duration, Instant};
 
@@ -7,7 +8,7 @@ use crate::disk::Lock;
 use crate::environment::{Environment, Event};
 use crate::failure::{Failure, Status};
 use crate::history::{History, HistoryError, RunKey};
-use crate::model::Change;
+use crate::model::{Change, ProjectPath};
 use crate::wording::count;
 
 /// A wait that is shorter than this is not announced.
@@ -21,11 +22,13 @@ pub(super) struct Ledger<'a> {
     pub run: RunKey,
     /// The net effect of the run on the disk so far.
     pub changes: Vec<Change>,
+    /// What its commands changed or removed though it was not stored.
+    pub losses: BTreeSet<ProjectPath>,
 }
 
 impl<'a> Ledger<'a> {
     pub fn new(history: &'a History, lock: &'a Lock, run: RunKey) -> Self {
-        Ledger { history, lock, run, changes: Vec::new() }
+        Ledger { history, lock, run, changes: Vec::new(), losses: BTreeSet::new() }
     }
 }
 

@@ -1,5 +1,6 @@
 //! Running a plan.
 
+mod actions;
 mod checkpoints;
 mod command;
 mod commit;
@@ -8,9 +9,12 @@ mod execution;
 mod executor;
 mod guard;
 mod ledger;
+mod quota;
 mod recovery;
+mod rollback;
 mod scan;
 mod state;
+mod witness;
 mod writer;
 
 pub use checkpoints::Checkpoints;

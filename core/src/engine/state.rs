@@ -5,16 +5,21 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use crate::disk;
+use crate::disk::{self, Lock};
+use crate::environment::Environment;
 use crate::failure::Failure;
 use crate::history::{History, SnapshotName};
 use crate::model::Snapshot;
+
+/// Makes a file's new content from the result of reading it.
+pub(super) type Update = Arc<dyn Fn(io::Result<Vec<u8>>) -> io::Result<Vec<u8>> + Send + Sync>;
 
 #[derive(Clone, Default)]
 pub(super) struct StagedState {
     /// The new checkpoint, or `None` to delete it.
     pub checkpoints: BTreeMap<String, Option<Arc<Snapshot>>>,
-    pub home_files: BTreeMap<PathBuf, Vec<u8>>,
+    /// Other projects share these files, so what is staged is the updates and not their result.
+    pub home_files: BTreeMap<PathBuf, Vec<Update>>,
 }
 
 impl StagedState {
@@ -23,11 +28,12 @@ impl StagedState {
     }
 
     pub fn home_file(&self, file: &Path) -> io::Result<Vec<u8>> {
-        self.home_files.get(file).map_or_else(|| disk::read_outside(file, u64::MAX), |bytes| Ok(bytes.clone()))
+        let updates = self.home_files.get(file).into_iter().flatten();
+        updates.fold(disk::read_outside(file, u64::MAX), |content, update| update(content))
     }
 
     /// Inside a transaction.
-    pub fn write(&self, history: &History) -> Result<(), Failure> {
+    pub fn write(&self, history: &History, env: &Environment) -> Result<(), Failure> {
         for (name, checkpoint) in &self.checkpoints {
             let name = SnapshotName::Checkpoint(name);
             history.delete_snapshot(name)?;
@@ -35,9 +41,10 @@ impl StagedState {
                 history.put_snapshot(name, &Snapshot::default(), snapshot)?;
             }
         }
-        for (file, bytes) in &self.home_files {
-            let name = file.file_name().unwrap_or_default().display();
-            disk::replace_private_file(file, bytes).map_err(|error| Failure::io(name, error.kind()))?;
+        for file in self.home_files.keys() {
+            let written =
+                Lock::on_home(&env.storage).and_then(|_lock| disk::replace_private_file(file, &self.home_file(file)?));
+            written.map_err(|error| Failure::io(file.file_name().unwrap_or_default().display(), error.kind()))?;
         }
         Ok(())
     }

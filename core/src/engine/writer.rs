@@ -1,55 +1,21 @@
 //! Writing a batch of changes to disk from history, and putting one back.
 //!
 //! Each file is written whole under a temporary name, synced, and only then renamed. The name follows from the path,
-//! so that recovery can find it from the undo record alone.
+//! so that recovery can find it from the undo record alone. A file that only moves is renamed, and history has no
+//! copy of it.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 use std::fs::File;
 use std::io::{self, ErrorKind};
 
-use crate::disk;
+use super::actions::{Action, Move, plan};
+use crate::disk::{self, Disk};
 use crate::failure::{Failure, Status};
 use crate::hash::Hash;
 use crate::model::{Change, Kind, Meta, Node, ProjectPath, is_folder};
-use crate::workspace::Files;
+use crate::workspace::{Contents, Files, Stage};
 
 const MOST_OPEN_FILES: usize = 128;
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Action {
-    RemoveFile,
-    MakeFolder,
-    WriteDraft,
-    RemoveFolder,
-    RenameDraft,
-    SetFolderMode,
-}
-
-/// The actions that make `changes`, which are in path order. Nearly all that can fail comes before anything is lost.
-fn plan(changes: &[Change]) -> Vec<(Action, &Change)> {
-    let is_leaf = |node: Option<Node>| node.is_some() && !is_folder(node);
-    let mut plan = Vec::new();
-    let mut add = |action, deepest_first: bool, applies: &dyn Fn(&Change) -> bool| {
-        let start = plan.len();
-        plan.extend(changes.iter().filter(|change| applies(change)).map(|change| (action, change)));
-        if deepest_first {
-            plan[start..].reverse();
-        }
-    };
-    add(Action::RemoveFile, false, &|change| is_leaf(change.before) && is_folder(change.after));
-    add(Action::MakeFolder, false, &|change| !is_folder(change.before) && is_folder(change.after));
-    add(Action::WriteDraft, false, &|change| is_leaf(change.after));
-    add(Action::RemoveFile, false, &|change| is_leaf(change.before) && change.after.is_none());
-    add(Action::RemoveFolder, true, &|change| is_folder(change.before) && !is_folder(change.after));
-    add(Action::RenameDraft, false, &|change| is_leaf(change.after));
-    add(Action::SetFolderMode, true, &|change| is_folder(change.after));
-    plan
-}
-
-fn draft(path: &ProjectPath) -> ProjectPath {
-    let name = format!(".forge-{}.tmp", Hash::of(path.as_path().as_os_str().as_encoded_bytes()).short());
-    path.parent().unwrap_or_else(ProjectPath::root).child(name)
-}
 
 pub(super) fn changed_under_run(path: &ProjectPath) -> Failure {
     Failure::new(Status::Stale, format!("Something else changed {path} while this bundle ran"))
@@ -57,107 +23,202 @@ pub(super) fn changed_under_run(path: &ProjectPath) -> Failure {
 }
 
 pub(super) struct Writer<'a> {
-    files: &'a Files<'a>,
+    disk: &'a Disk,
+    contents: &'a Contents<'a>,
+    stage: &'a Stage,
     unsynced: Vec<File>,
 }
 
 impl<'a> Writer<'a> {
     pub fn new(files: &'a Files<'a>) -> Writer<'a> {
-        Writer { files, unsynced: Vec::new() }
+        Writer { disk: &files.disk, contents: &files.contents, stage: &files.stage, unsynced: Vec::new() }
     }
 
     /// Stops at the first error, or at a file that is no longer as the stage found it.
     pub fn apply(&mut self, changes: &[Change]) -> Result<(), Failure> {
-        for (action, change) in plan(changes) {
+        let moves = [self.respelled_folders(changes), Change::moves(changes)].concat();
+        for (action, change) in plan(changes, &moves) {
             let failed = |error| Failure::io(format!("{} could not be written", change.path), error);
-            if action != Action::WriteDraft {
-                self.sync().map_err(failed)?;
-            }
-            if action == Action::RemoveFile || (action == Action::RenameDraft && !is_folder(change.before)) {
-                let base = self.files.stage.get(&change.path).and_then(|staged| staged.base);
-                if !Meta::unchanged(base, self.files.disk.meta(&change.path).map_err(failed)?) {
-                    return Err(changed_under_run(&change.path));
+            self.sync_drafts_before(action).map_err(failed)?;
+            for path in self.displaced_by(action, change) {
+                let base = self.stage.get(path).and_then(|staged| staged.base);
+                if !Meta::unchanged(base, self.disk.meta(path).map_err(failed)?) {
+                    return Err(changed_under_run(path));
                 }
             }
-            self.act(action, change).map_err(failed)?;
+            self.act(action, &change.path).map_err(failed)?;
         }
+        self.sync_folders(changes);
         Ok(())
     }
 
     /// Takes back as much of `changes` as reached the disk. Returns those that someone has since built on.
     pub fn put_back(&mut self, changes: &[Change]) -> Result<Vec<Change>, Failure> {
+        let stuck = |path: &ProjectPath, error| Failure::io(format!("{path} could not be put back"), error);
+        for change in changes {
+            self.clear_up(&change.path).map_err(|error| stuck(&change.path, error))?;
+        }
+        self.disk.forget_spellings();
+        let forward_moves = Change::moves(changes);
+        let overwritten_by_move: BTreeSet<_> = forward_moves.iter().map(|(_, to)| &to.path).collect();
         let mut reversed = Vec::new();
         let mut left = BTreeSet::new();
         for change in changes {
-            let failed = |error| Failure::io(format!("{} could not be put back", change.path), error);
-            if self.files.disk.meta_without_links(&draft(&change.path)).is_ok_and(|draft| draft.is_some()) {
-                self.files.disk.remove_file(&draft(&change.path)).map_err(failed)?;
-            }
-            let now = self.files.disk.node(&change.path).map_err(failed)?;
-            let between_kinds = now.is_none() && is_folder(change.before) != is_folder(change.after);
+            let now = self.disk.node(&change.path).map_err(|error| stuck(&change.path, error))?;
+            let may_be_between =
+                is_folder(change.before) != is_folder(change.after) || overwritten_by_move.contains(&change.path);
             if Node::same(now, change.before) {
                 continue;
             } else if Node::same_content(now, change.after)
-                || between_kinds
+                || (now.is_none() && may_be_between)
                 || (is_folder(now) && is_folder(change.before))
             {
                 reversed.push(Change { before: now, ..change.reversed() });
             } else {
-                left.insert(&change.path);
+                left.insert(change.path.clone());
             }
         }
-        for (action, change) in plan(&reversed) {
+
+        let moves = [self.respelled_folders(&reversed), moves_back(&forward_moves, &reversed)].concat();
+        for (action, change) in plan(&reversed, &moves) {
             if left.contains(&change.path) {
                 continue;
             }
-            let synced = if action == Action::WriteDraft { Ok(()) } else { self.sync() };
-            match synced.and_then(|()| self.act(action, change)) {
+            if let Action::WriteDraft(node) = action
+                && !self.contents.is_stored(Some(node))?
+            {
+                left.insert(change.path.clone());
+                continue;
+            }
+            match self.sync_drafts_before(action).and_then(|()| self.act(action, &change.path)) {
                 Ok(()) => {}
-                Err(error)
-                    if matches!(
-                        error.kind(),
-                        ErrorKind::NotFound | ErrorKind::NotADirectory | ErrorKind::DirectoryNotEmpty
-                    ) =>
-                {
-                    let _ = self.files.disk.remove_file(&draft(&change.path));
-                    left.insert(&change.path);
+                Err(error) if is_built_on(&error) => {
+                    self.clear_up(&change.path).map_err(|error| stuck(&change.path, error))?;
+                    left.insert(change.path.clone());
                 }
-                Err(error) => {
-                    return Err(Failure::io(format!("{} could not be put back", change.path), error));
-                }
+                Err(error) => return Err(stuck(&change.path, error)),
             }
         }
+        self.sync_folders(&reversed);
         Ok(changes.iter().filter(|change| left.contains(&change.path)).cloned().collect())
     }
 
-    fn act(&mut self, action: Action, change: &Change) -> io::Result<()> {
+    /// The folders that go and come again under another spelling of a name that this disk takes for the same.
+    fn respelled_folders<'c>(&self, changes: &'c [Change]) -> Vec<Move<'c>> {
+        let going = changes.iter().filter(|change| is_folder(change.before) && change.after.is_none());
+        let going: HashMap<_, _> = going.map(|change| (change.path.folded(), change)).collect();
+        let coming = changes.iter().filter(|change| change.before.is_none() && is_folder(change.after));
+        let pairs = coming.filter_map(|to| Some((*going.get(&to.path.folded())?, to)));
+        pairs.filter(|(from, to)| self.disk.is_one_name(&from.path, &to.path)).collect()
+    }
+
+    /// The paths whose files the action removes or replaces.
+    fn displaced_by<'c>(&self, action: Action<'c>, change: &'c Change) -> Vec<&'c ProjectPath> {
+        match action {
+            Action::RemoveFile => vec![&change.path],
+            Action::RenameDraft if !is_folder(change.before) => vec![&change.path],
+            Action::MoveHere { from } if self.disk.is_one_name(from, &change.path) => vec![from],
+            Action::MoveHere { from } => vec![from, &change.path],
+            _ => Vec::new(),
+        }
+    }
+
+    fn act(&mut self, action: Action, path: &ProjectPath) -> io::Result<()> {
         #[cfg(test)]
         super::commit::tests::step()?;
-        let (disk, path) = (&self.files.disk, &change.path);
-        match (action, change.after) {
-            (Action::RemoveFile, _) => disk.remove_file(path),
-            (Action::MakeFolder, _) => disk.make_folder(path),
-            (Action::RemoveFolder, _) => disk.remove_folder(path),
-            (Action::WriteDraft, Some(node)) => self.write_draft(path, node),
-            (Action::RenameDraft, _) => disk.rename(&draft(path), path),
-            (Action::SetFolderMode, Some(Node { mode: Some(mode), .. })) => disk.set_mode(path, mode),
-            _ => Ok(()),
+        match action {
+            Action::SetFolderMode(mode) => self.disk.set_mode(path, mode),
+            Action::RemoveFile => self.disk.remove_file(path),
+            Action::MakeFolder => self.disk.make_folder(path),
+            Action::WriteDraft(node) => self.write_draft(path, node),
+            Action::MoveHere { from } => self.move_here(from, path),
+            Action::RemoveFolder => self.disk.remove_folder(path),
+            Action::RenameDraft => self.disk.rename(&draft(path), path),
         }
     }
 
     fn write_draft(&mut self, path: &ProjectPath, node: Node) -> io::Result<()> {
-        let Files { disk, contents, .. } = self.files;
         let hash = node.hash.unwrap_or(Hash::UNKNOWN);
         if node.kind == Kind::Link {
             let mut target = Vec::new();
-            contents.copy_stored(hash, &mut target)?;
-            return disk.make_link(&draft(path), &target);
+            self.contents.copy_stored(hash, &mut target)?;
+            return self.disk.make_link(&draft(path), &target);
         }
-        self.unsynced.push(disk.write_draft(&draft(path), path, node.mode, |file| contents.copy_stored(hash, file))?);
-        if self.unsynced.len() >= MOST_OPEN_FILES { self.sync() } else { Ok(()) }
+        let fill = |file: &mut File| self.contents.copy_stored(hash, file);
+        self.unsynced.push(self.disk.write_draft(&draft(path), path, node.mode, fill)?);
+        if self.unsynced.len() >= MOST_OPEN_FILES { self.sync_drafts() } else { Ok(()) }
     }
 
-    fn sync(&mut self) -> io::Result<()> {
+    fn move_here(&self, from: &ProjectPath, to: &ProjectPath) -> io::Result<()> {
+        if self.disk.is_one_name(from, to) {
+            if from.name() == to.name() {
+                return Ok(());
+            }
+            // Some disks do nothing when asked to rename a file to itself.
+            self.disk.rename(from, &parked(to))?;
+            return self.disk.rename(&parked(to), to);
+        }
+        match self.disk.rename(from, to) {
+            Err(error) if error.kind() == ErrorKind::CrossesDevices => {
+                let mode = self.disk.meta(from)?.and_then(|meta| meta.mode);
+                let fill = |file: &mut File| io::copy(&mut self.disk.open_file(from)?, file).map(drop);
+                disk::sync_files(&[self.disk.write_draft(&draft(to), from, mode, fill)?])?;
+                self.disk.rename(&draft(to), to)?;
+                self.disk.sync_folders(&Vec::from_iter(to.parent()));
+                self.disk.remove_file(from)
+            }
+            renamed => renamed,
+        }
+    }
+
+    /// Removes the path's draft, and gives what was parked for it its name.
+    fn clear_up(&self, path: &ProjectPath) -> io::Result<()> {
+        let exists = |path: &ProjectPath| self.disk.meta_without_links(path).is_ok_and(|meta| meta.is_some());
+        if exists(&draft(path)) {
+            self.disk.remove_file(&draft(path))?;
+        }
+        if exists(&parked(path)) && self.disk.meta(path)?.is_none() {
+            self.disk.rename(&parked(path), path)?;
+        }
+        Ok(())
+    }
+
+    fn sync_drafts_before(&mut self, action: Action) -> io::Result<()> {
+        if matches!(action, Action::WriteDraft(_)) { Ok(()) } else { self.sync_drafts() }
+    }
+
+    fn sync_drafts(&mut self) -> io::Result<()> {
         disk::sync_files(&std::mem::take(&mut self.unsynced))
     }
+
+    /// A new name outlives a power cut only once its folder is synced.
+    fn sync_folders(&self, changes: &[Change]) {
+        let folders: BTreeSet<_> = changes.iter().filter_map(|change| change.path.parent()).collect();
+        self.disk.sync_folders(&Vec::from_iter(folders));
+    }
+}
+
+/// Those of the moves that were made and can be taken back, among the changes that do so.
+fn moves_back<'c>(forward: &[Move], reversed: &'c [Change]) -> Vec<Move<'c>> {
+    let find = |change: &Change| reversed.binary_search_by(|it| it.path.cmp(&change.path)).ok().map(|at| &reversed[at]);
+    let pairs = forward.iter().filter_map(|(from, to)| find(to).zip(find(from)));
+    pairs.filter(|(from, to)| Node::same_content(from.before, to.after)).collect()
+}
+
+/// Whether the error comes of someone's having used the path since.
+fn is_built_on(error: &io::Error) -> bool {
+    matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory | ErrorKind::DirectoryNotEmpty)
+}
+
+fn draft(path: &ProjectPath) -> ProjectPath {
+    beside(path, format!(".forge-{}.tmp", Hash::of(path.as_path().as_os_str().as_encoded_bytes()).short()))
+}
+
+/// Where a file or folder waits between two spellings of its name.
+fn parked(path: &ProjectPath) -> ProjectPath {
+    beside(path, format!(".forge-{}.moving", Hash::of(path.folded().as_bytes()).short()))
+}
+
+fn beside(path: &ProjectPath, name: String) -> ProjectPath {
+    path.parent().unwrap_or_else(ProjectPath::root).child(name)
 }

@@ -4,6 +4,7 @@ use std::io::{self, Read, Write};
 
 use super::{History, HistoryError, Result};
 use crate::hash::{Hash, Hasher};
+use crate::wording::count;
 
 pub(super) const PART_BYTES: usize = 1 << 20;
 
@@ -17,7 +18,51 @@ pub(super) fn unpack(packed: &[u8]) -> Result<Vec<u8>> {
     lz4_flex::block::decompress(data, size.min(2 * PART_BYTES)).map_err(damaged)
 }
 
+/// Content that is ready to store, so that many threads can prepare it.
+pub(crate) struct Packed {
+    pub hash: Hash,
+    /// Each with its size when unpacked.
+    parts: Vec<(u32, Vec<u8>)>,
+}
+
+impl Packed {
+    pub fn of(bytes: &[u8]) -> Packed {
+        let mut parts: Vec<_> = bytes.chunks(PART_BYTES).map(|part| (part.len() as u32, pack(part))).collect();
+        if parts.is_empty() {
+            parts.push((0, pack(&[])));
+        }
+        Packed { hash: Hash::of(bytes), parts }
+    }
+}
+
 impl History {
+    /// Inside a transaction.
+    pub(crate) fn put_packed<'p>(&self, contents: impl Iterator<Item = &'p Packed>) -> Result<()> {
+        for content in contents {
+            for ((size, data), number) in content.parts.iter().zip(0u32..) {
+                self.execute("INSERT OR IGNORE INTO blobs VALUES (?, ?, ?, ?)", (content.hash, number, size, data))?;
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn verify_blobs(&self) -> Result<()> {
+        let sql = "SELECT hash FROM blobs UNION SELECT hash FROM snapshot_paths WHERE hash IS NOT NULL";
+        let hashes: Vec<Hash> = self.column(sql, [])?;
+        let mut damaged = 0;
+        for hash in hashes {
+            // Another run may have dropped it meanwhile.
+            let sql = "SELECT 1 FROM blobs WHERE hash = ?1 UNION SELECT 1 FROM snapshot_paths WHERE hash = ?1";
+            if self.copy_blob(hash, &mut io::sink()).is_err() && !self.column::<bool>(sql, [hash])?.is_empty() {
+                damaged += 1;
+            }
+        }
+        match damaged {
+            0 => Ok(()),
+            _ => Err(HistoryError::Damaged(format!("{} cannot be read back", count(damaged, "stored file")))),
+        }
+    }
+
     pub(crate) fn blob_size(&self, hash: Hash) -> Result<Option<u64>> {
         let sizes: Vec<u32> = self.column("SELECT size FROM blobs WHERE hash = ?", [hash])?;
         Ok((!sizes.is_empty()).then(|| sizes.into_iter().map(u64::from).sum()))

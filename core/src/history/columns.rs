@@ -86,7 +86,7 @@ words!(Kind { File = "file", Link = "link", Folder = "folder", Special = "specia
 words!(Role { Do = "do", Undo = "undo", Redo = "redo" });
 words!(State {
     Open = "open", Command = "command", Plain = "plain", Stale = "stale", Repeat = "repeat",
-    RolledBack = "rolled-back", Interrupted = "interrupted"
+    RolledBack = "rolled-back", Interrupted = "interrupted", SetAside = "set-aside"
 });
 
 /// A node's kind, mode and hash columns.

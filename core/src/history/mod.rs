@@ -2,6 +2,7 @@
 
 mod blobs;
 mod columns;
+mod place;
 mod prune;
 mod readers;
 mod records;
@@ -17,6 +18,8 @@ use std::time::Duration;
 use rusqlite::config::DbConfig;
 use rusqlite::{Connection, ErrorCode, OpenFlags, Params, Row};
 
+pub(crate) use blobs::Packed;
+use place::Place;
 pub(crate) use runs::{Batch, NewRun, State};
 pub use runs::{Document, Role, RunKey, StoredRun, lane};
 pub use snapshots::CheckpointInfo;
@@ -25,7 +28,6 @@ pub(crate) use snapshots::SnapshotName;
 use crate::disk;
 use crate::environment::Environment;
 use crate::failure::{Failure, Status};
-use crate::hash::Hash;
 
 pub const FORMAT: u32 = 2;
 const FILE_NAME: &str = "history.db";
@@ -83,6 +85,10 @@ pub struct History {
     writing: Mutex<()>,
     /// SQLite's write-ahead log.
     log: Option<PathBuf>,
+    /// That of the project's folder when this was opened.
+    identity: Option<String>,
+    /// Whether it was opened to be written, and so is where the project's path says.
+    pub(crate) is_settled: bool,
 }
 
 impl History {
@@ -92,31 +98,37 @@ impl History {
     }
 
     pub(crate) fn folder(env: &Environment) -> PathBuf {
-        let name: String = env.project_name().chars().filter(char::is_ascii_alphanumeric).take(32).collect();
-        let root = Hash::of(env.root.as_os_str().as_encoded_bytes()).short();
-        env.storage.join("projects").join(format!("{name}-{root}"))
+        place::folder(env)
     }
 
     pub fn open(env: &Environment) -> Result<History> {
-        let file = History::file(env);
+        let place = Place::of(env);
+        let file = place.settle()?.join(FILE_NAME);
         if disk::meta_outside(&file)?.is_none() {
             disk::create_private_file(&file, create)?;
         }
-        History::connect(&file)
+        Ok(History { is_settled: true, ..History::connect(&file, place.identity)? })
     }
 
     /// Makes nothing on disk: a project that has no history yet gets an empty one in memory.
     pub fn peek(env: &Environment) -> Result<History> {
-        let file = History::file(env);
+        let place = Place::of(env);
+        let file = place.find().join(FILE_NAME);
         if disk::meta_outside(&file)?.is_some() {
-            return History::connect(&file);
+            return History::connect(&file, place.identity);
         }
         let connection = Connection::open_in_memory()?;
         connection.execute_batch(include_str!("schema.sql"))?;
-        Ok(History { connection: Mutex::new(connection), writing: Mutex::default(), log: None })
+        Ok(History {
+            connection: Mutex::new(connection),
+            writing: Mutex::default(),
+            log: None,
+            identity: place.identity,
+            is_settled: false,
+        })
     }
 
-    fn connect(file: &Path) -> Result<History> {
+    fn connect(file: &Path, identity: Option<String>) -> Result<History> {
         let flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
         let connection = Connection::open_with_flags(file, flags)?;
         connection.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true)?;
@@ -124,9 +136,10 @@ impl History {
         connection.set_prepared_statement_cache_capacity(48);
         choose_journal(&connection, file)?;
         let log = Some(file.with_extension("db-wal"));
-        let history = History { connection: Mutex::new(connection), writing: Mutex::default(), log };
+        let history =
+            History { connection: Mutex::new(connection), writing: Mutex::default(), log, identity, is_settled: false };
         let format = history.format()?;
-        history.db().execute_batch("PRAGMA foreign_keys = ON; PRAGMA wal_autocheckpoint = 0; PRAGMA fullfsync = ON")?;
+        history.db().execute_batch("PRAGMA foreign_keys = ON; PRAGMA wal_autocheckpoint = 0; PRAGMA fullfsync = ON; PRAGMA cache_size = -32768")?;
         if format < FORMAT {
             history.write(Sync::Durable, || history.migrate())?;
         }
@@ -146,14 +159,17 @@ impl History {
         if self.format()? == 1 {
             log::info!("bringing history from format 1 to format 2");
             self.db().execute_batch(include_str!("from_format_1.sql"))?;
+            self.execute("UPDATE runs SET folder = ?", [&self.identity])?;
+            self.execute("UPDATE snapshots SET folder = ?", [&self.identity])?;
         }
         Ok(())
     }
 
-    /// Whether it is kept in a file that is still there.
-    pub(crate) fn is_on_disk(&self) -> bool {
+    /// Whether its file is still there, and the project is still the same folder.
+    pub(crate) fn is_current(&self, env: &Environment) -> bool {
         let file = self.log.as_ref().map(|log| log.with_extension("db"));
         file.is_some_and(|file| matches!(disk::meta_outside(&file), Ok(Some(_))))
+            && disk::identity(&env.root) == self.identity
     }
 
     fn db(&self) -> MutexGuard<'_, Connection> {
@@ -197,12 +213,12 @@ impl History {
         self.query(sql, params, |row| row.get(0))
     }
 
-    /// Reads every page, and fails if one is damaged.
+    /// Reads every page and every stored file, and fails if one is damaged.
     pub fn verify(&self) -> Result<()> {
         let findings: Vec<String> = self.column("PRAGMA quick_check(1)", [])?;
         match findings.into_iter().find(|finding| finding != "ok") {
             Some(finding) => Err(HistoryError::Damaged(finding)),
-            None => Ok(()),
+            None => self.verify_blobs(),
         }
     }
 

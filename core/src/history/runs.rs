@@ -11,7 +11,7 @@ use super::columns::{node_at, node_columns};
 use super::{History, HistoryError, Result};
 use crate::failure::{Failure, Status};
 use crate::hash::Hash;
-use crate::model::{Change, Reader};
+use crate::model::{Change, ProjectPath, Reader};
 use crate::wording::some_of;
 
 /// A run's place in its project's history.
@@ -31,6 +31,8 @@ pub(crate) enum State {
     /// Its changes are those of its own rollback.
     RolledBack,
     Interrupted,
+    /// No run at all, but what changed after one was interrupted.
+    SetAside,
 }
 
 /// A run's part in undoing and redoing.
@@ -77,9 +79,20 @@ pub struct StoredRun {
     pub(crate) text_hash: Hash,
     pub role: Role,
     undone: bool,
+    /// Whether it ran in another folder that had this one's path.
+    pub is_foreign: bool,
 }
 
 impl StoredRun {
+    /// Whether an undo may pick it.
+    pub fn can_be_undone(&self) -> bool {
+        self.has_own_changes() && self.role != Role::Undo && !self.undone
+    }
+
+    fn has_own_changes(&self) -> bool {
+        self.revertible && !matches!(self.state, State::RolledBack | State::SetAside)
+    }
+
     /// Whether this is a run of `text` that was killed.
     pub fn is_interrupted_run_of(&self, text: Hash) -> bool {
         self.state == State::Interrupted && self.text_hash == text
@@ -156,7 +169,7 @@ impl History {
     }
 
     fn runs_where(&self, condition: &str, params: impl Params) -> Result<Vec<StoredRun>> {
-        let columns = "key, id, lane, status, summary, revertible, state, text_hash, role, undone";
+        let columns = "key, id, lane, status, summary, revertible, state, text_hash, role, undone, folder";
         self.query(&format!("SELECT {columns} FROM runs WHERE {condition}"), params, |row| {
             Ok(StoredRun {
                 key: RunKey(row.get(0)?),
@@ -169,6 +182,10 @@ impl History {
                 text_hash: row.get(7)?,
                 role: row.get(8)?,
                 undone: row.get(9)?,
+                is_foreign: row
+                    .get::<_, Option<String>>(10)?
+                    .zip(self.identity.clone())
+                    .is_some_and(|(was, is)| was != is),
             })
         })
     }
@@ -176,7 +193,7 @@ impl History {
     /// The run with this id; for `latest`, the last that changed files.
     pub fn find_run(&self, id: &str) -> Result<StoredRun, Failure> {
         let runs = self.finished_runs()?;
-        let changing = || runs.iter().filter(|run| run.revertible && run.state != State::RolledBack);
+        let changing = || runs.iter().filter(|run| run.has_own_changes());
         if id.eq_ignore_ascii_case("latest") {
             return changing()
                 .next()
@@ -195,8 +212,8 @@ impl History {
     /// The run that undo would revert, and the one that redo would.
     pub fn undo_and_redo(&self) -> Result<(Option<StoredRun>, Option<StoredRun>)> {
         let mut runs = self.finished_runs()?;
-        runs.retain(|run| run.revertible && run.state != State::RolledBack);
-        let undo = runs.iter().find(|run| run.role != Role::Undo && !run.undone);
+        runs.retain(|run| run.has_own_changes());
+        let undo = runs.iter().find(|run| run.can_be_undone());
         let mut since_last_edit = runs.iter().take_while(|run| run.role != Role::Do);
         let redo = since_last_edit.find(|run| run.role == Role::Undo && !run.undone);
         Ok((undo.cloned(), redo.cloned()))
@@ -207,9 +224,9 @@ impl History {
         let taken: Vec<String> = self.column("SELECT id FROM runs WHERE id >= ?1 AND id < ?1 || 'z'", [&stamp])?;
         let number = |id: &String| id.splitn(3, '_').nth(2).and_then(|suffix| suffix.parse().ok()).unwrap_or(1u32);
         let id = taken.iter().map(number).max().map_or(stamp.clone(), |last| format!("{stamp}_{:02}", last + 1));
-        let sql = "INSERT INTO runs (id, lane, state, status, summary, text_hash, reader)
-                   VALUES (?, ?, ?, 'RUNNING', ?, ?, ?)";
-        self.execute(sql, (&id, lane(run.mode), State::Open, run.summary, run.text_hash, run.reader))?;
+        let sql = "INSERT INTO runs (id, lane, state, status, summary, text_hash, reader, folder)
+                   VALUES (?, ?, ?, 'RUNNING', ?, ?, ?, ?)";
+        self.execute(sql, (&id, lane(run.mode), State::Open, run.summary, run.text_hash, run.reader, &self.identity))?;
         Ok((RunKey(self.db().last_insert_rowid()), id))
     }
 
@@ -222,14 +239,36 @@ impl History {
         for undone in reverted {
             self.execute("UPDATE runs SET undone = 1 WHERE key = ?", [undone.key.0])?;
         }
+        if state == State::RolledBack {
+            // What is on record now is the rollback, which lost nothing.
+            self.execute("DELETE FROM losses WHERE run = ?", [run.0])?;
+        }
         let sql = "UPDATE runs SET state = ?2, status = ?3, role = ?4,
-                       revertible = EXISTS (SELECT 1 FROM changes WHERE run = ?1),
-                       bytes = (SELECT coalesce(sum(length(data)), 0) FROM documents WHERE run = ?1)
+                       revertible = EXISTS (SELECT 1 FROM changes WHERE run = ?1) OR EXISTS (SELECT 1 FROM losses WHERE run = ?1),
+                       bytes = bytes
                              + (SELECT coalesce(sum(length(data)), 0) FROM blobs WHERE hash IN
                                    (SELECT before_hash FROM changes WHERE run = ?1
                                     UNION SELECT after_hash FROM changes WHERE run = ?1))
                    WHERE key = ?1";
         self.execute(sql, (run.0, state, status, Role::of_reverting(reverted))).map(drop)
+    }
+
+    /// Whether a later run must finish its record: it left a batch half written, or a command's changes unrecorded.
+    pub(crate) fn needs_recovery(&self, run: RunKey) -> Result<bool> {
+        let sql = "SELECT state = 'command' OR EXISTS (SELECT 1 FROM changes WHERE run = key AND pending)
+                   FROM runs WHERE key = ?";
+        Ok(self.column::<bool>(sql, [run.0])? == [true])
+    }
+
+    /// What the run's commands changed or removed though it was not stored.
+    pub fn losses(&self, run: RunKey) -> Result<Vec<ProjectPath>> {
+        self.column("SELECT path FROM losses WHERE run = ?", [run.0])
+    }
+
+    pub(crate) fn add_losses(&self, run: RunKey, paths: &[ProjectPath]) -> Result<()> {
+        paths
+            .iter()
+            .try_for_each(|path| self.execute("INSERT OR IGNORE INTO losses VALUES (?, ?)", (run.0, path)).map(drop))
     }
 
     pub(crate) fn delete_run(&self, run: RunKey) -> Result<()> {
@@ -242,10 +281,10 @@ impl History {
     }
 
     pub(crate) fn batch(&self, run: RunKey, batch: Batch) -> Result<Vec<Change>> {
-        let sql = "SELECT path, before_kind, before_mode, before_hash, after_kind, after_mode, after_hash
+        let sql = "SELECT path, before_kind, before_mode, before_hash, after_kind, after_mode, after_hash, ignored
                    FROM changes WHERE run = ? AND pending = ?";
         let mut changes = self.query(sql, (run.0, batch == Batch::Pending), |row| {
-            Ok(Change { path: row.get(0)?, before: node_at(row, 1)?, after: node_at(row, 4)? })
+            Ok(Change { path: row.get(0)?, before: node_at(row, 1)?, after: node_at(row, 4)?, ignored: row.get(7)? })
         })?;
         changes.sort_by(|a, b| a.path.cmp(&b.path));
         Ok(changes)
@@ -261,8 +300,9 @@ impl History {
         self.execute("DELETE FROM changes WHERE run = ? AND pending = ?", (run.0, pending))?;
         changes.into_iter().try_for_each(|change| {
             let (before, after) = (node_columns(change.before), node_columns(change.after));
-            let row = (run.0, pending, &change.path, before.0, before.1, before.2, after.0, after.1, after.2);
-            self.execute("INSERT INTO changes VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, 0)", row).map(drop)
+            let row =
+                (run.0, pending, &change.path, before.0, before.1, before.2, after.0, after.1, after.2, change.ignored);
+            self.execute("INSERT INTO changes VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", row).map(drop)
         })
     }
 
@@ -273,10 +313,13 @@ impl History {
         document: Document,
         lines: impl Iterator<Item: Display>,
     ) -> Result<()> {
-        let (mut buffer, mut number) = (Vec::new(), 0u32);
+        let mut buffer = Vec::new();
+        let mut number = 0u32;
         let mut put = |part: &[u8]| {
             number += 1;
-            self.execute("INSERT INTO documents VALUES (?, ?, ?, ?)", (run.0, document.name(), number, pack(part)))
+            let packed = pack(part);
+            self.execute("UPDATE runs SET bytes = bytes + ? WHERE key = ?", (packed.len() as u32, run.0))?;
+            self.execute("INSERT INTO documents VALUES (?, ?, ?, ?)", (run.0, document.name(), number, packed))
                 .map(drop)
         };
         for line in lines {

@@ -4,7 +4,7 @@ CREATE TABLE runs (
     key INTEGER PRIMARY KEY AUTOINCREMENT,
     id TEXT NOT NULL UNIQUE,
     lane TEXT NOT NULL,
-    -- 'open' or 'command' until it ends; then 'plain', 'stale', 'repeat', 'rolled-back' or 'interrupted'.
+    -- 'open' or 'command' until it ends; then 'plain', 'stale', 'repeat', 'rolled-back', 'interrupted' or 'set-aside'.
     state TEXT NOT NULL,
     status TEXT NOT NULL,
     summary TEXT NOT NULL,
@@ -49,13 +49,13 @@ CREATE TABLE losses (
 ) WITHOUT ROWID;
 
 -- Checkpoints. The one named '' is the tree as the last command found or left it, and serves as the stat cache.
-CREATE TABLE snapshots (name TEXT PRIMARY KEY, created TEXT NOT NULL, folder TEXT) WITHOUT ROWID;
+CREATE TABLE snapshots (name TEXT PRIMARY KEY, created TEXT NOT NULL, folder TEXT, rules BLOB) WITHOUT ROWID;
 CREATE TABLE snapshot_roots (
     snapshot TEXT NOT NULL REFERENCES snapshots ON DELETE CASCADE,
     path BLOB NOT NULL,
     PRIMARY KEY (snapshot, path)
 ) WITHOUT ROWID;
--- A row with no kind was left out: over a limit if it has a stamp, else skipped.
+-- A row with no kind was left out: over a limit or unreadable if it has a stamp, else a tool's.
 CREATE TABLE snapshot_paths (
     snapshot TEXT NOT NULL REFERENCES snapshots ON DELETE CASCADE,
     path BLOB NOT NULL,

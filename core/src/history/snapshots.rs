@@ -39,20 +39,24 @@ impl History {
 
     pub(crate) fn snapshot(&self, name: SnapshotName) -> Result<Option<Snapshot>> {
         let name = name.column();
-        let Some(created) = self.column("SELECT created FROM snapshots WHERE name = ?", [name])?.pop() else {
-            return Ok(None);
-        };
+        let sql = "SELECT created, rules, coalesce(folder != ?, false) FROM snapshots WHERE name = ?";
+        let mut heads = self.query(sql, (&self.identity, name), |row| Ok((row.get(0)?, row.get(1)?, row.get(2)?)))?;
+        let Some((created, rules, is_foreign)) = heads.pop() else { return Ok(None) };
         let roots = self.column("SELECT path FROM snapshot_roots WHERE snapshot = ?", [name])?;
-        let items =
-            self.query("SELECT path, kind, mode, hash, stamp FROM snapshot_paths WHERE snapshot = ?", [name], |row| {
-                let item = match (node_at(row, 1)?, row.get(4)?) {
-                    (Some(node), stamp) => Item::Held(node, stamp),
-                    (None, Some(stamp)) => Item::TooLarge(stamp),
-                    (None, None) => Item::Skipped,
-                };
-                Ok((row.get(0)?, item))
-            })?;
-        Ok(Some(Snapshot { created, roots, items: items.into_iter().collect() }))
+        let sql = "SELECT path, kind, mode, hash, stamp, ignored FROM snapshot_paths WHERE snapshot = ?";
+        let items = self.query(sql, [name], |row| {
+            let ignored = row.get(5)?;
+            let item = match (node_at(row, 1)?, row.get(4)?) {
+                (Some(node), stamp) => Item::Held { node, stamp, ignored },
+                (None, Some(stamp)) => Item::LeftOut { stamp, ignored },
+                (None, None) => Item::Skipped,
+            };
+            Ok((row.get(0)?, item))
+        })?;
+        let mut snapshot = Snapshot::new(created, roots, items);
+        snapshot.rules = rules;
+        snapshot.is_foreign = is_foreign;
+        Ok(Some(snapshot))
     }
 
     pub(crate) fn delete_snapshot(&self, name: SnapshotName) -> Result<()> {
@@ -62,7 +66,8 @@ impl History {
     /// Writes only what differs from `stored`, which is what the store has under that name.
     pub(crate) fn put_snapshot(&self, name: SnapshotName, stored: &Snapshot, new: &Snapshot) -> Result<()> {
         let name = name.column();
-        self.execute("INSERT OR IGNORE INTO snapshots VALUES (?, ?, NULL)", [name, &new.created])?;
+        let sql = "INSERT INTO snapshots VALUES (?1, ?2, ?3, ?4) ON CONFLICT DO UPDATE SET rules = ?4";
+        self.execute(sql, (name, &new.created, &self.identity, new.rules))?;
         for root in &new.roots {
             self.execute("INSERT OR IGNORE INTO snapshot_roots VALUES (?, ?)", (name, root))?;
         }
@@ -72,10 +77,8 @@ impl History {
             }
             if let Some(item) = is {
                 let (kind, mode, hash) = node_columns(item.node());
-                self.execute(
-                    "INSERT INTO snapshot_paths VALUES (?, ?, ?, ?, ?, ?, 0)",
-                    (name, path, kind, mode, hash, item.stamp()),
-                )?;
+                let row = (name, path, kind, mode, hash, item.stamp(), item.is_ignored());
+                self.execute("INSERT INTO snapshot_paths VALUES (?, ?, ?, ?, ?, ?, ?)", row)?;
             }
         }
         Ok(())

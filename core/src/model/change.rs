@@ -1,11 +1,12 @@
 //! The one kind of change: a path with its state before and after.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet, VecDeque};
 
 use super::ProjectPath;
+use super::path::fold;
 use crate::hash::Hash;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Kind {
     File,
     Link,
@@ -15,7 +16,7 @@ pub enum Kind {
 }
 
 /// What is at a path.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Node {
     pub kind: Kind,
     /// Permission bits. Something new has none: it gets what the system gives.
@@ -48,6 +49,8 @@ pub struct Change {
     pub path: ProjectPath,
     pub before: Option<Node>,
     pub after: Option<Node>,
+    /// Whether git ignores the file and no op edited it. Then it is named but never shown, and never stops an undo.
+    pub ignored: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -82,23 +85,67 @@ impl Change {
     }
 
     pub fn reversed(&self) -> Change {
-        Change { path: self.path.clone(), before: self.after, after: self.before }
+        Change { path: self.path.clone(), before: self.after, after: self.before, ignored: self.ignored }
     }
 
     /// Of changes in path order, those worth telling: a folder goes without saying if something in it changed too.
     pub fn notable(changes: &[Change]) -> impl Iterator<Item = &Change> {
         changes.iter().enumerate().filter_map(|(index, change)| {
             let holds_next = changes.get(index + 1).is_some_and(|next| next.path.is_within(&change.path));
-            (!(change.is_folder() && holds_next && change.kind() != ChangeKind::Modified)).then_some(change)
+            let goes_without_saying = change.is_folder() && holds_next && change.kind() != ChangeKind::Modified;
+            (!goes_without_saying && !Node::same(change.before, change.after)).then_some(change)
         })
     }
 
-    /// The net effect of `earlier` and then `later`, in path order.
+    /// The net effect of `earlier` and then `later`, in path order. Where one of a database's files has changed, the
+    /// others stay listed even if they have not.
     pub fn net(earlier: &[Change], later: &[Change]) -> Vec<Change> {
         let mut net: BTreeMap<&ProjectPath, Change> = BTreeMap::new();
         for change in earlier.iter().chain(later) {
-            net.entry(&change.path).and_modify(|net| net.after = change.after).or_insert_with(|| change.clone());
+            let net = net.entry(&change.path).or_insert_with(|| change.clone());
+            net.after = change.after;
+            net.ignored &= change.ignored;
         }
-        net.into_values().filter(|change| !Node::same(change.before, change.after)).collect()
+        let differs = |change: &Change| !Node::same(change.before, change.after);
+        let databases: HashSet<_> = net.values().filter(|it| differs(it)).map(|it| it.path.database()).collect();
+        let is_part = |change: &Change| change.before.is_some() && databases.contains(&change.path.database());
+        net.into_values().filter(|change| differs(change) || is_part(change)).collect()
+    }
+
+    /// Pairs each file that is deleted with one that gets its content and mode, by preference one of the same name.
+    pub fn moves(changes: &[Change]) -> Vec<(&Change, &Change)> {
+        let nothing = Some(Hash::of(b""));
+        let file = |node: Option<Node>| node.filter(|node| node.kind == Kind::File && node.hash != nothing);
+        let receives = |it: &&Change| !is_folder(it.before) && !Node::same_content(it.before, it.after);
+        let mut sources: Vec<_> = changes.iter().filter(|it| it.after.is_none() && file(it.before).is_some()).collect();
+        let mut targets: Vec<_> = changes.iter().filter(|it| file(it.after).is_some()).filter(receives).collect();
+        let mut moves = Vec::new();
+        let same_name: fn(&Change) -> String = |change| fold(&change.path.name());
+        for name in [same_name, |_| String::new()] {
+            let mut waiting: HashMap<_, VecDeque<&Change>> = HashMap::new();
+            for source in &sources {
+                waiting.entry((source.before, name(source))).or_default().push_back(source);
+            }
+            targets.retain(|&target| {
+                let source = waiting.get_mut(&(target.after, name(target))).and_then(VecDeque::pop_front);
+                moves.extend(source.map(|source| (source, target)));
+                source.is_none()
+            });
+            sources = waiting.into_values().flatten().collect();
+            sources.sort_by_key(|source| &source.path);
+        }
+        moves
+    }
+
+    /// For a run that destroyed something: the new files that may hold what is left of it, and the new folders that
+    /// they are in. A file that was only moved holds what it always did.
+    pub fn possible_copies(changes: &[Change]) -> BTreeSet<ProjectPath> {
+        let moved: HashSet<_> = Change::moves(changes).into_iter().map(|(_, to)| &to.path).collect();
+        let made = changes.iter().filter(|it| it.before.is_none() && !it.is_folder() && !moved.contains(&it.path));
+        let mut paths: BTreeSet<_> = made.map(|change| change.path.clone()).collect();
+        let above: HashSet<_> = paths.iter().flat_map(ProjectPath::folders).collect();
+        let new_folders = changes.iter().filter(|it| !is_folder(it.before) && above.contains(&it.path));
+        paths.extend(new_folders.map(|change| change.path.clone()));
+        paths
     }
 }

@@ -14,8 +14,13 @@ pub(crate) struct Stamp {
 impl Stamp {
     /// Whether a write after `now` would give another stamp. Within one tick of the file system's clock it need not.
     pub fn is_settled(self, now: i64) -> bool {
-        let tick = if self.changed % 1_000_000_000 == 0 { 2_000_000_000 } else { 20_000_000 };
-        self.changed.saturating_add(tick) < now
+        self.is_before(now.saturating_sub(20_000_000))
+    }
+
+    /// Whether the file last changed before `time`. Some disks keep only every other second.
+    pub fn is_before(self, time: i64) -> bool {
+        let rounding = if self.changed % 1_000_000_000 == 0 { 2_000_000_000 } else { 0 };
+        self.changed.saturating_add(rounding) < time
     }
 }
 

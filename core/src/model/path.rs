@@ -6,6 +6,11 @@ use std::fmt;
 use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 
+use unicode_normalization::UnicodeNormalization;
+
+/// What SQLite adds to a database's name for the files that belong to it.
+const JOURNAL_SUFFIXES: [&str; 3] = ["-journal", "-shm", "-wal"];
+
 /// A path from the root with no `..` in it, and no link before its last part. The root itself is `.`.
 #[derive(Clone, Debug, Eq)]
 pub struct ProjectPath(Arc<Path>);
@@ -31,6 +36,43 @@ impl ProjectPath {
 
     pub fn name(&self) -> std::borrow::Cow<'_, str> {
         self.0.file_name().unwrap_or_default().to_string_lossy()
+    }
+
+    /// Whether it is directly in the root.
+    pub(crate) fn is_at_top(&self) -> bool {
+        !self.bytes().contains(&(std::path::MAIN_SEPARATOR as u8))
+    }
+
+    /// The same for all the spellings that a disk which ignores case and Unicode form takes for one.
+    pub(crate) fn folded(&self) -> String {
+        fold(&self.0.to_string_lossy())
+    }
+
+    /// With `name` as its last part, if that is another spelling of the same.
+    pub fn respelled(&self, name: &str) -> Option<ProjectPath> {
+        let own = self.name();
+        (name != own && fold(name) == fold(&own)).then(|| ProjectPath(self.0.with_file_name(name).into()))
+    }
+
+    /// The database that it would be a journal of, or else itself.
+    pub fn database(&self) -> ProjectPath {
+        let name = self.name();
+        match JOURNAL_SUFFIXES.iter().find_map(|suffix| name.strip_suffix(suffix)) {
+            Some(database) if !database.trim_matches('.').is_empty() => {
+                ProjectPath(self.0.with_file_name(database).into())
+            }
+            _ => self.clone(),
+        }
+    }
+
+    /// Its database, and each journal that one may have.
+    pub fn database_files(&self) -> impl Iterator<Item = ProjectPath> + use<> {
+        let database = self.database();
+        [""].into_iter().chain(JOURNAL_SUFFIXES).map(move |suffix| {
+            let mut path = database.0.as_os_str().to_owned();
+            path.push(suffix);
+            ProjectPath(Path::new(&path).into())
+        })
     }
 
     /// How many parts it has.
@@ -70,6 +112,10 @@ impl ProjectPath {
     }
 }
 
+pub(super) fn fold(text: &str) -> String {
+    if text.is_ascii() { text.to_ascii_lowercase() } else { text.nfd().flat_map(char::to_lowercase).collect() }
+}
+
 impl PartialEq for ProjectPath {
     fn eq(&self, other: &Self) -> bool {
         self.bytes() == other.bytes()
@@ -85,6 +131,9 @@ impl std::hash::Hash for ProjectPath {
 impl Ord for ProjectPath {
     /// Tree order: what a folder holds comes straight after it. This is `Path`'s order, without its parsing.
     fn cmp(&self, other: &Self) -> Ordering {
+        if Arc::ptr_eq(&self.0, &other.0) {
+            return Ordering::Equal;
+        }
         let rank = |byte: u8| if byte == std::path::MAIN_SEPARATOR as u8 { 0 } else { byte };
         let (ours, theirs) = (self.bytes(), other.bytes());
         let differing = ours.iter().zip(theirs).find(|(a, b)| a != b);

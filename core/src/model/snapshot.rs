@@ -1,30 +1,33 @@
 //! The tree at one moment, by hash.
 
-use std::collections::BTreeMap;
-
 use super::{Kind, Node, ProjectPath, Stamp};
+use crate::hash::Hash;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Item {
-    /// With a stamp only if an equal one will prove that the file has not changed.
-    Held(Node, Option<Stamp>),
-    /// Over a limit, or unreadable.
-    TooLarge(Stamp),
-    /// Ignored or a tool's, with all that is under it.
+    /// It has a stamp only if an equal one will prove that the file has not changed.
+    Held { node: Node, stamp: Option<Stamp>, ignored: bool },
+    /// Over a limit or unreadable, with all that is under it.
+    LeftOut { stamp: Stamp, ignored: bool },
+    /// Made by a tool, with all that is under it.
     Skipped,
 }
 
 impl Item {
     pub fn node(self) -> Option<Node> {
-        if let Item::Held(node, _) = self { Some(node) } else { None }
+        if let Item::Held { node, .. } = self { Some(node) } else { None }
     }
 
     pub fn stamp(self) -> Option<Stamp> {
         match self {
-            Item::Held(_, stamp) => stamp,
-            Item::TooLarge(stamp) => Some(stamp),
+            Item::Held { stamp, .. } => stamp,
+            Item::LeftOut { stamp, .. } => Some(stamp),
             Item::Skipped => None,
         }
+    }
+
+    pub fn is_ignored(self) -> bool {
+        matches!(self, Item::Held { ignored: true, .. } | Item::LeftOut { ignored: true, .. })
     }
 }
 
@@ -33,22 +36,49 @@ impl Item {
 pub struct Snapshot {
     pub(crate) created: String,
     pub(crate) roots: Vec<ProjectPath>,
-    pub(crate) items: BTreeMap<ProjectPath, Item>,
+    /// Stands for the ignore files outside the tree, as they were.
+    pub(crate) rules: Option<Hash>,
+    /// Whether it was taken in another folder that had this one's path.
+    pub is_foreign: bool,
+    /// In path order.
+    items: Vec<(ProjectPath, Item)>,
 }
 
 impl Snapshot {
+    pub(crate) fn new(created: String, roots: Vec<ProjectPath>, mut items: Vec<(ProjectPath, Item)>) -> Snapshot {
+        // Where roots overlap, a path that one of them names outright is not ignored.
+        let rank = |item: &Item| (item.node().is_none(), item.is_ignored());
+        items.sort_by(|a, b| a.0.cmp(&b.0).then_with(|| rank(&a.1).cmp(&rank(&b.1))));
+        items.dedup_by(|later, earlier| later.0 == earlier.0);
+        Snapshot { created, roots, rules: None, is_foreign: false, items }
+    }
+
+    pub(crate) fn items(&self) -> &[(ProjectPath, Item)] {
+        &self.items
+    }
+
+    pub(crate) fn get(&self, path: &ProjectPath) -> Option<Item> {
+        self.items.binary_search_by(|(own, _)| own.cmp(path)).ok().map(|index| self.items[index].1)
+    }
+
+    /// `folder` and all that is under it.
+    pub(crate) fn within(&self, folder: &ProjectPath) -> &[(ProjectPath, Item)] {
+        let rest = &self.items[self.items.partition_point(|(path, _)| path < folder)..];
+        &rest[..rest.partition_point(|(path, _)| path.is_within(folder))]
+    }
+
     pub fn file_count(&self) -> usize {
-        self.items.values().filter_map(|item| item.node()).filter(|node| node.kind != Kind::Folder).count()
+        self.items.iter().filter_map(|(_, item)| item.node()).filter(|node| node.kind != Kind::Folder).count()
     }
 
-    /// The files that were over a limit, or unreadable.
-    pub fn too_large(&self) -> impl Iterator<Item = &ProjectPath> {
-        self.items.iter().filter(|(_, item)| matches!(item, Item::TooLarge(_))).map(|(path, _)| path)
+    /// What was over a limit, or unreadable.
+    pub fn left_out(&self) -> impl Iterator<Item = &ProjectPath> {
+        self.items.iter().filter(|(_, item)| matches!(item, Item::LeftOut { .. })).map(|(path, _)| path)
     }
 
-    /// What was ignored or a tool's.
+    /// What tools made.
     pub fn skipped(&self) -> impl Iterator<Item = &ProjectPath> {
-        self.items.iter().filter(|(_, item)| **item == Item::Skipped).map(|(path, _)| path)
+        self.items.iter().filter(|(_, item)| *item == Item::Skipped).map(|(path, _)| path)
     }
 
     /// Each path that `later` has otherwise, with its item here and there. It takes one pass over both.
@@ -56,11 +86,12 @@ impl Snapshot {
         &'s self,
         later: &'s Snapshot,
     ) -> impl Iterator<Item = (&'s ProjectPath, Option<Item>, Option<Item>)> {
-        let (mut ours, mut theirs) = (self.items.iter().peekable(), later.items.iter().peekable());
+        let mut ours = self.items.iter().peekable();
+        let mut theirs = later.items.iter().peekable();
         let pairs = std::iter::from_fn(move || {
-            let path = [ours.peek(), theirs.peek()].into_iter().flatten().map(|(path, _)| *path).min()?;
-            let [was, is] =
-                [&mut ours, &mut theirs].map(|items| items.next_if(|(own, _)| *own == path).map(|(_, item)| *item));
+            let path = [ours.peek(), theirs.peek()].into_iter().flatten().map(|(path, _)| path).min()?;
+            let was = ours.next_if(|(own, _)| own == path).map(|(_, item)| *item);
+            let is = theirs.next_if(|(own, _)| own == path).map(|(_, item)| *item);
             Some((path, was, is))
         });
         pairs.filter(|(_, was, is)| was != is)
@@ -68,12 +99,7 @@ impl Snapshot {
 
     /// Whether `path` was certainly not there, as against having been left out.
     pub(crate) fn lacks(&self, path: &ProjectPath) -> bool {
-        !self.items.contains_key(path)
-            && !path.folders().iter().any(|folder| self.items.get(folder) == Some(&Item::Skipped))
-    }
-
-    pub(crate) fn holds_within(&self, folder: &ProjectPath) -> bool {
-        let mut within = self.items.range(folder.clone()..).take_while(|(path, _)| path.is_within(folder));
-        within.any(|(_, item)| item.node().is_some())
+        let is_unknown = |folder: &ProjectPath| self.get(folder).is_some_and(|item| item.node().is_none());
+        self.get(path).is_none() && !path.folders().iter().any(is_unknown)
     }
 }

@@ -9,8 +9,10 @@ use crate::disk::Disk;
 use crate::failure::Failure;
 use crate::hash::Hash;
 use crate::history::History;
-use crate::model::{Kind, Node, ProjectPath};
+use crate::model::{Kind, Node, ProjectPath, Stamp};
 use crate::text::Text;
+
+const LARGE_FILE: u64 = 4 << 20;
 
 /// A file's bytes or a link's target. Only what an op wrote is held in memory.
 #[derive(Clone)]
@@ -42,11 +44,13 @@ pub(crate) struct Contents<'a> {
     longest_text: u64,
     /// Where to find content that has been hashed, but that history may not have.
     located: Mutex<HashMap<Hash, Content>>,
+    /// Their hashes, so that a run reads each only once.
+    large_files: Mutex<HashMap<ProjectPath, (Stamp, Hash)>>,
 }
 
 impl<'a> Contents<'a> {
     pub fn new(disk: Disk, history: Result<&'a History, Failure>, longest_text: u64) -> Self {
-        Contents { disk, history, longest_text, located: Mutex::default() }
+        Contents { disk, history, longest_text, located: Mutex::default(), large_files: Mutex::default() }
     }
 
     pub fn history(&self) -> Result<&'a History, Failure> {
@@ -63,12 +67,25 @@ impl<'a> Contents<'a> {
         let hash = match content {
             Content::Stored(hash) => return Ok(*hash),
             Content::Text(text) => Hash::of(&text.encode()),
-            other => Hash::of_stream(self.stream(other)?)?,
+            Content::Bytes(bytes) => Hash::of(bytes),
+            Content::Disk(path) => self.hash_file(path)?,
         };
         let mut located = locked(&self.located);
         if !matches!(located.get(&hash), Some(Content::Text(_))) {
             located.insert(hash, content.clone());
         }
+        Ok(hash)
+    }
+
+    fn hash_file(&self, path: &ProjectPath) -> io::Result<Hash> {
+        let Some(stamp) = self.disk.meta(path)?.map(|meta| meta.stamp).filter(|stamp| stamp.size > LARGE_FILE) else {
+            return Hash::of_stream(self.disk.open_file(path)?);
+        };
+        if let Some((_, hash)) = locked(&self.large_files).get(path).filter(|(then, _)| *then == stamp) {
+            return Ok(*hash);
+        }
+        let hash = Hash::of_stream(io::BufReader::with_capacity(1 << 18, self.disk.open_file(path)?))?;
+        locked(&self.large_files).insert(path.clone(), (stamp, hash));
         Ok(hash)
     }
 
@@ -79,6 +96,7 @@ impl<'a> Contents<'a> {
 
     pub fn forget_disk(&self) {
         locked(&self.located).retain(|_, content| !matches!(content, Content::Disk(_)));
+        locked(&self.large_files).clear();
     }
 
     fn locate(&self, content: &Content) -> Content {
@@ -130,6 +148,17 @@ impl<'a> Contents<'a> {
             Content::Text(text) => out.write_all(&text.encode()),
             _ => self.history().map_err(io::Error::other)?.copy_blob(hash, out),
         }
+    }
+
+    /// Whether history has the node's content, or it needs none.
+    pub fn is_stored(&self, node: Option<Node>) -> Result<bool, Failure> {
+        let Some(hash) = node.and_then(|node| node.hash) else { return Ok(true) };
+        Ok(self.history()?.blob_size(hash)?.is_some())
+    }
+
+    pub fn is_at_hand(&self, node: Option<Node>) -> Result<bool, Failure> {
+        let is_located = node.and_then(|node| node.hash).is_some_and(|hash| locked(&self.located).contains_key(&hash));
+        Ok(is_located || self.is_stored(node)?)
     }
 
     /// Makes sure that history has the node's content. Says no if that has changed since it was hashed.

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 
 use super::contents::{Content, Contents, Entry};
-use super::names::Names;
+use super::names::{Names, spell_last_part};
 use super::secret_files::SecretFiles;
 use super::stage::Stage;
 use super::walk::Walker;
@@ -81,6 +81,11 @@ impl<'a> Files<'a> {
     /// As [`Files::resolve`], but a link at the end is meant itself.
     pub fn resolve_link(&self, text: &str) -> Result<ProjectPath, Failure> {
         self.names.resolve_link(self, text)
+    }
+
+    /// `path` as the disk spells it, or as it is staged to, where the disk takes several spellings for one name.
+    pub fn spelling(&self, path: &ProjectPath) -> ProjectPath {
+        path.as_path().iter().fold(ProjectPath::root(), |folder, name| spell_last_part(self, folder.child(name)))
     }
 
     /// Fails unless ops may change `path`.
@@ -179,6 +184,11 @@ impl<'a> Files<'a> {
         self.secrets().view(file.path.as_path(), file.text.as_str())
     }
 
+    /// Whether a node's content can be had: from history, or from where [`Files::node`] has found it in this run.
+    pub fn has_content(&self, node: Option<Node>) -> Result<bool, Failure> {
+        self.contents.is_at_hand(node)
+    }
+
     /// The content of a node of this run or of history, or `None` for a folder or a file that is binary or too large.
     pub fn text_at(&self, node: Node) -> Result<Option<Arc<Text>>, Failure> {
         let Some(hash) = node.hash else { return Ok(None) };
@@ -235,7 +245,7 @@ impl<'a> Files<'a> {
         {
             return Ok(None);
         }
-        let meta = self.disk.meta(path).map_err(|error| Failure::io(path, error))?;
+        let meta = self.disk.meta_as_spelled(path).map_err(|error| Failure::io(path, error))?;
         if let Some(folder) = meta.filter(|meta| meta.kind == Kind::Folder) {
             locked(&self.real_folders).insert(path.clone(), folder);
         }
@@ -245,6 +255,7 @@ impl<'a> Files<'a> {
     /// To be called whenever the disk changes.
     pub(crate) fn forget_disk(&self) {
         self.contents.forget_disk();
+        self.disk.forget_spellings();
         locked(&self.real_folders).clear();
     }
 }

@@ -16,12 +16,13 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use rayon::prelude::*;
 
-pub(crate) use contents::{Content, Entry};
+pub(crate) use contents::{Content, Contents, Entry};
 pub use files::{Files, TextFile};
 pub(crate) use ignoring::TOOL_MARKS;
 pub use report::Diffs;
 pub(crate) use stage::{Stage, Staged};
 pub(crate) use staleness::{Staleness, StepKind, Trails};
+pub(crate) use walk::is_a_tools;
 pub use walk::{Skip, Walk};
 
 use crate::environment::Environment;
@@ -33,6 +34,7 @@ use crate::lines::LineRange;
 pub use crate::model::{Change, ChangeKind, Kind, Node, ProjectPath, Snapshot};
 use crate::model::{Meta, Reader};
 use crate::text::{Edit, Text};
+use crate::wording::size;
 use splice::{Splice, check_insertion};
 use staleness::Trail;
 
@@ -93,6 +95,7 @@ impl<'a> Workspace<'a> {
 
     /// As [`Workspace::check_fresh`], for whatever is at a path that an op is about to overwrite.
     pub fn check_overwritable(&mut self, path: &ProjectPath) -> Result<(), Failure> {
+        self.check_room([path])?;
         self.staleness.check_overwritable(&self.files, path)
     }
 
@@ -104,6 +107,18 @@ impl<'a> Workspace<'a> {
         }
         let message = format!("The edit would take {} {}", file.path, Limits::over("file_bytes", limit));
         Err(Failure::new(Status::Refused, message))
+    }
+
+    /// Fails if keeping these files for an undo would crowd the rest out of history.
+    pub fn check_room<'p>(&self, paths: impl IntoIterator<Item = &'p ProjectPath>) -> Result<(), Failure> {
+        let bytes = paths.into_iter().map(|path| self.size(path)).sum::<Result<u64, _>>()?;
+        let limit = self.env.limits.history_bytes;
+        if bytes <= limit / 4 {
+            return Ok(());
+        }
+        let (bytes, limit) = (size(bytes), size(limit));
+        let message = format!("An undo would need {bytes}, over a quarter of history's {limit} (limits.history_bytes)");
+        Err(Failure::new(Status::Refused, message).hint("RUN a command to do it with no undo. MOVE needs no room."))
     }
 
     /// Stages a new UTF-8 file. `allow_broken` exempts the op from the content check.
@@ -125,6 +140,7 @@ impl<'a> Workspace<'a> {
 
     /// Stages other lines for the whole file, which keeps its encoding and line ends.
     pub fn overwrite(&mut self, file: TextFile, lines: &str, allow_broken: bool) -> Result<bool, Failure> {
+        self.check_room([&file.path])?;
         let edits = [Edit::new(0..file.text.as_str().len(), lines)];
         let Some(splice) = self.splice(&file, &edits)? else { return Ok(false) };
         self.apply(file, Splice { shifts: None, ..splice }, &edits, allow_broken).map(|()| true)
@@ -182,10 +198,11 @@ impl<'a> Workspace<'a> {
         self.put(to, entry, trail)
     }
 
-    /// Makes each path hold its node again. A folder that still has something in it stays; those are returned.
-    pub fn restore(&mut self, targets: &[(ProjectPath, Option<Node>)]) -> Result<Vec<ProjectPath>, Failure> {
-        targets.iter().try_for_each(|(path, _)| self.check_writable(path))?;
-        self.restore_unchecked(targets)
+    /// Makes each path hold what its change has after. A folder that still has something in it stays; those are
+    /// returned.
+    pub fn restore(&mut self, changes: &[Change]) -> Result<Vec<ProjectPath>, Failure> {
+        changes.iter().try_for_each(|change| self.check_writable(&change.path))?;
+        self.restore_unchecked(changes)
     }
 
     /// Whether the running op has staged any file.
@@ -193,14 +210,11 @@ impl<'a> Workspace<'a> {
         !self.undo.is_empty()
     }
 
-    pub(crate) fn restore_unchecked(
-        &mut self,
-        targets: &[(ProjectPath, Option<Node>)],
-    ) -> Result<Vec<ProjectPath>, Failure> {
-        let mut targets: Vec<_> = targets.iter().collect();
-        targets.sort_by_key(|(path, _)| path);
+    pub(crate) fn restore_unchecked(&mut self, changes: &[Change]) -> Result<Vec<ProjectPath>, Failure> {
+        let mut changes: Vec<_> = changes.iter().collect();
+        changes.sort_by_key(|change| &change.path);
         let mut occupied = Vec::new();
-        for (path, node) in targets.iter().rev() {
+        for Change { path, after: node, .. } in changes.iter().rev() {
             match self.kind(path)? {
                 None => {}
                 Some(kind) if node.is_some_and(|node| node.kind == kind) => {}
@@ -210,10 +224,13 @@ impl<'a> Workspace<'a> {
                 Some(_) => self.set(path, None, Trail::default(), None)?,
             }
         }
-        for (path, node) in targets {
+        for Change { path, after: node, ignored, .. } in changes {
             if let Some(node) = node {
                 let mode = node.mode.or(self.entry(path)?.and_then(|entry| entry.mode));
                 self.swap(path, Node { mode, ..*node }.into())?;
+            }
+            if *ignored {
+                self.files.stage.mark_ignored(path);
             }
         }
         Ok(occupied)
@@ -313,7 +330,7 @@ impl<'a> Workspace<'a> {
             let message = format!("{path} is a pipe, socket or device, which Forge could not bring back");
             return Err(Failure::new(Status::InvalidTarget, message));
         }
-        let staged = self.files.stage.replace(path, Some(Staged { base, base_hash, now }));
+        let staged = self.files.stage.replace(path, Some(Staged { base, base_hash, now, ignored: false }));
         let trail = self.staleness.replace(path, Some(trail));
         self.undo.push(Undo { path: path.clone(), staged, trail });
         Ok(())

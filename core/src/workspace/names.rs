@@ -79,6 +79,9 @@ impl Names {
                 Component::ParentDir => drop(place.pop()),
                 _ => place.push(part),
             }
+            if let (Component::Normal(_), Some(path)) = (part, inside(&self.root, &place)) {
+                place = self.root.join(spell_last_part(files, path).as_path());
+            }
             let is_meant_itself = last_link == LastLink::Meant && beyond.as_os_str().is_empty();
             if matches!(part, Component::Normal(_))
                 && !is_meant_itself
@@ -141,6 +144,21 @@ impl Names {
             candidates.filter(|file| matches!(files.kind(file), Ok(Some(Kind::File)))).take(5).collect();
         meant.dedup();
         if meant.is_empty() { failure } else { failure.hint(format!("Did you mean {}?", some_of(meant, 5))) }
+    }
+}
+
+/// The name that already stands for the last part of `path`, if the disk takes another spelling for the same.
+pub(super) fn spell_last_part(files: &Files, path: ProjectPath) -> ProjectPath {
+    let exists = |path: &ProjectPath| matches!(files.kind(path), Ok(Some(_)));
+    if exists(&path) {
+        return path;
+    }
+    if let Some(on_disk) = files.disk.spelling(&path).filter(exists) {
+        return on_disk;
+    }
+    match files.stage.new_namesake(&path) {
+        Some(staged) if staged.parent() == path.parent() && files.disk.ignores_case(&path) => staged.clone(),
+        _ => path,
     }
 }
 

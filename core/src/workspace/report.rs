@@ -1,11 +1,12 @@
 //! Telling a change: its counts, and its diff in either form.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use super::{Content, Workspace, spread};
 use crate::diff::LineDiff;
 use crate::failure::Failure;
-use crate::model::{Change, ChangeKind, Kind, Node, is_folder};
+use crate::model::{Change, ChangeKind, Kind, Node, ProjectPath, is_folder};
 use crate::output::Section;
 use crate::run::ChangedFile;
 use crate::text::Text;
@@ -34,15 +35,23 @@ impl<'w> Diffs<'w> {
         Diffs { workspace, whole: true }
     }
 
-    /// Both sides, or `None` unless both are text.
+    /// Both sides, or `None` unless both are text that may be shown.
     fn sides(&self, change: &Change) -> Result<Option<Sides>, Failure> {
+        if change.ignored || !self.has_content(change)? {
+            return Ok(None);
+        }
         let side = |node: Option<Node>| node.map_or(Ok(Some(Arc::default())), |node| self.workspace.text_at(node));
         Ok(side(change.before)?.zip(side(change.after)?))
+    }
+
+    fn has_content(&self, change: &Change) -> Result<bool, Failure> {
+        Ok(self.workspace.has_content(change.before)? && self.workspace.has_content(change.after)?)
     }
 
     /// Each change worth telling, as a packet lists it.
     pub fn describe(&self, changes: &[Change]) -> Vec<ChangedFile> {
         let notable: Vec<_> = Change::notable(changes).enumerate().collect();
+        let moves = Moves::of(changes);
         let describe = |&(index, change): &(usize, &Change)| {
             let slash = if change.is_folder() { "/" } else { "" };
             let mut file = ChangedFile {
@@ -53,7 +62,9 @@ impl<'w> Diffs<'w> {
                     .map(|(was, is)| format!("mode {was:o} -> {is:o}")),
                 diff: Section::default(),
             };
-            if (self.whole || index < MOST_DIFFS)
+            if let Some(detail) = moves.detail(&change.path).or_else(|| change.ignored.then(|| "ignored".into())) {
+                file.detail = Some(detail);
+            } else if (self.whole || index < MOST_DIFFS)
                 && !change.is_folder()
                 && !Node::same_content(change.before, change.after)
             {
@@ -73,6 +84,7 @@ impl<'w> Diffs<'w> {
             Ok(None) if [change.before, change.after].iter().flatten().any(|node| node.kind == Kind::Folder) => {
                 return detail(if is_folder(latest) { "now a folder" } else { "was a folder" }.into());
             }
+            Ok(None) if !self.has_content(change).unwrap_or(true) => return detail("not stored".into()),
             Ok(None) => {
                 let bytes = latest
                     .and_then(|node| node.hash)
@@ -104,7 +116,18 @@ impl<'w> Diffs<'w> {
         Ok(self.sides(change)?.map(|(before, after)| LineDiff::of_texts(&before, &after)))
     }
 
-    pub fn unified(&self, change: &Change) -> Result<String, Failure> {
+    /// A unified diff for each change worth telling. That of a file which was moved stands at its old name.
+    pub fn unified(&self, changes: &[Change]) -> Result<Vec<String>, Failure> {
+        let moves = Moves::of(changes);
+        let diff = |change: &Change| match moves.to.get(&change.path) {
+            Some(to) => Ok(format!("diff --git a/{0} b/{to}\nrename from {0}\nrename to {to}\n", change.path)),
+            None if change.before.is_none() && moves.from.contains_key(&change.path) => Ok(String::new()),
+            None => self.unified_one(change),
+        };
+        Change::notable(changes).map(diff).collect()
+    }
+
+    fn unified_one(&self, change: &Change) -> Result<String, Failure> {
         let path = &change.path;
         let name = |side, node: Option<Node>| node.map_or("/dev/null".into(), |_| format!("{side}/{path}"));
         let (old, new) = (name("a", change.before), name("b", change.after));
@@ -114,6 +137,8 @@ impl<'w> Diffs<'w> {
         let content = match self.sides(change)? {
             _ if change.is_folder() => format!("Folder {path} {}\n", change.kind().word()),
             _ if Node::same_content(change.before, change.after) => String::new(),
+            None if change.ignored => format!("Ignored file {path} {}\n", change.kind().word()),
+            None if !self.has_content(change)? => format!("Files {old} and {new} differ, and one is not stored\n"),
             None => format!("Binary files {old} and {new} differ\n"),
             Some((before, after)) => {
                 let views = [&before, &after].map(|text| self.workspace.secrets().view(path.as_path(), text.as_str()));
@@ -122,5 +147,23 @@ impl<'w> Diffs<'w> {
             }
         };
         Ok(modes.unwrap_or_default() + &content)
+    }
+}
+
+/// Where each moved file went, and where each came from.
+struct Moves<'c> {
+    to: HashMap<&'c ProjectPath, &'c ProjectPath>,
+    from: HashMap<&'c ProjectPath, &'c ProjectPath>,
+}
+
+impl<'c> Moves<'c> {
+    fn of(changes: &'c [Change]) -> Self {
+        let to: HashMap<_, _> = Change::moves(changes).into_iter().map(|(from, to)| (&from.path, &to.path)).collect();
+        Moves { from: to.iter().map(|(from, to)| (*to, *from)).collect(), to }
+    }
+
+    fn detail(&self, path: &ProjectPath) -> Option<String> {
+        let left = self.to.get(path).map(|to| format!("moved to {to}"));
+        left.or_else(|| self.from.get(path).map(|from| format!("moved from {from}")))
     }
 }

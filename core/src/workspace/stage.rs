@@ -1,13 +1,17 @@
 //! What the ops since the last commit have asked for.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 
 use super::contents::{Content, Entry};
 use crate::hash::Hash;
 use crate::model::{Kind, Meta, ProjectPath};
 
 #[derive(Clone, Default)]
-pub(crate) struct Stage(BTreeMap<ProjectPath, Staged>);
+pub(crate) struct Stage {
+    paths: BTreeMap<ProjectPath, Staged>,
+    /// The paths that were staged as new, by what all their spellings have in common.
+    new_by_folded: HashMap<String, Vec<ProjectPath>>,
+}
 
 #[derive(Clone)]
 pub(crate) struct Staged {
@@ -16,6 +20,8 @@ pub(crate) struct Staged {
     pub base_hash: Option<Hash>,
     /// What the path is to hold, or `None` to delete it.
     pub now: Option<Entry>,
+    /// Whether this takes back a change to an ignored file.
+    pub ignored: bool,
 }
 
 impl Staged {
@@ -30,29 +36,44 @@ impl Staged {
 
 impl Stage {
     pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
+        self.paths.is_empty()
     }
 
     pub fn get(&self, path: &ProjectPath) -> Option<&Staged> {
-        self.0.get(path)
+        self.paths.get(path)
     }
 
     /// In path order.
     pub fn iter(&self) -> impl Iterator<Item = (&ProjectPath, &Staged)> {
-        self.0.iter()
+        self.paths.iter()
     }
 
     /// With `None`, the path is no longer staged. Returns what it had.
     pub fn replace(&mut self, path: &ProjectPath, staged: Option<Staged>) -> Option<Staged> {
-        match staged {
-            Some(staged) => self.0.insert(path.clone(), staged),
-            None => self.0.remove(path),
+        if staged.as_ref().is_some_and(|staged| staged.base.is_none()) && self.get(path).is_none() {
+            self.new_by_folded.entry(path.folded()).or_default().push(path.clone());
         }
+        match staged {
+            Some(staged) => self.paths.insert(path.clone(), staged),
+            None => self.paths.remove(path),
+        }
+    }
+
+    pub fn mark_ignored(&mut self, path: &ProjectPath) {
+        if let Some(staged) = self.paths.get_mut(path) {
+            staged.ignored = true;
+        }
+    }
+
+    /// What is staged to be made under another spelling of `path`.
+    pub fn new_namesake(&self, path: &ProjectPath) -> Option<&ProjectPath> {
+        let is_to_exist = |other: &&ProjectPath| self.get(other).is_some_and(|staged| staged.now.is_some());
+        self.new_by_folded.get(&path.folded())?.iter().find(is_to_exist)
     }
 
     /// What is staged to be directly in `folder`.
     pub fn children(&self, folder: &ProjectPath) -> impl Iterator<Item = (ProjectPath, Kind)> {
-        let under = self.0.range(folder.clone()..).take_while(|(path, _)| path.is_within(folder));
+        let under = self.paths.range(folder.clone()..).take_while(|(path, _)| path.is_within(folder));
         let direct = under.filter(|(path, _)| path.as_path().parent() == Some(folder.as_path()));
         direct.filter_map(|(path, staged)| Some((path.clone(), staged.now.as_ref()?.kind)))
     }

@@ -199,7 +199,7 @@ pub(super) fn list(files: &Files, folder: &ProjectPath) -> Result<Children, Skip
     if TOOL_MARKS.into_iter().any(|mark| holds(&children, mark)) { Err(Skip::Tool) } else { Ok(children) }
 }
 
-pub(super) fn is_a_tools(files: &Files, path: &ProjectPath, kind: Kind) -> bool {
+pub(crate) fn is_a_tools(files: &Files, path: &ProjectPath, kind: Kind) -> bool {
     let name = path.name();
     name == ".git" || (kind == Kind::Folder && is_tool_folder(&name)) || files.names.is_forges_own(path)
 }

@@ -4,13 +4,14 @@ mod expand;
 mod store;
 
 use std::collections::BTreeMap;
+use std::io;
 
 pub use expand::expand;
 use forge_core::bundle::{Args, BlockKind};
 use forge_core::output::Section;
 use forge_core::wording::{count, nearest};
 use forge_core::{Action, Context, Directive, Effect, Failure, Op, Outcome, Spec, Status, Target};
-use store::{Alias, Entry, Store};
+use store::{Alias, Store};
 
 pub const SPEC: Spec = Spec {
     name: "ALIAS",
@@ -74,18 +75,14 @@ impl Op for Command {
     }
 
     fn run(&self, cx: &mut Context) -> Result<Outcome, Failure> {
-        let mut store = Store::load(cx.home_file(&cx.env.aliases))?;
-        let message = match self {
+        let store = Store::load(cx.home_file(&cx.env.aliases))?;
+        let (verb, name, alias) = match self {
             Command::Add(name, _) if cx.env.registry.get(&name.to_uppercase()).is_some() => {
                 return Err(Failure::new(Status::Parse, format!("{name} is the name of an op")));
             }
-            Command::Add(name, alias) => match store.0.insert(name.clone(), Entry::Full((**alias).clone())) {
-                Some(_) => format!("replaced alias {name}"),
-                None => format!("added alias {name}"),
-            },
-            Command::Remove(name) if store.0.remove(name).is_some() => {
-                format!("removed alias {name}")
-            }
+            Command::Add(name, alias) if store.0.contains_key(name) => ("replaced", name, Some(alias.clone())),
+            Command::Add(name, alias) => ("added", name, Some(alias.clone())),
+            Command::Remove(name) if store.0.contains_key(name) => ("removed", name, None),
             Command::Remove(name) => {
                 find(&store, name)?;
                 return Err(Failure::new(Status::Refused, format!("{name} is built in"))
@@ -95,7 +92,11 @@ impl Op for Command {
             Command::List(tag) => return Ok(list(&store, tag.as_deref())),
             Command::Tags => return Ok(tags(&store)),
         };
-        cx.put_home_file(&cx.env.aliases, store.bytes()?);
+        let message = format!("{verb} alias {name}");
+        let name = name.clone();
+        cx.update_home_file(&cx.env.aliases, move |file| {
+            Store::set(file, &name, alias.as_deref()).map_err(io::Error::other)
+        });
         Ok(Outcome::new(message))
     }
 }

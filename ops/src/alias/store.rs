@@ -73,8 +73,14 @@ impl Store {
         Ok(if text.as_str().trim().is_empty() { Store::default() } else { Store(serde_json::from_str(text.as_str())?) })
     }
 
-    pub fn bytes(&self) -> Result<Vec<u8>, StoreError> {
-        Ok((serde_json::to_string_pretty(&self.0)? + "\n").into_bytes())
+    /// The file's content with the alias of this name set, or with `None` removed.
+    pub fn set(file: io::Result<Vec<u8>>, name: &str, alias: Option<&Alias>) -> Result<Vec<u8>, StoreError> {
+        let Store(mut aliases) = Store::load(file)?;
+        match alias {
+            Some(alias) => aliases.insert(name.to_owned(), Entry::Full(alias.clone())),
+            None => aliases.remove(name),
+        };
+        Ok((serde_json::to_string_pretty(&aliases)? + "\n").into_bytes())
     }
 
     /// By name. The user's own hide the built-in ones.

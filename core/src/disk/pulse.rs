@@ -1,0 +1,51 @@
+//! A file whose time says when its writer was last alive, with notes for whoever finds it.
+
+use std::fs::File;
+use std::io::{self, Seek, SeekFrom, Write};
+use std::path::Path;
+
+use super::{meta_outside, system};
+
+/// The first byte is the one that each beat writes. After it come the heading and the notes, each ending in a zero.
+pub(crate) struct Pulse(File);
+
+impl Pulse {
+    /// `heading` tells this pulse from an earlier one in the same file.
+    pub fn start(file: &Path, heading: &[u8]) -> io::Result<Pulse> {
+        // A new file, since some file systems sync one that is emptied and written again.
+        if let Err(error) = std::fs::remove_file(file)
+            && error.kind() != io::ErrorKind::NotFound
+        {
+            return Err(error);
+        }
+        let mut pulse = Pulse(File::create(file)?);
+        pulse.beat()?;
+        pulse.note(heading)?;
+        Ok(pulse)
+    }
+
+    pub fn beat(&mut self) -> io::Result<()> {
+        // Asking for the time first makes Linux give the next write an exact one.
+        self.time()?;
+        self.0.rewind()?;
+        self.0.write_all(b".")
+    }
+
+    /// The file system's time at the last beat or note.
+    pub fn time(&self) -> io::Result<i64> {
+        Ok(system::stamp(&self.0.metadata()?).modified)
+    }
+
+    pub fn note(&mut self, note: &[u8]) -> io::Result<()> {
+        self.0.seek(SeekFrom::End(0))?;
+        self.0.write_all(&[note, b"\0"].concat())
+    }
+
+    /// The time of the last beat and the whole notes, if the file has this heading.
+    pub fn read(file: &Path, heading: &[u8]) -> Option<(i64, Vec<Vec<u8>>)> {
+        let time = meta_outside(file).ok()??.stamp.modified;
+        let bytes = std::fs::read(file).ok()?;
+        let mut notes = bytes.get(1..)?.split_inclusive(|&byte| byte == 0).filter_map(|note| note.strip_suffix(b"\0"));
+        (notes.next()? == heading).then(|| (time, notes.map(<[u8]>::to_vec).collect()))
+    }
+}

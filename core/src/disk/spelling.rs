@@ -1,0 +1,80 @@
+//! Disks that take several spellings for one name, by ignoring case or Unicode form.
+
+use std::collections::{HashMap, HashSet};
+use std::path::Path;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use super::{Disk, meta_outside};
+use crate::model::{Meta, ProjectPath};
+
+/// The names in one folder.
+struct Listing {
+    exact: HashSet<ProjectPath>,
+    by_folded: HashMap<String, ProjectPath>,
+}
+
+/// How the disk spells its names. It remembers each folder that it has had to list.
+#[derive(Default)]
+pub(super) struct Spellings(Mutex<HashMap<ProjectPath, Arc<Listing>>>);
+
+impl Spellings {
+    /// `path`, at which the disk has `meta`, with its last part as the disk spells it.
+    pub fn of(&self, disk: &Disk, path: &ProjectPath, meta: Meta) -> ProjectPath {
+        let Some(folder) = path.parent().filter(|_| may_be_respelled(disk, path)) else { return path.clone() };
+        let listing = self.listing(disk, &folder);
+        if listing.exact.contains(path) {
+            return path.clone();
+        }
+        // Windows also knows a file by a short name, and by its name with dots after it.
+        let is_same_file = |other: &&ProjectPath| {
+            disk.meta(other).is_ok_and(|it| it.is_some_and(|it| it.kind == meta.kind && it.stamp == meta.stamp))
+        };
+        let only_same_file = || match listing.exact.iter().filter(is_same_file).collect::<Vec<_>>()[..] {
+            [only] if cfg!(windows) => Some(only),
+            _ => None,
+        };
+        listing.by_folded.get(&path.folded()).or_else(only_same_file).unwrap_or(path).clone()
+    }
+
+    pub fn forget(&self) {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner).clear();
+    }
+
+    fn listing(&self, disk: &Disk, folder: &ProjectPath) -> Arc<Listing> {
+        let mut listings = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let list = || {
+            // In a folder that cannot be listed, names stay as they were given.
+            let exact: HashSet<_> = disk.list(folder).unwrap_or_default().into_iter().map(|(path, _)| path).collect();
+            Arc::new(Listing { by_folded: exact.iter().map(|path| (path.folded(), path.clone())).collect(), exact })
+        };
+        listings.entry(folder.clone()).or_insert_with(list).clone()
+    }
+}
+
+/// On most disks one look proves the spelling: the name in the other case is not there.
+fn may_be_respelled(disk: &Disk, path: &ProjectPath) -> bool {
+    !path.name().is_ascii() || exists_in_other_case(&disk.absolute(path))
+}
+
+fn exists_in_other_case(place: &Path) -> bool {
+    other_case(place).is_some_and(|other| place.with_file_name(other).symlink_metadata().is_ok())
+}
+
+/// The last name with the case of its ASCII letters swapped, if it has any.
+fn other_case(place: &Path) -> Option<String> {
+    let name = place.file_name()?.to_str()?;
+    let swap = |c: char| if c.is_ascii_lowercase() { c.to_ascii_uppercase() } else { c.to_ascii_lowercase() };
+    let other: String = name.chars().map(swap).collect();
+    (other != name).then_some(other)
+}
+
+/// Whether new names in `folder` that differ only in case would be one, going by a name that is in it or above it.
+pub(super) fn ignores_case(folder: &Path) -> bool {
+    let inside = |folder: &Path| folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
+    let Some(sample) = folder.ancestors().flat_map(inside).find(|place| other_case(place).is_some() && place.exists())
+    else {
+        return false;
+    };
+    let stamp = |place: &Path| meta_outside(place).ok().flatten().map(|meta| meta.stamp);
+    other_case(&sample).is_some_and(|other| stamp(&sample.with_file_name(other)) == stamp(&sample))
+}

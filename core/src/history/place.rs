@@ -1,0 +1,123 @@
+//! Where a project's history is kept. Its folder is named for the project's path, and lists the folders that have had
+//! that path, the latest last. So a project that has moved is known again, and so is a newcomer at an old path.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use super::{FILE_NAME, History, Result};
+use crate::disk::{self, Lock};
+use crate::environment::Environment;
+use crate::hash::Hash;
+
+const OWNERS_FILE: &str = "owners.json";
+const LONGEST_OWNERS_FILE: u64 = 1 << 20;
+
+pub(super) struct Place<'a> {
+    env: &'a Environment,
+    /// That of the project's folder, if the disk gives one.
+    pub identity: Option<String>,
+}
+
+impl<'a> Place<'a> {
+    pub fn of(env: &'a Environment) -> Place<'a> {
+        Place { env, identity: disk::identity(&env.root) }
+    }
+
+    /// Where the history is now, which is elsewhere if the project has moved since its last run.
+    pub fn find(&self) -> PathBuf {
+        self.unsettled_identity().and_then(|identity| self.earlier_folder(identity)).unwrap_or_else(|| folder(self.env))
+    }
+
+    /// Brings the history to the folder for the project's present path.
+    pub fn settle(&self) -> Result<PathBuf> {
+        let folder = folder(self.env);
+        if self.unsettled_identity().is_none() {
+            return Ok(folder);
+        }
+        let _lock = Lock::on_home(&self.env.storage)?;
+        let Some(identity) = self.unsettled_identity() else { return Ok(folder) };
+        if let Some(earlier) = self.earlier_folder(identity) {
+            log::info!("the project has moved, and its history follows it");
+            follow(identity, &earlier, &folder)?;
+        }
+        let mut owners = Owners::read(&folder);
+        owners.path = self.env.root.to_string_lossy().into_owned();
+        owners.folders.retain(|owner| owner != identity);
+        owners.folders.push(identity.to_owned());
+        owners.write(&folder)?;
+        Ok(folder)
+    }
+
+    /// The identity, unless this path's history was last used by this very folder.
+    fn unsettled_identity(&self) -> Option<&str> {
+        self.identity.as_deref().filter(|identity| !Owners::read(&folder(self.env)).is_latest(identity))
+    }
+
+    fn earlier_folder(&self, identity: &str) -> Option<PathBuf> {
+        let own = folder(self.env);
+        let mut others = disk::list_outside(own.parent()?).into_iter().filter(|other| *other != own);
+        others.find(|other| Owners::read(other).has_lost(identity))
+    }
+}
+
+pub(super) fn folder(env: &Environment) -> PathBuf {
+    let name: String = env.project_name().chars().filter(char::is_ascii_alphanumeric).take(32).collect();
+    let root = Hash::of(env.root.as_os_str().as_encoded_bytes()).short();
+    env.storage.join("projects").join(format!("{name}-{root}"))
+}
+
+fn follow(identity: &str, earlier: &Path, folder: &Path) -> Result<()> {
+    // What another folder left at this path stays within its reach.
+    if disk::meta_outside(folder)?.is_some() {
+        let last_owner = Owners::read(folder).folders.pop().unwrap_or_else(|| format!("before-{identity}"));
+        let mut aside = folder.as_os_str().to_owned();
+        aside.push(format!("-{last_owner}"));
+        disk::rename_outside(folder, aside.as_ref())?;
+    }
+    let mut owners = Owners::read(earlier);
+    if owners.is_latest(identity) && disk::rename_outside(earlier, folder).is_ok() {
+        return Ok(());
+    }
+    // A newcomer has used the history since, or some process has it open, so each goes on with a copy.
+    if disk::meta_outside(&earlier.join(FILE_NAME))?.is_some() {
+        disk::create_private_file(&folder.join(FILE_NAME), |draft| copy(&earlier.join(FILE_NAME), draft))?;
+    }
+    owners.folders.retain(|owner| owner != identity);
+    Ok(owners.write(earlier)?)
+}
+
+fn copy(file: &Path, draft: &Path) -> Result<()> {
+    History::connect(file, None)?.execute("VACUUM INTO ?", [draft.to_string_lossy()]).map(drop)
+}
+
+/// Who has used one history.
+#[derive(Default, Serialize, Deserialize)]
+struct Owners {
+    path: String,
+    /// The identities of the folders that have had the path, the latest last.
+    folders: Vec<String>,
+}
+
+impl Owners {
+    /// There are none for a history that is new, or that format 1 left.
+    fn read(folder: &Path) -> Owners {
+        let bytes = disk::read_outside(&folder.join(OWNERS_FILE), LONGEST_OWNERS_FILE).ok();
+        bytes.and_then(|bytes| serde_json::from_slice(&bytes).ok()).unwrap_or_default()
+    }
+
+    fn write(&self, folder: &Path) -> io::Result<()> {
+        disk::replace_private_file(&folder.join(OWNERS_FILE), &serde_json::to_vec(self)?)
+    }
+
+    fn is_latest(&self, identity: &str) -> bool {
+        self.folders.last().is_some_and(|latest| latest == identity)
+    }
+
+    /// Whether the folder with this identity was here, and is no longer.
+    fn has_lost(&self, identity: &str) -> bool {
+        self.folders.iter().any(|owner| owner == identity)
+            && disk::identity(self.path.as_ref()).as_deref() != Some(identity)
+    }
+}

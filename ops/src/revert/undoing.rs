@@ -1,0 +1,227 @@
+//! What undoing a run comes to, file by file, given what has been done since.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use forge_core::history::StoredRun;
+use forge_core::output::Section;
+use forge_core::workspace::{Change, Kind, Node, ProjectPath, Workspace};
+use forge_core::{Failure, LineRange};
+
+use super::merge::merge;
+
+const DATABASE_EXTENSIONS: [&str; 4] = ["db", "db3", "sqlite", "sqlite3"];
+
+/// What is now at each path that the run changed.
+type Present = BTreeMap<ProjectPath, Option<Node>>;
+
+#[derive(Default)]
+pub struct Undoing {
+    /// From what is there now to what is to be.
+    restorations: Vec<Change>,
+    merges: Vec<(Change, Vec<u8>)>,
+    /// Moved files that go back with the edits made since.
+    carried: Vec<ProjectPath>,
+    pub conflicts: Vec<(Change, Section)>,
+    /// The changes to the files in `changed_again`.
+    skipped: Vec<Change>,
+    /// Ignored files that have changed since the run. They are no obstacle, and stay as they are.
+    pub changed_again: Vec<ProjectPath>,
+    pub given_up: Vec<ProjectPath>,
+    /// What the run destroyed and history does not have.
+    pub lost: Vec<ProjectPath>,
+    /// What the run made, which may be all that is left of that.
+    pub spared: Vec<ProjectPath>,
+    /// Whether some file was already as before the run.
+    pub found_undone: bool,
+}
+
+impl Undoing {
+    pub fn of(workspace: &Workspace, run: &StoredRun) -> Result<Undoing, Failure> {
+        let history = workspace.history()?;
+        let changes = as_spelled_now(workspace, history.changes(run.key)?);
+        let mut undoing = Undoing { lost: history.losses(run.key)?, ..Undoing::default() };
+        let spared = if undoing.lost.is_empty() { BTreeSet::new() } else { Change::possible_copies(&changes) };
+        let mut present = Present::new();
+        for change in &changes {
+            present.insert(change.path.clone(), workspace.node(&change.path)?);
+        }
+        let is_spared = |path: &&ProjectPath| spared.contains(*path) && present[*path].is_some();
+        undoing.spared = Change::notable(&changes).map(|change| &change.path).filter(is_spared).cloned().collect();
+
+        let carried = undoing.carry_edits_back(&changes, &present);
+        let databases = databases_changed_since(workspace, &changes, &present)?;
+        for change in changes.iter().filter(|it| !spared.contains(&it.path) && !carried.contains(&it.path)) {
+            let now = present[&change.path];
+            if !Node::same_content(now, change.before) && !workspace.has_content(change.before)? {
+                undoing.lost.push(change.path.clone());
+            } else if let Some(&ignored) = databases.get(&change.path.database()) {
+                undoing.add_clash(&Change { ignored, ..change.clone() }, now);
+            } else if !Node::same(change.before, change.after) {
+                undoing.add(workspace, change, now)?;
+            }
+        }
+        undoing.lost.sort();
+        undoing.lost.dedup();
+        Ok(undoing)
+    }
+
+    /// The files that keep edits made since the run.
+    pub fn merged(&self) -> impl Iterator<Item = &ProjectPath> {
+        self.merges.iter().map(|(change, _)| &change.path).chain(&self.carried)
+    }
+
+    pub fn give_up_later_changes(&mut self) {
+        self.changed_again.clear();
+        for change in self.conflicts.drain(..).map(|(change, _)| change).chain(self.skipped.drain(..)) {
+            self.given_up.push(change.path.clone());
+            self.restorations.push(change.reversed());
+        }
+    }
+
+    /// Returns the folders that stay, because they still hold something.
+    pub fn stage(&self, workspace: &mut Workspace) -> Result<Vec<ProjectPath>, Failure> {
+        for path in &self.given_up {
+            if workspace.kind(path)?.is_some() {
+                workspace.remove(path)?;
+            }
+        }
+        let occupied = workspace.restore(&self.restorations)?;
+        for (change, bytes) in &self.merges {
+            workspace.put_bytes(&change.path, bytes.clone())?;
+            if let Some(mode) = mode_to_restore(change, workspace.node(&change.path)?) {
+                workspace.set_mode(&change.path, |_| mode)?;
+            }
+        }
+        Ok(occupied)
+    }
+
+    /// Moves back the files that the run moved and someone has since edited. Returns the paths that this settles.
+    fn carry_edits_back(&mut self, changes: &[Change], present: &Present) -> BTreeSet<ProjectPath> {
+        let mut settled = BTreeSet::new();
+        for (from, to) in Change::moves(changes) {
+            let now = present[&to.path];
+            let is_edited = !Node::same_content(now, to.after) && !Node::same_content(now, to.before);
+            if is_edited && now.is_some_and(|now| now.kind == Kind::File) && present[&from.path].is_none() {
+                self.restorations.extend([Change { after: now, ..from.reversed() }, to.reversed()]);
+                self.carried.push(from.path.clone());
+                settled.extend([from.path.clone(), to.path.clone()]);
+            }
+        }
+        settled
+    }
+
+    fn add(&mut self, workspace: &Workspace, change: &Change, now: Option<Node>) -> Result<(), Failure> {
+        if Node::same_content(now, change.after) || Node::same_content(now, change.before) {
+            let target = change.before.map(|before| match now.filter(|now| now.kind == before.kind) {
+                Some(now) => Node { mode: mode_to_restore(change, Some(now)).or(now.mode), ..before },
+                None => before,
+            });
+            if Node::same(now, target) {
+                self.found_undone = true;
+            } else {
+                self.restorations.push(Change { after: target, ..change.reversed() });
+            }
+            return Ok(());
+        }
+        let as_text = |node: Option<Node>| {
+            node.filter(|node| node.kind == Kind::File && matches!(workspace.text_at(*node), Ok(Some(_))))
+        };
+        if !change.ignored
+            && let (Some(before), Some(after), Some(now)) =
+                (as_text(change.before), as_text(change.after), as_text(now))
+        {
+            return self.add_merge(workspace, change, [before, after, now]);
+        }
+        self.add_clash(change, now);
+        Ok(())
+    }
+
+    /// For a file that has changed since in a way that cannot be merged.
+    fn add_clash(&mut self, change: &Change, now: Option<Node>) {
+        if change.ignored {
+            self.changed_again.push(change.path.clone());
+            self.skipped.push(change.clone());
+        } else {
+            let since = if now.is_some() { "changed" } else { "deleted" };
+            let note = format!("The run {} {}, which has been {since} since.", change.kind().word(), change.path);
+            self.conflicts.push((change.clone(), Section::default().note(note)));
+        }
+    }
+
+    fn add_merge(&mut self, workspace: &Workspace, change: &Change, versions: [Node; 3]) -> Result<(), Failure> {
+        let [before, after, now] = versions;
+        let ours = workspace.bytes_at(now)?;
+        match merge(&workspace.bytes_at(after)?, &ours, &workspace.bytes_at(before)?) {
+            Ok(merged) if merged == ours => self.found_undone = true,
+            Ok(merged) => self.merges.push((change.clone(), merged)),
+            Err(conflict) => {
+                let mut evidence = Section::default();
+                for (node, lines, title) in [
+                    (now, conflict.ours, format!("At its first conflict, {} now reads:", change.path)),
+                    (before, conflict.theirs, "Before the run it read:".into()),
+                ] {
+                    let text = workspace.text_at(node)?.unwrap_or_default();
+                    let view = workspace.secrets().view(change.path.as_path(), text.as_str());
+                    let lines = LineRange::new(lines.start + 1, lines.end.max(lines.start + 1)).widen(1);
+                    evidence = evidence.note(title).lines(&view, lines);
+                }
+                self.conflicts.push((change.clone(), evidence));
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Follows the files that someone has since renamed to another spelling which the disk takes for the same name.
+fn as_spelled_now(workspace: &Workspace, mut changes: Vec<Change>) -> Vec<Change> {
+    let own: BTreeSet<_> = changes.iter().map(|change| change.path.clone()).collect();
+    let is_own =
+        |path: &ProjectPath| std::iter::successors(Some(path.clone()), ProjectPath::parent).any(|it| own.contains(&it));
+    for change in &mut changes {
+        let spelled = workspace.spelling(&change.path);
+        if spelled != change.path && !is_own(&spelled) {
+            change.path = spelled;
+        }
+    }
+    changes.sort_by(|a, b| a.path.cmp(&b.path));
+    changes
+}
+
+/// A database and its journals come back together or not at all. These are the databases of which some part has changed
+/// since the run, each with whether it is ignored.
+fn databases_changed_since(
+    workspace: &Workspace,
+    changes: &[Change],
+    present: &Present,
+) -> Result<BTreeMap<ProjectPath, bool>, Failure> {
+    let mut databases: BTreeMap<_, Vec<&Change>> = BTreeMap::new();
+    for change in changes.iter().filter(|change| !change.is_folder()) {
+        databases.entry(change.path.database()).or_default().push(change);
+    }
+    let mut changed = BTreeMap::new();
+    for (database, parts) in databases {
+        // The main file comes first.
+        let ignored = parts[0].ignored;
+        let is_named_so =
+            database.as_path().extension().is_some_and(|it| DATABASE_EXTENSIONS.iter().any(|known| it == *known));
+        let all_are =
+            |side: fn(&Change) -> Option<Node>| parts.iter().all(|it| Node::same_content(present[&it.path], side(it)));
+        if !(ignored || is_named_so) || all_are(|part| part.before) {
+            continue;
+        }
+        let mut has_new_journal = false;
+        for journal in database.database_files().filter(|path| *path != database && !present.contains_key(path)) {
+            has_new_journal |= workspace.kind(&journal)?.is_some() && workspace.kind(&database)?.is_some();
+        }
+        if has_new_journal || (parts.len() > 1 && !all_are(|part| part.after)) {
+            changed.insert(database, ignored);
+        }
+    }
+    Ok(changed)
+}
+
+/// The mode from before the change, if the change set another and no one has since.
+fn mode_to_restore(change: &Change, now: Option<Node>) -> Option<u32> {
+    let (before, after) = Node::mode_change(change.before, change.after)?;
+    (now?.mode == Some(after)).then_some(before)
+}
