@@ -66,6 +66,11 @@ pub trait Launcher: Send + Sync {
         std::env::temp_dir()
     }
 
+    /// A hint for a command that failed or timed out, if its text or its output shows that the sandbox is the likely cause.
+    fn explain(&self, _command: &str, _output: &[&str]) -> Option<String> {
+        None
+    }
+
     /// Called once an op's command has ended. An error fails the op, and says what the command should not have done.
     fn after_command(&self) -> Result<(), String> {
         Ok(())

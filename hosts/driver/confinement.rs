@@ -98,6 +98,10 @@ impl Launcher for ForModel {
         self.inner.after_command()
     }
 
+    fn explain(&self, command: &str, output: &[&str]) -> Option<String> {
+        self.inner.explain(command, output)
+    }
+
     fn temp_folder(&self) -> PathBuf {
         self.inner.temp_folder()
     }

@@ -118,11 +118,6 @@ impl Sandbox {
     pub fn warning(&self) -> Option<String> {
         explain::warning(self.backend.kind())
     }
-
-    #[allow(dead_code)]
-    fn explain(&self, command: &str, output: &str) -> Option<String> {
-        explain::failure(self.backend.kind(), self.policy.access, command, output)
-    }
 }
 
 impl Launcher for Sandbox {
@@ -132,6 +127,10 @@ impl Launcher for Sandbox {
 
     fn temp_folder(&self) -> PathBuf {
         self.policy.temp().to_owned()
+    }
+
+    fn explain(&self, command: &str, output: &[&str]) -> Option<String> {
+        explain::failure(self.backend.kind(), self.policy.access, command, &output.join("\n"))
     }
 
     fn after_command(&self) -> Result<(), String> {

@@ -149,6 +149,23 @@ fn the_usual_test_runners_work() {
 }
 
 #[test]
+fn a_failure_that_the_sandbox_probably_caused_says_so_and_no_other_does() {
+    const BLAME: &str = "The sandbox probably caused this";
+    under_each_sandbox(|fixture| {
+        let sandboxed = |bundle: &str| run(&mut fixture.forge(&["--sandbox"]), bundle);
+        sandboxed("RUN LC_ALL=C touch ../out").expect(1, &[BLAME, "can be written", "SANDBOX: no"]);
+        // Offline, the real one retries in silence.
+        fixture.write("bin/npm", "sleep 600");
+        let stuck = sandboxed("RUN true && sh bin/npm install\nTIMEOUT: 1").expect(1, &[BLAME, "no network"]);
+        assert_lacks(&stuck.stdout, "raise TIMEOUT");
+        assert_lacks(&sandboxed("RUN sleep 600\nTIMEOUT: 1").expect(1, &["raise TIMEOUT"]).stdout, BLAME);
+        assert_lacks(&sandboxed("RUN false").exits(1).stdout, BLAME);
+    });
+    let unconfined = run(&mut Fixture::new().forge(&[]), "RUN echo Read-only file system; false");
+    assert_lacks(&unconfined.exits(1).stdout, BLAME);
+}
+
+#[test]
 fn java_starts_and_has_a_temporary_folder() {
     if !has(&["java"]) {
         return;

@@ -111,10 +111,11 @@ impl Op for Run {
 
         let verdict = self.judge(&finished);
         let remarks = remarks(&finished);
-        let streams = [(Section::default(), finished.stdout), (Section::default().note("stderr:"), finished.stderr)];
+        let [stdout, stderr] =
+            [finished.stdout, finished.stderr].map(|stream| launch.without_temporary_names(stream.into_text()));
+        let verdict = verdict.map_err(|failure| self.blame_sandbox(failure, &[&stdout, &stderr], cx));
         let mut output = Vec::new();
-        for (section, stream) in streams {
-            let text = launch.without_temporary_names(stream.into_text());
+        for (section, text) in [(Section::default(), stdout), (Section::default().note("stderr:"), stderr)] {
             if !text.is_empty() {
                 output.push(section.quote(text).keep(Keep::Ends));
             }
@@ -130,6 +131,17 @@ impl Op for Run {
 impl Run {
     fn start(&self, cx: &Context, program: &OsStr, arguments: &[OsString]) -> Result<Command, Failure> {
         if self.leaves_sandbox { cx.command_outside(program, arguments) } else { cx.command(program, arguments) }
+    }
+
+    /// Where the sandbox is the likely cause, that is the one hint: more time would not help.
+    fn blame_sandbox(&self, failure: Failure, output: &[&str], cx: &Context) -> Failure {
+        if self.leaves_sandbox || self.expect == Expect::Fail || cx.env.is_cancelled() {
+            return failure;
+        }
+        match cx.launcher().ok().and_then(|launcher| launcher.explain(&self.command, output)) {
+            Some(hint) => Failure { hints: vec![hint], ..failure },
+            None => failure,
+        }
     }
 
     fn judge(&self, finished: &Finished) -> Result<String, Failure> {
