@@ -49,7 +49,8 @@ pub fn run(locations: &Locations) -> ExitCode {
         screen.print_all(&lines(&finding, screen.width()));
     };
     // Without a project, an empty folder stands in, so that the machine is still checked.
-    let stand_in = tempfile::tempdir().ok();
+    // WASI has no folder for temporary files, and panics when asked for one.
+    let stand_in = if cfg!(target_os = "wasi") { None } else { tempfile::tempdir().ok() };
     let (loaded, has_project) = match Setup::load(locations) {
         Err(error @ (SetupError::Root { .. } | SetupError::TooBroad(_))) => {
             report(broken("root", error, "Run forge doctor again in a project's folder."));
@@ -68,9 +69,14 @@ pub fn run(locations: &Locations) -> ExitCode {
             if has_project {
                 report(history(&Project::open(env)));
             }
-            report(clipboard(&setup));
-            interpreters(env).into_iter().chain(tests(env)).for_each(&mut report);
-            report(sandbox(&setup));
+            if env.launcher.is_some() {
+                report(clipboard(&setup));
+                interpreters(env).into_iter().chain(tests(env)).for_each(&mut report);
+                report(sandbox(&setup));
+            } else {
+                let fix = "Run tests yourself. For the clipboard, use pbpaste | forge | pbcopy.";
+                report(lacking("commands", "this system starts no programs", fix));
+            }
         }
         Err(SetupError::NoHome) => report(broken("home", "none", "Set FORGE_HOME, or give --home.")),
         Err(error) => {

@@ -5,6 +5,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use forge_core::{Environment, Limits, Text};
+use forge_ops::process::{Shell, ShellError};
 use serde::Deserialize;
 
 use crate::clip::clipboard::ClipboardSettings;
@@ -25,6 +26,8 @@ pub enum SettingsError {
     Version(u32),
     #[error("its budget is under {} bytes", Environment::SMALLEST_BUDGET)]
     Budget,
+    #[error("{0}")]
+    Shell(#[from] ShellError),
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -40,6 +43,7 @@ pub struct Settings {
     pub clipboard: ClipboardSettings,
     pub limits: Limits,
     pub show_secrets: bool,
+    pub shell: Option<PathBuf>,
     pub sandbox: SandboxSettings,
     pub hooks: HookSettings,
     #[cfg(feature = "agent")]
@@ -70,6 +74,7 @@ impl Settings {
     pub fn load(file: &Path) -> Result<Settings, SettingsError> {
         let text = Text::decode(std::fs::read(file)?).ok_or(SettingsError::NotText)?;
         let settings: Settings = serde_json::from_str(text.as_str())?;
+        settings.shell.as_deref().map(Shell::named).transpose()?;
         match settings {
             Settings { config_version: Some(version), .. } if version != VERSION => {
                 Err(SettingsError::Version(version))

@@ -64,11 +64,10 @@ pub(crate) struct Setup {
 impl Setup {
     pub fn load(locations: &Locations) -> Result<Setup, SetupError> {
         let named_home = std::env::var_os("FORGE_HOME").filter(|home| !home.is_empty()).map(PathBuf::from);
-        let home = locations.home.clone().or(named_home).or_else(|| Some(std::env::home_dir()?.join(".forge")));
+        let home = locations.home.clone().or(named_home).or_else(usual_home);
         let home = home.ok_or(SetupError::NoHome)?;
         let mut env = make_environment(locations.project.as_deref().unwrap_or(".".as_ref()), &from_user_home(&home))?;
-        let user_home = || std::env::home_dir().and_then(|home| home.canonicalize().ok());
-        if locations.project.is_none() && (env.root.parent().is_none() || user_home().as_ref() == Some(&env.root)) {
+        if locations.project.is_none() && (env.root.parent().is_none() || is_user_home(&env.root)) {
             return Err(SetupError::TooBroad(env.root));
         }
 
@@ -88,8 +87,12 @@ impl Setup {
         env.mask_secrets = !settings.show_secrets;
         env.secret_values = secret_variables(env.mask_secrets);
         env.global_ignore = ignore::gitignore::gitconfig_excludes_path();
-        env.launcher = Some(Arc::new(DirectLauncher));
-        env.network = true;
+        // WASI has neither processes nor sockets.
+        if !cfg!(target_os = "wasi") {
+            env.launcher = Some(Arc::new(DirectLauncher));
+            env.network = true;
+        }
+        env.shell = settings.shell.as_deref().map(from_user_home);
         env.hooks = Some(Arc::new(settings.hooks.clone()));
         env.load_skill = Some(crate::skills::load);
         env.registry.expand_alias = Some(crate::skills::expand);
@@ -108,7 +111,23 @@ pub(crate) fn secret_variables(mask_secrets: bool) -> Vec<String> {
     variables.filter(|(name, value)| is_masked(&name.to_string_lossy(), value)).map(|(_, value)| value).collect()
 }
 
+/// Under WASI the standard library knows of none.
+fn user_home() -> Option<PathBuf> {
+    std::env::home_dir().or_else(|| std::env::var_os("HOME").map(PathBuf::from))
+}
+
+fn is_user_home(folder: &Path) -> bool {
+    let real = |path: &Path| path.canonicalize().ok();
+    user_home().and_then(|home| real(&home)).is_some_and(|home| Some(home) == real(folder))
+}
+
+fn usual_home() -> Option<PathBuf> {
+    // iOS lets an app write to its documents, but not to the folder above them.
+    let is_a_shell = std::env::var_os("TERM_PROGRAM").is_some_and(|program| program == "a-Shell");
+    Some(if is_a_shell { user_home()?.join("Documents/.forge") } else { user_home()?.join(".forge") })
+}
+
 /// A path from a settings file or a variable, where no shell has expanded its `~`.
 fn from_user_home(path: &Path) -> PathBuf {
-    path.strip_prefix("~").ok().and_then(|rest| Some(std::env::home_dir()?.join(rest))).unwrap_or_else(|| path.into())
+    path.strip_prefix("~").ok().and_then(|rest| Some(user_home()?.join(rest))).unwrap_or_else(|| path.into())
 }
