@@ -1,5 +1,5 @@
 //! `forge mcp`, spoken to over standard input and output.
-#![cfg(all(unix, feature = "mcp"))]
+#![cfg(feature = "mcp")]
 #![allow(clippy::unwrap_used, clippy::panic)]
 
 #[allow(dead_code)]
@@ -206,6 +206,7 @@ fn reads_go_on_during_a_command_and_a_cancelled_call_ends_it() {
     assert!(!project.root.join("started").exists());
 }
 
+#[cfg(unix)]
 #[test]
 fn a_client_that_goes_or_a_signal_leaves_no_command_running() {
     for by_signal in [false, true] {

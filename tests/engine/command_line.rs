@@ -1,7 +1,5 @@
 //! Flags, exit statuses, signals, and the commands for the person at the shell.
 
-use rustix::process::{Pid, Signal, kill_process};
-
 use crate::encode::encode;
 use crate::project::{Output, Project, replace};
 
@@ -14,7 +12,7 @@ fn usage_errors_exit_with_two_and_others_with_one() {
     project.forge(&["absent.forge"], "").expect(1, &["cannot read absent.forge"]);
     project.forge(&["--project", "absent"], "MAP").expect(1, &["cannot use absent as the project"]);
     project.forge(&["--config", "absent.json"], "MAP").expect(1, &["absent.json"]);
-    project.shell("echo MAP | HOME=$PWD $FORGE").expect(1, &["too broad"]);
+    project.shell("echo MAP | HOME=$PWD USERPROFILE=$PWD $FORGE").expect(1, &["too broad"]);
     project.shell("echo MAP | HOME=$PWD $FORGE --project .").expect(0, &["Status: APPLIED"]);
 }
 
@@ -78,8 +76,11 @@ fn first_boot_is_a_short_primer_and_a_first_look_that_never_runs() {
     assert_eq!(project.tree(), before);
 }
 
+#[cfg(unix)]
 #[test]
 fn ctrl_c_ends_the_command_and_leaves_a_run_that_reverts() {
+    use rustix::process::{Pid, Signal, kill_process};
+
     let project = Project::new(&[("a.txt", "one\n")]);
     let before = project.tree();
     let child = project

@@ -1,14 +1,13 @@
 //! The store: its format, its limits, and what happens when it cannot be used.
 
 use std::fs;
-use std::os::unix::fs::PermissionsExt;
 use std::path::PathBuf;
 
 use forge::engine::Reader;
 use forge::engine::history::History;
 use forge::{Options, RunStatus};
 
-use crate::project::{Project, replace};
+use crate::project::{Project, replace, system};
 
 /// Written by format 1, in a project of `notes.txt` ("first", CRLF), `logo.bin` and `old/go.sh`, by three runs: `BRANCH
 /// create start`; a REPLACE of first by second with `DELETE old`; and a RUN that removed the logo and made `made.txt`.
@@ -38,7 +37,8 @@ fn a_store_of_format_1_opens_and_reverts() {
         project.forge(&[], "FORGE output 20260102_030405_03 1\nFORGE audit").expect(0, &["0001: tidied"]);
         project.forge(&[], way_back).expect(0, &[]);
         assert_eq!((project.read("notes.txt"), project.read("logo.bin")), ("first\r\n".into(), "\0\u{1}".into()));
-        assert_eq!(project.root.join("old/go.sh").metadata().unwrap().permissions().mode() & 0o777, 0o755);
+        let mode = system::mode(&project.root.join("old/go.sh").metadata().unwrap());
+        assert_eq!(mode, if cfg!(unix) { 0o755 } else { 0o644 });
         assert!(!project.root.join("made.txt").exists());
     }
 }
@@ -64,12 +64,13 @@ fn a_newer_or_damaged_store_is_refused_and_left_untouched() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "it needs Unix modes")]
 fn history_is_the_users_alone() {
     let project = Project::new(&[("a", "")]);
     project.forge(&[], "DELETE a").expect(0, &[]);
     let file = History::file(&project.env());
     for path in [&file, file.parent().unwrap(), &project.home] {
-        assert_eq!(path.metadata().unwrap().permissions().mode() & 0o077, 0, "{path:?}");
+        assert_eq!(system::mode(&path.metadata().unwrap()) & 0o077, 0, "{path:?}");
     }
 }
 
@@ -111,6 +112,7 @@ fn pruning_frees_the_space_but_keeps_checkpoints() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "it needs ulimit")]
 fn a_write_that_the_system_cuts_short_changes_nothing() {
     let project =
         Project::new(&[("a.txt", "one\n"), ("big.txt", &format!("one\n{}", "the same line\n".repeat(300_000)))]);

@@ -19,6 +19,7 @@ fn too_many_ops() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "it needs a sparse file")]
 fn a_huge_file() {
     let project = Project::new(&[("small.txt", "needle\n")]);
     std::fs::File::create(project.root.join("huge.txt")).unwrap().set_len(8 << 30).unwrap();

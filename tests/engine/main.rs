@@ -1,5 +1,4 @@
 //! The engine and the command line, tested from outside.
-#![cfg(unix)]
 #![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic)]
 
 mod command_line;
@@ -14,6 +13,9 @@ mod packets;
 #[path = "../support/project.rs"]
 mod project;
 mod properties;
+#[allow(dead_code, reason = "shared with the other tests")]
+#[path = "../support/skip.rs"]
+mod skip;
 mod undo;
 #[cfg(feature = "net")]
 mod url;

@@ -26,6 +26,7 @@ fn inspection() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "it needs Unix modes")]
 fn edits_and_a_command() {
     let edit = replace("notes/water.txt", "    Never at noon.", "    Never at noon,\n        nor at night.");
     let rest = "MOVE beds.txt\nTO: plots/beds.txt\nDELETE plots/beds.txt\nLINES: 2\nRUN cat .env; echo dry >&2; chmod 755 Makefile\n";

@@ -1,7 +1,5 @@
 //! What holds for any input. The seed is fixed, so a failure comes again.
 
-use std::os::unix::fs::PermissionsExt;
-
 use forge::{Options, Plan, RunStatus};
 use proptest::collection::vec;
 use proptest::prelude::*;
@@ -9,7 +7,7 @@ use proptest::sample::{Index, select};
 use proptest::test_runner::RngSeed;
 
 use crate::encode::encode;
-use crate::project::{Entry, Project, replace};
+use crate::project::{Entry, Project, replace, system};
 
 fn seeded(cases: u32) -> ProptestConfig {
     ProptestConfig { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() }
@@ -143,7 +141,7 @@ proptest! {
     #[test]
     fn undoing_runs_in_reverse_gives_the_first_tree(runs in vec(vec(op(), 1..4), 1..7)) {
         let project = Project::new(&[("a", "one\r\ntwo"), ("b", "\0binary"), ("d/a", "inner\n")]);
-        std::fs::set_permissions(project.root.join("b"), PermissionsExt::from_mode(0o751)).unwrap();
+        system::set_mode(&project.root.join("b"), 0o751);
         let (env, options) = (project.env(), Options::default());
         forge::run_text("BRANCH create start", &env, &options);
         let mut done = Vec::new();

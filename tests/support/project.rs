@@ -1,17 +1,20 @@
 //! A scratch project with a home of its own.
 
+#[allow(dead_code, reason = "each test executable uses its own part of this")]
+#[path = "system.rs"]
+pub mod system;
+
 use std::borrow::BorrowMut;
 use std::collections::BTreeMap;
+use std::ffi::OsStr;
 use std::fs;
 use std::io::Write;
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 use std::sync::Arc;
 
 use forge::engine::DirectLauncher;
 use forge::{Environment, Options};
-use rustix::process::{Pid, Signal, kill_process};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Entry {
@@ -28,7 +31,7 @@ pub fn tree(folder: &Path) -> Tree {
     let read = |found: walkdir::DirEntry| {
         let path = found.path();
         let kind = found.file_type();
-        let mode = found.metadata().unwrap().permissions().mode() & 0o7777;
+        let mode = system::mode(&found.metadata().unwrap());
         let entry = if kind.is_symlink() {
             Entry::Link(path.read_link().unwrap())
         } else if kind.is_dir() {
@@ -65,10 +68,10 @@ impl Output {
 
     /// Kills a child that takes longer.
     pub fn within(child: Child, seconds: u64) -> Output {
-        let (pid, (sender, done)) = (Pid::from_child(&child), std::sync::mpsc::channel());
+        let (pid, (sender, done)) = (child.id(), std::sync::mpsc::channel());
         std::thread::spawn(move || sender.send(child.wait_with_output().unwrap()));
         let output = done.recv_timeout(std::time::Duration::from_secs(seconds)).unwrap_or_else(|_| {
-            kill_process(pid, Signal::KILL).unwrap();
+            system::kill(pid);
             panic!("still running after {seconds} seconds");
         });
         let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
@@ -107,7 +110,7 @@ pub fn start(mut command: impl BorrowMut<Command>, input: &[u8]) -> Child {
 impl Project {
     pub fn new(files: &[(&str, &str)]) -> Project {
         let scratch = tempfile::tempdir().unwrap();
-        let base = scratch.path().canonicalize().unwrap();
+        let base = system::real_path(scratch.path());
         let project = Project { root: base.join("project"), home: base.join("home"), base, _scratch: scratch };
         fs::create_dir(&project.root).unwrap();
         files.iter().for_each(|(name, text)| project.write(name, text));
@@ -156,14 +159,14 @@ impl Project {
     }
 
     /// `program`, in the root and with this project's home.
-    pub fn command(&self, program: &str) -> Command {
+    pub fn command(&self, program: impl AsRef<OsStr>) -> Command {
         let mut command = Command::new(program);
-        command.current_dir(&self.root).env("FORGE_HOME", &self.home).env("FORGE", env!("CARGO_BIN_EXE_forge"));
+        command.current_dir(&self.root).env("FORGE_HOME", &self.home).env("FORGE", system::executable());
         command
     }
 
     pub fn start(&self, args: &[&str], input: impl AsRef<[u8]>) -> Child {
-        let mut command = self.command(env!("CARGO_BIN_EXE_forge"));
+        let mut command = self.command(system::executable());
         command.args(args);
         start(command, input.as_ref())
     }

@@ -2,9 +2,11 @@
 
 use serde::Deserialize;
 
-use crate::content::{Files, lay_out};
+use crate::content::{Content, Files, lay_out};
 use crate::project::Project;
+use crate::project::system::System;
 use crate::step::Step;
+use crate::systems::{self, Demands};
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -28,6 +30,7 @@ enum Feature {
 impl Feature {
     fn is_built(self) -> bool {
         match self {
+            _ if System::under_test() == System::Wasi => false,
             Feature::AllLanguages => cfg!(feature = "all-languages"),
             Feature::Net => cfg!(feature = "net"),
         }
@@ -40,11 +43,26 @@ impl Case {
         if let Some(feature) = self.features.iter().find(|feature| !feature.is_built()) {
             return Ok(Some(format!("this build lacks the feature {feature:?}")));
         }
+        if let Some(reason) = systems::reason_to_skip(&self.demands(), System::under_test()) {
+            return Ok(Some(reason.into()));
+        }
         let Some(program) = self.needs.iter().find(|program| which::which(program).is_err()) else {
             return Ok(None);
         };
         let reason = format!("{program} is not installed");
         if std::env::var_os("FORGE_TESTS_NEED_ALL").is_some() { Err(reason) } else { Ok(Some(reason)) }
+    }
+
+    fn demands(&self) -> Demands<'_> {
+        let contents =
+            || self.files.values().chain(self.outside.values()).chain(self.step.iter().flat_map(Step::changed));
+        let calls = |command: &str| self.step.iter().flat_map(Step::scripts).any(|script| script.contains(command));
+        Demands {
+            name: &self.name,
+            has_links: contents().any(Content::is_link) || calls("ln -s"),
+            has_modes: contents().any(Content::has_mode) || calls("chmod "),
+            commands: self.step.iter().flat_map(Step::commands).collect(),
+        }
     }
 
     pub fn run(&self) -> Result<(), String> {

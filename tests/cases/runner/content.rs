@@ -2,13 +2,12 @@
 
 use std::collections::BTreeMap;
 use std::fs;
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 
 use crate::encode::encode;
-use crate::project::Entry;
+use crate::project::{Entry, system};
 
 pub type Files = BTreeMap<PathBuf, Content>;
 
@@ -42,6 +41,14 @@ impl Content {
         }
     }
 
+    pub fn is_link(&self) -> bool {
+        matches!(self, Content::Link { .. })
+    }
+
+    pub fn has_mode(&self) -> bool {
+        matches!(self, Content::Described { mode: Some(_), .. })
+    }
+
     pub fn entry(&self, old: Option<&Entry>) -> Entry {
         let mode = match (self, old) {
             (Content::Link { symlink }, _) => return Entry::Link(symlink.clone()),
@@ -59,12 +66,12 @@ pub fn lay_out(folder: &Path, files: &Files) {
         let path = folder.join(name);
         fs::create_dir_all(path.parent().unwrap()).unwrap();
         match content.entry(None) {
-            Entry::Link(target) => std::os::unix::fs::symlink(target, path),
+            Entry::Link(target) => system::symlink(&target, &path),
             Entry::File { bytes, mode } => {
-                fs::write(&path, bytes).and_then(|()| fs::set_permissions(path, PermissionsExt::from_mode(mode)))
+                fs::write(&path, bytes).unwrap();
+                system::set_mode(&path, mode);
             }
             Entry::Folder { .. } => unreachable!(),
         }
-        .unwrap();
     }
 }

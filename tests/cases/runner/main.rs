@@ -9,6 +9,7 @@ mod encode;
 #[path = "../../support/project.rs"]
 mod project;
 mod step;
+mod systems;
 
 use std::fs;
 use std::path::Path;

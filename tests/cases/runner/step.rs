@@ -42,6 +42,21 @@ impl Step {
         Ok(output.run_id().into())
     }
 
+    /// The text after each RUN in the bundle.
+    pub fn commands(&self) -> Vec<String> {
+        let bundle = String::from_utf8_lossy(&self.bundle.as_ref().unwrap().bytes()).into_owned();
+        let after_run = bundle.lines().filter_map(|line| line.trim().strip_prefix("RUN"));
+        after_run.filter(|rest| rest.is_empty() || rest.starts_with(' ')).map(|rest| rest.trim().into()).collect()
+    }
+
+    pub fn scripts(&self) -> impl Iterator<Item = String> {
+        self.shell.iter().chain(&self.check).cloned().chain(self.commands())
+    }
+
+    pub fn changed(&self) -> impl Iterator<Item = &Content> {
+        self.changed.values()
+    }
+
     fn send(&self, project: &Project, placeholders: &[(String, String)]) -> Output {
         let mut bundle = self.bundle.as_ref().unwrap().bytes();
         if let Ok(text) = str::from_utf8(&bundle) {

@@ -1,0 +1,57 @@
+//! The cases that a system cannot run, and why.
+
+use crate::project::system::System;
+
+/// The programs that `scripts/emulate` installs under Wine, and the words that bash knows itself.
+const UNDER_WINE: &[&str] = &[
+    "cat", "cp", "echo", "exit", "false", "head", "ls", "mkdir", "mv", "printf", "python", "rm", "sleep", "tail",
+    "touch", "tr", "true",
+];
+const BUILT_IN: &[&str] = &["echo", "exit", "false", "printf", "true", "."];
+
+/// Those that no rule below finds: the system, the case, and the reason. Windows includes Wine.
+const BY_NAME: &[(System, &str, &str)] = &[];
+
+/// What a case asks of a system.
+pub struct Demands<'a> {
+    pub name: &'a str,
+    pub has_links: bool,
+    pub has_modes: bool,
+    /// The text after each RUN, which is empty before a body.
+    pub commands: Vec<String>,
+}
+
+pub fn reason_to_skip(case: &Demands, system: System) -> Option<&'static str> {
+    let applies = |named: System| named == system || (named == System::Windows && system.is_windows());
+    if let Some((.., reason)) = BY_NAME.iter().find(|(named, name, _)| *name == case.name && applies(*named)) {
+        return Some(reason);
+    }
+    match system {
+        System::Unix => None,
+        _ if case.has_modes => Some("it needs Unix modes"),
+        System::Wasi if !case.commands.is_empty() => Some("WASI starts no commands"),
+        System::Wasi => None,
+        _ if case.has_links => Some("it needs Unix links"),
+        System::Windows => None,
+        System::Wine if case.commands.iter().any(|command| forks(command)) => Some("bash cannot fork under Wine"),
+        System::Wine if case.commands.iter().any(|command| lacks_program(command)) => {
+            Some("its command is not installed under Wine")
+        }
+        System::Wine => None,
+    }
+}
+
+/// Bash needs no fork for its own commands, nor for a lone other one, which takes its place.
+fn forks(command: &str) -> bool {
+    let is_built_in = |part: &str| part.split_whitespace().next().is_some_and(|word| BUILT_IN.contains(&word));
+    let is_lone = !command.contains([';', '<', '>']);
+    command.is_empty()
+        || command.replace(">&", "").contains(['|', '&', '(', '`'])
+        || command.contains(".sh")
+        || !(is_lone || command.split(';').all(is_built_in))
+}
+
+fn lacks_program(command: &str) -> bool {
+    let program = command.split_whitespace().next().unwrap_or_default();
+    !(UNDER_WINE.contains(&program) || BUILT_IN.contains(&program) || command.contains(".py") && program != "python3")
+}
