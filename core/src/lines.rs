@@ -3,14 +3,18 @@
 use std::fmt;
 use std::str::FromStr;
 
+use serde::{Deserialize, Serialize};
+
 /// Lines `first` to `last`, counted from 1, both included.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct LineRange {
     pub first: usize,
     pub last: usize,
 }
 
 impl LineRange {
+    pub const ALL: LineRange = LineRange { first: 1, last: usize::MAX };
+
     pub fn new(first: usize, last: usize) -> LineRange {
         LineRange { first, last }
     }
@@ -22,6 +26,21 @@ impl LineRange {
     /// With `context` more lines on each side.
     pub fn widen(self, context: usize) -> LineRange {
         LineRange::new(self.first.saturating_sub(context).max(1), self.last.saturating_add(context))
+    }
+
+    pub(crate) fn overlaps(self, other: LineRange) -> bool {
+        self.first <= other.last && other.first <= self.last
+    }
+
+    pub(crate) fn covers(self, other: LineRange) -> bool {
+        self.first <= other.first && other.last <= self.last
+    }
+
+    /// Its parts before and after `other`.
+    pub(crate) fn without(self, other: LineRange) -> impl Iterator<Item = LineRange> {
+        let before = (self.first < other.first).then(|| LineRange::new(self.first, self.last.min(other.first - 1)));
+        let after = (other.last < self.last).then(|| LineRange::new(self.first.max(other.last + 1), self.last));
+        before.into_iter().chain(after)
     }
 
     /// `line 3` or `lines 3-5`.
@@ -89,12 +108,46 @@ impl Shift {
         Shift { first: first + head, removed: old_lines.saturating_sub(kept), added: new_lines.saturating_sub(kept) }
     }
 
-    /// Where `lines` are afterwards; nowhere if the edit added or removed lines among them.
+    /// Whether it changes any of `lines`, or adds lines among them.
+    pub fn rewrites(self, lines: LineRange) -> bool {
+        self.removed + self.added > 0 && self.first <= lines.last && lines.first < self.first + self.removed
+    }
+
+    /// Where `lines` are afterwards, with what took the place of any of them; nowhere if all were removed.
     pub fn carry(self, lines: LineRange) -> Option<LineRange> {
-        if self.removed == self.added || lines.last < self.first {
-            return Some(lines);
+        let carry = |line: usize, if_removed: usize| match line {
+            usize::MAX => line,
+            _ if line < self.first || self.removed == self.added => line,
+            _ if line < self.first + self.removed => if_removed,
+            _ => (line - self.removed).saturating_add(self.added),
+        };
+        let (first, last) = (carry(lines.first, self.first), carry(lines.last, self.first + self.added - 1));
+        (first <= last).then(|| LineRange::new(first, last))
+    }
+
+    /// The same, but lines that are added just above them count too, so that ranges which met still do.
+    pub fn stretch(self, lines: LineRange) -> Option<LineRange> {
+        let carried = self.carry(lines)?;
+        Some(if lines.first == self.first { LineRange::new(lines.first, carried.last) } else { carried })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// An edit that is carried to other text than it named overwrites the wrong line.
+    #[test]
+    fn lines_that_are_not_rewritten_keep_their_text() {
+        // Every text of up to four lines, each of them `0` or `1`.
+        let text = |bits: u32| format!("{bits:b}").chars().skip(1).flat_map(|bit| [bit, '\n']).collect::<String>();
+        for (old, new) in (1..32).flat_map(|old| (1..32).map(move |new| (text(old), text(new)))) {
+            let shift = Shift::between(1, &old, &new);
+            let ranges =
+                (1..=count_newlines(&old)).flat_map(|last| (1..=last).map(move |first| LineRange::new(first, last)));
+            for lines in ranges.filter(|lines| !shift.rewrites(*lines)) {
+                assert_eq!(new[line_span(&new, shift.carry(lines).unwrap())], old[line_span(&old, lines)]);
+            }
         }
-        let moved = |line: usize| (line - self.removed).saturating_add(self.added);
-        (lines.first >= self.first + self.removed).then(|| LineRange::new(moved(lines.first), moved(lines.last)))
     }
 }

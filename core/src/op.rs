@@ -41,9 +41,9 @@ pub trait Op: Send + Sync {
         None
     }
 
-    /// The path and the lines of an edit by line number, so that the author learns if they move while it is skipped.
-    fn numbered_lines(&self) -> Option<(&str, LineRange)> {
-        None
+    /// The paths and lines that it names by number, so that they keep their meaning if it has to be resent.
+    fn numbered_lines(&self) -> Vec<(&str, LineRange)> {
+        Vec::new()
     }
 }
 

@@ -33,6 +33,8 @@ pub struct PlannedOp {
     pub label: String,
     /// What checking changed, for the row to say.
     pub(crate) remarks: Vec<String>,
+    /// By this it is known if it is resent.
+    pub(crate) content: Hash,
     pub(crate) op: Arc<dyn Op>,
 }
 
@@ -175,8 +177,10 @@ impl Plan {
             let own = lines[first..].iter().take_while(|line| line.number <= raw.last_line);
             let source = own.flat_map(|line| [line.text, "\n"]).collect();
             let target = raw.target.clone();
-            if let Some(Checked { name, op, label, remarks }) = bundle::check(raw, &env.registry, &mut problems) {
-                self.ops.push(PlannedOp { number, name, target, source, label, remarks, op: op.into() });
+            if let Some(Checked { name, op, label, remarks, content }) =
+                bundle::check(raw, &env.registry, &mut problems)
+            {
+                self.ops.push(PlannedOp { number, name, target, source, label, remarks, content, op: op.into() });
             }
         }
         if self.ops.is_empty() && problems.is_empty() {

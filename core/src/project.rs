@@ -95,9 +95,9 @@ impl Project {
         log::debug!("{reader:?} has been shown {} stale files", receipt.refreshed.len());
         let history = self.history_to_write()?;
         history.write(Sync::Lazy, || {
-            for (name, hash) in &receipt.refreshed {
+            for (name, known) in &receipt.refreshed {
                 if let Some(path) = ProjectPath::new(&disk::path_from_bytes(name)) {
-                    history.set_seen(reader, &path, Some(*hash))?;
+                    history.set_seen(reader, &path, Some(known))?;
                 }
             }
             Ok(())

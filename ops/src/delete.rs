@@ -78,8 +78,8 @@ impl Op for Delete {
         part.apply(cx, file, self.guards, "removed")
     }
 
-    fn numbered_lines(&self) -> Option<(&str, LineRange)> {
-        if let Form::Part(Replacement::Lines(lines, _)) = self.form { Some((&self.path, lines)) } else { None }
+    fn numbered_lines(&self) -> Vec<(&str, LineRange)> {
+        if let Form::Part(Replacement::Lines(lines, _)) = self.form { vec![(&self.path, lines)] } else { Vec::new() }
     }
 }
 

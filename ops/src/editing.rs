@@ -69,9 +69,9 @@ pub fn open(cx: &Context, path: &str) -> Result<TextFile, Failure> {
     cx.workspace.open_text(&cx.workspace.resolve(path)?)
 }
 
-/// The bytes of lines that an op names by number, if they exist and are still the ones that the author saw.
+/// The bytes of lines that an op names by number, wherever earlier ops have moved them.
 pub fn numbered_span(cx: &mut Context, file: &TextFile, lines: LineRange) -> Result<Range<usize>, Failure> {
-    cx.workspace.check_fresh(file, Some(lines))?;
+    let lines = cx.workspace.locate(file, lines)?;
     let last = file.text.line_count();
     if lines.last > last {
         let message = format!("{} has {}, so there is no line {}", file.path, count(last, "line"), lines.last);
@@ -82,6 +82,15 @@ pub fn numbered_span(cx: &mut Context, file: &TextFile, lines: LineRange) -> Res
         )));
     }
     Ok(file.text.span(lines))
+}
+
+/// How a row names the lines at `span`, which the op called `written`.
+pub fn numbered_place(file: &TextFile, span: &Range<usize>, written: LineRange) -> String {
+    let first = file.text.line_at(span.start);
+    if first == written.first {
+        return written.phrase();
+    }
+    format!("{}, which had moved to line {first}", written.phrase())
 }
 
 /// Some of a file's lines, as evidence. `ranges` are in order, and may overlap.

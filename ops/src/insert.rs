@@ -115,9 +115,7 @@ impl Op for Insert {
         let mut body = self.body.0.clone();
         let beside = match &self.place {
             Place::File => whole,
-            Place::Line(1) if whole.is_empty() => {
-                cx.workspace.check_fresh(&file, Some(LineRange::one(1))).map(|()| whole)?
-            }
+            Place::Line(1) if whole.is_empty() => cx.workspace.locate(&file, LineRange::one(1)).map(|_| whole)?,
             Place::Line(line) => editing::numbered_span(cx, &file, LineRange::one(*line))?,
             Place::Anchor(choice) => choice.span(cx, &file, LineRange::new(1, usize::MAX))?,
             Place::Symbol(name) => return self.insert_at_symbol(cx, file, name),
@@ -142,8 +140,8 @@ impl Op for Insert {
         self.guards.apply(cx, file, &[Edit::new(at..at, body)], format!("inserted as {}", lines.phrase()))
     }
 
-    fn numbered_lines(&self) -> Option<(&str, LineRange)> {
-        if let Place::Line(line) = self.place { Some((&self.path, LineRange::one(line))) } else { None }
+    fn numbered_lines(&self) -> Vec<(&str, LineRange)> {
+        if let Place::Line(line) = self.place { vec![(&self.path, LineRange::one(line))] } else { Vec::new() }
     }
 }
 

@@ -66,7 +66,8 @@ impl Replacement {
         match self {
             Replacement::Lines(lines, body) => {
                 let span = editing::numbered_span(cx, file, *lines)?;
-                Ok(Found::new(vec![Edit::new(span, &body.0)], lines.phrase()))
+                let place = editing::numbered_place(file, &span, *lines);
+                Ok(Found::new(vec![Edit::new(span, &body.0)], place))
             }
             Replacement::Symbol(name, body) => {
                 let change = body.as_ref().map_or(Change::Delete, |body| Change::Replace(&body.0));
@@ -153,7 +154,7 @@ impl Op for Replace {
         self.form.apply(cx, file, self.guards, "replaced")
     }
 
-    fn numbered_lines(&self) -> Option<(&str, LineRange)> {
-        if let Replacement::Lines(lines, _) = self.form { Some((&self.path, lines)) } else { None }
+    fn numbered_lines(&self) -> Vec<(&str, LineRange)> {
+        if let Replacement::Lines(lines, _) = self.form { vec![(&self.path, lines)] } else { Vec::new() }
     }
 }

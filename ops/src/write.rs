@@ -64,6 +64,7 @@ impl Write {
         let file = cx.workspace.open_text(path)?;
         let (old, new) = (file.text.as_str(), &self.body.0);
         if old == new {
+            cx.workspace.overwrite(file, new, self.guards.allow_broken)?;
             return Ok(NO_CHANGE.into());
         }
         if !self.confirmed {
@@ -71,7 +72,7 @@ impl Write {
             return Err(Failure::new(Status::Confirm, message)
                 .hint("Add CONFIRM: overwrite, or change part of it with REPLACE."));
         }
-        cx.workspace.check_fresh(&file, None)?;
+        cx.workspace.check_fresh(&file)?;
         self.guards.check_edits(path, old, &[Edit::new(0..old.len(), new)])?;
         let had_final_newline = file.text.has_final_newline();
         cx.workspace.overwrite(file, new, self.guards.allow_broken)?;

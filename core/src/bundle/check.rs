@@ -3,6 +3,7 @@
 use super::args::Args;
 use super::parse::RawOp;
 use super::{Line, Problem};
+use crate::hash::{Hash, Hasher};
 use crate::op::{Effect, Op, Registry, Spec, Target};
 use crate::wording::nearest;
 
@@ -15,6 +16,8 @@ pub(crate) struct Checked {
     /// What stands for the op in its row.
     pub label: String,
     pub remarks: Vec<String>,
+    /// The hash of its name and its blocks.
+    pub content: Hash,
 }
 
 /// The op as a typed value; or nothing, with the reasons added to `problems`.
@@ -26,6 +29,7 @@ pub(crate) fn check(mut raw: RawOp, registry: &Registry, problems: &mut Vec<Prob
     let known = problems.len();
     drop_foreign_parts(&mut raw, &spec, problems);
     let header = raw.header;
+    let content = content_hash(&raw);
     let mut args = Args::new(raw, &spec);
     if let (Target::Required(what), true) = (spec.target, args.target().is_empty()) {
         args.problem::<()>(format!("{} needs {what} after its name", spec.name));
@@ -48,7 +52,14 @@ pub(crate) fn check(mut raw: RawOp, registry: &Registry, problems: &mut Vec<Prob
     }
     let op = op.filter(|_| problems.len() == known)?;
     let label = op.action().map(|action| action.label(&target)).unwrap_or(target);
-    Some(Checked { name: spec.name, op, label, remarks })
+    Some(Checked { name: spec.name, op, label, remarks, content })
+}
+
+fn content_hash(raw: &RawOp) -> Hash {
+    let mut hasher = Hasher::default();
+    hasher.update(raw.name.as_bytes());
+    raw.blocks.iter().for_each(|(_, _, block)| hasher.update(block.0.as_bytes()));
+    hasher.finish()
 }
 
 pub(super) fn unknown_op(line: Line, name: &str, registry: &Registry) -> Problem {

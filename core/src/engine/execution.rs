@@ -314,8 +314,8 @@ impl<'a> Execution<'a> {
             put_documents(history, key, masked_text(self.plan, workspace.secrets()), run)?;
         }
         run.receipt = {
-            let shown = LazyCell::new(|| packet::shown_ops(run));
-            workspace.staleness.remember(history, |op| shown.get(op - 1) == Some(&true))?
+            let listed = LazyCell::new(|| packet::Listed::new(run));
+            workspace.staleness.remember(history, |op| listed.by_op(op))?
         };
         workspace.secret_files.remember(history)?;
         if is_whole && !self.options.store {

@@ -20,7 +20,7 @@ use crate::op::{Effect, Outcome};
 use crate::plan::PlannedOp;
 use crate::run::OpReport;
 use crate::wording::{count, some_of};
-use crate::workspace::{Stage, Trails, Workspace};
+use crate::workspace::{OpIdentity, Stage, Trails, Workspace};
 
 /// Once a run holds this many packets' worth of output, later ops gather little.
 const MOST_PACKETS_HELD: usize = 64;
@@ -210,6 +210,7 @@ impl<'a> Executor<'a> {
     fn run_op(&mut self, planned: &PlannedOp) {
         let (number, effect) = (planned.number, planned.effect());
         let changes = effect != Effect::Reads;
+        self.workspace.begin_op(OpIdentity { number, content: planned.content });
         let mut report = OpReport {
             number,
             name: planned.name,
@@ -229,7 +230,7 @@ impl<'a> Executor<'a> {
             None => Some(self.attempt(planned)),
         };
         match result {
-            None => report.message = self.why_skipped(planned),
+            None => report.message = "not run".into(),
             Some(Ok(Outcome { message, output })) => {
                 report.status = if changes && self.options.dry_run { Status::WouldApply } else { Status::Applied };
                 report.message = [&[message], &planned.remarks[..]].concat().join("; ");
@@ -240,6 +241,9 @@ impl<'a> Executor<'a> {
                 self.flow.halted |= self.env.is_cancelled();
                 self.flow.stopped |= changes || self.flow.halted;
             }
+        }
+        if !matches!(report.status, Status::Applied | Status::WouldApply) {
+            self.note_lines_to_resend(planned, &mut report);
         }
         self.held_bytes += report
             .output
@@ -268,7 +272,6 @@ impl<'a> Executor<'a> {
     fn call(&mut self, planned: &PlannedOp, snapshot: Option<&Snapshot>) -> Result<Outcome, Failure> {
         let budget = self.env.budget;
         let room = if self.held_bytes / MOST_PACKETS_HELD < budget { budget } else { 0 };
-        self.workspace.begin_op(planned.number);
         let mut cx = Context {
             workspace: &mut self.workspace,
             env: self.env,
@@ -334,16 +337,24 @@ impl<'a> Executor<'a> {
         Err(Failure::new(Status::Refused, message))
     }
 
-    fn why_skipped(&self, planned: &PlannedOp) -> String {
-        let moved = planned.op.numbered_lines().and_then(|(path, lines)| {
-            let (op, now) =
-                self.workspace.staleness.track_lines(&self.workspace, &self.workspace.resolve(path).ok()?, lines)?;
-            Some(now.map_or_else(
-                || format!("not run; op {op} has changed its lines, so READ them first"),
-                |now| format!("not run; what was {} is now {}", lines.phrase(), now.phrase()),
-            ))
-        });
-        moved.unwrap_or_else(|| "not run".into())
+    /// A numbered op that was not applied keeps its meaning, and its author learns where its lines are now.
+    fn note_lines_to_resend(&mut self, planned: &PlannedOp, report: &mut OpReport) {
+        if self.options.atomic || self.options.dry_run {
+            return;
+        }
+        let Workspace { files, staleness, .. } = &mut self.workspace;
+        let mut advice = None;
+        for (path, lines) in planned.op.numbered_lines() {
+            match files.resolve(path).and_then(|path| staleness.not_applied(files, &path, lines, report.status)) {
+                Ok(more) => advice = advice.or(more),
+                Err(failure) => log::debug!("op {} names no lines that can be followed: {failure}", planned.number),
+            }
+        }
+        match (advice, report.status) {
+            (None, _) | (_, Status::Stale) => {}
+            (Some(advice), Status::Skipped) => report.message += &format!("; {advice}"),
+            (Some(advice), _) => report.hints.push(format!("For the next try, {advice}.")),
+        }
     }
 
     fn roll_back(&mut self) {

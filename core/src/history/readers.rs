@@ -2,24 +2,33 @@
 
 use super::{History, Result};
 use crate::hash::Hash;
-use crate::model::{ProjectPath, Reader};
+use crate::model::{Knowledge, ProjectPath, Reader};
 
 /// A connection is never resumed, so only the latest keep their records.
 const MOST_CONNECTIONS: u32 = 100;
 
 impl History {
-    /// The content that `reader` last knew the file to have.
-    pub(crate) fn seen(&self, reader: &Reader, path: &ProjectPath) -> Result<Option<Hash>> {
-        Ok(self.column("SELECT hash FROM seen WHERE reader = ? AND path = ?", (reader, path))?.pop())
+    pub(crate) fn seen(&self, reader: &Reader, path: &ProjectPath) -> Result<Option<Knowledge>> {
+        let sql = "SELECT hash, detail FROM seen WHERE reader = ? AND path = ?";
+        let row = self.query(sql, (reader, path), |row| Ok((row.get(0)?, row.get::<_, Option<String>>(1)?)))?.pop();
+        Ok(row.map(|(content, detail)| match detail.as_deref().map(serde_json::from_str) {
+            None => Knowledge::of(content),
+            Some(Ok((unseen, waiting))) => Knowledge { content, unseen, waiting },
+            Some(Err(error)) => {
+                log::warn!("taking {path} to be stale, since its record is unreadable: {error}");
+                Knowledge::of(Hash::UNKNOWN)
+            }
+        }))
     }
 
-    pub(crate) fn set_seen(&self, reader: &Reader, path: &ProjectPath, hash: Option<Hash>) -> Result<()> {
+    pub(crate) fn set_seen(&self, reader: &Reader, path: &ProjectPath, known: Option<&Knowledge>) -> Result<()> {
         self.add_reader(reader)?;
-        match hash {
-            Some(hash) => self.execute("INSERT OR REPLACE INTO seen VALUES (?, ?, ?, NULL)", (reader, path, hash)),
-            None => self.execute("DELETE FROM seen WHERE reader = ? AND path = ?", (reader, path)),
-        }
-        .map(drop)
+        let Some(Knowledge { content, unseen, waiting }) = known else {
+            return self.execute("DELETE FROM seen WHERE reader = ? AND path = ?", (reader, path)).map(drop);
+        };
+        let has_detail = !unseen.is_empty() || !waiting.is_empty();
+        let detail = has_detail.then(|| serde_json::json!([unseen, waiting]).to_string());
+        self.execute("INSERT OR REPLACE INTO seen VALUES (?, ?, ?, ?)", (reader, path, content, detail)).map(drop)
     }
 
     /// Makes every file that `from` has seen stale for `to`.

@@ -10,6 +10,7 @@ pub(crate) use change::is_folder;
 pub use change::{Change, ChangeKind, Kind, Node};
 pub(crate) use meta::{Meta, Stamp};
 pub use path::ProjectPath;
+pub(crate) use reader::{Knowledge, Waiting};
 pub use reader::{Reader, Receipt};
 pub(crate) use snapshot::Item;
 pub use snapshot::Snapshot;

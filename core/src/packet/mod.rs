@@ -7,10 +7,12 @@ mod fold;
 mod frames;
 mod json;
 mod layout;
+mod listed;
 mod lists;
 mod seal;
 
 pub use json::render_json;
+pub(crate) use listed::Listed;
 pub(crate) use lists::list_lines;
 pub(crate) use seal::seal;
 
@@ -43,11 +45,6 @@ pub fn render(run: &Run) -> String {
 
 fn join<'a>(bodies: impl Iterator<Item = &'a Body>) -> String {
     bodies.flat_map(|body| [body.heading.as_str(), body.content.as_str()]).collect()
-}
-
-/// For each op, whether the packet has room for any of its output.
-pub(crate) fn shown_ops(run: &Run) -> Vec<bool> {
-    Layout::new(run, frame_bytes(run)).ops.iter().map(|body| !body.content.is_empty()).collect()
 }
 
 /// Whether what the op shows is about a failure.

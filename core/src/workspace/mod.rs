@@ -21,7 +21,7 @@ pub use files::{Files, TextFile};
 pub(crate) use ignoring::TOOL_MARKS;
 pub use report::Diffs;
 pub(crate) use stage::{Stage, Staged};
-pub(crate) use staleness::{Staleness, StepKind, Trails};
+pub(crate) use staleness::{OpIdentity, Staleness, StepKind, Trails};
 pub(crate) use walk::is_a_tools;
 pub use walk::{Skip, Walk};
 
@@ -72,7 +72,8 @@ impl<'a> Workspace<'a> {
         Ok(Workspace { files: Files::open(env, history)?, staleness, undo: Vec::new() })
     }
 
-    /// Records that the packet shows this file as it is now, which makes a stale file fresh for the next bundle.
+    /// Records that the op lists this file as it is now. The numbered lines that reach the packet are fresh for the next
+    /// bundle.
     pub fn shown(&mut self, file: &TextFile) {
         self.staleness.shown(file);
     }
@@ -82,15 +83,20 @@ impl<'a> Workspace<'a> {
         self.staleness.glimpsed(file);
     }
 
-    /// Whether the author's numbers for these lines still hold.
-    pub fn is_fresh(&self, file: &TextFile, lines: LineRange) -> bool {
-        self.staleness.is_fresh(&self.files, file, lines)
+    /// Where the lines that the op calls `written` are now. It fails, showing the present lines, if they may not be the
+    /// ones that the author saw.
+    pub fn locate(&mut self, file: &TextFile, written: LineRange) -> Result<LineRange, Failure> {
+        self.staleness.locate(&self.files, file, written)
     }
 
-    /// Fails, showing the present lines, unless the author knew the file. `lines` are those that the op names by
-    /// number; without them it overwrites the whole.
-    pub fn check_fresh(&mut self, file: &TextFile, lines: Option<LineRange>) -> Result<(), Failure> {
-        self.staleness.check_fresh(&self.files, file, lines)
+    /// The same, for an op that can do without its numbers: `None` where they do not hold.
+    pub fn try_locate(&self, file: &TextFile, written: LineRange) -> Result<Option<LineRange>, Failure> {
+        self.staleness.try_locate(&self.files, file, written)
+    }
+
+    /// Fails, showing the present lines, unless the author knew all of a file that the op is to overwrite.
+    pub fn check_fresh(&mut self, file: &TextFile) -> Result<(), Failure> {
+        self.staleness.check_fresh(&self.files, file)
     }
 
     /// As [`Workspace::check_fresh`], for whatever is at a path that an op is about to overwrite.
@@ -140,10 +146,14 @@ impl<'a> Workspace<'a> {
 
     /// Stages other lines for the whole file, which keeps its encoding and line ends.
     pub fn overwrite(&mut self, file: TextFile, lines: &str, allow_broken: bool) -> Result<bool, Failure> {
-        self.check_room([&file.path])?;
+        if file.text.as_str() != lines {
+            self.check_room([&file.path])?;
+        }
         let edits = [Edit::new(0..file.text.as_str().len(), lines)];
-        let Some(splice) = self.splice(&file, &edits)? else { return Ok(false) };
-        self.apply(file, Splice { shifts: None, ..splice }, &edits, allow_broken).map(|()| true)
+        let (path, on_disk) = (file.path.clone(), file.disk_hash());
+        let is_changed = self.edit(file, &edits, allow_broken)?;
+        self.staleness.written_whole(&path, if is_changed { None } else { on_disk });
+        Ok(is_changed)
     }
 
     /// Stages a file's gaining or losing the newline after its last line.
@@ -236,8 +246,8 @@ impl<'a> Workspace<'a> {
         Ok(occupied)
     }
 
-    pub(crate) fn begin_op(&mut self, number: usize) {
-        self.staleness.op = number;
+    pub(crate) fn begin_op(&mut self, op: OpIdentity) {
+        self.staleness.op = op;
         self.undo.clear();
     }
 

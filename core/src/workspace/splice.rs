@@ -15,8 +15,8 @@ use crate::text::{Edit, Text};
 pub(super) struct Splice {
     pub span: Range<usize>,
     pub lines: String,
-    /// How it moves the lines that stay, or `None` if the author wrote every line.
-    pub shifts: Option<Vec<Shift>>,
+    /// The lines that it rewrites, from the top down.
+    pub shifts: Vec<Shift>,
 }
 
 impl Splice {
@@ -37,7 +37,9 @@ impl Splice {
             let (kept, old) = body.get(copied..span.start).zip(body.get(span.clone())).ok_or_else(misplaced)?;
             check_insertion(&file.path, &file.text, old, replacement)?;
             line += count_newlines(kept);
-            shifts.extend(shift(line, span.start == 0 || body[..span.start].ends_with('\n'), old, replacement));
+            if old != replacement {
+                shifts.push(shift(line, body, span, replacement));
+            }
             line += count_newlines(old);
             lines.extend([kept, replacement]);
             copied = span.end;
@@ -52,21 +54,26 @@ impl Splice {
         if lines == body[start..end] {
             return Ok(None);
         }
-        Ok(Some(Splice { span: start..end, lines, shifts: Some(shifts) }))
+        Ok(Some(Splice { span: start..end, lines, shifts }))
     }
 }
 
-/// What putting `new` in the place of `old`, which starts on `line`, does to line numbers.
-fn shift(line: usize, at_line_start: bool, old: &str, new: &str) -> Option<Shift> {
-    if count_newlines(old) == count_newlines(new) {
-        return None;
+/// What putting `new` at `span` of `body`, which starts on `line`, does to its lines.
+fn shift(line: usize, body: &str, span: &Range<usize>, new: &str) -> Shift {
+    let old = &body[span.clone()];
+    let starts_line = span.start == 0 || body[..span.start].ends_with('\n');
+    if starts_line && [old, new].iter().all(|text| text.is_empty() || text.ends_with('\n')) {
+        return Shift::between(line, old, new);
     }
-    let whole_lines = at_line_start && [old, new].iter().all(|text| text.is_empty() || text.ends_with('\n'));
-    Some(if whole_lines {
-        Shift::between(line, old, new)
+    // NUL, which no text has, stands for the parts of the first and last lines that lie outside the span.
+    let ends_line = body[span.end..].starts_with('\n');
+    let whole =
+        |text: &str| format!("{}{text}{}\n", if starts_line { "" } else { "\0" }, if ends_line { "" } else { "\0" });
+    if old.contains('\n') || new.contains('\n') {
+        Shift::between(line, &whole(old), &whole(new))
     } else {
-        Shift::between(line, &format!("{old}\n"), &format!("{new}\n"))
-    })
+        Shift { first: line, removed: 1, added: 1 }
+    }
 }
 
 pub(super) fn check_insertion(path: &ProjectPath, text: &Text, old: &str, new: &str) -> Result<(), Failure> {

@@ -28,7 +28,7 @@ pub fn miss(cx: &mut Context, file: &TextFile, what: &str, old: &[&str], new: &s
     }
     if is_listing(&joined) {
         failure = failure.hint("Leave out the listing's line numbers.");
-    } else if joined.contains(forge_core::secrets::MASK) {
+    } else if joined.contains(forge_core::secrets::MASK_START) {
         failure = failure.hint("The file has a secret where the mask stands. Quote only the lines around it.");
     } else if let Some(start) = text.find(&joined) {
         failure.message += &format!(", except inside a longer word at line {}", file.text.line_at(start));

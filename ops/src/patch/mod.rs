@@ -11,7 +11,7 @@ mod section;
 mod unified;
 
 use forge_core::bundle::{Args, Block, BlockKind};
-use forge_core::{Action, Context, Effect, Failure, Op, Outcome, Spec, Target};
+use forge_core::{Action, Context, Effect, Failure, LineRange, Op, Outcome, Spec, Target};
 pub use reply::{find, measure};
 
 use crate::editing::{ALLOW_BROKEN, Guards};
@@ -141,6 +141,15 @@ impl Hunk {
             && self.without(Sign::Added) == self.without(Sign::Removed)
     }
 
+    /// The lines that its header names: its old ones, or else the line that it goes after.
+    fn numbered_lines(&self) -> Option<LineRange> {
+        let start = self.start?;
+        Some(match self.lines.iter().filter(|(sign, _)| *sign != Sign::Added).count() {
+            0 => LineRange::one(start.max(1)),
+            length => LineRange::new(start.saturating_add(1), start.saturating_add(length)),
+        })
+    }
+
     fn without(&self, sign: Sign) -> Vec<&str> {
         self.lines.iter().filter(|(own, _)| *own != sign).map(|(_, text)| text.as_str()).collect()
     }
@@ -233,13 +242,19 @@ impl FileChange {
     }
 }
 
+impl Patch {
+    fn likeliest_changes(&self) -> &[FileChange] {
+        self.parsed.inside_trees.as_ref().unwrap_or(&self.parsed.changes)
+    }
+}
+
 impl Op for Patch {
     fn effect(&self) -> Effect {
         Effect::Edits
     }
 
     fn action(&self) -> Option<Action> {
-        let changes = self.parsed.inside_trees.as_ref().unwrap_or(&self.parsed.changes);
+        let changes = self.likeliest_changes();
         let mut paths: Vec<String> = changes.iter().flat_map(FileChange::paths).map(String::from).collect();
         paths.sort();
         paths.dedup();
@@ -248,5 +263,15 @@ impl Op for Patch {
 
     fn run(&self, cx: &mut Context) -> Result<Outcome, Failure> {
         apply::apply(cx, &self.parsed, self.guards)
+    }
+
+    fn numbered_lines(&self) -> Vec<(&str, LineRange)> {
+        let mut all = Vec::new();
+        for change in self.likeliest_changes() {
+            if let FileChange::Update(Update { path, hunks, .. }) = change {
+                all.extend(hunks.iter().filter_map(Hunk::numbered_lines).map(|lines| (path.as_str(), lines)));
+            }
+        }
+        all
     }
 }

@@ -29,14 +29,15 @@ pub(super) fn place(cx: &mut Context, file: &TextFile, hunks: &[Hunk]) -> Result
     let mut placer = Placer { file, lines: Lines::new(file.text.as_str()), cursor: 0, drift: 0 };
     let mut placed = Placed { edits: Vec::new(), forgiven: Vec::new(), final_newline: None };
     for (hunk, number) in hunks.iter().zip(1..) {
-        let fit = placer.fit(cx, hunk, &format!("Hunk {number}"))?;
+        let said = placer.said_start(cx, hunk)?;
+        let fit = placer.fit(cx, hunk, said, &format!("Hunk {number}"))?;
         let changes = changes(hunk);
         placed.edits.extend(placer.lines.edits(&fit, changes.iter().map(|(old, new)| (old.clone(), &new[..])))?);
-        placed
-            .forgiven
-            .extend(Some(fit.forgiven()).filter(|what| !what.is_empty()).map(|what| format!("hunk {number}{what}")));
+        if !fit.forgiven().is_empty() {
+            placed.forgiven.push(format!("hunk {number}{}", fit.forgiven()));
+        }
         placer.cursor = fit.start + fit.length;
-        placer.drift = hunk.start.map_or(placer.drift, |said| fit.start.wrapping_sub(said).cast_signed());
+        placer.drift = said.map_or(placer.drift, |said| fit.start.wrapping_sub(said).cast_signed());
         if placer.cursor == placer.lines.len() {
             placed.final_newline = hunk.final_newline.or(placed.final_newline);
         }
@@ -52,7 +53,8 @@ pub(super) fn place(cx: &mut Context, file: &TextFile, hunks: &[Hunk]) -> Result
 
 /// Each run of changed lines: which of the hunk's old lines go, and what comes.
 fn changes(hunk: &Hunk) -> Vec<(Range<usize>, Vec<&str>)> {
-    let (mut changes, mut old) = (Vec::new(), 0);
+    let mut changes = Vec::new();
+    let mut old = 0;
     for run in hunk.lines.chunk_by(|a, b| (a.0 == Sign::Context) == (b.0 == Sign::Context)) {
         let added: Vec<_> =
             run.iter().filter(|(sign, _)| *sign == Sign::Added).map(|(_, text)| text.as_str()).collect();
@@ -65,52 +67,42 @@ fn changes(hunk: &Hunk) -> Vec<(Range<usize>, Vec<&str>)> {
     changes
 }
 
+/// A number that is about as far from two matches is no evidence for either, and then all are kept.
+fn keep_nearest(fits: &mut Vec<Fit>, expected: usize) {
+    let distance = |fit: &Fit| fit.start.abs_diff(expected);
+    fits.sort_by_key(distance);
+    if distance(&fits[0]).saturating_mul(3) <= distance(&fits[1]) {
+        fits.truncate(1);
+    }
+    fits.sort_by_key(|fit| fit.start);
+}
+
 impl Placer<'_> {
-    fn fit(&self, cx: &mut Context, hunk: &Hunk, name: &str) -> Result<Fit, Failure> {
+    /// Where the header's numbers now point, counted from 0, if it has any that still hold.
+    fn said_start(&self, cx: &Context, hunk: &Hunk) -> Result<Option<usize>, Failure> {
+        let Some((start, written)) = hunk.start.zip(hunk.numbered_lines()) else { return Ok(None) };
+        let now = cx.workspace.try_locate(self.file, written)?;
+        Ok(now.map(|now| now.first.saturating_sub(written.first - start)))
+    }
+
+    fn fit(&self, cx: &mut Context, hunk: &Hunk, said: Option<usize>, name: &str) -> Result<Fit, Failure> {
         let (old, new) = (hunk.without(Sign::Added), hunk.without(Sign::Removed));
         let scopes = self.scopes(cx, &hunk.anchors)?;
         if old.is_empty() {
             return self.insertion(cx, hunk, name, &scopes).map(|line| Fit::exact(line, 0));
         }
-        let said = hunk
-            .start
-            .map(|said| Fit::exact(said.saturating_add_signed(self.drift), old.len()))
-            .filter(|_| !hunk.at_end);
-        if let Some(fit) =
-            said.filter(|fit| self.lines.has_at(fit.start, &old) && cx.workspace.is_fresh(self.file, fit.range()))
-        {
-            return Ok(fit);
+        let expected = said.map(|said| said.saturating_add_signed(self.drift));
+        if let Some(start) = expected.filter(|&start| !hunk.at_end && self.lines.has_at(start, &old)) {
+            return Ok(Fit::exact(start, old.len()));
         }
-        // An anchor rules out what comes before it, even an exact match.
-        let earliest = scopes.first().map_or(0, |scope| scope.start);
-        let reachable = |fits: Vec<Fit>| {
-            Some(fits.into_iter().filter(|fit| fit.start + fit.length > earliest).collect::<Vec<_>>())
-                .filter(|fits| !fits.is_empty())
-        };
-        let fits = reachable(self.lines.exact_fits(&old)).or_else(|| reachable(self.lines.fits(&old, &new)));
-        let mut fits = fits.ok_or_else(|| miss(cx, self.file, name, &old, &new.join("\n")))?;
-
-        let mut prefer = |wanted: &dyn Fn(&Fit) -> bool| {
-            if fits.iter().any(wanted) {
-                fits.retain(wanted);
-            }
-        };
-        prefer(&|fit| {
-            scopes
-                .get(scopes.partition_point(|scope| scope.end <= fit.start))
-                .is_some_and(|scope| scope.start < fit.start + fit.length)
-        });
-        prefer(&|fit| hunk.at_end && fit.start + fit.length == self.lines.len());
-        prefer(&|fit| hunk.start.is_none() && fit.start >= self.cursor);
-        if let Some(said) = hunk.start.filter(|_| fits.len() > 1) {
-            let distance = |fit: &Fit| fit.start.abs_diff(said.saturating_add_signed(self.drift));
-            fits.sort_by_key(distance);
-            // A number that is about as far from two matches is no evidence for either.
-            if distance(&fits[0]).saturating_mul(3) <= distance(&fits[1]) {
-                fits.truncate(1);
-                cx.workspace.check_fresh(self.file, Some(fits[0].range()))?;
-            }
-            fits.sort_by_key(|fit| fit.start);
+        let mut fits = self.matches(&old, &new, &scopes);
+        if fits.is_empty() {
+            return Err(miss(cx, self.file, name, &old, &new.join("\n")));
+        }
+        self.narrow(&mut fits, hunk, &scopes);
+        if let (Some(written), [_, _, ..]) = (hunk.numbered_lines(), &fits[..]) {
+            cx.workspace.locate(self.file, written)?;
+            keep_nearest(&mut fits, expected.unwrap_or_default());
         }
         if fits.len() > 1 {
             let failure = several(cx, self.file, name, fits.iter().map(|fit| fit.start + 1));
@@ -119,11 +111,40 @@ impl Placer<'_> {
         Ok(fits.swap_remove(0))
     }
 
+    /// The exact matches, or else the near ones. An anchor rules out what comes before it, even an exact match.
+    fn matches(&self, old: &[&str], new: &[&str], scopes: &[Range<usize>]) -> Vec<Fit> {
+        let earliest = scopes.first().map_or(0, |scope| scope.start);
+        let reachable = |mut fits: Vec<Fit>| {
+            fits.retain(|fit| fit.start + fit.length > earliest);
+            fits
+        };
+        let exact = reachable(self.lines.exact_fits(old));
+        if exact.is_empty() { reachable(self.lines.fits(old, new)) } else { exact }
+    }
+
+    /// Prefers the matches under an anchor, then one at the file's end if the hunk says so, then those after the last hunk.
+    fn narrow(&self, fits: &mut Vec<Fit>, hunk: &Hunk, scopes: &[Range<usize>]) {
+        let mut prefer = |wanted: &dyn Fn(&Fit) -> bool| {
+            if fits.iter().any(wanted) {
+                fits.retain(wanted);
+            }
+        };
+        prefer(&|fit| {
+            let scope = scopes.get(scopes.partition_point(|scope| scope.end <= fit.start));
+            scope.is_some_and(|scope| scope.start < fit.start + fit.length)
+        });
+        prefer(&|fit| hunk.at_end && fit.start + fit.length == self.lines.len());
+        prefer(&|fit| hunk.start.is_none() && fit.start >= self.cursor);
+    }
+
     /// The line before which a hunk with no context goes.
     fn insertion(&self, cx: &mut Context, hunk: &Hunk, name: &str, scopes: &[Range<usize>]) -> Result<usize, Failure> {
         match (scopes, hunk.start) {
             _ if self.lines.len() == 0 => Ok(0),
-            (_, Some(line)) => editing::numbered_span(cx, self.file, LineRange::one(line.max(1))).map(|_| line),
+            (_, Some(line)) => {
+                let span = editing::numbered_span(cx, self.file, LineRange::one(line.max(1)))?;
+                Ok(self.file.text.line_at(span.start) - usize::from(line == 0))
+            }
             _ if hunk.at_end => Ok(self.lines.len()),
             ([scope], _) => Ok(scope.start + 1),
             ([], _) => Err(Failure::new(

@@ -1,0 +1,71 @@
+//! What a run has done to its files, step by step.
+
+use crate::lines::Shift;
+use crate::model::Node;
+
+/// One thing that an op did to one file.
+pub(crate) struct Step {
+    pub op: usize,
+    /// The index of that file's step before this one.
+    pub previous: Option<usize>,
+    pub kind: StepKind,
+}
+
+pub(crate) enum StepKind {
+    Create {
+        allow_broken: bool,
+    },
+    /// `inserted` bytes at `start` took the place of `removed`. The shifts go down the file, in its old numbers.
+    Edit {
+        start: usize,
+        inserted: usize,
+        removed: String,
+        shifts: Vec<Shift>,
+        allow_broken: bool,
+    },
+    Swap {
+        before: Node,
+        after: Node,
+    },
+}
+
+#[derive(Default)]
+pub(super) struct Steps(Vec<Step>);
+
+impl Steps {
+    /// Returns its index.
+    pub fn push(&mut self, step: Step) -> usize {
+        self.0.push(step);
+        self.0.len() - 1
+    }
+
+    pub fn next_index(&self) -> usize {
+        self.0.len()
+    }
+
+    /// One file's steps with their indices, from `last` backwards.
+    pub fn back_from(&self, last: Option<usize>) -> impl Iterator<Item = (usize, &Step)> {
+        std::iter::successors(last, |&index| self.0[index].previous).map(|index| (index, &self.0[index]))
+    }
+
+    /// One file's steps in order, from the index `first` to its `last`.
+    pub fn between(&self, first: usize, last: Option<usize>) -> Vec<&Step> {
+        let steps = self.back_from(last).take_while(|(index, _)| *index >= first);
+        let mut steps: Vec<_> = steps.map(|(_, step)| step).collect();
+        steps.reverse();
+        steps
+    }
+
+    /// Their shifts, in the order in which they apply; or `None` if the content was swapped as a whole.
+    pub fn shifts(&self, first: usize, last: Option<usize>) -> Option<Vec<Shift>> {
+        let mut all = Vec::new();
+        for step in self.between(first, last) {
+            match &step.kind {
+                StepKind::Create { .. } => {}
+                StepKind::Edit { shifts, .. } => all.extend(shifts.iter().rev()),
+                StepKind::Swap { .. } => return None,
+            }
+        }
+        Some(all)
+    }
+}
