@@ -4,6 +4,7 @@
 use forge_core::Run;
 use forge_core::secrets::Secrets;
 
+use super::ask;
 use super::audience::{Audience, Listener};
 use super::prose::Bundles;
 use super::provider::Progress;
@@ -18,8 +19,11 @@ impl Audience for Terminal {
     }
 
     fn show(&self, run: &Run) {
-        let screen = Screen::stderr();
-        screen.print_all(&summary(run, screen.width()));
+        // A question by itself is shown in the report.
+        if run.ops.len() != 1 || ask::question(run).is_none() {
+            let screen = Screen::stderr();
+            screen.print_all(&summary(run, screen.width()));
+        }
     }
 
     fn listen<'a>(&self, secrets: &'a Secrets) -> Listener<'a> {
@@ -66,15 +70,8 @@ struct ReplyView<'a> {
     bundles: Bundles,
     /// The line that is arriving.
     line: String,
-    /// Blank lines are shown only between others, and one at a time.
-    gap: Gap,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Gap {
-    AtStart,
-    None,
-    Due,
+    /// Whether a blank line goes before the next. One parts each reply from what came before it.
+    is_gap_due: bool,
 }
 
 impl<'a> ReplyView<'a> {
@@ -87,7 +84,7 @@ impl<'a> ReplyView<'a> {
             markdown: Markdown::default(),
             bundles: Bundles::default(),
             line: String::new(),
-            gap: Gap::AtStart,
+            is_gap_due: true,
         }
     }
 
@@ -112,6 +109,7 @@ impl<'a> ReplyView<'a> {
             return;
         }
         self.end_line();
+        self.is_gap_due = true;
         self.phase = phase;
         self.spinner.begin(match phase {
             Phase::Waiting => "Waiting for the model",
@@ -142,17 +140,15 @@ impl<'a> ReplyView<'a> {
             return;
         }
         if line.is_empty() && !self.markdown.is_in_code() {
-            if self.gap == Gap::None {
-                self.gap = Gap::Due;
-            }
+            self.is_gap_due = true;
             return;
         }
         let mut markdown = std::mem::take(&mut self.markdown);
         if let Some(styled) = self.style(&mut markdown, line) {
-            match std::mem::replace(&mut self.gap, Gap::None) {
-                Gap::Due => self.spinner.print(&[Line::default(), styled]),
-                Gap::AtStart | Gap::None => self.spinner.print(&[styled]),
+            if std::mem::take(&mut self.is_gap_due) {
+                self.spinner.print(&[Line::default()]);
             }
+            self.spinner.print(&[styled]);
         }
         self.markdown = markdown;
     }
@@ -182,5 +178,8 @@ impl<'a> ReplyView<'a> {
 impl Drop for ReplyView<'_> {
     fn drop(&mut self) {
         self.end_line();
+        if self.phase != Phase::Waiting {
+            self.spinner.print(&[Line::default()]);
+        }
     }
 }

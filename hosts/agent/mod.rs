@@ -147,7 +147,8 @@ fn introduce(agent: &Agent) {
         sandbox.warning().iter().for_each(|warning| agent.warn(warning));
     }
     let (model, mode, sandbox) = (agent.model.label(), policy.mode.name(), policy.confinement.name());
-    agent.say(&format!("{model} · {mode} · sandbox: {sandbox} · check: {}", check::describe(agent.check.as_ref())));
+    agent.say(&format!("{model} · {mode} · sandbox: {sandbox}"));
+    agent.say(&format!("Check: {}", check::describe(agent.check.as_ref())));
     if let Some(worktree) = &agent.worktree {
         agent.say(&format!("Working in {}, on branch {}.", worktree.path.display(), worktree.branch));
         if worktree.left_changes_behind {

@@ -137,7 +137,12 @@ impl<'s> TaskReport<'s> {
             return vec![Line::new(Tone::Dim, format!("No file changed · {used}"))];
         }
         let (tone, headline) = self.headline();
-        let mut lines = vec![Line::default(), Line::new(tone, self.agent.project().mask(&headline))];
+        let mut lines = Vec::new();
+        // A reply ends with a blank line of its own.
+        if !matches!(self.ending, Ending::Question(_) | Ending::Unverified(_)) {
+            lines.push(Line::default());
+        }
+        lines.push(Line::new(tone, self.agent.project().mask(&headline)));
         if let Some(question) = self.question() {
             let mut markdown = Markdown::default();
             lines.extend(question.lines().filter_map(|line| markdown.style(line)).chain([Line::default()]));

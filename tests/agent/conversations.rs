@@ -37,7 +37,7 @@ fn a_question_is_answered_and_a_change_is_approved_verified_and_undone() {
     pty.expect("Verified");
     pty.expect(PROMPT);
     enter(&mut pty, "/diff", "-41 +42");
-    enter(&mut pty, "/undo", "APPLIED");
+    enter(&mut pty, "/undo", "✓ Undone");
     assert_eq!(fixture.read("answer.txt"), "41\n");
     enter(&mut pty, "And now?", "Nothing more.");
     assert_has(&server.told(3), "The user undid");
@@ -49,14 +49,12 @@ fn a_question_is_answered_and_a_change_is_approved_verified_and_undone() {
 
 #[test]
 fn a_killed_conversation_resumes_where_it_was() {
-    let hang = bundle("RUN touch started; while [ ! -e ../killed ]; do sleep 0.1; done; rm ../killed");
+    let hang = bundle("RUN touch started; sleep 600");
     let (fixture, server) = (Fixture::new(), Server::start([bundle(FIX), hang, say("Picked up.")]));
     let mut pty = converse(&fixture, &server, &["--yes"]);
     pty.send("Remember the milk\r");
     assert!(eventually(|| fixture.has("started")));
     pty.kill();
-    fixture.write("../killed", "");
-    assert!(eventually(|| !fixture.has("../killed")));
 
     let mut pty = converse(&fixture, &server, &["--continue"]);
     enter(&mut pty, "Go on", "Verified");
@@ -181,7 +179,7 @@ fn ctrl_c_stops_a_stream_or_a_command_and_the_conversation_goes_on() {
     pty.send("\x03");
     pty.expect("Interrupted, and not verified");
     pty.expect(PROMPT);
-    enter(&mut pty, "/undo", "APPLIED");
+    enter(&mut pty, "/undo", "✓ Undone");
     assert!(!fixture.has("started"));
     enter(&mut pty, "Still there?", "Here.");
 }
@@ -200,18 +198,16 @@ fn piped_input_still_leaves_the_terminal_to_ask_on() {
 #[test]
 fn undo_covers_a_run_that_was_killed() {
     for resumed in [true, false] {
-        let wait = "RUN touch ../started; while [ ! -e ../killed ]; do sleep 0.1; done; rm ../killed";
+        let wait = "RUN touch ../started; sleep 600";
         let server = Server::start([bundle(FIX), bundle(&format!("{}\n{wait}", write_op("answer.txt", "43")))]);
         let fixture = Fixture::new();
         let mut pty = converse(&fixture, &server, &["--yes", "--name", "doomed"]);
         pty.send("Fix it\r");
         assert!(eventually(|| fixture.has("../started")));
         pty.kill();
-        fixture.write("../killed", "");
-        assert!(eventually(|| !fixture.has("../killed")));
         assert_eq!(fixture.read("answer.txt"), "43\n");
         if resumed {
-            enter(&mut converse(&fixture, &server, &["--continue"]), "/undo", "APPLIED");
+            enter(&mut converse(&fixture, &server, &["--continue"]), "/undo", "✓ Undone");
         } else {
             run(&mut fixture.forge(&["agent", "--undo", "doomed"]), "").exits(0);
         }

@@ -59,7 +59,7 @@ fn each_service_gets_its_own_key_and_an_address_alone_gets_no_other() {
     let anthropic = first_request(&["--provider", "anthropic"], "f");
     assert_eq!((&*anthropic.path, &*anthropic.headers["x-api-key"]), ("/v1/messages", "a"));
     assert!(anthropic.headers.contains_key("anthropic-version") && anthropic.body["max_tokens"].is_u64());
-    assert_has(anthropic.body["system"].as_str().unwrap(), "FORGE FIRST BOOT");
+    assert_has(anthropic.body["system"].as_str().unwrap(), "You are a coding agent");
     assert_eq!(first_request(&[], "f").headers["authorization"], "Bearer f");
     assert_eq!(first_request(&[], "").headers.get("authorization"), None);
     assert!(first_request(&["--provider", "mistral"], "").body["stream_options"].is_null());

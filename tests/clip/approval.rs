@@ -24,6 +24,17 @@ fn an_edit_waits_for_its_key_and_can_be_undone_and_redone() {
 }
 
 #[test]
+fn a_failed_command_says_that_the_edits_before_it_are_kept() {
+    for (command, what) in [("test -e absent", "tests"), ("false", "command")] {
+        let rig = Rig::new();
+        let mut pty = rig.terminal(&[]);
+        propose(&mut pty, &format!("{EDIT}RUN {command}\n"));
+        assert_has(&press(&mut pty, "y"), &[&format!("✗ FAILED: edits kept; the {what} failed")]);
+        assert_has(&press(&mut pty, "u"), &["✓ Undone"]);
+    }
+}
+
+#[test]
 fn a_rejection_carries_its_reason_and_escape_sends_nothing() {
     let rig = Rig::new();
     let mut pty = rig.terminal(&[]);
