@@ -31,6 +31,7 @@ mod settings;
 mod setup;
 mod skills;
 mod terminal;
+mod text_file;
 
 /// What an op is made of.
 pub use forge_core as engine;

@@ -1,51 +1,75 @@
-//! Standing instructions: `AGENTS.md` or `CLAUDE.md`, in the project and in Forge's home.
+//! Standing instructions: `AGENTS.md` or `CLAUDE.md`, in Forge's home, the project and the folders above it.
 
-use std::fs::File;
-use std::io::Read;
 use std::path::Path;
 
 use forge_core::wording::size;
-use forge_core::{Environment, Project, Text};
+use forge_core::{Environment, Project};
 
 use crate::skills;
+use crate::text_file::{self, TextFileError};
 
-const NAMES: [&str; 2] = ["AGENTS.md", "CLAUDE.md"];
-const LARGEST_FILE: u64 = 1 << 20;
+const INSTRUCTION_FILES: [&str; 2] = ["AGENTS.md", "CLAUDE.md"];
+
+/// What an assistant is told besides the primer, each part within its share of the budget. The project's own
+/// instructions come in the first packet, as any file would.
+pub fn briefing(env: &Environment) -> String {
+    let project = Project::open(env);
+    let quarter = env.budget / 4;
+    let parts = [
+        personal(&project).map(|text| fitted(&text, quarter)),
+        above(&project).map(|text| fitted(&text, quarter / 2)),
+        Some(fitted(&skills::catalogue(&project, quarter), quarter)),
+    ];
+    parts.into_iter().flatten().collect()
+}
+
+/// After a blank line, and cut to `room` bytes.
+fn fitted(text: &str, room: usize) -> String {
+    match text.split_at(text.floor_char_boundary(room)) {
+        (whole, "") => format!("\n{whole}"),
+        (kept, rest) => format!("\n{kept}\n[{} left out]\n", size(rest.len() as u64)),
+    }
+}
 
 /// The name of the file of instructions in `folder`.
 pub fn file_in(folder: &Path) -> Option<&'static str> {
-    NAMES.into_iter().find(|name| folder.join(name).is_file())
+    INSTRUCTION_FILES.into_iter().find(|name| folder.join(name).is_file())
 }
 
-/// What an assistant is told besides the primer: the user's own instructions, and which skills there are. Each part
-/// keeps to a quarter of the budget. The project's instructions come in the first packet, as any file would.
-pub fn briefing(env: &Environment) -> String {
-    let personal = file_in(&env.home).map(|name| match read_text(&env.home.join(name)) {
-        Ok(text) => format!("My standing instructions, for every project:\n{}\n", text.trim()),
-        Err(why) => {
-            format!("My standing instructions ({name} in Forge's home) were left out: {why}.\n")
-        }
-    });
-    let fitted = |part: String| {
-        let part = Project::open(env).mask(&part);
-        match part.split_at_checked(part.floor_char_boundary(env.budget / 4)) {
-            Some((kept, rest)) if !rest.is_empty() => {
-                format!("\n{kept}\n[{} left out]\n", size(rest.len() as u64))
-            }
-            _ => format!("\n{part}"),
-        }
+/// The user's own, for every project.
+fn personal(project: &Project) -> Option<String> {
+    let home = &project.env().home;
+    let name = file_in(home)?;
+    let text = text_file::read(&home.join(name)).map(|text| project.mask(&text));
+    Some(headed(&format!("My standing instructions, for every project ({name} in Forge's home)"), text))
+}
+
+/// Where the project is part of a repository: those of the folders above it, from the repository's root down.
+fn above(project: &Project) -> Option<String> {
+    let root = &project.env().root;
+    let depth = root.ancestors().position(|folder| folder.join(".git").exists())?;
+    let repository = root.ancestors().nth(depth)?;
+    let in_folder = |up: usize| {
+        let folder = root.ancestors().nth(up)?;
+        let name = file_in(folder)?;
+        let text = text_file::read_within(repository, &folder.join(name), project);
+        Some(headed(&format!("The repository's instructions ({}{name})", "../".repeat(up)), text))
     };
-    personal.into_iter().chain(skills::catalogue(env)).map(fitted).collect()
+    (1..=depth).rev().filter_map(in_folder).reduce(|outer, inner| format!("{outer}\n{inner}"))
 }
 
-pub fn read_text(file: &Path) -> Result<String, String> {
-    if !file.is_file() {
-        return Err("there is no such file".into());
+/// The project's own, for a host that sends no first packet to show them in.
+#[cfg(feature = "mcp")]
+pub fn at_root(project: &Project) -> Option<String> {
+    let root = &project.env().root;
+    let name = file_in(root)?;
+    let text = text_file::read_within(root, &root.join(name), project);
+    Some(fitted(&headed(&format!("The project's instructions ({name})"), text), project.env().budget / 4))
+}
+
+fn headed(heading: &str, text: Result<String, TextFileError>) -> String {
+    match text {
+        Ok(text) => format!("{heading}:\n{}\n", text.trim()),
+        Err(why) => format!("{heading} were left out: {why}.\n"),
     }
-    let mut bytes = Vec::new();
-    let read = File::open(file).and_then(|file| file.take(LARGEST_FILE + 1).read_to_end(&mut bytes));
-    if read.map_err(|error| error.kind().to_string())? as u64 > LARGEST_FILE {
-        return Err(format!("it is over {}", size(LARGEST_FILE)));
-    }
-    Ok(Text::decode(bytes).ok_or("it is not text")?.as_str().to_owned())
 }

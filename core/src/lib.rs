@@ -38,6 +38,7 @@ pub mod workspace;
 
 pub use action::{Action, Request};
 pub use directive::{Choices, Directive, Value};
+pub use disk::real_path;
 pub use engine::{Checkpoints, Context, Options, Outdated, Preview};
 pub use environment::{Clock, DirectLauncher, Environment, Event, Hooks, Launcher, Observer, PathRule, SkillLoader};
 pub use failure::{Failure, Status};

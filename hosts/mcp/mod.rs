@@ -1,5 +1,7 @@
 //! `forge mcp`: the engine as two tools for any client of the Model Context Protocol, over stdio.
 
+mod prompts;
+
 use std::io;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
@@ -8,8 +10,9 @@ use std::time::{Duration, SystemTime};
 use forge_core::{Reader, Run};
 use forge_ops::primer;
 use rmcp::model::{
-    CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation, ListToolsResult,
-    PaginatedRequestParams, ServerCapabilities, ServerConfig, Tool, ToolAnnotations,
+    CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, GetPromptRequestParams, GetPromptResponse,
+    Implementation, ListPromptsResult, ListToolsResult, PaginatedRequestParams, ServerCapabilities, ServerConfig, Tool,
+    ToolAnnotations,
 };
 use rmcp::service::{RequestContext, ServerInitializeError};
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
@@ -17,6 +20,7 @@ use serde_json::json;
 use tokio::sync::Mutex;
 
 use crate::driver::{Confinement, Driver, Mode, Sandboxing, Start, Unattended};
+use crate::memory;
 use crate::sandbox::SandboxError;
 use crate::terminal::{Screen, Tone, signals};
 
@@ -147,12 +151,29 @@ impl ServerHandler for Server {
             Confinement::Missing { .. } => " No sandbox works here, so a bundle with a RUN is refused.",
             Confinement::Personal | Confinement::Waived => "",
         };
-        ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
+        let standing = memory::at_root(&self.driver.project).unwrap_or_default() + &memory::briefing(self.driver.env());
+        ServerConfig::new(ServerCapabilities::builder().enable_tools().enable_prompts().build())
             .with_server_info(Implementation::new(FORGE, env!("CARGO_PKG_VERSION")))
             .with_instructions(format!(
                 "Forge inspects, edits, runs and reverts the project {project}. Start with `MAP .` \
-                 through {INSPECT}, and put many ops in each call.{commands}"
+                 through {INSPECT}, and put many ops in each call.{commands}\n{standing}"
             ))
+    }
+
+    async fn list_prompts(
+        &self,
+        _: Option<PaginatedRequestParams>,
+        _: RequestContext<RoleServer>,
+    ) -> Result<ListPromptsResult, ErrorData> {
+        Ok(ListPromptsResult::with_all_items(prompts::list(&self.driver.project)))
+    }
+
+    async fn get_prompt(
+        &self,
+        request: GetPromptRequestParams,
+        _: RequestContext<RoleServer>,
+    ) -> Result<GetPromptResponse, ErrorData> {
+        prompts::get(&self.driver.project, &request).map(Into::into)
     }
 
     async fn list_tools(

@@ -106,7 +106,7 @@ impl Policy {
             temp: Arc::new(crate::keys::private_folder("forge-sandbox-")?),
             caches: existing(caches),
             hidden: hidden.collect(),
-            readable: vec![forge.home.join("skills")],
+            readable: crate::skills::personal_folders(forge),
         })
     }
 

@@ -44,6 +44,78 @@ fn a_skill_loads_by_name_with_its_own_files_and_no_others() {
 }
 
 #[test]
+fn instructions_above_the_project_count_up_to_the_repositorys_root() {
+    let fixture = Fixture::new();
+    fixture.write("../AGENTS.md", "Beyond the repository.");
+    fixture.write("AGENTS.md", "For the repository.");
+    fixture.write("packages/CLAUDE.md", "For each package.");
+    fixture.write("packages/shop/AGENTS.md", "For the shop.");
+    let first_boot = || run(&mut fixture.forge(&["--first-boot", "--project", "packages/shop"]), "").exits(0).stdout;
+    fixture.shell("git init -q");
+    let text = first_boot();
+    let places = ["For the repository.", "For each package.", "For the shop."].map(|part| text.find(part).unwrap());
+    assert!(places.is_sorted());
+    assert_lacks(&text, "Beyond the repository.");
+
+    fixture.shell("ln -sf ../AGENTS.md AGENTS.md");
+    assert_lacks(&first_boot(), "Beyond the repository.");
+}
+
+#[test]
+fn a_skill_in_the_shared_folder_has_a_long_description_and_a_script_that_runs() {
+    let fixture = Fixture::new();
+    let description = format!("{} the end", "é".repeat(1016));
+    fixture.write("../.agents/skills/pdf/SKILL.md", &format!("---\ndescription: {description}\n---\nRun the script."));
+    fixture.write("../.agents/skills/pdf/scripts/fill.sh", "echo filled in");
+    run(&mut fixture.forge(&["--first-boot"]), "").expect(0, &[&format!("- pdf: {description}\n")]);
+    run(&mut fixture.forge(&[]), "FORGE skill pdf").expect(0, &["folder is ~/.agents/skills/pdf.", "scripts/fill.sh"]);
+    run(&mut fixture.forge(&[]), "RUN sh ~/.agents/skills/pdf/scripts/fill.sh").expect(0, &["| filled in"]);
+}
+
+#[test]
+fn many_skills_are_all_listed_with_shorter_descriptions() {
+    let fixture = Fixture::new();
+    for number in 10..50 {
+        fixture.write(format!("skills/s{number}/SKILL.md"), &"wordy ".repeat(170));
+    }
+    let text = run(&mut fixture.forge(&["--first-boot"]), "").expect(0, &["- s10: wordy", "- s49: wordy"]).stdout;
+    assert!(text.len() <= 32_000);
+}
+
+#[test]
+fn a_command_takes_arguments_and_may_be_for_the_person_alone() {
+    let fixture = Fixture::new();
+    let deploy = "---\ndescription: Ship it\ndisable-model-invocation: true\n---\nDeploy to $ARGUMENTS now.";
+    fixture.write(".claude/commands/ops/deploy.md", deploy);
+    fixture.write(".claude/commands/tidy.md", "Tidy up.");
+    let text = run(&mut fixture.forge(&["--first-boot"]), "").expect(0, &["- tidy: Tidy up."]).stdout;
+    assert_lacks(&text, "Ship it");
+    let packet = |bundle| run(&mut fixture.forge(&[]), bundle);
+    packet("/deploy the East/West site").expect(0, &["Deploy to the East/West site now."]);
+    assert_lacks(&packet("FORGE skill deploy").expect(1, &["Only the user"]).stdout, "Deploy to");
+    packet("FORGE skill tidy src").expect(0, &["Tidy up.", "Arguments: src"]);
+}
+
+#[test]
+fn three_skills_are_built_in_and_give_way_to_the_users_own() {
+    let fixture = Fixture::new();
+    run(&mut fixture.forge(&["--first-boot"]), "").expect(0, &["- commit: ", "- init: ", "- review: "]);
+    run(&mut fixture.forge(&[]), "/review main").expect(0, &["not yet committed: main"]);
+    fixture.write(fixture.home.join("skills/review/SKILL.md"), "My own way.");
+    run(&mut fixture.forge(&[]), "/review").expect(0, &["My own way."]);
+}
+
+#[cfg(feature = "agent")]
+#[test]
+fn the_agent_gets_a_skill_that_the_person_names_with_its_arguments() {
+    use crate::server::*;
+    let (fixture, server) = (Fixture::new(), Server::start([say("Done.")]));
+    fixture.write(".claude/commands/deploy.md", "---\ndisable-model-invocation: true\n---\nDeploy to $ARGUMENTS now.");
+    run(&mut fixture.agent(&server, &["/deploy staging", "--verify", "off"]), "");
+    assert_has(&server.told(0), "Deploy to staging now.");
+}
+
+#[test]
 fn hooks_get_the_run_as_json_and_may_refuse_it() {
     let fixture = Fixture::new();
     let before = ["cat > ../before.json", "! grep -q DELETE || { echo Nothing is deleted here; exit 1; }"];

@@ -165,6 +165,19 @@ fn a_failure_that_the_sandbox_probably_caused_says_so_and_no_other_does() {
     assert_lacks(&unconfined.exits(1).stdout, BLAME);
 }
 
+#[cfg(all(feature = "agent", target_os = "linux"))]
+#[test]
+fn the_person_and_the_model_are_told_what_landlock_breaks() {
+    use crate::server::*;
+    under_each_sandbox(|fixture| {
+        let server = Server::start([say("Nothing to do.")]);
+        let output = run(&mut fixture.agent(&server, &["Look", "--json", "--verify", "off"]), "");
+        let is_landlock = output.json()["sandbox"] == "Landlock";
+        assert_eq!(server.requests()[0].text().contains("Even loopback is closed"), is_landlock);
+        assert_eq!(output.stderr.contains("sudo apt install bubblewrap"), is_landlock);
+    });
+}
+
 #[test]
 fn java_starts_and_has_a_temporary_folder() {
     if !has(&["java"]) {

@@ -17,6 +17,7 @@ pub(crate) use lock::Lock;
 pub(crate) use outside::*;
 pub(crate) use pulse::Pulse;
 use spelling::Spellings;
+pub use system::real_path;
 pub(crate) use system::{create_private_folder, name_problem, path_from_bytes, path_to_bytes, respell, shares_memory};
 
 use crate::hash::Hash;

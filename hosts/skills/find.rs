@@ -1,0 +1,114 @@
+//! Where skills are, and reading their files.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use forge_core::{Environment, Project, real_path};
+
+use crate::text_file::{self, TextFileError};
+
+const MAIN_FILE: &str = "SKILL.md";
+const PROJECT_FOLDERS: [&str; 4] = [".forge/skills", ".agents/skills", ".claude/skills", "skills"];
+const PROJECT_COMMANDS: &str = ".claude/commands";
+const BUILT_IN: [(&str, &str); 3] =
+    [("commit", include_str!("commit.md")), ("init", include_str!("init.md")), ("review", include_str!("review.md"))];
+
+pub enum Skill {
+    /// A folder with a `SKILL.md`. It has no links in its path, and `shown` is how a command would name it.
+    Folder {
+        real: PathBuf,
+        shown: String,
+    },
+    /// One of the project's Markdown files.
+    Command(PathBuf),
+    BuiltIn(&'static str),
+}
+
+impl Skill {
+    /// With its secrets masked.
+    pub fn text(&self, project: &Project) -> Result<String, TextFileError> {
+        match self {
+            Self::Folder { .. } => self.file(MAIN_FILE, project),
+            Self::Command(file) => text_file::read_within(&project.env().root, file, project),
+            Self::BuiltIn(text) => Ok((*text).to_owned()),
+        }
+    }
+
+    pub fn file(&self, name: &str, project: &Project) -> Result<String, TextFileError> {
+        let Self::Folder { real, .. } = self else { return Err(TextFileError::Missing) };
+        text_file::read_within(real, &real.join(name), project)
+    }
+
+    /// The names of the other files in its folder and in the folders directly in that.
+    pub fn other_files(&self) -> Vec<String> {
+        let Self::Folder { real, .. } = self else { return Vec::new() };
+        let names = files_near(real).into_iter().map(|(name, _)| name);
+        names.filter(|name| name != MAIN_FILE).collect()
+    }
+}
+
+/// By name. Of namesakes, the project's wins, then the user's, then Forge's own.
+pub fn find_all(env: &Environment) -> BTreeMap<String, Skill> {
+    // A project's links must not lead an assistant to files outside it.
+    let stays_inside = |(_, skill): &(String, Skill)| match skill {
+        Skill::Folder { real, .. } => real.starts_with(&env.root) && *real != env.root,
+        _ => true,
+    };
+    let projects = PROJECT_FOLDERS.iter().flat_map(|folder| folders_in(&env.root.join(folder), folder));
+    let users = personal_folders(env).into_iter().flat_map(|folder| folders_in(&folder, &from_home(&folder)));
+    let built_in = BUILT_IN.map(|(name, text)| (name.to_owned(), Skill::BuiltIn(text)));
+
+    let mut skills = BTreeMap::new();
+    for (name, skill) in projects.filter(stays_inside).chain(commands(&env.root)).chain(users).chain(built_in) {
+        if name.chars().all(|c| c.is_alphanumeric() || "-_.".contains(c)) {
+            skills.entry(name.to_lowercase()).or_insert(skill);
+        }
+    }
+    skills
+}
+
+/// Where the user keeps the skills for all their projects.
+pub fn personal_folders(env: &Environment) -> Vec<PathBuf> {
+    let shared = std::env::home_dir().map(|home| home.join(".agents/skills"));
+    [env.home.join("skills")].into_iter().chain(shared).collect()
+}
+
+/// With `~` for the user's home, which keeps their name out of a packet.
+fn from_home(path: &Path) -> String {
+    let inside = std::env::home_dir().and_then(|home| Some(Path::new("~").join(path.strip_prefix(home).ok()?)));
+    inside.as_deref().unwrap_or(path).to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
+}
+
+fn folders_in(parent: &Path, shown_parent: &str) -> Vec<(String, Skill)> {
+    let skill = |(name, path): (String, PathBuf)| {
+        let real = real_path(&path).ok().filter(|real| real.join(MAIN_FILE).is_file())?;
+        Some((name.clone(), Skill::Folder { real, shown: format!("{shown_parent}/{name}") }))
+    };
+    entries(parent).into_iter().filter_map(skill).collect()
+}
+
+/// A folder only groups commands, and is no part of their names.
+fn commands(root: &Path) -> impl Iterator<Item = (String, Skill)> {
+    files_near(&root.join(PROJECT_COMMANDS)).into_iter().filter_map(|(name, path)| {
+        Some((name.rsplit('/').next()?.strip_suffix(".md")?.to_owned(), Skill::Command(path)))
+    })
+}
+
+/// The files in `folder`, and then those in its folders, each with its name from there.
+fn files_near(folder: &Path) -> Vec<(String, PathBuf)> {
+    let (folders, mut files): (Vec<_>, Vec<_>) = entries(folder).into_iter().partition(|(_, path)| path.is_dir());
+    for (parent, folder) in folders.into_iter().filter(|(_, path)| !path.is_symlink()) {
+        let inner = entries(&folder).into_iter().filter(|(_, path)| path.is_file());
+        files.extend(inner.map(|(name, path)| (format!("{parent}/{name}"), path)));
+    }
+    files
+}
+
+/// Sorted, and without hidden ones. A folder that is not there has none.
+fn entries(folder: &Path) -> Vec<(String, PathBuf)> {
+    let named = |entry: std::fs::DirEntry| Some((entry.file_name().into_string().ok()?, entry.path()));
+    let all = folder.read_dir().into_iter().flatten().flatten().filter_map(named);
+    let mut visible: Vec<_> = all.filter(|(name, _)| !name.starts_with('.')).collect();
+    visible.sort();
+    visible
+}

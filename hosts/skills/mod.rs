@@ -1,0 +1,104 @@
+//! Skills: instructions for one kind of task, which are listed by description and loaded by name.
+
+mod find;
+mod front_matter;
+
+use forge_core::bundle::Problem;
+use forge_core::wording::{clip, escape, some_of};
+use forge_core::{Environment, Failure, Project, Status};
+
+use find::Skill;
+pub use find::{find_all, personal_folders};
+use front_matter::Document;
+
+/// In characters.
+const LONGEST_DESCRIPTION: usize = 1024;
+const SHORTEST_DESCRIPTION: usize = 60;
+const ARGUMENTS: &str = "$ARGUMENTS";
+const MOST_FILES_NAMED: usize = 30;
+
+/// A skill, as it is listed.
+pub struct Entry {
+    pub name: String,
+    pub description: String,
+    /// Whether only the person may start it.
+    pub is_for_person: bool,
+}
+
+pub fn entries(project: &Project) -> Vec<Entry> {
+    let entry = |(name, skill): (String, Skill)| match skill.text(project) {
+        Ok(text) => {
+            let document = Document::new(&text);
+            Entry { name, description: escape(&document.description()).into(), is_for_person: document.is_for_person() }
+        }
+        Err(why) => Entry { name, description: format!("({why})"), is_for_person: false },
+    };
+    find_all(project.env()).into_iter().map(entry).collect()
+}
+
+/// The list for an assistant. Where it would pass `room` bytes, the longest descriptions are shortened first.
+pub fn catalogue(project: &Project, room: usize) -> String {
+    let entries: Vec<_> = entries(project).into_iter().filter(|entry| !entry.is_for_person).collect();
+    let listed = |longest: usize| {
+        let row = |Entry { name, description, .. }: &Entry| {
+            let bytes = description.char_indices().nth(longest).map_or(usize::MAX, |(at, _)| at);
+            format!("- {name}: {}\n", clip(description, bytes))
+        };
+        let rows: String = entries.iter().map(row).collect();
+        format!("Skills. When one fits the task, first load it with `FORGE skill NAME`.\n{rows}")
+    };
+    let lengths = std::iter::successors(Some(LONGEST_DESCRIPTION), |length| Some(length * 3 / 4));
+    let mut attempts = lengths.take_while(|length| *length > SHORTEST_DESCRIPTION).map(listed);
+    attempts.find(|text| text.len() <= room).unwrap_or_else(|| listed(SHORTEST_DESCRIPTION))
+}
+
+/// `wanted` is `NAME/FILE` for a file in a skill's folder, or a name and then any arguments. When it is the person who
+/// asks, it starts with a slash.
+pub fn load(env: &Environment, wanted: &str) -> Result<String, Failure> {
+    let (from_person, wanted) = wanted.strip_prefix('/').map_or((false, wanted), |rest| (true, rest));
+    let (name, rest) = wanted.split_at(wanted.find(|c: char| c == '/' || c.is_whitespace()).unwrap_or(wanted.len()));
+    let (skills, project) = (find_all(env), Project::open(env));
+    let skill = skills.get(&name.to_lowercase()).ok_or_else(|| {
+        let hint = format!("Skills here: {}.", some_of(skills.keys(), 30));
+        Failure::new(Status::NotFound, format!("There is no skill {name}")).hint(hint)
+    })?;
+    let unreadable = |why| Failure::new(Status::NotFound, format!("{wanted}: {why}"));
+    if let Some(file) = rest.strip_prefix('/') {
+        return skill.file(file, &project).map_err(unreadable);
+    }
+    let text = skill.text(&project).map_err(unreadable)?;
+    let document = Document::new(&text);
+    if document.is_for_person() && !from_person {
+        return Err(Failure::new(Status::Refused, format!("Only the user starts the skill {name}")));
+    }
+    Ok(with_arguments(document.body.trim_end(), rest.trim()) + &about_folder(name, skill))
+}
+
+fn with_arguments(body: &str, arguments: &str) -> String {
+    if body.contains(ARGUMENTS) || arguments.is_empty() {
+        format!("{}\n", body.replace(ARGUMENTS, arguments))
+    } else {
+        format!("{body}\n\nArguments: {arguments}\n")
+    }
+}
+
+/// Where the paths in a skill start from, so that its scripts can be run.
+fn about_folder(name: &str, skill: &Skill) -> String {
+    let files = skill.other_files();
+    match skill {
+        Skill::Folder { shown, .. } if !files.is_empty() => format!(
+            "\nThis skill's folder is {shown}. `FORGE skill {name}/FILE` shows a file of it: {}.\n",
+            some_of(files, MOST_FILES_NAMED)
+        ),
+        _ => String::new(),
+    }
+}
+
+/// Reads `/NAME words` as the person loading that skill, and any other line as an alias.
+pub fn expand(line: &str, env: &Environment) -> Result<Option<String>, Problem> {
+    let name = line.strip_prefix('/').and_then(|rest| rest.split(char::is_whitespace).next());
+    if name.is_some_and(|name| find_all(env).contains_key(&name.to_lowercase())) {
+        return Ok(Some(format!("FORGE skill {line}\n")));
+    }
+    forge_ops::expand_alias(line, env)
+}

@@ -1,0 +1,48 @@
+//! Reading a small text file that is not an op's to read: instructions, a skill, a plug-in's description.
+
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::Path;
+
+use forge_core::wording::size;
+use forge_core::{Project, Text, real_path};
+
+const LARGEST: u64 = 1 << 20;
+
+#[derive(Debug, thiserror::Error)]
+pub enum TextFileError {
+    #[error("there is no such file")]
+    Missing,
+    #[error("{}", .0.kind())]
+    Unreadable(#[from] io::Error),
+    #[error("it leads out of its folder")]
+    Outside,
+    #[error("it is over {}", size(LARGEST))]
+    TooLarge,
+    #[error("it is not text")]
+    NotText,
+}
+
+/// With plain line ends, and no byte order mark.
+pub fn read(file: &Path) -> Result<String, TextFileError> {
+    // Opening a named pipe would wait for ever.
+    if !file.is_file() {
+        return Err(TextFileError::Missing);
+    }
+    let mut bytes = Vec::new();
+    if File::open(file)?.take(LARGEST + 1).read_to_end(&mut bytes)? as u64 > LARGEST {
+        return Err(TextFileError::TooLarge);
+    }
+    Ok(Text::decode(bytes).ok_or(TextFileError::NotText)?.as_str().to_owned())
+}
+
+/// For a file that a project or a model names: no link may lead it out of `folder`, and its secrets are masked.
+pub fn read_within(folder: &Path, file: &Path, project: &Project) -> Result<String, TextFileError> {
+    let real = real_path(file).map_err(|_| TextFileError::Missing)?;
+    if !real.starts_with(folder) {
+        return Err(TextFileError::Outside);
+    }
+    let text = read(&real)?;
+    // Either of its names may be that of a secret file.
+    Ok(project.with_secrets(|secrets| secrets.view(file, secrets.view(&real, &text).as_str()).into_string()))
+}
