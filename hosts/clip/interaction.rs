@@ -4,7 +4,6 @@ use std::process::ExitCode;
 use std::sync::Arc;
 use std::time::Duration;
 
-use crossterm::event::KeyCode;
 use forge_core::{OnConflict, Plan, Run};
 
 use super::clipboard::{Clipboard, ClipboardError, Fingerprint};
@@ -13,7 +12,7 @@ use super::outbox::{Delivery, Outbox, Replacing};
 use super::watcher::{Sighting, Watcher};
 use crate::briefing;
 use crate::driver::{Driver, Mode, Undo};
-use crate::terminal::{Input, Keyboard, Line, Screen, Spinner, Terminal, Tone, drop_typing, signals, summary};
+use crate::terminal::{Input, KeyCode, Keyboard, Line, Screen, Spinner, Terminal, Tone, drop_typing, signals, summary};
 
 const TICK: Duration = Duration::from_millis(25);
 

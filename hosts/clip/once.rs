@@ -4,14 +4,13 @@ use std::io::{self, Write};
 use std::path::Path;
 use std::process::ExitCode;
 
-use crossterm::event::KeyCode;
 use forge_core::Run;
 
 use super::ClipError;
 use super::clipboard::Fingerprint;
 use super::interaction::ClipLoop;
 use super::outbox::{Delivery, Unfinished};
-use crate::terminal::{Input, Keyboard, Line, Tone};
+use crate::terminal::{Input, KeyCode, Keyboard, Line, Tone};
 
 pub fn run(mut clip: ClipLoop, first_boot: bool) -> Result<ExitCode, ClipError> {
     let went_well = |run: Option<Run>| run.is_some_and(|run| !run.status.is_failure());

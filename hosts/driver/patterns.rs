@@ -121,10 +121,12 @@ fn plain_commands(script: &str) -> Option<Vec<String>> {
     let mut quote = None;
     for character in script.chars() {
         match (quote, character) {
+            // PowerShell takes typographic quotes for plain ones, so one of them could close a string.
+            (_, '\u{2018}'..='\u{201e}') => return None,
             (Some(open), _) if open == character => quote = None,
             (Some('\''), _) => {}
             (_, '$' | '`' | '\\') | (None, '<' | '>' | '(' | ')' | '{' | '}' | '#') => return None,
-            // The Windows shell gives no meaning to single quotes, and its own to these.
+            // `cmd` gives no meaning to single quotes, and its own to these.
             (None, '\'' | '^') | (_, '%') if cfg!(windows) => return None,
             (None, '\'' | '"') => quote = Some(character),
             (None, ';' | '&' | '|' | '\n') => {

@@ -2,11 +2,9 @@
 
 use std::time::Duration;
 
-use crossterm::event::KeyCode;
-
 use super::keyboard::next_input;
 use super::typing::{entry_row, typing};
-use super::{Input, Keyboard, Tone, signals};
+use super::{Input, KeyCode, Keyboard, Tone, signals};
 
 /// A key that another follows so soon is the start of a word.
 const NEXT_LETTER: Duration = Duration::from_millis(350);

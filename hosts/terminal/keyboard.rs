@@ -1,11 +1,9 @@
 //! Raw mode, keys and pastes.
 
 use std::io::{self, IsTerminal};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
-use crossterm::event::{self, Event, KeyCode, KeyEventKind, KeyModifiers};
-use crossterm::terminal;
-
+use super::device::{self, KeyCode, next_event};
 use super::typing::entry_row;
 use super::{Screen, signals};
 
@@ -16,6 +14,7 @@ const BURST: Duration = Duration::from_millis(8);
 /// A paste without brackets has ended after this much silence.
 const BURST_END: Duration = Duration::from_millis(250);
 
+#[cfg_attr(target_os = "wasi", allow(dead_code, reason = "there is no input"))]
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Input {
     Key(KeyCode),
@@ -35,7 +34,7 @@ pub struct Keyboard {
 impl Keyboard {
     /// Whether there is a person to ask: both standard input and standard error are a terminal.
     pub fn is_there() -> bool {
-        Screen::stderr().is_terminal() && io::stdin().is_terminal()
+        device::HAS_KEYS && Screen::stderr().is_terminal() && io::stdin().is_terminal()
     }
 
     /// A process in the background is stopped if it so much as changes the terminal's mode.
@@ -54,8 +53,8 @@ impl Keyboard {
         }
         let screen = Screen::stderr();
         signals::cancel_flag();
-        let outermost = !terminal::is_raw_mode_enabled().ok()?;
-        terminal::enable_raw_mode().ok()?;
+        let outermost = !device::is_raw();
+        device::enable_raw_mode().ok()?;
         if cfg!(unix) && screen.can_redraw() {
             screen.write("\x1b[?2004h");
         }
@@ -124,12 +123,12 @@ impl Drop for Keyboard {
 }
 
 pub(super) fn restore() {
-    if terminal::is_raw_mode_enabled().unwrap_or(false) {
+    if device::is_raw() {
         let screen = Screen::stderr();
         if screen.can_redraw() {
             screen.write("\x1b[?2004l");
         }
-        let _ = terminal::disable_raw_mode();
+        let _ = device::disable_raw_mode();
     }
 }
 
@@ -146,36 +145,6 @@ pub(super) fn next_input(wait: Duration) -> Option<Input> {
     if signals::take_cancel() { Some(Input::Interrupt) } else { next_event(wait) }
 }
 
-pub(super) fn next_event(wait: Duration) -> Option<Input> {
-    let deadline = Instant::now() + wait;
-    loop {
-        // A poll whose time has passed does not look at all, so a busy machine gets a second one.
-        let ready = event::poll(deadline.saturating_duration_since(Instant::now()))
-            .and_then(|ready| Ok(ready || event::poll(Duration::from_millis(1))?));
-        let event = match ready {
-            Ok(false) => return None,
-            Ok(true) => event::read(),
-            Err(error) => Err(error),
-        };
-        return Some(match event {
-            Ok(Event::Key(key)) if key.kind == KeyEventKind::Release => continue,
-            // AltGr reports Control and Alt together, and types an ordinary character.
-            Ok(Event::Key(key)) if key.modifiers == KeyModifiers::CONTROL => match key.code {
-                KeyCode::Char('c' | 'd') => Input::Interrupt,
-                KeyCode::Char('j') => Input::Key(KeyCode::Char('\n')),
-                KeyCode::Char('h') => Input::Key(KeyCode::Backspace),
-                _ => continue,
-            },
-            Ok(Event::Key(key)) if key.modifiers == KeyModifiers::ALT => continue,
-            Ok(Event::Key(key)) => Input::Key(key.code),
-            Ok(Event::Paste(text)) => Input::Paste(with_line_feeds(&text)),
-            Ok(Event::Resize(..)) => Input::Resize,
-            Ok(_) => continue,
-            Err(_) => Input::Interrupt,
-        });
-    }
-}
-
 fn typed(input: &Input) -> Option<String> {
     match input {
         Input::Key(KeyCode::Char(c)) => Some(c.to_string()),
@@ -186,6 +155,6 @@ fn typed(input: &Input) -> Option<String> {
 }
 
 /// Terminals paste a line end as a carriage return.
-fn with_line_feeds(text: &str) -> String {
+pub(super) fn with_line_feeds(text: &str) -> String {
     text.replace("\r\n", "\n").replace('\r', "\n")
 }

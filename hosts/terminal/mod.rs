@@ -2,6 +2,8 @@
 //! and the summary of a run.
 
 mod answer;
+#[cfg_attr(target_os = "wasi", path = "no_device.rs")]
+mod device;
 mod keyboard;
 mod line;
 #[cfg(feature = "agent")]
@@ -21,6 +23,7 @@ use forge_core::Observer;
 
 use crate::driver::{Answer, Proposal, Terms, View};
 pub use answer::drop_typing;
+pub use device::KeyCode;
 pub use keyboard::{Input, Keyboard};
 pub use line::{Line, Tone};
 #[cfg(feature = "agent")]

@@ -1,9 +1,7 @@
 //! Pages through lines on the alternate screen.
 
-use crossterm::event::KeyCode;
-
 use super::keyboard::wait_for_input;
-use super::{Input, Keyboard, Line, Screen, Tone};
+use super::{Input, KeyCode, Keyboard, Line, Screen, Tone};
 
 struct AlternateScreen(Screen);
 

@@ -3,10 +3,7 @@
 use std::env;
 use std::io::{self, IsTerminal, Write};
 
-use crossterm::Command;
-use crossterm::clipboard::CopyToClipboard;
-
-use super::{Line, Tone};
+use super::{Line, Tone, device};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Screen {
@@ -42,11 +39,7 @@ impl Screen {
 
     /// Whether escape sequences move the cursor here.
     pub fn can_redraw(self) -> bool {
-        #[cfg(windows)]
-        if !crossterm::ansi_support::supports_ansi() {
-            return false;
-        }
-        self.terminal && env::var_os("TERM").is_none_or(|term| term != "dumb")
+        self.terminal && device::takes_escapes() && env::var_os("TERM").is_none_or(|term| term != "dumb")
     }
 
     /// Columns and rows. A pipe has no edge.
@@ -54,7 +47,7 @@ impl Screen {
         if !self.terminal {
             return (usize::MAX, usize::MAX);
         }
-        match crossterm::terminal::size() {
+        match device::size() {
             Ok((columns @ 1.., rows @ 1..)) => (columns.into(), rows.into()),
             _ => (80, 24),
         }
@@ -123,9 +116,7 @@ impl Screen {
 
     /// Asks the terminal to put `text` on its clipboard (OSC 52). It never says whether it did.
     pub fn offer_to_clipboard(self, text: &str) {
-        let mut sequence = String::new();
-        let _ = CopyToClipboard::to_clipboard_from(text).write_ansi(&mut sequence);
-        self.write(&sequence);
+        self.write(&device::clipboard_sequence(text));
     }
 
     pub(super) fn render(self, line: &Line) -> String {
@@ -133,7 +124,7 @@ impl Screen {
     }
 
     pub(super) fn newline(self) -> &'static str {
-        let raw = self.terminal && crossterm::terminal::is_raw_mode_enabled().unwrap_or(false);
+        let raw = self.terminal && device::is_raw();
         if raw { "\r\n" } else { "\n" }
     }
 

@@ -7,7 +7,7 @@ static CLOSING: AtomicBool = AtomicBool::new(false);
 
 static CANCEL: LazyLock<Arc<AtomicBool>> = LazyLock::new(|| {
     let flag = Arc::new(AtomicBool::new(false));
-    let _ = signal_hook::flag::register(signal_hook::consts::SIGINT, Arc::clone(&flag));
+    super::device::set_on_interrupt(Arc::clone(&flag));
     #[cfg(unix)]
     watch_for_the_end(Arc::clone(&flag));
     flag

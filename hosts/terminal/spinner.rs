@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use forge_core::Event;
 use forge_core::wording::clip;
 
-use super::keyboard::next_event;
+use super::device::{self, next_event};
 use super::{Input, Line, Screen, Tone, typing};
 
 const FRAMES: [char; 10] = ['⠋', '⠙', '⠹', '⠸', '⠼', '⠴', '⠦', '⠧', '⠇', '⠏'];
@@ -38,7 +38,9 @@ impl Spinner {
             is_done: false,
         }));
         let shared = Arc::clone(&foot);
-        let painter = screen.is_terminal().then(|| thread::spawn(move || paint(&shared)));
+        // Where there are no threads, there is no spinner.
+        let painter =
+            if screen.is_terminal() { thread::Builder::new().spawn(move || paint(&shared)).ok() } else { None };
         Self { foot, painter }
     }
 
@@ -105,7 +107,7 @@ fn lock(foot: &Mutex<Foot>) -> MutexGuard<'_, Foot> {
 }
 
 fn paint(foot: &Mutex<Foot>) {
-    let has_keys = crossterm::terminal::is_raw_mode_enabled().unwrap_or(false);
+    let has_keys = device::is_raw();
     let started = Instant::now();
     loop {
         thread::park_timeout(TICK);

@@ -6,9 +6,7 @@ use std::sync::atomic::Ordering::SeqCst;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
-use crossterm::event::KeyCode;
-
-use super::{Input, Line, Tone, signals};
+use super::{Input, KeyCode, Line, Tone, signals};
 
 /// After this much silence, a key alone was a slip and not the start of a word.
 pub(super) const PAUSE: Duration = Duration::from_secs(1);

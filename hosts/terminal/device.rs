@@ -1,0 +1,66 @@
+//! The calls to the terminal itself. `no_device.rs` has the same ones for WASI, which cannot make them.
+
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+use std::time::{Duration, Instant};
+
+use crossterm::Command;
+use crossterm::clipboard::CopyToClipboard;
+pub use crossterm::event::KeyCode;
+use crossterm::event::{self, Event, KeyEventKind, KeyModifiers};
+pub use crossterm::terminal::{disable_raw_mode, enable_raw_mode, size};
+
+use super::keyboard::{Input, with_line_feeds};
+
+pub const HAS_KEYS: bool = true;
+
+pub fn is_raw() -> bool {
+    crossterm::terminal::is_raw_mode_enabled().unwrap_or(false)
+}
+
+pub fn takes_escapes() -> bool {
+    cfg_select! {
+        windows => crossterm::ansi_support::supports_ansi(),
+        _ => true,
+    }
+}
+
+pub fn clipboard_sequence(text: &str) -> String {
+    let mut sequence = String::new();
+    let _ = CopyToClipboard::to_clipboard_from(text).write_ansi(&mut sequence);
+    sequence
+}
+
+pub fn set_on_interrupt(flag: Arc<AtomicBool>) {
+    let _ = signal_hook::flag::register(signal_hook::consts::SIGINT, flag);
+}
+
+pub fn next_event(wait: Duration) -> Option<Input> {
+    let deadline = Instant::now() + wait;
+    loop {
+        // A poll whose time has passed does not look at all, so a busy machine gets a second one.
+        let ready = event::poll(deadline.saturating_duration_since(Instant::now()))
+            .and_then(|ready| Ok(ready || event::poll(Duration::from_millis(1))?));
+        let event = match ready {
+            Ok(false) => return None,
+            Ok(true) => event::read(),
+            Err(error) => Err(error),
+        };
+        return Some(match event {
+            Ok(Event::Key(key)) if key.kind == KeyEventKind::Release => continue,
+            // AltGr reports Control and Alt together, and types an ordinary character.
+            Ok(Event::Key(key)) if key.modifiers == KeyModifiers::CONTROL => match key.code {
+                KeyCode::Char('c' | 'd') => Input::Interrupt,
+                KeyCode::Char('j') => Input::Key(KeyCode::Char('\n')),
+                KeyCode::Char('h') => Input::Key(KeyCode::Backspace),
+                _ => continue,
+            },
+            Ok(Event::Key(key)) if key.modifiers == KeyModifiers::ALT => continue,
+            Ok(Event::Key(key)) => Input::Key(key.code),
+            Ok(Event::Paste(text)) => Input::Paste(with_line_feeds(&text)),
+            Ok(Event::Resize(..)) => Input::Resize,
+            Ok(_) => continue,
+            Err(_) => Input::Interrupt,
+        });
+    }
+}
