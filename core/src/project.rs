@@ -198,12 +198,17 @@ impl Project {
     }
 
     /// For masking many texts with the secrets as they are now.
-    pub fn with_secrets<T>(&self, work: impl FnOnce(&Secrets) -> T) -> T {
+    pub fn secrets(&self) -> Secrets {
         let history = self.history().map_err(Failure::from);
         match Workspace::open(Reader::Person, &self.env, history.as_deref().map_err(Failure::clone)) {
-            Ok(workspace) => work(workspace.secrets()),
-            Err(_) => work(&Secrets::new(self.env.mask_secrets, &self.env.secret_values)),
+            Ok(workspace) => workspace.files.secret_files.secrets,
+            Err(_) => Secrets::new(self.env.mask_secrets, &self.env.secret_values),
         }
+    }
+
+    /// Does `work` with [`Project::secrets`].
+    pub fn with_secrets<T>(&self, work: impl FnOnce(&Secrets) -> T) -> T {
+        work(&self.secrets())
     }
 
     /// Adds to a log that a host keeps with the project, such as a conversation. It is durable on return.

@@ -2,6 +2,7 @@
 
 mod bundle;
 mod history;
+mod trace;
 
 use std::io::{self, Write};
 use std::path::PathBuf;
@@ -137,7 +138,9 @@ pub fn main() -> ExitCode {
     // A write past the file size limit must be an error that is recovered from, not the end of the process.
     #[cfg(unix)]
     let _ = signal_hook::flag::register(signal_hook::consts::SIGXFSZ, std::sync::Arc::default());
-    Cli::parse().run().unwrap_or_else(|error| {
+    let cli = Cli::parse();
+    trace::start(&cli.locations);
+    cli.run().unwrap_or_else(|error| {
         let _ = writeln!(io::stderr(), "forge: {}", escape(&error.to_string()));
         let is_usage = matches!(error, CliError::Usage(_) | CliError::Clip(ClipError::PartTooSmall));
         ExitCode::from(if is_usage { 2 } else { 1 })

@@ -1,0 +1,61 @@
+//! `FORGE_LOG`: Forge's decisions on standard error, fit to be put in a bug report.
+
+use std::io::{self, Write};
+use std::sync::OnceLock;
+use std::time::Instant;
+
+use forge_core::Project;
+use forge_core::secrets::Secrets;
+use forge_core::wording::escape;
+use log::{LevelFilter, Log, Metadata, Record};
+
+use crate::setup::{Locations, secret_variables, standard_environment};
+
+static TRACE: OnceLock<Trace> = OnceLock::new();
+
+struct Trace {
+    secrets: Secrets,
+    start: Instant,
+}
+
+/// Starts tracing if `FORGE_LOG` asks for it. It is a level such as `warn`; any other word but `0` means `debug`.
+pub(super) fn start(locations: &Locations) {
+    let Some(value) = std::env::var("FORGE_LOG").ok().filter(|value| !value.is_empty() && value != "0") else { return };
+    let trace = TRACE.get_or_init(|| Trace { secrets: secrets(locations), start: Instant::now() });
+    if log::set_logger(trace).is_ok() {
+        log::set_max_level(value.parse().unwrap_or(LevelFilter::Debug));
+        log::info!("forge {} on {} {}", env!("CARGO_PKG_VERSION"), std::env::consts::OS, std::env::consts::ARCH);
+    }
+}
+
+/// A trace is made to be shown to others, so it is masked even if the settings say that packets are not.
+fn secrets(locations: &Locations) -> Secrets {
+    let variables = secret_variables(true);
+    match standard_environment(locations) {
+        Ok(mut env) => {
+            env.mask_secrets = true;
+            env.secret_values = variables;
+            Project::open(&env).secrets()
+        }
+        // The command is about to meet the same error, and says it.
+        Err(_) => Secrets::new(true, &variables),
+    }
+}
+
+impl Log for Trace {
+    /// Libraries are left out, since theirs may hold a request's headers.
+    fn enabled(&self, metadata: &Metadata) -> bool {
+        metadata.target().starts_with("forge")
+    }
+
+    fn log(&self, record: &Record) {
+        if self.enabled(record.metadata()) {
+            let (message, seconds) = (record.args().to_string(), self.start.elapsed().as_secs_f64());
+            let masked = self.secrets.mask(&message);
+            // With standard error closed there is nowhere to say so.
+            let _ = writeln!(io::stderr(), "[{seconds:.3} {} {}] {}", record.level(), record.target(), escape(&masked));
+        }
+    }
+
+    fn flush(&self) {}
+}
