@@ -75,12 +75,15 @@ fn teach_setting(text: &str, setting: &Setting, known: &mut Known) {
             known.add_value(line);
         }
     }
+    if is_secret && setting.name.to_ascii_uppercase().contains("PASS") {
+        known.add_password(setting.value);
+    }
     teach_parts(&text[setting.place.clone()], known);
 }
 
 /// The secrets inside a value: a URL's password, the `Password=` of a connection string, and whatever is random.
 fn teach_parts(value: &str, known: &mut Known) {
-    url_secrets(value).into_iter().for_each(|span| known.add_value(&value[span]));
+    url_secrets(value).into_iter().for_each(|span| known.add_password(&value[span]));
     for pair in value.split([';', '&', ',', '?']) {
         if let Some((name, inner)) = pair.split_once(['=', ':'])
             && is_secret_name(name)
@@ -109,9 +112,9 @@ fn teach_login(line: &str, known: &mut Known) {
     let words: Vec<_> = line.split_whitespace().collect();
     match words[..] {
         [fields] if !fields.contains("://") => {
-            fields.rsplit_once(':').into_iter().for_each(|(_, last)| known.add_value(last))
+            fields.rsplit_once(':').into_iter().for_each(|(_, last)| known.add_password(last))
         }
-        _ => words.windows(2).filter(|pair| pair[0] == "password").for_each(|pair| known.add_value(pair[1])),
+        _ => words.windows(2).filter(|pair| pair[0] == "password").for_each(|pair| known.add_password(pair[1])),
     }
 }
 

@@ -59,8 +59,8 @@ pub(super) struct Known {
     needles: BTreeMap<String, Needle>,
     /// Built when it is first needed after something was learnt.
     finder: OnceLock<Finder>,
-    /// Every secret value, even those that are too ordinary to be sought.
-    values: HashSet<String>,
+    /// Even those that are too ordinary to be sought.
+    passwords: HashSet<String>,
     /// What the project also uses as a name, so that masking it would garble its code.
     names: HashSet<String>,
     /// The lines of files of settings.
@@ -73,7 +73,6 @@ pub(super) struct Known {
 impl Known {
     /// A secret from a file. One that is an ordinary word is not sought.
     pub fn add_value(&mut self, value: &str) {
-        self.values.insert(value.to_owned());
         if !is_distinctive(value) || value.starts_with("-----") {
             return;
         }
@@ -83,6 +82,11 @@ impl Known {
             self.add_assignment("", value, Reach::Everywhere);
             self.prints.extend(pieces(value).take(MOST_PRINTS).map(Print::of));
         }
+    }
+
+    pub fn add_password(&mut self, value: &str) {
+        self.passwords.insert(value.to_owned());
+        self.add_value(value);
     }
 
     /// It gets no print, since a key's many lines would crowd out the others.
@@ -114,8 +118,8 @@ impl Known {
         self.lines.insert(line.trim().to_owned());
     }
 
-    pub fn is_value(&self, text: &str) -> bool {
-        self.values.contains(text)
+    pub fn is_password(&self, text: &str) -> bool {
+        self.passwords.contains(text)
     }
 
     /// Whether all of `text` is lines of secret files, as after `cp .env notes.txt`.

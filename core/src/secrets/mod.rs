@@ -205,7 +205,7 @@ impl Secrets {
         if self.masking {
             // Docs and tests are full of `user:password@`, which is a secret only if a secret file says so.
             let is_example = |found: &str| {
-                origin == Origin::Project && table::lists(table::PASSWORD_NAMES, found) && !known.is_value(found)
+                origin == Origin::Project && table::lists(table::PASSWORD_NAMES, found) && !known.is_password(found)
             };
             let is_masked = |found: &str| found.starts_with(MASK_START);
             let in_urls = urls::url_secrets(text).into_iter();

@@ -53,8 +53,8 @@ pub(super) const DESCRIBING_WORDS: &str = "URL URI ENDPOINT HOST PORT PATH FILE 
     MINUTES HOURS DAYS ENABLED REQUIRED";
 
 /// A value that is made of nothing but these words and short numbers is a stand-in, such as `change-me`.
-pub(super) const STOCK_WORDS: &str = "a access admin api app change changed client db default dev development django \
-    dummy example here in insecure is it jwt key local me my not password pass placeholder please postgres prod \
+pub(super) const STOCK_WORDS: &str = "a access admin api app cat change changed client db default dev development django \
+    dummy example here in insecure is it jwt key keyboard local me my not password pass placeholder please postgres prod \
     production replace root secret so test testing the this to token user you your";
 
 /// What examples put in a password's place in a URL.

@@ -137,6 +137,13 @@ fn urls_lose_their_passwords_and_tokens() {
 }
 
 #[test]
+fn an_example_password_is_masked_once_it_is_the_real_one() {
+    let shown = |env| starred(&knowing(".env", env).view(Path::new("a.md"), "pg://me:secret@db"));
+    assert_eq!(shown("JWT_SECRET=secret\n"), "pg://me:secret@db");
+    assert_eq!(shown("DB_PASSWORD=secret\n"), "pg://me:*@db");
+}
+
+#[test]
 fn urls_with_no_secret_stay() {
     let harmless = "https://{user}:{password}@host http://host:80/a@b http://me:${PASS}@host pg://user:password@db \
         docker://node:20-alpine@sha256:1234 git+ssh://git@host.example:me/repo@v1 http://localhost:PORT/@vite/client \

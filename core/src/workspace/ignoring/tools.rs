@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
 /// These are left out whether or not git ignores them.
-const TOOL_FOLDERS: [&str; 11] = [
+const TOOL_FOLDERS: [&str; 12] = [
     ".git",
     ".hg",
     ".svn",
@@ -17,6 +17,7 @@ const TOOL_FOLDERS: [&str; 11] = [
     ".pytest_cache",
     ".ruff_cache",
     ".tox",
+    ".gradle",
     ".cache",
 ];
 
@@ -27,7 +28,7 @@ pub(crate) const TOOL_MARKS: [&str; 3] = ["pyvenv.cfg", "conda-meta", "CACHEDIR.
 const PRODUCTS: &str = "\
     target/ build/ _build/ .build/ dist/ obj/ cmake-build-*/ DerivedData/ zig-out/ .zig-cache/ *.egg-info/ .eggs/ \
     .next/ .nuxt/ .output/ .svelte-kit/ .angular/ .astro/ .docusaurus/ .expo/ .parcel-cache/ .turbo/ .vite/ _site/ \
-    .gradle/ .dart_tool/ .terraform/ .stack-work/ .direnv/ .nox/ .venv/ .hypothesis/ .ipynb_checkpoints/ .idea/ .vs/ \
+    .dart_tool/ .terraform/ .stack-work/ .direnv/ .nox/ .venv/ .hypothesis/ .ipynb_checkpoints/ .idea/ .vs/ \
     vendor/ bower_components/ Pods/ .yarn/ .pnpm-store/ \
     *.pyc *.pyo *.o *.a *.so *.dylib *.dll *.exe *.pdb *.class *.tsbuildinfo .eslintcache .DS_Store *.swp \
     log/ logs/ *.log *.log.[0-9]* \
