@@ -1,23 +1,31 @@
 //! What an assistant is told before its first bundle.
 
+use forge_core::wording::clip;
 use forge_core::{Options, Plan, Project, Run};
 
 use crate::memory;
 
-/// The one paste that starts a chat, and the run whose packet ends it.
-pub fn first_boot(project: &Project, options: &Options) -> (String, Run) {
-    let primer = forge_ops::primer::for_chat(project.env()) + &memory::briefing(project.env());
-    let look = first_look(project, options, project.env().budget.saturating_sub(primer.len() + 1));
-    (format!("{primer}\n{}", forge_core::packet::render(&look)), look)
+/// The one paste that starts a chat, and the run whose packet is in it. With a task, it ends with that.
+pub fn first_boot(project: &Project, options: &Options, task: Option<&str>) -> (String, Run) {
+    let env = project.env();
+    let primer = forge_ops::primer::for_chat(env) + &memory::briefing(env) + "\n";
+    let task = task.map(str::trim).filter(|task| !task.is_empty());
+    let ending =
+        task.map(|task| format!("\nMy task:\n{}\n", clip(&project.mask(task), env.budget / 2))).unwrap_or_default();
+    let look = first_look(project, options, task, env.budget.saturating_sub(primer.len() + ending.len()));
+    (primer + &forge_core::packet::render(&look) + &ending, look)
 }
 
-/// The project's tree and its standing instructions, in a packet of at most `budget` bytes.
-pub fn first_look(project: &Project, options: &Options, budget: usize) -> Run {
+/// The project's tree, its last changes, its standing instructions and the code that `task` is likely to need, in a
+/// packet of at most `budget` bytes.
+pub fn first_look(project: &Project, options: &Options, task: Option<&str>, budget: usize) -> Run {
     let project = project.with(|env| {
         env.budget = budget;
         env.hooks = None;
     });
     let notes = memory::file_in(&project.env().root).map(|name| format!("READ {name}\n")).unwrap_or_default();
-    let plan = Plan::new(format!("MAP .\nDEPTH: 2\nLIMIT: 120\n{notes}").as_bytes(), project.env());
+    // Masked first, since taking its words apart would hide a secret's shape.
+    let task = task.map(|task| project.mask(task));
+    let plan = Plan::new(forge_ops::first_look(&project, task.as_deref(), &notes).as_bytes(), project.env());
     project.run(&plan, &Options { reader: options.reader.clone(), ..Options::default() })
 }

@@ -53,7 +53,7 @@ pub fn render_standard(run: &Run) -> String {
 /// The one paste that starts a chat: the primer, and then a packet with a first look at the project.
 pub fn first_boot_text(env: &Environment) -> String {
     let (project, options) = (forge_core::Project::open(env), Options::default());
-    let (text, look) = briefing::first_boot(&project, &options);
+    let (text, look) = briefing::first_boot(&project, &options, None);
     // If this cannot be recorded, nor can an edit, and the run that tries one says why.
     let _ = project.delivered(&options.reader, &look.receipt);
     text

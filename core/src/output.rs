@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Write};
 
-use crate::lines::LineRange;
+use crate::lines::{LineRange, count_newlines};
 use crate::secrets::View;
 use crate::wording::escape;
 
@@ -67,6 +67,22 @@ impl Section {
     pub fn note(mut self, words: impl AsRef<str>) -> Section {
         self.add_note(words);
         self
+    }
+
+    /// With a note before all else.
+    pub fn titled(mut self, words: impl AsRef<str>) -> Section {
+        self.add_note(words);
+        self.parts.rotate_right(1);
+        self
+    }
+
+    /// About how many bytes it takes in a packet, if it is not cut.
+    pub fn bytes(&self) -> usize {
+        let gutter_bytes = |gutter: &Gutter| if matches!(gutter, Gutter::Note | Gutter::Quote) { 2 } else { 6 };
+        self.parts
+            .iter()
+            .map(|(gutter, text)| text.len() + 1 + gutter_bytes(gutter) * count_newlines(text).max(1))
+            .sum()
     }
 
     pub fn quote(mut self, text: impl Into<String>) -> Section {

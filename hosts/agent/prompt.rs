@@ -11,7 +11,7 @@ const MOST_MENTIONS: usize = 20;
 pub fn begin(agent: &mut Agent, prompt: &str) -> Result<()> {
     agent.record(Record::Prompt { text: agent.project().mask(prompt) })?;
     if agent.conversation.look().is_none() {
-        look(agent)?;
+        look(agent, prompt)?;
     }
     attach_mentions(agent, prompt)
 }
@@ -23,11 +23,11 @@ pub fn interject(agent: &mut Agent, message: &str) -> Result<()> {
 }
 
 /// Takes the look at the project that ends the system text. It is stored, so that a resume sends the same bytes.
-fn look(agent: &mut Agent) -> Result<()> {
+fn look(agent: &mut Agent, task: &str) -> Result<()> {
     // At about four bytes a token, this is a quarter of the context.
     let quarter = usize::try_from(agent.settings.context_tokens).unwrap_or(usize::MAX);
     let budget = agent.driver.env().budget.min(quarter);
-    let run = briefing::first_look(&agent.driver.watched(agent.audience), &agent.driver.options, budget);
+    let run = briefing::first_look(&agent.driver.watched(agent.audience), &agent.driver.options, Some(task), budget);
     agent.record(Record::Look { text: forge_core::packet::render(&run) })?;
     agent.driver.delivered(&run.receipt, agent.audience);
     Ok(())

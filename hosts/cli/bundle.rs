@@ -48,8 +48,8 @@ fn read(file: Option<&Path>, limit: u64) -> Result<Vec<u8>, CliError> {
     Ok(text)
 }
 
-pub(super) fn first_boot(driver: &Driver) -> Result<ExitCode, CliError> {
-    let (text, look) = briefing::first_boot(&driver.project, &driver.options);
+pub(super) fn first_boot(driver: &Driver, task: Option<&str>) -> Result<ExitCode, CliError> {
+    let (text, look) = briefing::first_boot(&driver.project, &driver.options, task);
     let status = print(text)?;
     driver.delivered(&look.receipt, &Terminal);
     Ok(status)

@@ -29,6 +29,9 @@ struct Cli {
     /// Print the text that starts a chat: a primer, and a first look at the project
     #[arg(long, conflicts_with = "file")]
     first_boot: bool,
+    /// With --first-boot: add this task, and the code that it is likely to need
+    #[arg(long, requires = "first_boot", value_name = "TEXT", allow_hyphen_values = true)]
+    task: Option<String>,
     /// Print the grammar of bundles
     #[arg(long, conflicts_with = "file")]
     bundle_syntax: bool,
@@ -151,7 +154,7 @@ impl Cli {
     fn run(&self) -> Result<ExitCode, CliError> {
         match &self.command {
             None if self.bundle_syntax => print(forge_ops::BUNDLE_SYNTAX),
-            None if self.first_boot => bundle::first_boot(&self.driver()?),
+            None if self.first_boot => bundle::first_boot(&self.driver()?, self.task.as_deref()),
             None => bundle::run(self),
             Some(_) if self.file.is_some() => Err(CliError::Usage("give a file or a command, not both".into())),
             #[cfg(feature = "agent")]

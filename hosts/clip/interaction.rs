@@ -239,7 +239,7 @@ impl ClipLoop {
     }
 
     pub fn send_first_boot(&mut self) {
-        let (text, look) = briefing::first_boot(&self.driver.watched(&Terminal), &self.driver.options);
+        let (text, look) = briefing::first_boot(&self.driver.watched(&Terminal), &self.driver.options, None);
         self.outbox.send_first_boot(text, &look);
     }
 

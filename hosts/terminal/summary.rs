@@ -2,7 +2,7 @@
 
 use forge_core::history::Role;
 use forge_core::wording::{clip, count};
-use forge_core::{ChangedFile, Effect, OpReport, Run, RunStatus, Status};
+use forge_core::{ChangedFile, Effect, OpReport, Run, Status};
 
 use super::{Line, Tone};
 
@@ -13,7 +13,7 @@ const MOST_BYTES: usize = 300;
 
 pub fn summary(run: &Run, width: usize) -> Vec<Line> {
     let (tone, mark) = if run.status.is_failure() { (Tone::Bad, "✗ ") } else { (Tone::Good, "✓ ") };
-    let mut title = Line::led(tone, mark).push(tone, outcome(run));
+    let mut title = Line::led(tone, mark).push(tone, forge_core::packet::gist(run).unwrap_or(run.status.word()));
     if let Some(kept) = run.kept_edits() {
         title = title.push(tone, ": ").push(Tone::Strong, kept);
     }
@@ -61,15 +61,6 @@ pub fn command_summary(run: &Run) -> Vec<Line> {
     lines.extend(run.ops.iter().filter(|op| op.status.is_failure()).map(|op| Line::new(Tone::Bad, &op.message)));
     list(&mut lines, run.changes.iter(), "file", |file| vec![file_heading("", file)]);
     lines
-}
-
-fn outcome(run: &Run) -> &'static str {
-    let is_done = run.status == RunStatus::Applied && !run.changes.is_empty();
-    match run.role {
-        Role::Undo if is_done => "Undone",
-        Role::Redo if is_done => "Redone",
-        _ => run.status.word(),
-    }
 }
 
 fn list<T>(lines: &mut Vec<Line>, mut items: impl Iterator<Item = T>, noun: &str, show: impl Fn(T) -> Vec<Line>) {

@@ -7,6 +7,7 @@ mod damage;
 mod delete;
 mod diff;
 mod editing;
+mod first_look;
 mod forge;
 #[cfg(feature = "http")]
 #[doc(hidden)]
@@ -18,17 +19,20 @@ mod patch;
 pub mod primer;
 pub mod process;
 mod project;
+mod purpose;
 mod read;
 mod replace;
 mod revert;
 mod run;
 mod search;
+mod skipped;
 mod symbols;
 #[cfg(feature = "net")]
 mod url;
 mod write;
 
 pub use alias::expand as expand_alias;
+pub use first_look::first_look;
 pub use forge::{BUNDLE_SYNTAX, examples, reference};
 use forge_core::Registry;
 use forge_lang as lang;

@@ -2,9 +2,6 @@
 
 use std::path::{Path, PathBuf};
 
-use forge_core::wording::some_of;
-use forge_core::workspace::{Skip, Walk};
-
 use crate::process::python;
 
 /// None of the files that are read here is larger, unless it is something else.
@@ -57,17 +54,4 @@ pub fn git_branch(root: &Path) -> Option<String> {
         read(&git).and_then(|link| Some(git.with_file_name(PathBuf::from(link.strip_prefix("gitdir:")?.trim()))));
     let head = read(&elsewhere.unwrap_or(git).join("HEAD"))?;
     Some(head.strip_prefix("ref: refs/heads/").and_then(|rest| rest.lines().next()).unwrap_or("detached").to_owned())
-}
-
-/// What a walk left out, in a sentence.
-pub fn skipped(walk: &Walk) -> Option<String> {
-    let group = |why: Skip, label: &str| {
-        let mut paths: Vec<_> = walk.skipped.iter().filter(|(_, skip)| *skip == why).map(|(path, _)| path).collect();
-        paths.sort_by_key(|path| path.depth());
-        (!paths.is_empty()).then(|| format!("{} ({label})", some_of(paths, 4)))
-    };
-    let groups =
-        [group(Skip::Tool, "tools' own"), group(Skip::Ignored, "ignored"), group(Skip::Unreadable, "unreadable")];
-    let groups: Vec<_> = groups.into_iter().flatten().collect();
-    (!groups.is_empty()).then(|| format!("Skipped unless named: {}.", groups.join("; ")))
 }

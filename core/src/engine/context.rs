@@ -26,6 +26,7 @@ pub struct Context<'w, 'a> {
     pub(super) state: &'w mut StagedState,
     pub(super) mode: &'a str,
     pub(super) room: usize,
+    pub(super) room_left: usize,
     pub(super) reverted: Option<StoredRun>,
 }
 
@@ -33,6 +34,11 @@ impl Context<'_, '_> {
     /// No packet will show more bytes of this op's output, so it need not gather more of what can be fetched again.
     pub fn room(&self) -> usize {
         self.room
+    }
+
+    /// About how many bytes of the packet the ops before this one have left, for an op that fills whatever there is.
+    pub fn room_left(&self) -> usize {
+        self.room_left
     }
 
     /// The lane of history that this run is in.

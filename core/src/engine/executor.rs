@@ -24,6 +24,8 @@ use crate::workspace::{OpIdentity, Stage, Trails, Workspace};
 
 /// Once a run holds this many packets' worth of output, later ops gather little.
 const MOST_PACKETS_HELD: usize = 64;
+/// About what an op takes of a packet besides its output.
+const ROW_BYTES: usize = 200;
 
 /// How much of the bundle still runs.
 #[derive(Clone, Copy, Default)]
@@ -245,12 +247,7 @@ impl<'a> Executor<'a> {
         if !matches!(report.status, Status::Applied | Status::WouldApply) {
             self.note_lines_to_resend(planned, &mut report);
         }
-        self.held_bytes += report
-            .output
-            .iter()
-            .flat_map(|section| &section.parts)
-            .map(|(_, text)| text.len().min(self.env.budget))
-            .sum::<usize>();
+        self.held_bytes += report.output.iter().map(|section| section.bytes().min(self.env.budget)).sum::<usize>();
         log::debug!("op {number}, {}: {}", planned.name, report.status);
         self.env.emit(Event::OpFinished { number, status: report.status });
         self.reports.push(report);
@@ -280,6 +277,7 @@ impl<'a> Executor<'a> {
             state: &mut self.state,
             mode: &self.options.mode,
             room,
+            room_left: budget.saturating_sub(self.held_bytes + planned.number * ROW_BYTES),
             reverted: None,
         };
         let result = planned.op.run(&mut cx);

@@ -1,9 +1,12 @@
 //! What a packet shows of one op or one changed file.
 
+use std::slice;
+
+use super::alike::Folded;
 use super::budget::{self, Claim};
 use super::cut::{self, Source};
-use super::is_hinted;
 use super::lists::line;
+use super::{is_hinted, sides};
 use crate::output::Section;
 use crate::run::{OpReport, Run};
 
@@ -24,6 +27,8 @@ pub(super) struct Body {
 pub(super) enum Subject<'a> {
     Op(&'a OpReport),
     Diff,
+    /// The count of the changes that no diff shows.
+    Tally,
 }
 
 /// A body before it is cut.
@@ -35,17 +40,23 @@ pub(super) struct Draft<'a> {
     claims: Vec<Claim>,
 }
 
-/// One for each op, then one for each changed file. None claims more than `most` bytes for a section.
-pub(super) fn drafts(run: &Run, most: usize) -> Vec<Draft<'_>> {
-    let ops = run.ops.iter().map(|op| {
+/// One for each op, one for the tally, and one for each changed file. None claims more than `most` bytes for a section.
+pub(super) fn drafts<'a>(run: &'a Run, folded: &'a Folded, most: usize) -> Vec<Draft<'a>> {
+    let ops = run.ops.iter().map(move |op| {
         let title = format!("op {}: {} {}", op.number, op.name, op.target);
         Draft::new(Subject::Op(op), &title, &op.hints, &op.output, most)
     });
     let most = if super::is_dry(run) { most } else { most.min(SHORT_DIFF_BYTES) };
-    let diffs = run.changes.iter().map(|file| {
-        Draft::new(Subject::Diff, &format!("diff of {}", file.path), &[], std::slice::from_ref(&file.diff), most)
+    let tally = Draft::new(Subject::Tally, "changes like those above", &[], slice::from_ref(&folded.tally), most);
+    let diffs = run.changes.iter().zip(&folded.diffs).map(|(file, diff)| {
+        Draft::new(Subject::Diff, &format!("diff of {}", file.path), &[], slice::from_ref(diff.as_ref()), most)
     });
-    ops.chain(diffs).collect()
+    ops.chain([tally]).chain(diffs).collect()
+}
+
+/// What ends a notice that some of a diff is not shown.
+pub(super) fn fetch_diffs(run: &Run) -> String {
+    if run.stored { format!(": `DIFF {} full`", run.id) } else { String::new() }
 }
 
 impl<'a> Draft<'a> {
@@ -81,8 +92,13 @@ impl<'a> Draft<'a> {
         let mut first_row = 1;
         let shares = budget::share(&self.claims, room - self.heading.len());
         for (index, (section, share)) in self.sections.iter().zip(shares).enumerate() {
-            body.is_cut |= !cut::is_whole(section, share);
-            body.content += &cut::fit(section, share, &self.source(run, first_row));
+            let is_cut = !cut::is_whole(section, share);
+            let source = self.source(run, first_row);
+            body.is_cut |= is_cut;
+            body.content += &match self.subject {
+                Subject::Diff if is_cut => cut::fit(&sides::shorten(section, share, &fetch_diffs(run)), share, &source),
+                _ => cut::fit(section, share, &source),
+            };
             // The last may be megabytes of a command's output, and nothing needs its count.
             if index + 1 < self.sections.len() {
                 first_row += section.rows().count();
@@ -95,7 +111,7 @@ impl<'a> Draft<'a> {
         match self.subject {
             _ if !run.stored => Source::Nowhere,
             Subject::Op(op) => Source::Output { run: &run.id, op: op.number, first: first_row },
-            Subject::Diff => Source::Op(format!("DIFF {} full", run.id)),
+            Subject::Diff | Subject::Tally => Source::Op(format!("DIFF {} full", run.id)),
         }
     }
 }

@@ -47,7 +47,7 @@ pub(super) fn wanted(section: &Section, most: usize) -> usize {
 }
 
 /// The bytes that `section` takes when whole, or more than `most`.
-fn measure(section: &Section, most: usize) -> usize {
+pub(super) fn measure(section: &Section, most: usize) -> usize {
     let mut bytes = 0;
     for row in section.rows() {
         bytes += row.to_string().len() + 1;

@@ -9,7 +9,7 @@ use crate::run::Run;
 const VERSION: u32 = 1;
 
 pub fn render_json(run: &Run) -> String {
-    let layout = Layout::new(run, super::frame_bytes(run));
+    let layout = Layout::unfolded(run, super::frame_bytes(run));
     let problems = run.problems.iter().map(|problem| {
         let (line, text) = problem.line.clone().unzip();
         json!({ "line": line, "text": text, "message": problem.message, "hint": problem.hint })

@@ -1,6 +1,7 @@
 //! Deciding what a packet holds. This is the one place where the budget is applied.
 
-use super::body::{Body, Draft, Subject, drafts};
+use super::alike::Folded;
+use super::body::{Body, Draft, Subject, drafts, fetch_diffs};
 use super::budget::{self, Claim, first_call};
 use super::lists::Lists;
 use crate::environment::Environment;
@@ -17,6 +18,8 @@ pub(super) struct Layout {
     pub ops: Vec<Body>,
     /// One for each changed file.
     pub diffs: Vec<Body>,
+    /// Counts the changes that the diffs leave out for being like others.
+    pub tally: Body,
     /// Names the bodies that there was no room for.
     pub left_out: String,
 }
@@ -24,19 +27,35 @@ pub(super) struct Layout {
 impl Layout {
     /// `frame` is what the rest of the packet takes.
     pub fn new(run: &Run, frame: usize) -> Layout {
+        // What is folded cannot be fetched from a run that is not stored, so it is folded only for want of room.
+        let diff_bytes: usize = run.changes.iter().map(|file| file.diff.bytes()).sum();
+        if run.stored || diff_bytes > run.budget / 2 {
+            Layout::with_diffs(run, frame, &Folded::new(&run.changes, &fetch_diffs(run)))
+        } else {
+            Layout::unfolded(run, frame)
+        }
+    }
+
+    /// Each file's diff stands by itself, however like the others it is.
+    pub fn unfolded(run: &Run, frame: usize) -> Layout {
+        Layout::with_diffs(run, frame, &Folded::nothing(&run.changes))
+    }
+
+    fn with_diffs(run: &Run, frame: usize, folded: &Folded) -> Layout {
         let room = run.budget.max(Environment::SMALLEST_BUDGET).saturating_sub(frame);
-        let drafts = drafts(run, room + 1);
+        let drafts = drafts(run, folded, room + 1);
         let rooms = Rooms::divide(room, run, &drafts);
         let shares = share_among(&drafts, rooms.bodies);
 
         let mut ops: Vec<_> = drafts.iter().zip(&shares).map(|(draft, share)| draft.fit(run, *share)).collect();
-        let diffs = ops.split_off(run.ops.len());
+        let diffs = ops.split_off(run.ops.len() + 1);
+        let tally = ops.pop().unwrap_or_default();
         let lists = Lists::new(run, |op| ops[op.number - 1].is_cut).fit(run, rooms.lists);
         let mut left_out = left_out(run, &drafts, &shares);
         if left_out.len() > rooms.left_out {
             left_out.clear();
         }
-        Layout { lists, ops, diffs, left_out }
+        Layout { lists, ops, diffs, tally, left_out }
     }
 }
 
@@ -84,17 +103,16 @@ fn left_out(run: &Run, drafts: &[Draft], shares: &[usize]) -> String {
     for (draft, _) in drafts.iter().zip(shares).filter(|(draft, share)| **share == 0 && !draft.is_empty()) {
         match draft.subject {
             Subject::Op(op) => ops.push(op.number),
-            Subject::Diff => diffs += 1,
+            Subject::Diff | Subject::Tally => diffs += 1,
         }
     }
-    let fetch = |op: String| if run.stored { format!(": `{op}`") } else { String::new() };
     let mut notice = String::new();
     if let Some(first) = ops.first() {
-        let fetch = fetch(format!("FORGE output {} {first}", run.id));
+        let fetch = if run.stored { format!(": `FORGE output {} {first}`", run.id) } else { String::new() };
         notice += &format!("[No room for the output of op {}{fetch}]\n", some_of(&ops, 3));
     }
     if diffs > 0 {
-        notice += &format!("[No room for {}{}]\n", count(diffs, "diff"), fetch(format!("DIFF {} full", run.id)));
+        notice += &format!("[No room for {}{}]\n", count(diffs, "diff"), fetch_diffs(run));
     }
     notice
 }

@@ -1,16 +1,20 @@
 //! The packet: a run as plain text, within its budget.
 
+mod alike;
 mod body;
 mod budget;
 mod cut;
 mod fold;
 mod frames;
+mod gist;
 mod json;
 mod layout;
 mod listed;
 mod lists;
 mod seal;
+mod sides;
 
+pub use gist::gist;
 pub use json::render_json;
 pub(crate) use listed::Listed;
 pub(crate) use lists::list_lines;
@@ -33,7 +37,8 @@ pub fn render(run: &Run) -> String {
     let mut packet = header(run) + &layout.lists;
     let (failed, others): (Vec<_>, Vec<_>) = run.ops.iter().zip(&layout.ops).partition(|(op, _)| is_hinted(op));
     let hints = join(failed.into_iter().map(|(_, body)| body));
-    let preview = join(layout.diffs.iter().chain(others.into_iter().map(|(_, body)| body))) + &layout.left_out;
+    let preview = join(layout.diffs.iter().chain([&layout.tally]).chain(others.into_iter().map(|(_, body)| body)))
+        + &layout.left_out;
     for (title, text) in [(HINTS, hints), (PREVIEW, preview)] {
         if !text.is_empty() {
             packet.extend([title, &text]);
@@ -75,8 +80,10 @@ fn summary(run: &Run, bytes: usize) -> String {
     if errors > 0 {
         text += &format!("Errors: {errors}\n");
     }
-    if !is_dry(run) {
-        text.extend(left_to_resend(run));
+    match gist(run) {
+        Some(gist) => text += &format!("{gist}.\n"),
+        None if is_dry(run) => {}
+        None => text.extend(left_to_resend(run)),
     }
     text
 }

@@ -40,6 +40,9 @@ enum Command {
     Runs {
         limit: usize,
     },
+    Changes {
+        limit: usize,
+    },
     /// Without an id, the last run.
     Stored {
         run: Option<String>,
@@ -75,7 +78,8 @@ fn check(args: &mut Args) -> Option<Box<dyn Op>> {
         ["runs", "show", run, "json" | "run"] => stored(Some(run), Document::Json),
         ["output", run, op] if op.parse::<usize>().is_ok() => stored(Some(run), Document::Output(op.parse().ok()?)),
         ["runs"] | ["runs", "list"] => Command::Runs { limit: args.count("LIMIT").unwrap_or(10) },
-        _ => return args.problem("FORGE takes ops, help OP, skill NAME, bundle, boot, runs, runs show ID, output ID OP_NUMBER, config or audit"),
+        ["runs", "changed"] => Command::Changes { limit: args.count("LIMIT").unwrap_or(10) },
+        _ => return args.problem("FORGE takes ops, help OP, skill NAME, bundle, boot, runs, runs changed, runs show ID, output ID OP_NUMBER, config or audit"),
     }))
 }
 
@@ -109,6 +113,7 @@ impl Op for Command {
             }
             Command::Skill(name, lines) => return skill(cx, name, *lines),
             Command::Runs { limit } => return runs::list(cx, *limit),
+            Command::Changes { limit } => return runs::list_changes(cx, *limit),
             Command::Stored { run, document, lines } => {
                 return runs::show(cx, run.as_deref(), *document, *lines);
             }

@@ -2,7 +2,8 @@
 
 use forge_core::history::Document;
 use forge_core::output::Section;
-use forge_core::wording::count;
+use forge_core::wording::{count, escape, some_of};
+use forge_core::workspace::Change;
 use forge_core::{Context, Failure, LineRange, Outcome, Status, count_newlines};
 
 pub fn list(cx: &Context, limit: usize) -> Result<Outcome, Failure> {
@@ -13,6 +14,20 @@ pub fn list(cx: &Context, limit: usize) -> Result<Outcome, Failure> {
     });
     let message = format!("{} of {}, newest first", limit.min(runs.len()), count(runs.len(), "stored run"));
     Ok(Outcome::new(message).show(Section::default().quote(rows.collect::<String>())))
+}
+
+/// The runs of any lane that changed files, since they all changed the same project.
+pub fn list_changes(cx: &Context, limit: usize) -> Result<Outcome, Failure> {
+    let mut runs = cx.runs()?;
+    runs.retain(|run| run.revertible);
+    let mut rows = String::new();
+    for run in runs.iter().take(limit) {
+        let changes = cx.workspace.history()?.changes(run.key)?;
+        let files = some_of(Change::notable(&changes).map(|change| &change.path), 5);
+        rows += &format!("{}  {}  {}; changed {}\n", run.id, run.status, run.summary, escape(&files));
+    }
+    let message = format!("{} of {} that changed files, newest first", limit.min(runs.len()), count(runs.len(), "run"));
+    Ok(Outcome::new(message).show(Section::default().quote(rows)))
 }
 
 /// Without an id, or with `latest`, it is the last run of this lane, whether or not it changed files.

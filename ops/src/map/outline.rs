@@ -9,7 +9,7 @@ use forge_core::{Context, Outcome};
 
 use super::Map;
 use crate::lang::{Kind, Reference, Role, Symbol};
-use crate::project;
+use crate::skipped;
 use crate::symbols::{self, Source};
 
 /// What the rest of the packet is left, of the op's room.
@@ -99,8 +99,8 @@ pub(super) fn show(cx: &Context, folder: &ProjectPath, map: &Map) -> Outcome {
     if !minified.is_empty() {
         section.add_note(format!("Left out as minified: {}.", some_of(minified, 3)));
     }
-    scan.note.into_iter().chain(project::skipped(&walk)).for_each(|note| section.add_note(note));
+    scan.note.into_iter().for_each(|note| section.add_note(note));
     let message =
         format!("{} in {}, the most referenced first", count(ranked.len(), "signature"), count(scan.files, "file"));
-    Outcome::new(message).show(section)
+    Outcome::new(message).show(section).show(skipped::note(&walk))
 }

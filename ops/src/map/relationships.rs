@@ -9,7 +9,7 @@ use forge_core::{Context, Failure, Outcome, Status};
 
 use super::Extent;
 use crate::lang::{Kind, Language, LineIndex, Module, Outline, Reference, Role, Symbol};
-use crate::project;
+use crate::skipped;
 use crate::symbols::{self, Source};
 
 /// Methods that a call of their type's name runs.
@@ -164,11 +164,12 @@ pub(super) fn show(
     let (importers, callers) = list_users(cx, &files, subject, extent.depth.max(1), &mut report);
     let callees = list_callees(cx, &files, path, &outline, symbol, &mut report);
 
-    report.notes.into_iter().chain(project::skipped(&walk)).for_each(|note| report.section.add_note(note));
+    report.notes.into_iter().for_each(|note| report.section.add_note(note));
     let importers = if symbol.is_none() { format!("{}, ", count(importers, "importer")) } else { String::new() };
     let found = format!("{importers}{}, {}", count(callers, "caller"), count(callees, "callee"));
     Ok(Outcome::new(format!("{found}; found by name, so some may be namesakes and indirect uses are missed"))
-        .show(report.section))
+        .show(report.section)
+        .show(skipped::note(&walk)))
 }
 
 /// Lists importers and callers, then theirs, `depth` steps out. Returns how many of each there are.

@@ -1,6 +1,8 @@
 //! A folder's tree.
 
+use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap};
+use std::path::Path;
 
 use forge_core::output::Section;
 use forge_core::wording::{count, escape, size, some_of};
@@ -9,10 +11,15 @@ use forge_core::{Context, Failure, Outcome};
 use rayon::prelude::*;
 
 use crate::lang::Language;
-use crate::project;
+use crate::process::Shell;
+use crate::purpose::Purpose;
+use crate::{project, skipped};
 
 /// A larger file is listed by its size, which is the more useful figure and costs no reading.
 const LARGEST_COUNTED: u64 = 4 << 20;
+/// Files that tell what a project is and how it is built.
+const LANDMARKS: &str = "README.md README.rst README Cargo.toml package.json pyproject.toml go.mod pom.xml \
+    build.gradle build.gradle.kts Gemfile composer.json Package.swift CMakeLists.txt Makefile";
 
 #[derive(Clone, Copy)]
 pub struct Extent {
@@ -27,74 +34,129 @@ impl Default for Extent {
 }
 
 pub fn tree(cx: &Context, folder: &ProjectPath, Extent { depth, limit }: Extent) -> Result<Outcome, Failure> {
-    let (workspace, top) = (&*cx.workspace, folder.depth());
+    let workspace = &*cx.workspace;
     let walk = workspace.walk(folder);
-    let in_reach = walk.found.iter().enumerate().map(|(index, (path, _))| (path.depth() - top, index));
-    let mut rows: Vec<_> = in_reach.filter(|(level, _)| (1..=depth.saturating_add(1)).contains(level)).collect();
-    // Over the limit, the upper levels stay whole and each folder keeps its first rows.
-    let mut places: HashMap<_, usize> = HashMap::new();
-    rows.sort_by_cached_key(|&(level, index)| {
-        (level, *places.entry(walk.found[index].0.as_path().parent()).and_modify(|place| *place += 1).or_default())
-    });
+    let level = |index: usize| walk.found[index].0.depth() - folder.depth();
+    let mut rows: Vec<_> = (1..walk.found.len()).filter(|&index| level(index) - 1 <= depth).collect();
     let unlisted = rows.len().saturating_sub(limit);
-    rows.truncate(limit);
-    rows.sort_by_key(|(_, index)| *index);
+    if unlisted > 0 {
+        sort_by_worth(&mut rows, &walk, folder, limit);
+        rows.truncate(limit);
+        rows.sort_unstable();
+    }
 
-    let row = |&(level, index): &(usize, usize)| {
-        format!("{}{}\n", "  ".repeat(level - 1), escape(&describe(workspace, &walk, index)))
-    };
+    let row =
+        |&index: &usize| format!("{}{}\n", "  ".repeat(level(index) - 1), escape(&describe(workspace, &walk, index)));
     let mut section = if folder.is_root() { facts(cx, &walk) } else { Section::default() };
     section = section.quote(rows.par_iter().map(row).collect::<String>());
     if unlisted > 0 {
         section.add_note(format!("{} not listed: raise LIMIT, or MAP a folder.", count(unlisted, "more row")));
     }
-    project::skipped(&walk).into_iter().for_each(|note| section.add_note(note));
-    Ok(Outcome::new(format!("{}; a file's figure is its lines", count(walk.files().count(), "file"))).show(section))
+    let message = format!("{}; a file's figure is its lines", count(walk.files().count(), "file"));
+    Ok(Outcome::new(message).show(section).show(skipped::note(&walk)))
+}
+
+/// The top's folders and landmarks come first, in up to half of the rows; then source before all else, the upper levels
+/// before the lower, and each folder's first rows before its later ones. So no row comes before its folder's.
+fn sort_by_worth(rows: &mut [usize], walk: &Walk, top: &ProjectPath, limit: usize) {
+    let purposes = purposes(walk, top);
+    let mut places: HashMap<(Option<&Path>, Purpose), usize> = HashMap::new();
+    let mut landmarks = 0;
+    let mut worth = vec![None; walk.found.len()];
+    for &index in rows.iter() {
+        let (path, kind) = &walk.found[index];
+        let level = path.depth() - top.depth();
+        let name = path.name();
+        let is_main_folder = *kind == Kind::Folder && !name.starts_with('.');
+        let is_landmark = level == 1
+            && landmarks < limit / 2
+            && (is_main_folder || LANDMARKS.split_ascii_whitespace().any(|landmark| landmark == name));
+        landmarks += usize::from(is_landmark);
+        let place = places.entry((path.as_path().parent(), purposes[index])).or_default();
+        *place += 1;
+        worth[index] = Some((!is_landmark, purposes[index], level, *place));
+    }
+    rows.sort_by_key(|&index| worth[index]);
+}
+
+/// One for each path of the walk. A folder has the best of those in it.
+fn purposes(walk: &Walk, top: &ProjectPath) -> Vec<Purpose> {
+    let own = |(path, kind): &(ProjectPath, Kind)| match path.as_path().strip_prefix(top.as_path()) {
+        Ok(inner) if *kind != Kind::Folder => Purpose::of(inner),
+        _ => Purpose::Asset,
+    };
+    let mut purposes: Vec<_> = walk.found.par_iter().map(own).collect();
+    // Going backwards, all that a folder holds comes before it.
+    let mut best_inside: HashMap<&Path, Purpose> = HashMap::new();
+    for ((path, _), purpose) in walk.found.iter().zip(&mut purposes).rev() {
+        *purpose = best_inside.remove(path.as_path()).unwrap_or(*purpose);
+        if let Some(parent) = path.as_path().parent() {
+            best_inside.entry(parent).and_modify(|best| *best = (*best).min(*purpose)).or_insert(*purpose);
+        }
+    }
+    purposes
 }
 
 fn describe(workspace: &Workspace, walk: &Walk, index: usize) -> String {
     let (path, kind) = &walk.found[index];
-    let (name, bytes) = (path.name(), || workspace.size(path).unwrap_or(0));
+    let name = path.name();
     match kind {
         Kind::Folder => {
             let under = walk.found[index..].iter().take_while(|(inner, _)| inner.is_within(path));
             format!("{name}/ ({})", count(under.filter(|(_, kind)| *kind == Kind::File).count(), "file"))
         }
-        Kind::Link => {
-            format!("{name} -> {}", workspace.link_target(path).unwrap_or_default().display())
-        }
+        Kind::Link => format!("{name} -> {}", workspace.link_target(path).unwrap_or_default().display()),
         Kind::Special => format!("{name} (not a regular file)"),
-        Kind::File => match (bytes() <= LARGEST_COUNTED).then(|| workspace.open_text(path).ok()).flatten() {
-            Some(file) => format!("{name} {}", file.text.line_count()),
-            None => format!("{name} ({})", size(bytes())),
+        Kind::File => match workspace.size(path) {
+            Ok(..=LARGEST_COUNTED) if let Ok(file) = workspace.open_text(path) => {
+                format!("{name} {}", file.text.line_count())
+            }
+            Ok(bytes) => format!("{name} ({})", size(bytes)),
+            Err(_) => format!("{name} (unreadable)"),
         },
     }
 }
 
 fn facts(cx: &Context, walk: &Walk) -> Section {
-    // Other files are counted by their extension, after the languages.
-    let mut kinds: BTreeMap<_, usize> = BTreeMap::new();
-    for extension in walk.files().filter_map(|path| path.as_path().extension()) {
-        *kinds.entry(extension).or_default() += 1;
-    }
-    let mut named: BTreeMap<_, usize> = BTreeMap::new();
-    for (extension, files) in kinds {
-        let extension = format!(".{}", extension.display());
-        let language = Language::of(&format!("file{extension}"), "").map(|language| language.name.to_owned());
-        *named.entry((language.is_none(), language.unwrap_or(extension))).or_default() += files;
-    }
-    let mut kinds: Vec<_> = named.into_iter().collect();
-    kinds.sort_by_key(|((is_other, _), files)| (*is_other, std::cmp::Reverse(*files)));
-    let languages = Some(some_of(kinds.iter().map(|((_, kind), files)| format!("{kind} {files}")), 6))
-        .filter(|list| !list.is_empty());
     let root = &cx.env.root;
     let facts = [
-        ("Languages", languages),
+        ("Languages", languages(walk)),
         ("Git branch", project::git_branch(root)),
+        ("System", Some(system(cx))),
         ("Test command", project::test_command(root)),
     ];
-    facts
-        .into_iter()
-        .filter_map(|(name, fact)| Some(format!("{name}: {}", fact?)))
-        .fold(Section::default(), Section::note)
+    let mut section = Section::default();
+    for (name, fact) in facts {
+        if let Some(fact) = fact {
+            section.add_note(format!("{name}: {fact}"));
+        }
+    }
+    section
+}
+
+/// What a command must be written for.
+fn system(cx: &Context) -> String {
+    let system = std::env::consts::OS;
+    match cx.env.launcher.as_ref().map(|_| Shell::of(cx.env)) {
+        None => format!("{system}, with no commands"),
+        Some(Ok(shell)) => format!("{system}, with commands in {shell}"),
+        Some(Err(why)) => format!("{system}, but {why}"),
+    }
+}
+
+/// With how many files each has. Other files are counted by their extension, after the languages.
+fn languages(walk: &Walk) -> Option<String> {
+    let mut by_extension: BTreeMap<_, usize> = BTreeMap::new();
+    for extension in walk.files().filter_map(|path| path.as_path().extension()) {
+        *by_extension.entry(extension).or_default() += 1;
+    }
+    let mut by_name: BTreeMap<String, usize> = BTreeMap::new();
+    for (extension, files) in by_extension {
+        let extension = format!(".{}", extension.display());
+        let language = Language::of(&format!("file{extension}"), "");
+        *by_name.entry(language.map_or(extension, |language| language.name.to_owned())).or_default() += files;
+    }
+    let mut kinds: Vec<_> = by_name.into_iter().collect();
+    kinds.sort_by_key(|(name, files)| (name.starts_with('.'), Reverse(*files)));
+    (!kinds.is_empty()).then(|| some_of(kinds.iter().map(|(name, files)| format!("{name} {files}")), 6))
 }

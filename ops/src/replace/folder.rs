@@ -12,8 +12,8 @@ use rayon::prelude::*;
 use crate::editing::Guards;
 use crate::lang::{PatternError, Rewritten};
 use crate::matching::{LeftAlone, Obstacle, Rule};
-use crate::project;
 use crate::search::Scope;
+use crate::skipped;
 
 /// Enough of a file to see that it is binary, without reading it all.
 const HEAD_BYTES: u64 = 8 << 10;
@@ -72,9 +72,8 @@ pub fn replace(
             }
         }
     }
-    let mut notes = tally.skip_notes();
-    project::skipped(&walk).into_iter().for_each(|note| notes.add_note(note));
-    let output = tally.left.listing().into_iter().chain([notes]).filter(|section| !section.is_empty()).collect();
+    let notes = [tally.skip_notes(), skipped::note(&walk)];
+    let output = tally.left.listing().into_iter().chain(notes).filter(|section| !section.is_empty()).collect();
     if tally.matches == 0 {
         let failure = rule.no_match(&format!("{} under {folder}", count(paths.len(), "file")));
         return Err(Failure { evidence: output, ..failure });

@@ -36,7 +36,9 @@ impl Excerpt {
     pub fn new(path: &ProjectPath, text: &str, mut hits: Vec<Hit>, extent: Extent) -> Excerpt {
         let hidden = hits.split_off(hits.len().min(extent.limit));
         let end = hits.last().map_or(0, |last| last.line + extent.context);
-        let (mut rows, mut start, mut passed) = (Vec::new(), 0, 0);
+        let mut rows = Vec::new();
+        let mut start = 0;
+        let mut passed = 0;
         for (line, number) in text.split_terminator('\n').zip(1..=end) {
             let next = hits.get(passed).filter(|hit| hit.line <= number + extent.context);
             let follows = passed.checked_sub(1).filter(|last| hits[*last].line + extent.context >= number);
@@ -77,6 +79,7 @@ fn window(line: &str, at: usize) -> String {
 }
 
 /// The hits so far. Files are added in path order.
+#[derive(Default)]
 pub struct Report {
     extent: Extent,
     excerpts: Vec<Excerpt>,
@@ -90,8 +93,7 @@ pub struct Report {
 
 impl Report {
     pub fn new(extent: Extent) -> Report {
-        let (excerpts, unshown, too_costly) = Default::default();
-        Report { extent, excerpts, shown: 0, total: 0, files_hit: 0, unshown, naming_cost: 0, too_costly }
+        Report { extent, ..Report::default() }
     }
 
     /// How many more hits may be shown.

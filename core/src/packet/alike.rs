@@ -1,0 +1,242 @@
+//! Showing a change that was made many times only a few times, so that it cannot crowd out one that differs.
+
+use std::borrow::Cow;
+use std::collections::{BTreeSet, HashMap};
+
+use crate::diff::LineDiff;
+use crate::output::{Gutter, Section};
+use crate::run::ChangedFile;
+use crate::wording::{clip, count, some_of};
+
+/// A change is shown so many times, once it is made twice as often.
+const TIMES_SHOWN: usize = 3;
+/// Longer lines are not compared word by word.
+const LONGEST_LINE: usize = 500;
+
+/// What was taken out and what was put in: once for each different place in a line, or else for whole lines.
+type Likeness<'a> = Vec<(&'a str, &'a str)>;
+
+/// One line that was rewritten, or else some that were removed or added.
+struct Change<'a> {
+    removed: Vec<&'a str>,
+    added: Vec<&'a str>,
+    /// The new number of the first added line.
+    first: usize,
+    likeness: Likeness<'a>,
+}
+
+enum Piece<'a> {
+    Change(Change<'a>),
+    /// Unchanged lines, from this number on.
+    Context(usize, Vec<&'a str>),
+    /// The mark between two hunks.
+    Gap,
+}
+
+pub(super) struct Folded<'a> {
+    /// One for each file.
+    pub diffs: Vec<Cow<'a, Section>>,
+    /// Counts what was folded.
+    pub tally: Section,
+}
+
+impl<'a> Folded<'a> {
+    pub fn nothing(files: &'a [ChangedFile]) -> Folded<'a> {
+        Folded { diffs: files.iter().map(|file| Cow::Borrowed(&file.diff)).collect(), tally: Section::default() }
+    }
+
+    /// `fetch` ends each line of the tally.
+    pub fn new(files: &'a [ChangedFile], fetch: &str) -> Folded<'a> {
+        let pieces: Vec<_> = files.iter().map(|file| pieces(&file.diff)).collect();
+        let mut counter = Counter::new(&pieces);
+        let mut folded = Folded::nothing(files);
+        for (index, pieces) in pieces.iter().enumerate() {
+            let is_hidden: Vec<_> = pieces.iter().map(|piece| counter.hides(piece, index)).collect();
+            if is_hidden.contains(&true) {
+                folded.diffs[index] = Cow::Owned(rest_of(pieces, &is_hidden));
+            }
+        }
+        for (likeness, group) in counter.hidden_groups() {
+            let names = some_of(group.files.iter().map(|&index| &files[index].path), 3);
+            let times = count(group.met - TIMES_SHOWN, "more time");
+            folded.tally.add_note(format!("{}: {times}, in {names}{fetch}", describe(likeness)));
+        }
+        folded
+    }
+}
+
+#[derive(Default)]
+struct Group {
+    total: usize,
+    met: usize,
+    /// Those in which it is hidden.
+    files: BTreeSet<usize>,
+}
+
+struct Counter<'p, 'a>(HashMap<&'p Likeness<'a>, Group>);
+
+impl<'p, 'a> Counter<'p, 'a> {
+    fn new(files: &'p [Vec<Piece<'a>>]) -> Self {
+        let mut groups: HashMap<_, Group> = HashMap::new();
+        for piece in files.iter().flatten() {
+            if let Piece::Change(change) = piece {
+                groups.entry(&change.likeness).or_default().total += 1;
+            }
+        }
+        groups.retain(|_, group| group.total >= 2 * TIMES_SHOWN);
+        Counter(groups)
+    }
+
+    /// To be asked of each piece in the packet's order.
+    fn hides(&mut self, piece: &'p Piece<'a>, file: usize) -> bool {
+        let Piece::Change(change) = piece else { return false };
+        let Some(group) = self.0.get_mut(&change.likeness) else { return false };
+        group.met += 1;
+        if group.met > TIMES_SHOWN {
+            group.files.insert(file);
+        }
+        group.met > TIMES_SHOWN
+    }
+
+    /// The most frequent first.
+    fn hidden_groups(self) -> Vec<(&'p Likeness<'a>, Group)> {
+        let mut groups: Vec<_> = self.0.into_iter().collect();
+        groups.sort_by_key(|(likeness, group)| (std::cmp::Reverse(group.total), *likeness));
+        groups
+    }
+}
+
+fn describe(likeness: &Likeness) -> String {
+    let quote = |text: &str| format!("`{}`", clip(text.strip_suffix('\n').unwrap_or(text), 60));
+    let places = likeness.iter().map(|&(old, new)| match (old, new) {
+        ("", "") => "line end changed".into(),
+        ("", _) => format!("{} added", quote(new)),
+        (_, "") => format!("{} removed", quote(old)),
+        _ => format!("{} → {}", quote(old), quote(new)),
+    });
+    some_of(places, 3)
+}
+
+fn pieces(diff: &Section) -> Vec<Piece<'_>> {
+    let mut pieces = Vec::new();
+    let mut parts = diff.parts.iter().peekable();
+    while let Some((gutter, text)) = parts.next() {
+        match *gutter {
+            Gutter::Removed => match parts.next_if(|(next, _)| matches!(next, Gutter::Added(_))) {
+                Some((Gutter::Added(first), added)) => pieces.extend(pair_up(text, added, *first)),
+                _ => pieces.extend(pair_up(text, "", 0)),
+            },
+            Gutter::Added(first) => pieces.extend(pair_up("", text, first)),
+            Gutter::Line(first) => pieces.push(Piece::Context(first, text.split_inclusive('\n').collect())),
+            _ => pieces.push(Piece::Gap),
+        }
+    }
+    pieces
+}
+
+/// Sides of one length pair line by line. Others pair from each end for as long as the lines change alike.
+fn pair_up<'a>(old: &'a str, new: &'a str, first: usize) -> Vec<Piece<'a>> {
+    let removed: Vec<_> = old.split_inclusive('\n').collect();
+    let added: Vec<_> = new.split_inclusive('\n').collect();
+    let pair = |was: usize, is: usize| Change {
+        removed: vec![removed[was]],
+        added: vec![added[is]],
+        first: first + is,
+        likeness: substitutions(removed[was], added[is]),
+    };
+    let most = removed.len().min(added.len());
+    if removed.len() == added.len() {
+        return (0..most).map(|index| Piece::Change(pair(index, index))).collect();
+    }
+    let mut changes = while_alike((0..most).map(|index| pair(index, index)));
+    let top = changes.len();
+    let bottom = while_alike((1..=most - top).map(|back| pair(removed.len() - back, added.len() - back)));
+    let (old_lines, new_lines) = (top..removed.len() - bottom.len(), top..added.len() - bottom.len());
+    let text_of = |whole: &'a str, lines: &[&str], range: &std::ops::Range<usize>| {
+        let bytes = |lines: &[&str]| lines.iter().map(|line| line.len()).sum::<usize>();
+        &whole[bytes(&lines[..range.start])..bytes(&lines[..range.end])]
+    };
+    changes.push(Change {
+        likeness: vec![(text_of(old, &removed, &old_lines), text_of(new, &added, &new_lines))],
+        removed: removed[old_lines].to_vec(),
+        added: added[new_lines].to_vec(),
+        first: first + top,
+    });
+    changes.into_iter().chain(bottom.into_iter().rev()).map(Piece::Change).collect()
+}
+
+fn while_alike<'a>(pairs: impl Iterator<Item = Change<'a>>) -> Vec<Change<'a>> {
+    let mut alike: Vec<Change> = Vec::new();
+    for pair in pairs {
+        if alike.last().is_some_and(|last| last.likeness != pair.likeness) {
+            break;
+        }
+        alike.push(pair);
+    }
+    alike
+}
+
+fn substitutions<'a>(old: &'a str, new: &'a str) -> Likeness<'a> {
+    if old.len().max(new.len()) > LONGEST_LINE {
+        return vec![(old, new)];
+    }
+    let (old_bounds, new_bounds) = (word_bounds(old), word_bounds(new));
+    let words =
+        |line: &'a str, bounds: &[usize]| -> Vec<_> { bounds.windows(2).map(|at| &line[at[0]..at[1]]).collect() };
+    let diff = LineDiff::of_lines(&words(old, &old_bounds), &words(new, &new_bounds));
+    let places = diff.changes().map(|(was, is)| {
+        (&old[old_bounds[was.start]..old_bounds[was.end]], &new[new_bounds[is.start]..new_bounds[is.end]])
+    });
+    let mut likeness: Vec<_> = places.collect();
+    likeness.dedup();
+    if likeness.is_empty() { vec![("", "")] } else { likeness }
+}
+
+/// Where each name and each other character starts, and where the last ends.
+fn word_bounds(line: &str) -> Vec<usize> {
+    let in_name = |c: char| c.is_alphanumeric() || c == '_';
+    let starts = line.char_indices().filter(|&(at, c)| !(in_name(c) && line[..at].ends_with(in_name)));
+    starts.map(|(at, _)| at).chain([line.len()]).collect()
+}
+
+/// The changes that are not hidden, with the lines next to them.
+fn rest_of(pieces: &[Piece], is_hidden: &[bool]) -> Section {
+    let is_shown_change = |index: usize| matches!(pieces.get(index), Some(Piece::Change(_))) && !is_hidden[index];
+    let is_shown = |index: usize| match pieces[index] {
+        Piece::Change(_) => !is_hidden[index],
+        Piece::Context(..) => is_shown_change(index + 1) || (index > 0 && is_shown_change(index - 1)),
+        Piece::Gap => false,
+    };
+    let shown: Vec<_> = (0..pieces.len()).filter(|&index| is_shown(index)).collect();
+    let mut section = Section::default();
+    for stretch in shown.chunk_by(|above, below| above + 1 == *below) {
+        if !section.is_empty() {
+            section.add_note("…");
+        }
+        let stretch = &pieces[stretch[0]..stretch[0] + stretch.len()];
+        for run in stretch.chunk_by(|a, b| matches!((a, b), (Piece::Change(_), Piece::Change(_)))) {
+            push_run(&mut section, run);
+        }
+    }
+    section
+}
+
+/// Some context, or neighbouring changes as one.
+fn push_run(section: &mut Section, run: &[Piece]) {
+    let mut removed = String::new();
+    let mut added = String::new();
+    let mut first_added = None;
+    for piece in run {
+        match piece {
+            Piece::Context(first, lines) => section.push(Gutter::Line(*first), lines.concat()),
+            Piece::Change(change) => {
+                removed += &change.removed.concat();
+                added += &change.added.concat();
+                first_added.get_or_insert(change.first);
+            }
+            Piece::Gap => {}
+        }
+    }
+    section.push(Gutter::Removed, removed);
+    section.push(Gutter::Added(first_added.unwrap_or_default()), added);
+}

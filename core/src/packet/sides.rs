@@ -1,0 +1,69 @@
+//! Shortening a diff so that each change keeps some of its old lines and some of its new ones.
+
+use super::cut::measure;
+use crate::lines::count_newlines;
+use crate::output::{Gutter, Section};
+use crate::wording::{clip, count};
+
+/// Less of a side tells nothing. If that is still too much, the later changes are cut whole.
+const LEAST_SIDE_BYTES: usize = 120;
+/// Of a long line, how much is shown before its first difference.
+const LEAD_BYTES: usize = 40;
+
+/// `diff` with each side of each change cut to one size: the largest that fits `room`. `fetch` ends each notice.
+pub(super) fn shorten(diff: &Section, room: usize, fetch: &str) -> Section {
+    let mut fits = LEAST_SIDE_BYTES;
+    let mut too_much = room.max(fits + 1);
+    while too_much - fits > LEAST_SIDE_BYTES / 4 {
+        let tried = fits.midpoint(too_much);
+        if measure(&cap_sides(diff, tried, room, fetch), room) <= room {
+            fits = tried;
+        } else {
+            too_much = tried;
+        }
+    }
+    cap_sides(diff, fits, usize::MAX, fetch)
+}
+
+/// It stops early once it holds more than `enough` bytes.
+fn cap_sides(diff: &Section, side_bytes: usize, enough: usize, fetch: &str) -> Section {
+    let mut capped = Section::default();
+    let mut bytes = 0;
+    for (index, (gutter, text)) in diff.parts.iter().enumerate() {
+        let other_side = match gutter {
+            Gutter::Removed => diff.parts.get(index + 1).filter(|(next, _)| matches!(next, Gutter::Added(_))),
+            Gutter::Added(_) => diff.parts[..index].last().filter(|(last, _)| *last == Gutter::Removed),
+            _ => None,
+        };
+        let kept = first_lines(text, other_side.map_or("", |(_, text)| text), side_bytes);
+        let left = count_newlines(text).saturating_sub(count_newlines(&kept));
+        bytes += kept.len();
+        capped.push(*gutter, kept);
+        match gutter {
+            Gutter::Removed if left > 0 => capped.add_note(format!("[{}{fetch}]", count(left, "more removed line"))),
+            Gutter::Added(_) if left > 0 => capped.add_note(format!("[{}{fetch}]", count(left, "more added line"))),
+            _ if left > 0 => capped.add_note("…"),
+            _ => {}
+        }
+        if bytes > enough {
+            break;
+        }
+    }
+    capped
+}
+
+/// The lines that fit `bytes`; or, if the first does not, the part of it where it starts to differ from `other`.
+fn first_lines(text: &str, other: &str, bytes: usize) -> String {
+    if text.len() <= bytes {
+        return text.to_owned();
+    }
+    if let Some(end) = text[..text.floor_char_boundary(bytes)].rfind('\n') {
+        return text[..=end].to_owned();
+    }
+    let line = text.lines().next().unwrap_or_default();
+    let shared = line.bytes().zip(other.bytes()).take_while(|(ours, theirs)| ours == theirs).count();
+    match line.floor_char_boundary(shared.saturating_sub(LEAD_BYTES)) {
+        0 => format!("{}\n", clip(line, bytes)),
+        start => format!("…{}\n", clip(&line[start..], bytes)),
+    }
+}

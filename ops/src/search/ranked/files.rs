@@ -1,0 +1,142 @@
+//! The first step: which files are worth a closer look.
+
+use std::io::Read;
+
+use forge_core::workspace::{ProjectPath, Workspace};
+use forge_core::{Text, count_newlines};
+use rayon::prelude::*;
+
+use super::bm25::Rarities;
+use super::request::{Counter, Counts, Request};
+use crate::purpose::Purpose;
+
+const MOST_SOURCES: usize = 14;
+const MOST_TESTS: usize = 2;
+/// What a match in a file's path adds to its text's score, of which the best is 1.
+const PATH_WEIGHT: f64 = 0.3;
+const BEST_PATH_SCORE: f64 = 1.5;
+/// What a test gains by being named after one of the best sources.
+const NAMESAKE_WEIGHT: f64 = 0.5;
+/// A file whose lines are longer on average was not written by hand.
+const LONGEST_MEAN_LINE: usize = 300;
+
+pub struct Candidate<'p> {
+    pub path: &'p ProjectPath,
+    pub purpose: Purpose,
+    /// From 0 to 1.
+    pub text_score: f64,
+    pub path_score: f64,
+}
+
+impl Candidate<'_> {
+    fn score(&self) -> f64 {
+        self.text_score + PATH_WEIGHT * self.path_score
+    }
+}
+
+/// Each list has the best first.
+pub struct Shortlist<'p> {
+    pub sources: Vec<Candidate<'p>>,
+    pub tests: Vec<Candidate<'p>>,
+    /// Among all the files that were read.
+    pub rarities: Rarities,
+    pub files_read: usize,
+}
+
+struct Counted<'p> {
+    path: &'p ProjectPath,
+    purpose: Purpose,
+    bytes: usize,
+    in_text: Counts,
+    in_path: Counts,
+}
+
+/// Source comes first, and any file that the request names. Other text is read only if too little source matches.
+pub fn shortlist<'p>(
+    workspace: &Workspace,
+    request: &Request,
+    files: &[(&'p ProjectPath, Purpose)],
+    most_bytes: u64,
+) -> Shortlist<'p> {
+    let count_all = |wanted: &(dyn Fn(Purpose) -> bool + Sync)| -> Vec<Counted<'p>> {
+        let count = |counter: &mut Counter, &(path, purpose): &(&'p ProjectPath, Purpose)| {
+            let purpose = if is_named(request, path) { Purpose::Source } else { purpose };
+            if wanted(purpose) { count_file(workspace, counter, path, purpose, most_bytes) } else { None }
+        };
+        files.par_iter().with_min_len(64).map_init(|| request.counter(), count).flatten().collect()
+    };
+    let mut counted = count_all(&|purpose| matches!(purpose, Purpose::Source | Purpose::Test));
+    let is_matching_source = |file: &&Counted| file.purpose == Purpose::Source && file.in_text.iter().any(|&n| n > 0);
+    if counted.iter().filter(is_matching_source).count() < MOST_SOURCES {
+        counted.extend(count_all(&|purpose| matches!(purpose, Purpose::Support | Purpose::Docs)));
+    }
+
+    let rarities = Rarities::among(request, counted.iter().map(|file| (&file.in_text, file.bytes)));
+    let (mut tests, mut sources): (Vec<_>, Vec<_>) =
+        candidates(request, &counted, &rarities).into_iter().partition(|file| file.purpose == Purpose::Test);
+    sources.sort_by(|a, b| a.purpose.cmp(&b.purpose).then(b.score().total_cmp(&a.score())));
+    sources.truncate(MOST_SOURCES);
+    let test_score = |test: &Candidate| {
+        let tested = sources.iter().take(3).position(|source| is_test_of(test.path, source.path));
+        test.score() + tested.map_or(0.0, |place| NAMESAKE_WEIGHT / (place + 1) as f64)
+    };
+    tests.sort_by(|a, b| test_score(b).total_cmp(&test_score(a)));
+    tests.truncate(MOST_TESTS);
+    Shortlist { sources, tests, rarities, files_read: counted.len() }
+}
+
+/// The files that match at all.
+fn candidates<'p>(request: &Request, counted: &[Counted<'p>], in_texts: &Rarities) -> Vec<Candidate<'p>> {
+    let in_paths = Rarities::among(request, counted.iter().map(|file| (&file.in_path, 1)));
+    let rarest = (counted.len() as f64 + 1.0).ln();
+    let candidate = |file: &Counted<'p>| Candidate {
+        path: file.path,
+        purpose: file.purpose,
+        text_score: in_texts.score(&file.in_text, file.bytes),
+        path_score: (in_paths.sum_of_present(&file.in_path) / rarest).min(BEST_PATH_SCORE),
+    };
+    let mut candidates: Vec<_> = counted.iter().map(candidate).filter(|file| file.score() > 0.0).collect();
+    let first_purpose = candidates.iter().map(|file| file.purpose).min();
+    let peers = candidates.iter().filter(|file| Some(file.purpose) == first_purpose);
+    let best = peers.map(|file| file.text_score).fold(f64::EPSILON, f64::max);
+    candidates.iter_mut().for_each(|file| file.text_score = (file.text_score / best).min(1.0));
+    candidates
+}
+
+/// `None` for a file that is secret, binary, too large or minified.
+fn count_file<'p>(
+    workspace: &Workspace,
+    counter: &mut Counter,
+    path: &'p ProjectPath,
+    purpose: Purpose,
+    most_bytes: u64,
+) -> Option<Counted<'p>> {
+    if workspace.secrets().is_secret_file(path.as_path()) {
+        return None;
+    }
+    let mut bytes = Vec::with_capacity(64 << 10);
+    workspace.reader(path).ok()?.take(most_bytes.saturating_add(1)).read_to_end(&mut bytes).ok()?;
+    if bytes.len() as u64 > most_bytes || bytes.len() > (count_newlines(&bytes) + 10) * LONGEST_MEAN_LINE {
+        return None;
+    }
+    let text = Text::decode(bytes)?;
+    let in_path = counter.count(&path.as_path().with_extension("").to_string_lossy());
+    Some(Counted { path, purpose, bytes: text.as_str().len(), in_text: counter.count(text.as_str()), in_path })
+}
+
+/// Whether the request has the file's name, or is about the README or the Dockerfile.
+fn is_named(request: &Request, path: &ProjectPath) -> bool {
+    let name = path.name();
+    let stem = name.split('.').next().unwrap_or_default();
+    let is_well_known = stem.ends_with("file") || stem.eq_ignore_ascii_case("readme");
+    (name.contains('.') && request.names_file(&name))
+        || (is_well_known && path.depth() == 1 && request.names_file(stem))
+}
+
+fn is_test_of(test: &ProjectPath, source: &ProjectPath) -> bool {
+    let subject = |path: &ProjectPath| {
+        let stem = path.as_path().file_stem().unwrap_or_default().to_string_lossy().to_lowercase();
+        ["tests", "test", "spec", "_", "-", "."].iter().fold(stem, |stem, mark| stem.replace(mark, ""))
+    };
+    subject(test) == subject(source)
+}

@@ -1,0 +1,215 @@
+//! Ranked search: the code most likely to matter to a request in plain words, with its tests. It keeps no index.
+//!
+//! `files` picks the best files by their words, `passages` divides those, and `score` rates each passage. The best
+//! passages are shown for as long as the packet has room.
+
+mod bm25;
+mod files;
+mod passages;
+mod request;
+mod score;
+
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use forge_core::output::{Gutter, Section};
+use forge_core::wording::{count, some_of};
+use forge_core::workspace::{ProjectPath, TextFile};
+use forge_core::{Context, LineRange, Outcome};
+use rayon::prelude::*;
+
+use crate::lang::Language;
+use crate::purpose::Purpose;
+use files::Candidate;
+use passages::{Definition, Passage};
+pub use request::Request;
+use score::Rated;
+
+const GUTTER_BYTES: usize = "0001: ".len();
+/// For the packet's own frame, and the notes after the code.
+const RESERVED_BYTES: usize = 650;
+/// The most that the mark before a passage takes, besides its symbol's name.
+const GAP_BYTES: usize = "  … in \n".len();
+/// The tests get one part in so many of the room, and whatever the code leaves.
+const TESTS_PART: usize = 9;
+/// A file that costs more to parse, in [`Language::parse_cost`]'s unit, is divided by its lines alone.
+const MOST_PARSE_COST: usize = 1 << 20;
+
+/// One of the best files.
+struct Opened<'p> {
+    candidate: &'p Candidate<'p>,
+    file: TextFile,
+    /// Its text as a packet may show it.
+    shown: String,
+    definitions: Vec<Definition>,
+    passages: Vec<Passage>,
+}
+
+/// The passages that are shown of some files.
+struct Choice<'p> {
+    files: Vec<Opened<'p>>,
+    /// The best first.
+    rated: Vec<Rated>,
+    /// For each file, which of its passages.
+    chosen: Vec<BTreeSet<usize>>,
+}
+
+/// `files` are under `start`. At most `limit` passages of code are shown.
+pub fn search(
+    cx: &mut Context,
+    request: &Request,
+    start: &ProjectPath,
+    files: &[&ProjectPath],
+    limit: usize,
+) -> Outcome {
+    let purpose = |path: &ProjectPath| match path.as_path().strip_prefix(start.as_path()) {
+        Ok(inner) if inner != Path::new("") => Purpose::of(inner),
+        _ => Purpose::Source,
+    };
+    let files: Vec<_> = files.par_iter().map(|&path| (path, purpose(path))).collect();
+    let shortlist = files::shortlist(cx.workspace, request, &files, cx.env.limits.parse_bytes);
+    log::debug!(
+        "ranked {}; the best: {}",
+        count(shortlist.files_read, "file"),
+        some_of(shortlist.sources.iter().map(|it| it.path), 14)
+    );
+    let [mut code, mut tests] = [&shortlist.sources, &shortlist.tests].map(|candidates| {
+        let files = open_all(cx, candidates);
+        let rated = score::rate(&files, request, &shortlist.rarities);
+        Choice { chosen: vec![BTreeSet::new(); files.len()], files, rated }
+    });
+    tests.rated.retain(|it| it.matches || tests.files[it.file].passages[it.passage].has_imports);
+
+    // Other ops may have taken more than their share, and will be cut.
+    let room = cx.room_left().max(cx.room() / 3).saturating_sub(RESERVED_BYTES);
+    let mut taken = tests.fill(room / TESTS_PART, limit);
+    taken += code.fill(room - taken, limit);
+    if taken == 0 {
+        code.take_the_best();
+    }
+    tests.fill(room - taken, limit);
+
+    let message = match (code.files_shown().count(), tests.files_shown().count()) {
+        (0, 0) => format!("no hits in {}", count(shortlist.files_read, "file")),
+        (code, 0) => format!("the likeliest parts of {}, the best first", count(code, "file")),
+        (0, tests) => format!("only tests match, in {}", count(tests, "file")),
+        (code, tests) => format!(
+            "the likeliest parts of {}, the best first, then of {}",
+            count(code, "file"),
+            count(tests, "test file")
+        ),
+    };
+    for (file, _) in code.files_shown().chain(tests.files_shown()) {
+        cx.workspace.glimpsed(&file.file);
+    }
+    Outcome::new(message).show(code.section()).show(tests.section()).show(code.runners_up())
+}
+
+fn open_all<'p>(cx: &Context, candidates: &'p [Candidate<'p>]) -> Vec<Opened<'p>> {
+    let workspace = &*cx.workspace;
+    let open = |candidate: &'p Candidate<'p>| {
+        let file = workspace.open_text(candidate.path).ok()?;
+        let text = file.text.as_str();
+        let language = Language::of(&file.path.to_string(), text);
+        let outline = language.filter(|it| it.parse_cost(text) <= MOST_PARSE_COST).map(|it| it.outline(text));
+        let definitions = outline.as_ref().map(passages::definitions).unwrap_or_default();
+        let imports = outline.as_ref().map(passages::import_lines).unwrap_or_default();
+        let passages = passages::passages(&text.split_inclusive('\n').collect::<Vec<_>>(), &definitions, &imports);
+        let view = workspace.view(&file);
+        let shown = view.shortened().as_ref().unwrap_or(&view).as_str().to_owned();
+        drop(outline);
+        Some(Opened { candidate, file, shown, definitions, passages })
+    };
+    candidates.par_iter().with_max_len(1).filter_map(open).collect()
+}
+
+impl Choice<'_> {
+    /// Chooses the best passages that fit in `room` more bytes, up to `limit` in all. Returns the bytes that they take.
+    fn fill(&mut self, room: usize, limit: usize) -> usize {
+        let mut taken = 0;
+        let mut shown: usize = self.chosen.iter().map(BTreeSet::len).sum();
+        for it in &self.rated {
+            let (file, chosen) = (&self.files[it.file], &mut self.chosen[it.file]);
+            let mut bytes = it.bytes;
+            if chosen.is_empty() {
+                bytes += file.heading().len() + GAP_BYTES;
+            }
+            if it.passage > 0 && !chosen.contains(&(it.passage - 1)) {
+                bytes += file.gap_bytes(it.passage);
+            }
+            // It closes the gap before the next.
+            if chosen.contains(&(it.passage + 1)) {
+                bytes = bytes.saturating_sub(file.gap_bytes(it.passage + 1));
+            }
+            if taken + bytes <= room && shown < limit && chosen.insert(it.passage) {
+                taken += bytes;
+                shown += 1;
+            }
+        }
+        taken
+    }
+
+    /// Whatever its size, so that a small budget shows its start and names the rest.
+    fn take_the_best(&mut self) {
+        if let Some(best) = self.rated.first() {
+            self.chosen[best.file].insert(best.passage);
+        }
+    }
+
+    /// In the order of their best passages.
+    fn files_shown(&self) -> impl Iterator<Item = (&Opened<'_>, &BTreeSet<usize>)> {
+        let mut met = BTreeSet::new();
+        let files = self.rated.iter().map(|it| it.file).filter(move |&file| met.insert(file));
+        files.map(|file| (&self.files[file], &self.chosen[file])).filter(|(_, chosen)| !chosen.is_empty())
+    }
+
+    fn section(&self) -> Section {
+        let mut section = Section::default();
+        for (file, chosen) in self.files_shown() {
+            let lines: Vec<_> = file.shown.split_inclusive('\n').collect();
+            section.add_note(file.heading());
+            for &index in chosen {
+                if index > 0 && !chosen.contains(&(index - 1)) {
+                    section.add_note(file.inside(index).map_or("…".into(), |symbol| format!("… in {symbol}")));
+                }
+                let LineRange { first, last } = file.passages[index].lines;
+                section.push(Gutter::Line(first), lines.get(first - 1..last).unwrap_or_default().concat());
+            }
+            if chosen.last().is_some_and(|last| last + 1 < file.passages.len()) {
+                section.add_note("…");
+            }
+        }
+        section
+    }
+
+    fn runners_up(&self) -> Section {
+        let rated: BTreeSet<_> = self.rated.iter().map(|it| it.file).collect();
+        let unshown = rated.into_iter().filter(|&file| self.chosen[file].is_empty());
+        let paths: Vec<_> = unshown.take(3).map(|file| self.files[file].file.path.to_string()).collect();
+        if paths.is_empty() {
+            return Section::default();
+        }
+        Section::default().note(format!("Next best, with no room to show: {}.", paths.join(", ")))
+    }
+}
+
+impl Opened<'_> {
+    fn heading(&self) -> String {
+        format!("{} ({})", self.file.path, count(self.passages.last().map_or(0, |last| last.lines.last), "line"))
+    }
+
+    /// What a passage starts in the middle of: its own symbol, or else the one that has it as a member.
+    fn inside(&self, passage: usize) -> Option<&str> {
+        let passage = &self.passages[passage];
+        let owner = &self.definitions[passage.owner?];
+        if owner.lines.first < passage.lines.first {
+            Some(&owner.label)
+        } else {
+            owner.scope.last().map(String::as_str)
+        }
+    }
+
+    fn gap_bytes(&self, passage: usize) -> usize {
+        GAP_BYTES + self.inside(passage).map_or(0, str::len)
+    }
+}

@@ -1,0 +1,217 @@
+//! A request in plain words, and counting its terms in code.
+
+use std::collections::{HashMap, HashSet};
+
+use rust_stemmers::{Algorithm, Stemmer};
+
+/// A pasted log can be much longer, and says what matters early.
+const MOST_TOKENS: usize = 400;
+/// So many tokens count in full, as the request's gist. The others count for `LATER_WEIGHT`.
+const GIST_TOKENS: usize = 12;
+const LATER_WEIGHT: f64 = 0.7;
+/// Of two words that follow each other, but are not parts of one name.
+const PHRASE_WEIGHT: f64 = 0.5;
+const REPEAT_WEIGHT: f64 = 0.3;
+
+const STOP_WORDS: &str = "a an the and or but if of to in on at by for from with as is are was were be been it its \
+    this that these those we i you they not no so do does did has have had will would should can could may when which \
+    what there than then also just now only into some any all our my me us please fix fixes fixed add adds added use \
+    make closes pr";
+
+/// A term is a word's stem, or two in a row: `sendFile`, `send_file` and `sending files` all have the same three.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Term {
+    Word(usize),
+    Pair(usize, usize),
+}
+
+#[derive(Default)]
+pub struct Request {
+    /// The number of each stem.
+    stems: HashMap<String, usize>,
+    /// For each pair of first bytes, how the words start that could have one of the stems. It spares most stemming.
+    starts: Vec<Vec<String>>,
+    /// Each term's place in `weights`, and in [`Counts`].
+    terms: HashMap<Term, usize>,
+    pub weights: Vec<f64>,
+    /// The names in it, as they are written.
+    pub names: HashSet<String>,
+    /// The last part of each of its tokens, in lower case.
+    file_names: HashSet<String>,
+}
+
+/// How often a text holds each of a request's terms.
+pub type Counts = Vec<u32>;
+
+impl Request {
+    pub fn new(text: &str) -> Request {
+        let mut request = Request { starts: vec![Vec::new(); 1 << 10], ..Request::default() };
+        let mut times: HashMap<usize, u32> = HashMap::new();
+        let mut previous: Option<(usize, bool)> = None;
+        for (place, token) in tokens(text).take(MOST_TOKENS).enumerate() {
+            let weight = if place < GIST_TOKENS { 1.0 } else { LATER_WEIGHT };
+            let is_name = words(token).nth(1).is_some();
+            request.names.extend(names(token).map(String::from));
+            request.file_names.extend(file_name(token));
+            for (index, word) in words(token).enumerate() {
+                let stem = request.add_stem(word);
+                let matters = word.len() > 1 && !is_stop_word(word) && (is_name || word.parse::<u64>().is_err());
+                if matters {
+                    *times.entry(request.add_term(Term::Word(stem), weight)).or_default() += 1;
+                }
+                match previous.replace((stem, matters)) {
+                    Some((before, _)) if index > 0 => request.add_term(Term::Pair(before, stem), weight),
+                    Some((before, true)) if matters => {
+                        request.add_term(Term::Pair(before, stem), weight * PHRASE_WEIGHT)
+                    }
+                    _ => continue,
+                };
+            }
+        }
+        for (term, times) in times {
+            request.weights[term] *= 1.0 + REPEAT_WEIGHT * f64::from(times).ln();
+        }
+        request
+    }
+
+    fn add_stem(&mut self, word: &str) -> usize {
+        let stem = stem(word);
+        // A stem's last letter need not be its words': `retri` is that of `retry`.
+        let start = &stem[..stem.floor_char_boundary(stem.len().saturating_sub(1).clamp(2, 5))];
+        self.starts[first_bytes(start)].push(start.to_owned());
+        let next = self.stems.len();
+        *self.stems.entry(stem).or_insert(next)
+    }
+
+    fn add_term(&mut self, term: Term, weight: f64) -> usize {
+        let next = self.terms.len();
+        let place = *self.terms.entry(term).or_insert(next);
+        self.weights.resize(self.terms.len(), 0.0);
+        self.weights[place] = self.weights[place].max(weight);
+        place
+    }
+
+    /// `name` has an extension, or is one that only a file would have.
+    pub fn names_file(&self, name: &str) -> bool {
+        self.file_names.contains(&name.to_lowercase())
+    }
+
+    pub fn counter(&self) -> Counter<'_> {
+        Counter { request: self, stems: HashMap::new() }
+    }
+}
+
+/// Counts terms on one thread.
+pub struct Counter<'r> {
+    request: &'r Request,
+    /// For each word that had to be stemmed, the request's stem that it has.
+    stems: HashMap<String, Option<usize>>,
+}
+
+impl Counter<'_> {
+    pub fn count(&mut self, text: &str) -> Counts {
+        let mut counts = vec![0; self.request.weights.len()];
+        let mut previous = None;
+        for word in words(text) {
+            let stem = self.stem_of(word);
+            if let Some(stem) = stem {
+                let terms = [Some(Term::Word(stem)), previous.map(|before| Term::Pair(before, stem))];
+                for &place in terms.iter().flatten().filter_map(|term| self.request.terms.get(term)) {
+                    counts[place] += 1;
+                }
+            }
+            previous = stem;
+        }
+        counts
+    }
+
+    /// For each word of `name`, its term's place if the request has it.
+    pub fn terms_of(&mut self, name: &str) -> Vec<Option<usize>> {
+        words(name).map(|word| self.request.terms.get(&Term::Word(self.stem_of(word)?)).copied()).collect()
+    }
+
+    fn stem_of(&mut self, word: &str) -> Option<usize> {
+        let starts_it = |start: &String| word.get(..start.len()).is_some_and(|own| own.eq_ignore_ascii_case(start));
+        if !self.request.starts[first_bytes(word)].iter().any(starts_it) {
+            return None;
+        }
+        if let Some(known) = self.stems.get(word) {
+            return *known;
+        }
+        let found = self.request.stems.get(&stem(word)).copied();
+        self.stems.insert(word.to_owned(), found);
+        found
+    }
+}
+
+fn stem(word: &str) -> String {
+    Stemmer::create(Algorithm::English).stem(&word.to_ascii_lowercase()).into_owned()
+}
+
+/// A number below 1024 that is the same for either case.
+fn first_bytes(word: &str) -> usize {
+    let byte = |at: usize| usize::from(word.as_bytes().get(at).map_or(0, |byte| byte & 31));
+    byte(0) << 5 | byte(1)
+}
+
+fn is_stop_word(word: &str) -> bool {
+    STOP_WORDS.split_ascii_whitespace().any(|stop| stop.eq_ignore_ascii_case(word))
+}
+
+/// The words, names and paths of a request. Links are left out: their words are another project's.
+fn tokens(text: &str) -> impl Iterator<Item = &str> {
+    let pieces = text.split(|c: char| !c.is_alphanumeric() && !"_./:-".contains(c));
+    pieces.filter(|piece| !piece.contains("://") && piece.contains(char::is_alphanumeric))
+}
+
+/// `a.py`, for `src/a.py:12`.
+fn file_name(token: &str) -> Option<String> {
+    Some(token.rsplit('/').next()?.split(':').next()?.trim_end_matches('.').to_lowercase())
+}
+
+pub fn names(text: &str) -> impl Iterator<Item = &str> {
+    text.split(|c: char| !c.is_alphanumeric() && c != '_').filter(|name| !name.is_empty())
+}
+
+/// `parseHTTPDate2` is `parse`, `HTTP`, `Date` and `2`. What is not ASCII counts as lower case.
+pub fn words(text: &str) -> impl Iterator<Item = &str> {
+    let bytes = text.as_bytes();
+    let is_lower = |byte: u8| byte.is_ascii_lowercase() || !byte.is_ascii();
+    let skip = move |mut at: usize, passes: fn(u8) -> bool| {
+        while at < bytes.len() && passes(bytes[at]) {
+            at += 1;
+        }
+        at
+    };
+    let mut end = 0;
+    std::iter::from_fn(move || {
+        let start = skip(end, |byte| byte.is_ascii() && !byte.is_ascii_alphanumeric());
+        end = if bytes.get(start)?.is_ascii_digit() {
+            skip(start, |byte| byte.is_ascii_digit())
+        } else {
+            let after_capitals = skip(start, |byte| byte.is_ascii_uppercase());
+            let after_word = skip(after_capitals, is_lower);
+            // The last of several capitals starts the next word.
+            if after_capitals > start + 1 && after_word > after_capitals { after_capitals - 1 } else { after_word }
+        };
+        text.get(start..end)
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn names_split_into_words() {
+        let found: Vec<_> = words("parseHTTPDate2(MAX_SIZE, größe)").collect();
+        assert_eq!(found, ["parse", "HTTP", "Date", "2", "MAX", "SIZE", "größe"]);
+    }
+
+    #[test]
+    fn a_request_finds_its_words_in_any_form() {
+        let request = Request::new("Fix the retries delay, see https://host.example/other");
+        // The terms are `retri`, `delay`, the two together, `see`, and `delay see`.
+        assert_eq!(request.counter().count("def retryDelay(): delayed = retrieve(other)"), [1, 2, 1, 0, 0]);
+    }
+}
