@@ -7,6 +7,8 @@ use forge_core::wording::{count, some_of};
 use forge_core::workspace::{Kind, ProjectPath, Workspace};
 use forge_core::{Action, Context, Directive, Effect, Failure, Op, Outcome, Spec, Status, Target};
 
+use crate::editing::file_name;
+
 pub const COPY: Spec = Spec {
     name: "COPY",
     summary: "Copy a file or a folder.",
@@ -55,11 +57,10 @@ impl Op for Transfer {
         let workspace = &mut *cx.workspace;
         let from = if self.moves { workspace.resolve_link(&self.from)? } else { workspace.resolve(&self.from)? };
         let kind = workspace.existing(&from)?;
-        let named = if self.to.ends_with('/') && kind != Kind::Folder {
-            self.to.clone() + &from.name()
-        } else {
-            self.to.clone()
-        };
+        let (mut named, name_note) = file_name::destination(workspace, &self.to, &from)?;
+        if named.ends_with('/') && kind != Kind::Folder {
+            named += &from.name();
+        }
         let respelling = self.respelling(workspace, &from, &named)?;
         let to = respelling.clone().map_or_else(|| workspace.resolve(&named), Ok)?;
         if to.is_within(&from) {
@@ -91,7 +92,7 @@ impl Op for Transfer {
         if !clashes.is_empty() {
             message += &format!(", replacing {}", count(clashes.len(), "file"));
         }
-        Ok(Outcome::new(message))
+        Ok(Outcome::new(message + &name_note))
     }
 }
 

@@ -19,6 +19,8 @@ const PRIMER: &str = "Forge's first-boot text";
 const BUTTONS: &str = "copycode content_copy copytoclipboard copy edit download wrap codekopieren kopieren \
                        copierlecode copier copiarcódigo copiar 复制代码 复制 コードをコピーする コピー";
 const MOST_HEADING_LINES: usize = 8;
+/// A model that is stuck can repeat a tag without end, and each costs another look at its line.
+const MOST_REASONING_SECTIONS: usize = 100;
 
 pub(crate) enum Extracted<'a> {
     Bundle(Cow<'a, [Line<'a>]>),
@@ -56,6 +58,7 @@ pub(crate) fn extract<'a>(
 ) -> Extracted<'a> {
     let mut reply = Reply::new(registry);
     let mut at = 0;
+    let mut reasoning_sections = 0;
     while let Some(&line) = lines.get(at) {
         let rest = &lines[at..];
         if reply.is_blank()
@@ -76,7 +79,11 @@ pub(crate) fn extract<'a>(
             Piece::UnclosedBlock => reply.take_unclosed_block(rest),
             Piece::Patch(length) => reply.take_patch(&rest[..length]),
             Piece::Line => reply.take_line(line),
+            Piece::Reasoning(_) if reasoning_sections == MOST_REASONING_SECTIONS => {
+                return Extracted::Invalid(Problem::at(line, "There are too many reasoning tags to find the answer"));
+            }
             Piece::Reasoning(edge) => {
+                reasoning_sections += 1;
                 let end = rest.iter().enumerate().find_map(|(index, line)| Some((index, edge.after(line.text)?)));
                 let Some((length, answer)) = end else {
                     return Extracted::Invalid(Problem::cut_off(line, "This reasoning section"));

@@ -12,6 +12,14 @@ const TAGS: [(&str, &str); 6] = [
     ("[think]", "[/think]"),
 ];
 
+/// Some chat pages copy reasoning as the folded section that shows it.
+const FOLDED_STARTS: [&str; 4] = [
+    "<details type=\"reasoning\"",
+    "<details><summary>thinking",
+    "<details><summary>thought",
+    "<details><summary>reasoning",
+];
+
 /// A line that starts reasoning, or ends reasoning whose opening tag a chat template supplied.
 pub(super) struct Edge {
     pub opens: bool,
@@ -41,21 +49,28 @@ pub(super) fn edge(line: &str, is_bundle_line: impl Fn() -> bool) -> Option<Edge
     if !line.contains(['<', '[']) {
         return None;
     }
-    let mended = mend(line);
-    let words = mended.trim();
-    let starts_with = |tag: &str| words.get(..tag.len()).is_some_and(|start| start.eq_ignore_ascii_case(tag));
-    TAGS.into_iter().find_map(|(opening_tag, closing_tag)| {
-        let edge = Edge { opens: starts_with(opening_tag), closing_tag };
-        if edge.opens {
-            return Some(edge);
-        }
-        let after = edge.after(line)?;
-        let before = &line[..line.len() - after.len() - closing_tag.len()];
-        // A sentence that mentions a tag has it as a word of its own, or has both of the pair.
-        let is_word = before.ends_with(' ') && !before.trim().is_empty() && !after.trim().is_empty();
-        let is_mentioned = is_word || before.to_ascii_lowercase().contains(opening_tag);
-        (!is_mentioned && !is_bundle_line()).then_some(edge)
-    })
+    let words = mend(line).trim().to_ascii_lowercase();
+    if FOLDED_STARTS.iter().any(|start| words.starts_with(start)) {
+        return Some(Edge { opens: true, closing_tag: "</details>" });
+    }
+    let edge = TAGS.into_iter().find_map(|(opening_tag, closing_tag)| {
+        let edge = Edge { opens: opens(&words, opening_tag), closing_tag };
+        (edge.opens || closes(&words, opening_tag, &edge)).then_some(edge)
+    });
+    edge.filter(|_| !is_bundle_line())
+}
+
+fn opens(words: &str, tag: &str) -> bool {
+    let has_attributes = words.strip_prefix(&tag[..tag.len() - 1]).is_some_and(|rest| rest.starts_with(' '));
+    words.starts_with(tag) || words.ends_with(tag) || (has_attributes && tag.starts_with('<'))
+}
+
+/// A sentence that only mentions a tag has it as a word of its own, or has both of the pair.
+fn closes(words: &str, opening_tag: &str, edge: &Edge) -> bool {
+    let Some(after) = edge.after(words) else { return false };
+    let before = &words[..words.len() - after.len() - edge.closing_tag.len()];
+    let is_word = before.ends_with(' ') && !after.is_empty();
+    !is_word && !before.contains(opening_tag)
 }
 
 /// What follows the last of a reply's reasoning. In a block, a tag is data.

@@ -20,6 +20,10 @@ pub(super) struct Reply<'a, 'r> {
     /// The first op header and the first `BEGIN_` marker outside any fence.
     loose_header: Option<Line<'a>>,
     loose_marker: Option<Line<'a>>,
+    /// Whether only empty lines and fences have come since the bundle's last line.
+    follows_bundle: bool,
+    /// A directive that comes there. Dropping it could widen the op before it.
+    loose_directive: Option<Line<'a>>,
     /// Where a patch that is not in the bundle starts.
     patch: Option<Line<'a>>,
 }
@@ -42,6 +46,8 @@ impl<'a, 'r> Reply<'a, 'r> {
             ignored: Vec::new(),
             loose_header: None,
             loose_marker: None,
+            follows_bundle: false,
+            loose_directive: None,
             patch: None,
         }
     }
@@ -71,10 +77,22 @@ impl<'a, 'r> Reply<'a, 'r> {
         let quoted_fence = line.text.strip_prefix('>').and_then(Fence::parse);
         if let Some(fence) = Fence::parse(line.text) {
             self.open = Some(Fenced { opening: line, fence, lines: Vec::new(), has_marker: false, has_patch: false });
-        } else if quoted_fence.is_some_and(|fence| fence.label == "forge") {
+            return;
+        }
+        self.leave_out(&[line]);
+        if quoted_fence.is_some_and(|fence| fence.label == "forge") {
             self.ignored.push(format!("Ignored the block at line {}, which is inside a quotation.", line.number));
         } else if token(line.text).is_op(self.registry) {
             self.loose_header.get_or_insert(line);
+        }
+    }
+
+    fn leave_out(&mut self, lines: &[Line<'a>]) {
+        let Some(&first) = lines.iter().find(|line| token(line.text) != Token::Blank) else { return };
+        let is_directive =
+            matches!(token(first.text), Token::Directive { name, .. } if self.registry.has_directive(&name));
+        if std::mem::take(&mut self.follows_bundle) && is_directive {
+            self.loose_directive.get_or_insert(first);
         }
     }
 
@@ -125,14 +143,19 @@ impl<'a, 'r> Reply<'a, 'r> {
         let Some(fenced) = self.open.take() else { return };
         let label = fenced.fence.label.as_str();
         let number = fenced.opening.number;
+        let registry = self.registry;
         let is_bundle_line = |line: &Line| match token(line.text) {
-            Token::Directive { name, .. } => self.registry.has_directive(&name),
-            other => other.is_op(self.registry),
+            Token::Directive { name, .. } => registry.has_directive(&name),
+            other => other.is_op(registry),
         };
         // A block that is labelled as ours is parsed whatever it starts with, so that a typo cannot drop it.
         if self.counts(&fenced) || label == "forge" {
             self.bundle.extend(fenced.lines);
-        } else if fenced.has_patch || matches!(label, "diff" | "patch") {
+            self.follows_bundle = true;
+            return;
+        }
+        self.leave_out(&fenced.lines);
+        if fenced.has_patch || matches!(label, "diff" | "patch") {
             self.patch.get_or_insert(fenced.opening);
         } else if self.starts_like_an_op(&fenced) {
             self.ignored.push(format!("Ignored the `{label}` block at line {number}. A bundle's label is `forge`."));
@@ -166,6 +189,10 @@ impl<'a, 'r> Reply<'a, 'r> {
         }
         if let Some(marker) = self.loose_marker {
             return Extracted::Invalid(unfenced(marker));
+        }
+        if let Some(directive) = self.loose_directive {
+            let problem = Problem::at(directive, "This directive is outside the bundle's fence");
+            return Extracted::Invalid(problem.hint("Put it in the same ```forge fence as its op."));
         }
         if let Some(Line { number, .. }) = self.patch {
             notes

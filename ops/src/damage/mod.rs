@@ -17,6 +17,8 @@ const PATCHES: [&str; 3] = ["patch", "diff", "rej"];
 const PATCH_LINES: [&str; 6] =
     ["<<<<<<< SEARCH", ">>>>>>> REPLACE", "*** Begin Patch", "diff --git ", "@@ -", "\\ No newline"];
 
+const CUT_NOTICE: &str = "[Cut here. For the rest: ";
+
 /// Each citation marker has one of these in it, which spares most text the pattern.
 const CITATION_CLUES: [&str; 4] = ["cite", "†", "_span)", "<grok:render"];
 static CITATION: LazyLock<Option<Regex>> = LazyLock::new(|| {
@@ -67,7 +69,7 @@ pub fn check(path: &ProjectPath, old: &str, new: &str, extent: Extent) -> Result
         ));
     }
     let must_be_plain = extent == Extent::Body && !has_extension_among(path, &MARKDOWN);
-    if must_be_plain && is_fenced(new) && !is_fenced(old) {
+    if must_be_plain && ((is_fenced(new) && !is_fenced(old)) || (has_half_a_fence(new) && !old.contains("```"))) {
         let message = format!("The text has a fence around it, and {path} is not Markdown");
         return Err(refusal(message, "Send it without the fence lines."));
     }
@@ -76,6 +78,12 @@ pub fn check(path: &ProjectPath, old: &str, new: &str, extent: Extent) -> Result
     if let Some(line) = patch_lines.find(|line| !old.contains(line.trim())) {
         let message = format!("`{}` belongs to a patch format, not in {path}", clip(line.trim(), 80));
         return Err(refusal(message, "Send only the file's own lines, or send the patch in a PATCH op."));
+    }
+    if new.lines().any(|line| line.starts_with(CUT_NOTICE)) && !old.contains(CUT_NOTICE) {
+        return Err(refusal(
+            format!("A packet's notice of a cut would be written into {path}"),
+            "READ the rest, and send that.",
+        ));
     }
     if let Some(marker) = citation(new).filter(|_| citation(old).is_none()) {
         let message = format!("`{marker}` is a chat page's citation marker, and would be written into {path}");
@@ -120,6 +128,14 @@ fn is_fenced(text: &str) -> bool {
     let mut lines = solid_lines(text);
     let opening = lines.next().and_then(Fence::parse).filter(|fence| fence.indent == 0);
     opening.zip(lines.next_back()).is_some_and(|(fence, last)| fence.is_closed_by(last))
+}
+
+/// The other half was taken for the bundle's own.
+fn has_half_a_fence(text: &str) -> bool {
+    let is_fence = |line: &str| line.starts_with("```") && !line[3..].contains('`');
+    let mut lines = solid_lines(text);
+    lines.next().into_iter().chain(lines.next_back()).any(is_fence)
+        && text.lines().filter(|line| is_fence(line)).count() == 1
 }
 
 /// Whether it is `:start_line:12`, with which one SEARCH/REPLACE dialect says where a block goes.

@@ -40,6 +40,18 @@ pub fn resolve(workspace: &Workspace, written: &str) -> Result<FileName, Failure
     Ok(FileName { path, note })
 }
 
+/// Where `from` is to be copied or moved, as text, and the note on it. The name that `from` has already is never judged.
+pub fn destination(workspace: &Workspace, written: &str, from: &ProjectPath) -> Result<(String, String), Failure> {
+    let folder = written.strip_suffix(&*from.name()).filter(|folder| folder.is_empty() || folder.ends_with('/'));
+    let judged = folder.unwrap_or(written);
+    let name = resolve(workspace, judged)?;
+    if name.note.is_empty() {
+        return Ok((written.to_owned(), name.note));
+    }
+    let slash = if without_marks(judged).ends_with(['/', '\\']) { "/" } else { "" };
+    Ok((format!("{}{slash}{}", name.path, &written[judged.len()..]), name.note))
+}
+
 fn exists(workspace: &Workspace, path: &ProjectPath) -> bool {
     matches!(workspace.kind(path), Ok(Some(_)))
 }

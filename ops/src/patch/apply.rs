@@ -85,7 +85,7 @@ impl Patcher<'_, '_, '_> {
             FileChange::Update(update) => self.update(update),
             FileChange::Substitute { path, old, new } if old.0.trim().is_empty() => self.fill(path, &new.0),
             FileChange::Substitute { path, old, new } => {
-                let path = self.mend(path).or_else(|_| self.cx.workspace.resolve(path))?;
+                let path = self.existing(path)?;
                 let file = self.cx.workspace.open_text(&path)?;
                 let found = Substitution::search_block(old.clone(), new.clone()).find(self.cx, &file)?;
                 self.forgiven.extend((!found.is_exact).then(|| format!("{path} {}", found.place)));
@@ -102,6 +102,11 @@ impl Patcher<'_, '_, '_> {
         let name = self.guards.file_name(self.cx, written)?;
         self.mended_names.insert(name.note);
         Ok(name.path)
+    }
+
+    /// A name that cannot be mended is reported as missing, not as a bad name for a new file.
+    fn existing(&mut self, written: &str) -> Result<ProjectPath, Failure> {
+        self.mend(written).or_else(|_| self.cx.workspace.resolve(written))
     }
 
     fn vacant(&mut self, written: &str) -> Result<ProjectPath, Failure> {
@@ -172,6 +177,8 @@ impl Patcher<'_, '_, '_> {
             return self.finish(&path, hunk.final_newline, None);
         }
         // Hunks are placed while the file has its old name, which is the one that a failure leaves it with.
+        let mended = self.existing(name)?.to_string();
+        let name = if self.exists(name)? { name } else { &mended };
         let placed = (!update.hunks.is_empty())
             .then(|| place(self.cx, &editing::open(self.cx, name)?, &update.hunks))
             .transpose()?;

@@ -120,15 +120,7 @@ impl<'a> Section<'a> {
         let (old, new) = self.paths().ok_or_else(|| PatchError::at("does not name its file", self.header))?;
         let all_but = |sign| self.hunks.iter().flat_map(move |hunk| hunk.without(sign));
         if self.created || old == NO_FILE || (self.is_undated.0 && all_but(Sign::Added).next().is_none()) {
-            if self.hunks.iter().flat_map(|hunk| &hunk.lines).any(|(sign, _)| *sign == Sign::Removed) {
-                return Err(PatchError::at("removes lines from a file that it creates", self.header));
-            }
-            return Ok(FileChange::Create {
-                path: new,
-                lines: all_but(Sign::Removed).flat_map(|line| [line, "\n"]).collect(),
-                final_newline: self.hunks.last().and_then(|hunk| hunk.final_newline).unwrap_or(true),
-                executable: self.executable == Some(true),
-            });
+            return self.creation(new);
         }
         if self.deleted || new == NO_FILE || (self.is_undated.1 && all_but(Sign::Removed).next().is_none()) {
             return Ok(FileChange::Delete { path: old, shown: Some(all_but(Sign::Added).map(String::from).collect()) });
@@ -147,6 +139,25 @@ impl<'a> Section<'a> {
         }
         let path = self.source.unwrap_or(old);
         Ok(FileChange::Update(Update { path, destination, executable: self.executable, hunks: self.hunks }))
+    }
+
+    /// A new file's lines may all have lost their `+`, but one line without it is not the file's.
+    fn creation(&self, path: String) -> Result<FileChange, PatchError> {
+        let lines = || self.hunks.iter().flat_map(|hunk| &hunk.lines);
+        if lines().any(|(sign, _)| *sign == Sign::Removed) {
+            return Err(PatchError::at("removes lines from a file that it creates", self.header));
+        }
+        if lines().any(|(sign, _)| *sign == Sign::Added)
+            && let Some((_, line)) = lines().find(|(sign, text)| *sign == Sign::Context && !text.trim().is_empty())
+        {
+            return Err(PatchError::at("has a line of a new file without its +", line));
+        }
+        Ok(FileChange::Create {
+            path,
+            lines: lines().flat_map(|(_, line)| [line, "\n"]).collect(),
+            final_newline: self.hunks.last().and_then(|hunk| hunk.final_newline).unwrap_or(true),
+            executable: self.executable == Some(true),
+        })
     }
 }
 

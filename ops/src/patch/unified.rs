@@ -60,6 +60,8 @@ pub(super) fn parse(mut rest: &[&str]) -> Result<Parsed, PatchError> {
             section.set_names(old, new);
             sections.push(section);
             taken = 2;
+        } else if line.starts_with("@@@ ") {
+            return Err(PatchError::at("is a merge's combined diff, which cannot be applied", line));
         } else if line.starts_with("@@") {
             let nameless = || PatchError::at("has a hunk with no --- and +++ lines above it", line);
             let (hunk, length) = hunk(rest);
@@ -96,9 +98,15 @@ fn hunk(lines: &[&str]) -> (Hunk, usize) {
     let mut hunk = Hunk { start, ..Hunk::default() };
     let mut to_come = header.map(|(_, counts)| counts);
     let mut length = 1;
+    // Once the counts are met, lines with no sign that end the hunk are the reply going on.
+    let mut prose_start = None;
     while let Some(&line) = lines.get(length)
         && !ends_hunk(&lines[length..], to_come)
     {
+        if to_come == Some(Counts::NONE) && !line.is_empty() {
+            let is_signed = line.starts_with([' ', '\u{a0}', '+', '-', '\\']);
+            prose_start = if is_signed { None } else { prose_start.or(Some(hunk.lines.len())) };
+        }
         match (line.starts_with("\\ "), hunk.lines.last()) {
             (false, _) => hunk.push(line),
             (true, Some((Sign::Added, _))) => hunk.final_newline = Some(false),
@@ -112,6 +120,7 @@ fn hunk(lines: &[&str]) -> (Hunk, usize) {
         to_come = to_come.map(|counts| counts.after(line));
         length += 1;
     }
+    hunk.lines.truncate(prose_start.unwrap_or(usize::MAX));
     hunk.drop_empty_end();
     hunk.drop_byte_order_mark();
     (hunk, length)

@@ -13,6 +13,8 @@ use request::{Answer, Request};
 use serde_json::Value;
 use ureq::http::{HeaderName, HeaderValue, Method, header};
 
+use crate::editing::file_name::{self, FileName};
+
 pub const SPEC: Spec = Spec {
     name: "URL",
     summary: "Fetch a page or JSON, probe an address, or download a file.",
@@ -97,7 +99,7 @@ impl Op for Url {
     fn run(&self, cx: &mut Context) -> Result<Outcome, Failure> {
         cx.require_network()?;
         if let Mode::Download { destination, overwrite } = &self.mode {
-            let path = cx.workspace.resolve(destination)?;
+            let path = file_name::resolve(cx.workspace, destination)?.path;
             cx.workspace.check_writable(&path)?;
             if cx.workspace.kind(&path)?.is_some() && !overwrite {
                 return Err(Failure::new(Status::Exists, format!("{path} already exists"))
@@ -128,9 +130,9 @@ impl Op for Url {
                 _ => (format!("{status}, {bytes}, not text; MODE: download saves it"), String::new()),
             },
             Mode::Download { destination, .. } => {
-                let path = cx.workspace.resolve(destination)?;
+                let FileName { path, note } = file_name::resolve(cx.workspace, destination)?;
                 cx.workspace.put_bytes(&path, answer.body)?;
-                (format!("{status}, saved {bytes} as {path}"), String::new())
+                (format!("{status}, saved {bytes} as {path}{note}"), String::new())
             }
         };
         Ok(Outcome::new(message).show(Section::default().quote(text)))
