@@ -266,8 +266,9 @@ impl Chat<'_, '_> {
         if !skills.is_empty() {
             self.screen.say(Tone::Plain, format!("Skills: {}", skills.join(" ")));
         }
-        self.agent
-            .say("Tab completes. Alt-Enter, or \\ then Enter, adds a line. Ctrl-O opens $EDITOR. Ctrl-C stops a task.");
+        self.agent.say("@path sends a file with your prompt. !command runs one, and shows the model.");
+        self.agent.say("Tab completes. Alt-Enter, or \\ then Enter, adds a line. Ctrl-O opens $EDITOR.");
+        self.agent.say("While the model works, Esc stops it, and a line that you enter reaches it next.");
     }
 
     fn status(&self) {

@@ -5,7 +5,7 @@ use forge_core::Environment;
 use super::conversation::Record;
 use super::provider::{Message, Request, Role, Stop};
 use super::state::Agent;
-use super::{Result, system};
+use super::{Result, prompt, system};
 
 const SUMMARISER: &str = "You summarise a coding session, so that the work can go on from your summary alone.";
 const SUMMARISE: &str = "Summarise the session so far: what the user wants and has ruled out, what was learnt, which \
@@ -32,13 +32,24 @@ pub fn make_room(agent: &mut Agent) -> Result<bool> {
 /// For `/compact`.
 pub fn compact_all(agent: &mut Agent) -> Result<bool> {
     let all = agent.conversation.records.len();
-    Ok(summarise(agent, all)? || shrink(agent, all)?)
+    let is_smaller = summarise(agent, all)? || shrink(agent, all)?;
+    Ok(shorten_look(agent)? || is_smaller)
 }
 
 /// Shrinking comes first, since it costs nothing and every packet can be fetched again.
 fn compact_the_past(agent: &mut Agent) -> Result<bool> {
     let past = agent.conversation.records.iter().rposition(Record::is_reply).unwrap_or(0);
-    Ok(shrink(agent, past)? || summarise(agent, past)?)
+    let has_shrunk = shrink(agent, past)?;
+    Ok(shorten_look(agent)? || has_shrunk || summarise(agent, past)?)
+}
+
+/// The code that was shown for the first task gives way to a plain look at the project.
+fn shorten_look(agent: &mut Agent) -> Result<bool> {
+    let is_for_task = agent.conversation.look().is_some_and(|(_, is_for_task)| is_for_task);
+    if is_for_task {
+        prompt::look(agent, None)?;
+    }
+    Ok(is_for_task)
 }
 
 fn shrink(agent: &mut Agent, before: usize) -> Result<bool> {

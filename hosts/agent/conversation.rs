@@ -20,9 +20,10 @@ pub enum Record {
     Remark {
         text: String,
     },
-    /// The packet that ends the system text from here on.
+    /// The packet that ends the system text from here on. One for a task shows the code that it was likely to need.
     Look {
         text: String,
+        is_for_task: bool,
     },
     Reply {
         text: String,
@@ -165,10 +166,10 @@ impl Conversation {
         self.records.split_at(earlier.iter().rposition(Record::settles).map_or(0, |at| at + 1)).1
     }
 
-    /// The latest look at the project.
-    pub fn look(&self) -> Option<&str> {
+    /// The latest look at the project, and whether it was for a task.
+    pub fn look(&self) -> Option<(&str, bool)> {
         self.records.iter().rev().find_map(|record| match record {
-            Record::Look { text } => Some(text.as_str()),
+            Record::Look { text, is_for_task } => Some((text.as_str(), *is_for_task)),
             _ => None,
         })
     }

@@ -1,17 +1,22 @@
 //! What the person says, and what goes to the model with it.
 
+use forge_core::wording::clip;
+
 use super::Result;
 use super::conversation::Record;
 use super::state::Agent;
 use crate::briefing;
 
+/// Of a long prompt, such as one with a piped log, only the start is searched for.
+const MOST_SEARCHED: usize = 4000;
 const MOST_MENTIONS: usize = 20;
 
-/// Starts a task. A conversation's first also gets a look at the project.
+/// Starts a task. A conversation's first also gets a look at the code that it is likely to need.
 pub fn begin(agent: &mut Agent, prompt: &str) -> Result<()> {
-    agent.record(Record::Prompt { text: agent.project().mask(prompt) })?;
+    let text = agent.project().mask(prompt);
+    agent.record(Record::Prompt { text: text.clone() })?;
     if agent.conversation.look().is_none() {
-        look(agent, prompt)?;
+        look(agent, Some(&clip(&text, MOST_SEARCHED)))?;
     }
     attach_mentions(agent, prompt)
 }
@@ -23,12 +28,12 @@ pub fn interject(agent: &mut Agent, message: &str) -> Result<()> {
 }
 
 /// Takes the look at the project that ends the system text. It is stored, so that a resume sends the same bytes.
-fn look(agent: &mut Agent, task: &str) -> Result<()> {
+pub fn look(agent: &mut Agent, task: Option<&str>) -> Result<()> {
     // At about four bytes a token, this is a quarter of the context.
     let quarter = usize::try_from(agent.settings.context_tokens).unwrap_or(usize::MAX);
     let budget = agent.driver.env().budget.min(quarter);
-    let run = briefing::first_look(&agent.driver.watched(agent.audience), &agent.driver.options, Some(task), budget);
-    agent.record(Record::Look { text: forge_core::packet::render(&run) })?;
+    let run = briefing::first_look(&agent.driver.watched(agent.audience), &agent.driver.options, task, budget);
+    agent.record(Record::Look { text: forge_core::packet::render(&run), is_for_task: task.is_some() })?;
     agent.driver.delivered(&run.receipt, agent.audience);
     Ok(())
 }

@@ -17,7 +17,7 @@ pub fn request(agent: &Agent) -> Request {
     let facts: String = situation(agent).iter().map(|fact| format!("- {fact}\n")).collect();
     parts.push(format!("Where you are:\n{}", agent.project().mask(&facts)));
     parts.push(memory::briefing(env));
-    parts.extend(agent.conversation.look().map(|look| format!("An earlier look at the project:\n{look}")));
+    parts.extend(agent.conversation.look().map(|(look, _)| format!("An earlier look at the project:\n{look}")));
     // Such a server keeps the system text, and drops the task first.
     if agent.model.truncates_silently() {
         parts.extend(agent.conversation.prompts().next_back().map(|task| format!("The task: {task}")));

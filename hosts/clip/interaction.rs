@@ -17,7 +17,7 @@ use crate::terminal::{Input, KeyCode, Keyboard, Line, Screen, Spinner, Terminal,
 const TICK: Duration = Duration::from_millis(25);
 
 const KEYS: [(&str, &str); 10] = [
-    ("b", "copy the text that starts a chat"),
+    ("b", "copy the text that starts a chat, with your task"),
     ("Enter", "run whatever is on the clipboard"),
     (":", "type an alias or an op"),
     ("u", "undo the last change"),
@@ -38,7 +38,7 @@ pub struct ClipLoop {
 }
 
 impl ClipLoop {
-    pub fn watch(self, first_boot: bool) -> ExitCode {
+    pub fn watch(self, first_task: Option<&str>) -> ExitCode {
         let mut watcher = self.clipboard.clone().map(Watcher::new);
         let source = self.clipboard.as_ref().map_or("", |clipboard| clipboard.name());
         // Nothing may be said to be watched until what was there at the start is known.
@@ -57,13 +57,13 @@ impl ClipLoop {
         if let Some(Sighting::Trouble(trouble)) = first {
             self.screen.say(Tone::Warn, trouble);
         }
-        self.serve(watcher, first_boot)
+        self.serve(watcher, first_task)
     }
 
-    pub fn await_pastes(self, no_clipboard: Option<ClipboardError>, first_boot: bool) -> ExitCode {
+    pub fn await_pastes(self, no_clipboard: Option<ClipboardError>, first_task: Option<&str>) -> ExitCode {
         let why = no_clipboard.map(|why| format!("There is no clipboard to watch: {why}. "));
         self.greet(&format!("{}Paste a reply here.", why.unwrap_or_default()));
-        self.serve(None, first_boot)
+        self.serve(None, first_task)
     }
 
     pub fn greet(&self, words: &str) {
@@ -74,9 +74,9 @@ impl ClipLoop {
         }
     }
 
-    fn serve(mut self, mut watcher: Option<Watcher>, first_boot: bool) -> ExitCode {
-        if first_boot {
-            self.send_first_boot();
+    fn serve(mut self, mut watcher: Option<Watcher>, first_task: Option<&str>) -> ExitCode {
+        if let Some(task) = first_task {
+            self.send_first_boot(task);
         }
         self.offer_keys();
         loop {
@@ -145,7 +145,7 @@ impl ClipLoop {
                 let typed = self.keyboard.as_ref().and_then(|keyboard| keyboard.read_line(": "));
                 typed.filter(|line| !line.is_empty()).and_then(|line| self.take_paste(&line));
             }
-            Input::Key(KeyCode::Char('b')) => self.send_first_boot(),
+            Input::Key(KeyCode::Char('b')) => self.start_chat(),
             Input::Key(KeyCode::Char('u')) => self.undo(Undo::Last),
             Input::Key(KeyCode::Char('r')) => self.undo(Undo::Redo),
             Input::Key(KeyCode::Char('c')) if has_text => self.outbox.copy(Replacing::Anything),
@@ -238,8 +238,16 @@ impl ClipLoop {
         }
     }
 
-    pub fn send_first_boot(&mut self) {
-        let (text, look) = briefing::first_boot(&self.driver.watched(&Terminal), &self.driver.options, None);
+    fn start_chat(&mut self) {
+        self.screen.say(Tone::Plain, "Type your task, and the code for it goes along. Enter alone skips that.");
+        if let Some(task) = self.keyboard.as_ref().and_then(|keyboard| keyboard.read_line("Task: ")) {
+            self.send_first_boot(&task);
+        }
+    }
+
+    /// `task` may be empty.
+    pub fn send_first_boot(&mut self, task: &str) {
+        let (text, look) = briefing::first_boot(&self.driver.watched(&Terminal), &self.driver.options, Some(task));
         self.outbox.send_first_boot(text, &look);
     }
 

@@ -43,6 +43,9 @@ pub struct ClipArgs {
     /// Begin by copying the text that starts a chat
     #[arg(long)]
     first_boot: bool,
+    /// With --first-boot: add this task, and the code that it is likely to need
+    #[arg(long, requires = "first_boot", value_name = "TEXT", allow_hyphen_values = true)]
+    task: Option<String>,
     /// Send a longer packet in numbered parts of at most this size
     #[arg(long, value_name = "BYTES")]
     part_bytes: Option<usize>,
@@ -65,10 +68,12 @@ impl ClipArgs {
     /// `forge clip`.
     pub fn run(&self, start: Start, settings: &ClipboardSettings) -> Result<ExitCode, ClipError> {
         let (clip, no_clipboard) = self.open(start, settings)?;
+        // The chat is started if there is one, even an empty one.
+        let first_task = if self.first_boot { Some(self.task.as_deref().unwrap_or_default()) } else { None };
         match no_clipboard {
-            _ if self.once => once::run(clip, self.first_boot),
-            None => Ok(clip.watch(self.first_boot)),
-            Some(why) => Ok(clip.await_pastes(Some(why), self.first_boot)),
+            _ if self.once => once::run(clip, first_task),
+            None => Ok(clip.watch(first_task)),
+            Some(why) => Ok(clip.await_pastes(Some(why), first_task)),
         }
     }
 
@@ -98,5 +103,5 @@ impl ClipArgs {
 /// Bare `forge` on a terminal: the same loop, with pastes as its input.
 pub fn paste_loop(start: Start, settings: &ClipboardSettings) -> Result<ExitCode, ClipError> {
     let (clip, _) = ClipArgs::default().open(start, settings)?;
-    Ok(clip.await_pastes(None, false))
+    Ok(clip.await_pastes(None, None))
 }

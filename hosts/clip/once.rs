@@ -12,11 +12,11 @@ use super::interaction::ClipLoop;
 use super::outbox::{Delivery, Unfinished};
 use crate::terminal::{Input, KeyCode, Keyboard, Line, Tone};
 
-pub fn run(mut clip: ClipLoop, first_boot: bool) -> Result<ExitCode, ClipError> {
+pub fn run(mut clip: ClipLoop, first_task: Option<&str>) -> Result<ExitCode, ClipError> {
     let went_well = |run: Option<Run>| run.is_some_and(|run| !run.status.is_failure());
     let file = clip.driver.project.private_file("parts.json")?;
-    let succeeded = if first_boot {
-        clip.send_first_boot();
+    let succeeded = if let Some(task) = first_task {
+        clip.send_first_boot(task);
         true
     } else if clip.clipboard.is_none() {
         clip.greet("Paste a reply here.");

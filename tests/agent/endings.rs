@@ -143,6 +143,14 @@ fn the_system_text_is_for_an_agent_and_is_the_same_after_a_resume() {
 }
 
 #[test]
+fn the_first_request_holds_the_code_that_the_task_names() {
+    let (fixture, server) = (Fixture::new(), Server::start([say("I see.")]));
+    fixture.write("shop/tax.py", "def round_tax(amount):\n    return int(amount * 0.2)\n");
+    run(&mut fixture.agent(&server, &["The tax is rounded wrongly", "--plan"]), "").exits(3);
+    assert_has(&server.requests()[0].text(), "return int(amount * 0.2)");
+}
+
+#[test]
 fn added_tests_are_not_flagged_as_altered_ones() {
     let fixture = Fixture::new();
     let test = "def test_one():\n    assert 1 == 1";

@@ -62,8 +62,24 @@ fn bundles_are_answered_and_enter_runs_a_doubtful_copy() {
     pty.expect(ASKED);
     press(&mut pty, "y");
     assert!(rig.root.join("ran").exists());
-    press(&mut pty, "b");
-    assert!(rig.clipboard().starts_with("=== FORGE FIRST BOOT ==="));
+}
+
+#[test]
+fn a_chat_starts_with_or_without_a_task_and_its_code() {
+    const CODE: &str = "return int(amount * 0.2)";
+    let rig = Rig::new();
+    rig.write("tax.py", format!("def round_tax(amount):\n    {CODE}\n"));
+    let mut pty = rig.terminal(&["clip"]);
+    for task in ["", "The tax is rounded wrongly"] {
+        pty.send("b");
+        pty.expect("Task:");
+        press(&mut pty, &format!("{task}\r"));
+        assert_has(&rig.clipboard(), &["=== FORGE FIRST BOOT ===", task]);
+        assert_eq!(rig.clipboard().contains(CODE), !task.is_empty());
+    }
+    drop(pty);
+    rig.piped(&["clip", "--once", "--first-boot", "--task", "Round the tax up"]).expect(0, &["Copied"]);
+    assert_has(&rig.clipboard(), &["Round the tax up", CODE]);
 }
 
 #[test]
