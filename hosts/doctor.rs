@@ -232,7 +232,7 @@ fn interpreters(env: &Environment) -> Vec<Finding> {
 }
 
 fn tests(env: &Environment) -> Option<Finding> {
-    let command = forge_ops::test_command(&env.root)?;
+    let command = forge_ops::test_command(&Project::open(env))?;
     let program = shlex::Shlex::new(&command).next()?;
     Some(match env.root.join(&program).is_file() || find_program(&program).is_some() {
         true => good("tests", format!("{command} (not tried)")),

@@ -20,7 +20,7 @@ impl Check {
     /// What `--verify` or `/verify` comes to.
     pub fn named(setting: Option<&str>, project: &Project) -> Option<Check> {
         let command = match setting {
-            None | Some("auto") => forge_ops::test_command(&project.env().root)?,
+            None | Some("auto") => forge_ops::test_command(project)?,
             Some("off") => return None,
             Some(command) => command.to_owned(),
         };

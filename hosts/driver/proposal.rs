@@ -72,7 +72,7 @@ fn hides_content(file: &ChangedFile) -> bool {
 fn gloss(op: &PlannedOp, project: &Project) -> Option<String> {
     match op.action()? {
         Action::Command(script) | Action::CommandOutside(script) if script.contains(TEST_VARIABLE) => {
-            let test = forge_ops::test_command(&project.env().root).unwrap_or("nothing".into());
+            let test = forge_ops::test_command(project).unwrap_or("nothing".into());
             Some(format!("{TEST_VARIABLE} is {test}"))
         }
         _ => None,

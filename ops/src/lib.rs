@@ -27,6 +27,7 @@ mod run;
 mod search;
 mod skipped;
 mod symbols;
+mod test_command;
 #[cfg(feature = "net")]
 mod url;
 mod write;
@@ -36,7 +37,7 @@ pub use first_look::first_look;
 pub use forge::{BUNDLE_SYNTAX, examples, reference};
 use forge_core::Registry;
 use forge_lang as lang;
-pub use project::test_command;
+pub use test_command::test_command;
 
 /// The whole language.
 pub fn registry() -> Registry {

@@ -123,7 +123,7 @@ fn facts(cx: &Context, walk: &Walk) -> Section {
         ("Languages", languages(walk)),
         ("Git branch", project::git_branch(root)),
         ("System", Some(system(cx))),
-        ("Test command", project::test_command(root)),
+        ("Test command", crate::test_command::find(cx.workspace, walk, cx.env)),
     ];
     let mut section = Section::default();
     for (name, fact) in facts {

@@ -13,6 +13,7 @@ use crate::matching::Anchor;
 use crate::{map, symbols};
 use lines::show;
 use place::Place;
+pub use place::symbol_at;
 
 pub const SPEC: Spec = Spec {
     name: "READ",

@@ -60,7 +60,8 @@ impl Place {
     }
 }
 
-fn symbol_at(cx: &Context, file: &TextFile, line: usize) -> Option<(String, LineRange)> {
+/// The label and the lines of the innermost symbol that holds `line`.
+pub fn symbol_at(cx: &Context, file: &TextFile, line: usize) -> Option<(String, LineRange)> {
     let outline = symbols::language(cx, file).ok()?.outline(file.text.as_str());
     let span = file.text.span(LineRange::one(line));
     let code_start = span.end - file.text.as_str()[span].trim_start().len();

@@ -10,7 +10,7 @@ use forge_core::{Context, Failure, Status};
 use tempfile::TempPath;
 
 use crate::process::{Interpreter, Invocation, Script, Shell, ShellError, find_program};
-use crate::project;
+use crate::test_command;
 
 /// Holds the project's test command, for a command that mentions it.
 const TEST_VARIABLE: &str = "FORGE_TEST";
@@ -85,7 +85,7 @@ impl Launch {
     fn of_shell(shell: &Shell, script: &Script, cx: &Context) -> Result<Launch, Failure> {
         let invocation = shell.invoke(script, cx.launcher()?).map_err(unusable)?;
         let mentions_tests = script.text.contains(TEST_VARIABLE);
-        let test_command = if mentions_tests { project::test_command(&cx.env.root) } else { None };
+        let test_command = if mentions_tests { test_command::for_op(cx) } else { None };
         Ok(Launch { invocation, imports_root: false, test_command, body_file: None, input: None })
     }
 
@@ -170,7 +170,7 @@ fn with_test_command(line: &str, shell: &Shell, cx: &Context) -> Result<String, 
         return Ok(line.to_owned());
     }
     let unknown = || Failure::new(Status::NotFound, "This project has no test command that Forge knows");
-    let test = project::test_command(&cx.env.root).ok_or_else(unknown)?;
+    let test = test_command::for_op(cx).ok_or_else(unknown)?;
     let (program, arguments) = split_first_word(&test);
     let program = if program.contains('/') { shell.program_word(program) } else { program.to_owned() };
     Ok(program + arguments + rest)

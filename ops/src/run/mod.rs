@@ -1,6 +1,7 @@
 //! RUN: a project's script, or a shell command.
 
 mod launch;
+mod places;
 
 use std::ffi::{OsStr, OsString};
 use std::path::Path;
@@ -114,12 +115,17 @@ impl Op for Run {
         let [stdout, stderr] =
             [finished.stdout, finished.stderr].map(|stream| launch.without_temporary_names(stream.into_text()));
         let verdict = verdict.map_err(|failure| self.blame_sandbox(failure, &[&stdout, &stderr], cx));
+        let has_failed = matches!(finished.ending, Ending::Exited(status) if !status.success());
+        // After a failure that was expected, the code is about to change.
+        let is_to_be_mended = has_failed && self.expect != Expect::Fail;
+        let code = if is_to_be_mended { places::code_named_in(cx, &[&stdout, &stderr]) } else { Vec::new() };
         let mut output = Vec::new();
         for (section, text) in [(Section::default(), stdout), (Section::default().note("stderr:"), stderr)] {
             if !text.is_empty() {
                 output.push(section.quote(text).keep(Keep::Ends));
             }
         }
+        output.extend(code);
         match verdict {
             Ok(message) if output.is_empty() => Ok(Outcome::new(format!("{message}, no output{remarks}"))),
             Ok(message) => Ok(Outcome { message: message + &remarks, output }),

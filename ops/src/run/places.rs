@@ -1,0 +1,133 @@
+//! The project's code at the places that a failed command names, so that the next reply can be the fix.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::path::Path;
+use std::sync::LazyLock;
+
+use forge_core::output::Section;
+use forge_core::workspace::{ProjectPath, TextFile, Walk};
+use forge_core::{Context, LineRange};
+use regex::Regex;
+
+use crate::read::symbol_at;
+
+/// A compiler's first errors matter most, and so do a traceback's last frames.
+const PLACES_AT_EACH_END: usize = 3;
+const LONGEST_SYMBOL: usize = 40;
+const CONTEXT: usize = 6;
+/// Only so much of each end of the output is searched.
+const SEARCHED_BYTES: usize = 256 << 10;
+
+/// A path and a line number, as in `File "a.py", line 7`, `a.rs:7:12`, `a.ts(7,12)`, `A.java:[7,12]`, `a.cs:line 7`,
+/// `a.sh: line 7` and `a.php on line 7`.
+static PLACE: LazyLock<Option<Regex>> = LazyLock::new(|| {
+    let quoted = r#""([^"]+)", line ([0-9]+)"#;
+    let bare = r#"([^ \t"'`()\[\]<>,:=]+\.[A-Za-z0-9]+)(?::\[?|\(|: ?line | on line | line )([0-9]+)"#;
+    Regex::new(&format!("{quoted}|{bare}")).ok()
+});
+
+/// One section for each file.
+pub fn code_named_in(cx: &Context, streams: &[&str]) -> Vec<Section> {
+    let named: Vec<_> =
+        streams.iter().flat_map(|text| ends(text)).flat_map(|text| named_in(text, &cx.env.root)).collect();
+    if named.is_empty() {
+        return Vec::new();
+    }
+    let walk = cx.workspace.walk(&ProjectPath::root());
+    let sources = Sources::of(&walk);
+    let mut places: Vec<_> = named.iter().filter_map(|(name, line)| Some((sources.find(name)?, *line))).collect();
+    let mut met = HashSet::new();
+    places.retain(|place| met.insert(*place));
+    if places.len() > 2 * PLACES_AT_EACH_END {
+        places.drain(PLACES_AT_EACH_END..places.len() - PLACES_AT_EACH_END);
+    }
+
+    let mut lines_by_file: BTreeMap<_, Vec<_>> = BTreeMap::new();
+    for (path, line) in places {
+        lines_by_file.entry(path).or_default().push(line);
+    }
+    lines_by_file.into_iter().filter_map(|(path, lines)| listing(cx, path, &lines)).collect()
+}
+
+fn ends(text: &str) -> [&str; 2] {
+    let (head, rest) = text.split_at(text.floor_char_boundary(SEARCHED_BYTES));
+    [head, &rest[rest.floor_char_boundary(rest.len().saturating_sub(SEARCHED_BYTES))..]]
+}
+
+/// Each path, from the root if it was absolute, with its line. A warning is not why the command failed.
+fn named_in(text: &str, root: &Path) -> Vec<(String, usize)> {
+    let Some(pattern) = PLACE.as_ref() else { return Vec::new() };
+    let root = root.to_string_lossy().replace('\\', "/");
+    let root = format!("{}/", root.trim_start_matches("//?/"));
+    let mut named = Vec::new();
+    let mut follows_warning = false;
+    for line in text.lines() {
+        let is_warning = line.starts_with("warning") || line.contains(": warning") || line.contains("Warning: ");
+        // rustc gives the place on a line of its own, under the message.
+        let is_warnings_place = follows_warning && line.trim_start().starts_with("--> ");
+        follows_warning = is_warning;
+        if is_warning || is_warnings_place {
+            continue;
+        }
+        let line = line.replace('\\', "/").replace("file://", "").replace(&format!("/{root}"), "").replace(&root, "");
+        for found in pattern.captures_iter(&line) {
+            let (_, [path, number]) = found.extract();
+            named.extend(number.parse().ok().map(|number| (path.trim_start_matches("./").to_owned(), number)));
+        }
+    }
+    named
+}
+
+/// The project's own files, by name: none of a dependency's or a build's.
+struct Sources<'w>(HashMap<String, Vec<&'w ProjectPath>>);
+
+impl<'w> Sources<'w> {
+    fn of(walk: &'w Walk) -> Sources<'w> {
+        let mut by_name: HashMap<_, Vec<_>> = HashMap::new();
+        for path in walk.files() {
+            by_name.entry(path.name().into_owned()).or_default().push(path);
+        }
+        Sources(by_name)
+    }
+
+    /// Java, Go and a command in a subfolder print only a path's end, which must then fit just one file.
+    fn find(&self, printed: &str) -> Option<&'w ProjectPath> {
+        let namesakes = self.0.get(printed.rsplit('/').next()?)?;
+        let fitting: Vec<_> = namesakes.iter().copied().filter(|path| path.as_path().ends_with(printed)).collect();
+        match fitting[..] {
+            [only] => Some(only),
+            _ => fitting.into_iter().find(|path| path.as_path() == Path::new(printed)),
+        }
+    }
+}
+
+fn listing(cx: &Context, path: &ProjectPath, lines: &[usize]) -> Option<Section> {
+    let file = cx.workspace.open_text(path).ok()?;
+    let in_file = lines.iter().filter(|line| (1..=file.text.line_count()).contains(*line));
+    let mut ranges: Vec<_> = in_file.map(|line| surroundings(cx, &file, *line)).collect();
+    ranges.sort_by_key(|range| range.first);
+    ranges.dedup_by(|next, kept| {
+        let touches = next.first <= kept.last + 1;
+        if touches {
+            kept.last = kept.last.max(next.last);
+        }
+        touches
+    });
+    let view = cx.workspace.view(&file);
+    let mut section = Section::default();
+    for range in ranges {
+        section = section.note(format!("{path}, {}:", range.phrase())).lines(&view, range);
+    }
+    (!section.is_empty()).then_some(section)
+}
+
+/// The symbol that holds `line`, if that is short; else the line's neighbours.
+fn surroundings(cx: &Context, file: &TextFile, line: usize) -> LineRange {
+    match symbol_at(cx, file, line) {
+        Some((_, lines)) if lines.last - lines.first < LONGEST_SYMBOL => lines,
+        _ => {
+            let around = LineRange::one(line).widen(CONTEXT);
+            LineRange::new(around.first, around.last.min(file.text.line_count()))
+        }
+    }
+}

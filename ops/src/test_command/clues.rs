@@ -1,0 +1,118 @@
+//! What a project's files say about how it is tested.
+
+use std::path::Path;
+
+use forge_core::workspace::{Kind, ProjectPath, TextFile, Walk, Workspace};
+
+/// With more test files than this, none is read to tell unittest from pytest, which runs both kinds.
+const MOST_TEST_FILES: usize = 200;
+/// Tests that lie deeper than this, and nowhere higher, are likely to be some other project's.
+const DEEPEST_TEST: usize = 3;
+
+pub enum Sign {
+    File(&'static str),
+    RootFileEnds(&'static str),
+    /// A file, and text in it.
+    Mentions(&'static str, &'static str),
+    LineStarts(&'static str, &'static str),
+    Holds(fn(&Clues) -> bool),
+}
+
+pub struct Clues<'w, 'a> {
+    pub workspace: &'w Workspace<'a>,
+    pub walk: &'w Walk,
+}
+
+impl Clues<'_, '_> {
+    /// The answer of the first row whose signs are all there.
+    pub fn first_match(&self, table: &[(&[Sign], &'static str)]) -> Option<&'static str> {
+        table.iter().find(|(signs, _)| signs.iter().all(|sign| self.show(sign))).map(|(_, answer)| *answer)
+    }
+
+    fn show(&self, sign: &Sign) -> bool {
+        match sign {
+            Sign::File(name) => self.kind(name) == Some(Kind::File),
+            Sign::RootFileEnds(end) => self.root_files().any(|path| path.name().ends_with(end)),
+            Sign::Mentions(name, text) => self.mentions(name, text),
+            Sign::LineStarts(name, start) => {
+                self.read(name).is_some_and(|file| file.text.as_str().lines().any(|line| line.starts_with(start)))
+            }
+            Sign::Holds(test) => test(self),
+        }
+    }
+
+    fn kind(&self, name: &str) -> Option<Kind> {
+        self.workspace.kind(&self.workspace.resolve(name).ok()?).ok()?
+    }
+
+    fn read(&self, name: &str) -> Option<TextFile> {
+        // Opening a missing file would search the project for a name to suggest.
+        self.kind(name)?;
+        self.workspace.open_text(&self.workspace.resolve(name).ok()?).ok()
+    }
+
+    fn mentions(&self, name: &str, text: &str) -> bool {
+        self.read(name).is_some_and(|file| file.text.as_str().contains(text))
+    }
+
+    fn root_files(&self) -> impl Iterator<Item = &ProjectPath> {
+        self.walk.files().filter(|path| path.depth() == 1)
+    }
+
+    fn python_tests(&self) -> impl Iterator<Item = &ProjectPath> {
+        self.walk.files().filter(|path| {
+            let name = path.name();
+            name.ends_with("_test.py") || (name.starts_with("test") && name.ends_with(".py"))
+        })
+    }
+}
+
+/// Other than the one that `npm init` writes, which only fails.
+pub fn has_test_script(clues: &Clues) -> bool {
+    let Some(manifest) = clues.read("package.json") else { return false };
+    let Ok(manifest) = serde_json::from_str::<serde_json::Value>(manifest.text.as_str()) else { return false };
+    manifest["scripts"]["test"].as_str().is_some_and(|script| !script.contains("no test specified"))
+}
+
+pub fn has_rspec_files(clues: &Clues) -> bool {
+    clues.walk.files().any(|path| path.as_path().starts_with("spec") && path.name().ends_with("_spec.rb"))
+}
+
+pub fn has_virtual_environment(clues: &Clues) -> bool {
+    clues.kind(".venv").is_some() || clues.kind("venv").is_some()
+}
+
+pub fn is_set_up_for_pytest(clues: &Clues) -> bool {
+    let own_files = ["pytest.ini", "pytest.toml", "conftest.py", "tests/conftest.py", "test/conftest.py"];
+    let settings = ["pyproject.toml", "setup.cfg", "setup.py", "tox.ini", "Pipfile"];
+    let mut requirements = clues.root_files().map(|path| path.name()).filter(|name| name.contains("requirements"));
+    own_files.iter().any(|name| clues.kind(name).is_some())
+        || settings.iter().any(|name| clues.mentions(name, "pytest"))
+        || requirements.any(|name| clues.mentions(&name, "pytest"))
+}
+
+pub fn has_python_tests(clues: &Clues) -> bool {
+    clues.python_tests().any(|path| path.depth() <= DEEPEST_TEST)
+}
+
+/// Whether unittest, started in `folder`, would run every test. It passes over the others without a word.
+pub fn unittest_finds_all_from(clues: &Clues, folder: &str) -> bool {
+    let is_package = |folder: &Path| clues.kind(&folder.join("__init__.py").to_string_lossy()).is_some();
+    let is_discovered = |path: &ProjectPath| {
+        let mut folders_between = path.as_path().ancestors().skip(1).take_while(|above| *above != Path::new(folder));
+        path.name().starts_with("test") && path.as_path().starts_with(folder) && folders_between.all(is_package)
+    };
+    let holds_only_test_cases = |path: &ProjectPath| {
+        let Ok(file) = clues.workspace.open_text(path) else { return false };
+        let text = file.text.as_str();
+        let is_for_pytest = |line: &str| {
+            let is_plain_class = line.starts_with("class Test") && !line.contains('(');
+            is_plain_class || line.starts_with("def test") || line.starts_with("async def test")
+        };
+        text.contains("unittest") && !text.contains("pytest") && !text.lines().any(is_for_pytest)
+    };
+    let tests: Vec<_> = clues.python_tests().take(MOST_TEST_FILES + 1).collect();
+    has_python_tests(clues)
+        && tests.len() <= MOST_TEST_FILES
+        && tests.iter().all(|path| is_discovered(path) && holds_only_test_cases(path))
+}
