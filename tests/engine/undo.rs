@@ -98,3 +98,31 @@ fn ignored_files_past_their_limit_are_named_when_they_change() {
     project.forge(&["undo"], "").expect(0, &["Undone in part", "not stored: data/b"]);
     assert_eq!(project.read(".env"), "A=1\n");
 }
+
+/// The snapshot is kept in parts, and a part that was not rewritten would make an undo bring back old content.
+#[test]
+fn commands_among_many_files_are_each_undone() {
+    let project = Project::new(&[]);
+    (0..1500).for_each(|number| project.write(&format!("d{}/f{number}", number % 30), number.to_string()));
+    let commands = ["rm -r d1*", "echo x | tee d2/f*2", "mv d3 d1", "true", "rm d4/f4; echo y > d2/f2"];
+    let mut trees = Vec::new();
+    for command in commands {
+        let before = project.tree();
+        let run = project.forge(&[], format!("RUN {command}")).expect(0, &[]);
+        trees.push((run.run_id().to_owned(), before));
+    }
+    for (id, before) in trees.into_iter().rev() {
+        project.forge(&["undo", &id], "").expect(0, &[]);
+        assert!(project.tree() == before, "{id}");
+    }
+}
+
+#[test]
+fn a_name_is_the_file_that_the_disk_says_it_is() {
+    let project = Project::new(&[("Readme.md", "one\n")]);
+    let ignores_case = project.root.join("README.MD").exists();
+    let write = "WRITE README.MD\nCONFIRM: yes\nBEGIN_BODY\ntwo\nEND_BODY\n";
+    project.forge(&[], write).expect(0, &[if ignores_case { "Readme.md — modified" } else { "README.MD — created" }]);
+    assert_eq!(project.read("Readme.md"), if ignores_case { "two\n" } else { "one\n" });
+    assert_eq!(project.tree().len(), if ignores_case { 1 } else { 2 });
+}

@@ -1,5 +1,6 @@
 //! All of the engine's file access, and all in it that differs between systems.
 
+mod bulk;
 mod lock;
 mod outside;
 mod pulse;
@@ -23,8 +24,9 @@ pub(crate) use system::{create_private_folder, name_problem, path_from_bytes, pa
 use crate::hash::Hash;
 use crate::model::{Kind, Meta, Node, ProjectPath};
 
-/// Syncs that wait together share the file system's journal commits.
-const SYNC_THREADS: usize = 16;
+const WAITING_THREADS: usize = 16;
+/// So few are not worth starting threads for.
+const MOST_IN_TURN: usize = 3;
 const MOST_OPEN_FOLDERS: usize = 128;
 
 /// The project's files as they are on disk.
@@ -54,6 +56,11 @@ impl Disk {
             Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => Ok(None),
             Err(error) => Err(error),
         }
+    }
+
+    /// What is at each path, or `None` if nothing can be found there. It is quickest for paths in tree order.
+    pub fn metas<T: Sync>(&self, items: &[(ProjectPath, T)]) -> Vec<Option<Meta>> {
+        bulk::all_metas(self, items)
     }
 
     /// As [`Disk::meta`], but a file whose name the disk spells otherwise is not there.
@@ -178,20 +185,27 @@ impl Disk {
 
 /// Waits until the files' content would outlive a power cut.
 pub(crate) fn sync_files(files: &[File]) -> io::Result<()> {
-    let sync = |files: &[File]| files.iter().try_for_each(system::sync);
-    if files.len() <= 2 {
-        return sync(files);
+    side_by_side(files, system::sync)
+}
+
+/// For work that mostly waits for the disk. Calls that wait together share the file system's journal commits.
+pub(crate) fn side_by_side<T: Sync, E: Send>(items: &[T], work: impl Fn(&T) -> Result<(), E> + Sync) -> Result<(), E> {
+    let work_through = |items: &[T]| items.iter().try_for_each(&work);
+    if items.len() <= MOST_IN_TURN {
+        return work_through(items);
     }
     std::thread::scope(|scope| {
         let mut threads = Vec::new();
-        for share in files.chunks(files.len().div_ceil(SYNC_THREADS)) {
-            match std::thread::Builder::new().stack_size(64 << 10).spawn_scoped(scope, move || sync(share)) {
+        for share in items.chunks(items.len().div_ceil(WAITING_THREADS)) {
+            match std::thread::Builder::new().stack_size(256 << 10).spawn_scoped(scope, move || work_through(share)) {
                 Ok(thread) => threads.push(thread),
                 // Some systems have no threads.
-                Err(_) => sync(share)?,
+                Err(_) => work_through(share)?,
             }
         }
-        threads.into_iter().try_for_each(|thread| thread.join().unwrap_or_else(|_| Err(ErrorKind::Other.into())))
+        threads
+            .into_iter()
+            .try_for_each(|thread| thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
     })
 }
 

@@ -119,13 +119,16 @@ pub fn mode(metadata: &Metadata) -> Option<u32> {
 }
 
 pub fn stamp(metadata: &Metadata) -> Stamp {
-    let nanos = |seconds: i64, nanos: i64| seconds.saturating_mul(1_000_000_000).saturating_add(nanos);
     Stamp {
         size: metadata.len(),
         inode: metadata.ino(),
         modified: nanos(metadata.mtime(), metadata.mtime_nsec()),
         changed: nanos(metadata.ctime(), metadata.ctime_nsec()),
     }
+}
+
+pub fn nanos(seconds: i64, nanos: i64) -> i64 {
+    seconds.saturating_mul(1_000_000_000).saturating_add(nanos)
 }
 
 pub fn path_from_bytes(bytes: &[u8]) -> PathBuf {

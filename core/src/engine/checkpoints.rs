@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::scan::Scanner;
 use crate::failure::Failure;
-use crate::history::{CheckpointInfo, SnapshotName};
+use crate::history::CheckpointInfo;
 use crate::model::{Change, Item, Node, ProjectPath, Snapshot};
 
 /// How the project differs from a checkpoint.
@@ -40,12 +40,12 @@ impl Checkpoints<'_> {
     pub fn get(&self, name: &str) -> Result<Option<Arc<Snapshot>>, Failure> {
         match self.staged.get(name) {
             Some(staged) => Ok(staged.clone()),
-            None => Ok(self.scanner.files.history()?.snapshot(SnapshotName::Checkpoint(name))?.map(Arc::new)),
+            None => Ok(self.scanner.files.history()?.checkpoint(name)?.map(Arc::new)),
         }
     }
 
     pub fn create(&mut self, name: &str, roots: Vec<ProjectPath>) -> Result<Arc<Snapshot>, Failure> {
-        let cache = self.scanner.files.history()?.snapshot(SnapshotName::Working)?.unwrap_or_default();
+        let cache = self.scanner.files.history()?.working_snapshot()?;
         let snapshot = Arc::new(self.scanner.scan(roots, &cache)?);
         self.staged.insert(name.to_owned(), Some(snapshot.clone()));
         Ok(snapshot)

@@ -6,7 +6,7 @@ use super::ledger::Ledger;
 use super::scan::Scanner;
 use super::witness::Witness;
 use crate::failure::{Failure, Status};
-use crate::history::{Batch, SnapshotName, State, Sync};
+use crate::history::{Batch, State, Sync};
 use crate::model::{Change, Item, Kind, Node, ProjectPath, Snapshot};
 use crate::wording::some_of;
 use crate::workspace::Files;
@@ -54,7 +54,7 @@ impl Aftermath {
 /// Makes the tree's present state durable, so that what a command then does can be undone even after a crash.
 pub(super) fn prepare(files: &Files, ledger: &Ledger) -> Result<Prepared, Failure> {
     let history = ledger.history;
-    let earlier = history.snapshot(SnapshotName::Working)?.unwrap_or_default();
+    let earlier = history.working_snapshot()?;
     let before = Scanner { files, ledger: Some(ledger) }.scan_for_command(&earlier)?;
     files.forget_disk();
     if files.env.is_cancelled() {
@@ -62,7 +62,9 @@ pub(super) fn prepare(files: &Files, ledger: &Ledger) -> Result<Prepared, Failur
     }
     let witness = Witness::new(files, ledger.run)?;
     history.write(Sync::Durable, || {
-        history.put_snapshot(SnapshotName::Working, &earlier, &before)?;
+        history.put_working_snapshot(&earlier, &before)?;
+        // The next snapshot may need no walk, and so would not meet them again.
+        files.secret_files.remember(history)?;
         history.set_state(ledger.run, State::Command)
     })?;
     files.secret_files.learn(files);
@@ -113,7 +115,7 @@ fn write(ledger: &Ledger, aftermath: &Aftermath, snapshots: Option<(&Snapshot, &
         #[cfg(test)]
         super::commit::tests::record_step()?;
         if let Some((before, after)) = snapshots {
-            history.put_snapshot(SnapshotName::Working, before, after)?;
+            history.put_working_snapshot(before, after)?;
         }
         history.set_batch(run, Batch::Done, &Change::net(&ledger.changes, &aftermath.changes))?;
         history.add_losses(run, &aftermath.losses)?;

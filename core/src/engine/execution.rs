@@ -1,24 +1,21 @@
-//! All that surrounds a run's ops: its lock, recovery, the repeat rule, and storing it.
-
-use std::cell::LazyCell;
+//! All that surrounds a run's ops: its lock, recovery, and the repeat rule.
 
 use super::commit::all_changes;
 use super::executor::{Executor, first_changing};
 use super::ledger::{Ledger, wait_for_lock};
+use super::storing::Ending;
 use super::{Options, Outdated, Preview, recovery};
 use crate::bundle::Problem;
 use crate::disk::Lock;
 use crate::environment::Environment;
 use crate::failure::{Failure, Status};
-use crate::history::{Document, History, HistoryError, NewRun, Role, RunKey, State, StoredRun, Sync};
-use crate::limits::Limits;
+use crate::history::{History, HistoryError, NewRun, Role, State, StoredRun, Sync};
 use crate::model::{Change, Node, Receipt};
 use crate::op::Effect;
-use crate::packet;
-use crate::plan::{Plan, PlannedOp};
+use crate::plan::Plan;
 use crate::run::{OpReport, Run, RunStatus};
-use crate::secrets::{MASK, Secrets};
-use crate::wording::{clip, count, some_of};
+use crate::secrets::Secrets;
+use crate::wording::{clip, some_of};
 use crate::workspace::{Diffs, Workspace};
 
 /// Why the first op that could change something must fail, and what still runs.
@@ -36,16 +33,6 @@ pub(crate) struct Execution<'a> {
     /// For a run that wants to change something: its lock, or why it cannot.
     lock: Option<Result<Lock, Failure>>,
     notes: Vec<String>,
-}
-
-/// What history is told of a run that has ended.
-struct Ending {
-    /// A run that changes something is on record from its start.
-    begun: Option<(RunKey, String)>,
-    summary: String,
-    state: State,
-    /// The runs that it did nothing but revert.
-    reverted: Vec<StoredRun>,
 }
 
 impl<'a> Execution<'a> {
@@ -240,7 +227,11 @@ impl<'a> Execution<'a> {
         run.role = Role::of_reverting(&reverted);
         run.status = self.status(&run.ops);
         run.seal(workspace.secrets());
-        self.store(&workspace, run, &Ending { begun, summary, state, reverted });
+        if let (Ok(history), false) = (self.history(), self.options.dry_run) {
+            let heading = self.new_run(&summary);
+            Ending { plan: self.plan, options: self.options, workspace: &workspace, heading, begun, state, reverted }
+                .store(history, run);
+        }
         changes
     }
 
@@ -275,70 +266,6 @@ impl<'a> Execution<'a> {
         let Options { mode, reader, .. } = self.options;
         NewRun { time: (self.env.clock)(), mode, reader, summary, text_hash: self.plan.text_hash() }
     }
-
-    fn store(&self, workspace: &Workspace, run: &mut Run, ending: &Ending) {
-        let (Ok(history), false) = (self.history(), self.options.dry_run) else { return };
-        let id_if_not_stored = ending.begun.as_ref().map_or(&run.id, |(_, id)| id).clone();
-        if let Err(error) = history.write(Sync::Lazy, || self.write(history, workspace, run, ending)) {
-            run.stored = false;
-            run.id = id_if_not_stored;
-            run.notes.push(format!("This packet is not stored: {error}."));
-        }
-        history.shorten_log();
-    }
-
-    fn write(
-        &self,
-        history: &History,
-        workspace: &Workspace,
-        run: &mut Run,
-        ending: &Ending,
-    ) -> Result<(), HistoryError> {
-        let (key, id) = match &ending.begun {
-            Some(begun) => begun.clone(),
-            None => history.begin_run(&self.new_run(&ending.summary))?,
-        };
-        // A run whose record is not whole stays unfinished, so that the next run completes it.
-        let is_whole = !history.needs_recovery(key)?;
-        if is_whole {
-            history.end_run(key, ending.state, run.status.word(), &ending.reverted)?;
-        }
-        if self.options.store {
-            if let crowded_out @ 1.. = history.prune(&self.env.limits, key)? {
-                let (runs, limit) =
-                    (count(crowded_out, "run"), Limits::over("history_bytes", self.env.limits.history_bytes));
-                run.notes.push(format!("History went {limit}, so its oldest {runs} can no longer be undone."));
-            }
-            run.id = id;
-            run.stored = true;
-            put_documents(history, key, masked_text(self.plan, workspace.secrets()), run)?;
-        }
-        run.receipt = {
-            let listed = LazyCell::new(|| packet::Listed::new(run));
-            workspace.staleness.remember(history, |op| listed.by_op(op))?
-        };
-        workspace.secret_files.remember(history)?;
-        if is_whole && !self.options.store {
-            history.delete_run(key)?;
-        }
-        if self.held_lock().is_some() { history.sweep() } else { Ok(()) }
-    }
-}
-
-fn put_documents(history: &History, key: RunKey, bundle: String, run: &Run) -> Result<(), HistoryError> {
-    let whole = [
-        (Document::Bundle, bundle),
-        (Document::Packet, packet::render(run)),
-        (Document::Json, packet::render_json(run)),
-    ];
-    for (document, text) in whole {
-        history.put_document(key, document, [text.strip_suffix('\n').unwrap_or(&text)].into_iter())?;
-    }
-    history.put_document(key, Document::Output(0), packet::list_lines(run))?;
-    for op in run.ops.iter().filter(|op| !op.output.is_empty()) {
-        history.put_document(key, Document::Output(op.number), packet::stored_lines(op))?;
-    }
-    Ok(())
 }
 
 /// The number of the op whose failure skips later changes.
@@ -350,16 +277,6 @@ fn repeat() -> Failure {
     Failure::new(Status::Repeat, "This is the same text as the last run, probably from an old clipboard").hint(
         "Copy the newest reply. To run this again on purpose, change anything in it, such as by adding CONFIRM: yes.",
     )
-}
-
-/// The pasted text, without what it writes to secret files.
-fn masked_text(plan: &Plan, secrets: &Secrets) -> String {
-    let secret =
-        plan.ops().iter().filter(|op| op.effect() == Effect::Edits && secrets.is_secret_file(op.target.as_ref()));
-    let hide = |text: String, op: &PlannedOp| {
-        text.replace(op.source.trim_end(), &format!("{} {}\n{MASK}", op.name, op.target))
-    };
-    secrets.mask(&secret.fold(plan.text.clone(), hide)).into_owned()
 }
 
 fn summarize(plan: &Plan, secrets: &Secrets) -> String {

@@ -9,11 +9,13 @@ mod execution;
 mod executor;
 mod guard;
 mod ledger;
+mod listing;
 mod quota;
 mod recovery;
 mod rollback;
 mod scan;
 mod state;
+mod storing;
 mod witness;
 mod writer;
 

@@ -5,7 +5,7 @@ use super::ledger::Ledger;
 use super::witness::Testimony;
 use super::writer::Writer;
 use crate::failure::Failure;
-use crate::history::{Batch, HistoryError, NewRun, SnapshotName, State, StoredRun, Sync};
+use crate::history::{Batch, HistoryError, NewRun, State, StoredRun, Sync};
 use crate::model::{Change, ProjectPath, Reader};
 use crate::wording::{count, some_of};
 use crate::workspace::Files;
@@ -38,8 +38,8 @@ pub(super) fn recover(files: &Files, mut ledger: Ledger, dead: &StoredRun) -> Re
         remains.built_on = Writer::new(files).put_back(&pending)?;
         files.forget_disk();
         ledger.changes = Change::net(&done, &remains.built_on);
-        if let (State::Command, Some(before)) = (dead.state, history.snapshot(SnapshotName::Working)?) {
-            let aftermath = command::survey(files, &ledger, &before)?;
+        if dead.state == State::Command {
+            let aftermath = command::survey(files, &ledger, &history.working_snapshot()?)?;
             let (own, later) = Testimony::of(files, dead.key).divide(files, aftermath.changes);
             ledger.changes = Change::net(&ledger.changes, &own);
             remains.later = later;

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use crate::disk::{self, Lock};
 use crate::environment::Environment;
 use crate::failure::Failure;
-use crate::history::{History, SnapshotName};
+use crate::history::History;
 use crate::model::Snapshot;
 
 /// Makes a file's new content from the result of reading it.
@@ -35,10 +35,9 @@ impl StagedState {
     /// Inside a transaction.
     pub fn write(&self, history: &History, env: &Environment) -> Result<(), Failure> {
         for (name, checkpoint) in &self.checkpoints {
-            let name = SnapshotName::Checkpoint(name);
-            history.delete_snapshot(name)?;
+            history.delete_checkpoint(name)?;
             if let Some(snapshot) = checkpoint {
-                history.put_snapshot(name, &Snapshot::default(), snapshot)?;
+                history.put_checkpoint(name, snapshot)?;
             }
         }
         for file in self.home_files.keys() {

@@ -11,7 +11,7 @@ use std::time::{Duration, Instant};
 
 use crate::disk::{self, Disk, Pulse};
 use crate::history::{History, HistoryError, RunKey};
-use crate::model::{Change, Kind, ProjectPath, Snapshot, Stamp};
+use crate::model::{Change, ProjectPath, Snapshot, Stamp};
 use crate::workspace::Files;
 
 const FILE_NAME: &str = "witness";
@@ -78,8 +78,7 @@ impl Witness {
     /// Notes the names that have gone from each folder whose stamp has moved.
     fn look(&mut self, before: &Snapshot, is_over: &AtomicBool) -> io::Result<()> {
         if self.folders.is_empty() {
-            let folders =
-                before.items().iter().filter(|(_, item)| item.node().is_some_and(|it| it.kind == Kind::Folder));
+            let folders = before.items().iter().filter(|(_, item)| item.is_folder());
             self.folders.push((ProjectPath::root(), None));
             self.folders.extend(folders.map(|(path, item)| (path.clone(), item.stamp())));
         }
@@ -91,7 +90,7 @@ impl Witness {
             }
             let Ok(present) = self.disk.list(folder) else { continue };
             let present: HashSet<_> = present.into_iter().map(|(path, _)| path).collect();
-            for path in children(before, folder).filter(|path| !present.contains(path)) {
+            for path in before.children(folder).filter(|path| !present.contains(path)) {
                 if self.removed.insert(path.clone()) {
                     self.pulse.note(&disk::path_to_bytes(path.as_path()))?;
                 }
@@ -113,17 +112,6 @@ impl Drop for EndOfWatch<'_> {
         self.is_over.store(true, Ordering::Relaxed);
         self.watcher.iter().for_each(std::thread::Thread::unpark);
     }
-}
-
-/// What `folder` held directly.
-fn children<'s>(snapshot: &'s Snapshot, folder: &ProjectPath) -> impl Iterator<Item = &'s ProjectPath> + use<'s> {
-    let mut rest = snapshot.within(folder).get(usize::from(!folder.is_root())..).unwrap_or_default();
-    std::iter::from_fn(move || {
-        let ((child, item), after) = rest.split_first()?;
-        let is_file = item.node().is_some_and(|node| node.kind != Kind::Folder);
-        rest = if is_file { after } else { &after[after.partition_point(|(path, _)| path.is_within(child))..] };
-        Some(child)
-    })
 }
 
 fn heading(run: RunKey) -> String {

@@ -7,13 +7,14 @@
 use std::collections::{BTreeSet, HashMap};
 use std::fs::File;
 use std::io::{self, ErrorKind};
+use std::sync::Mutex;
 
 use super::actions::{Action, Move, plan};
 use crate::disk::{self, Disk};
 use crate::failure::{Failure, Status};
 use crate::hash::Hash;
 use crate::model::{Change, Kind, Meta, Node, ProjectPath, is_folder};
-use crate::workspace::{Contents, Files, Stage};
+use crate::workspace::{Contents, Files, Stage, locked};
 
 const MOST_OPEN_FILES: usize = 128;
 
@@ -22,38 +23,48 @@ pub(super) fn changed_under_run(path: &ProjectPath) -> Failure {
         .hint("READ it, and send the edits again.")
 }
 
+fn unwritten(path: &ProjectPath, error: io::Error) -> Failure {
+    Failure::io(format!("{path} could not be written"), error)
+}
+
 pub(super) struct Writer<'a> {
     disk: &'a Disk,
     contents: &'a Contents<'a>,
     stage: &'a Stage,
-    unsynced: Vec<File>,
+    unsynced: Mutex<Vec<File>>,
 }
 
 impl<'a> Writer<'a> {
     pub fn new(files: &'a Files<'a>) -> Writer<'a> {
-        Writer { disk: &files.disk, contents: &files.contents, stage: &files.stage, unsynced: Vec::new() }
+        Writer { disk: &files.disk, contents: &files.contents, stage: &files.stage, unsynced: Mutex::default() }
     }
 
     /// Stops at the first error, or at a file that is no longer as the stage found it.
-    pub fn apply(&mut self, changes: &[Change]) -> Result<(), Failure> {
+    pub fn apply(&self, changes: &[Change]) -> Result<(), Failure> {
         let moves = [self.respelled_folders(changes), Change::moves(changes)].concat();
-        for (action, change) in plan(changes, &moves) {
-            let failed = |error| Failure::io(format!("{} could not be written", change.path), error);
-            self.sync_drafts_before(action).map_err(failed)?;
-            for path in self.displaced_by(action, change) {
-                let base = self.stage.get(path).and_then(|staged| staged.base);
-                if !Meta::unchanged(base, self.disk.meta(path).map_err(failed)?) {
-                    return Err(changed_under_run(path));
-                }
-            }
-            self.act(action, &change.path).map_err(failed)?;
+        let are_renames =
+            |a: &(Action, _), b: &(Action, _)| matches!((a.0, b.0), (Action::RenameDraft, Action::RenameDraft));
+        for group in plan(changes, &moves).chunk_by(are_renames) {
+            let (action, change) = group[0];
+            self.sync_drafts_before(action).map_err(|error| unwritten(&change.path, error))?;
+            disk::side_by_side(group, |&(action, change)| self.apply_one(action, change))?;
         }
         self.sync_folders(changes);
         Ok(())
     }
 
+    fn apply_one(&self, action: Action, change: &Change) -> Result<(), Failure> {
+        for path in self.displaced_by(action, change) {
+            let base = self.stage.get(path).and_then(|staged| staged.base);
+            if !Meta::unchanged(base, self.disk.meta(path).map_err(|error| unwritten(path, error))?) {
+                return Err(changed_under_run(path));
+            }
+        }
+        self.act(action, &change.path).map_err(|error| unwritten(&change.path, error))
+    }
+
     /// Takes back as much of `changes` as reached the disk. Returns those that someone has since built on.
-    pub fn put_back(&mut self, changes: &[Change]) -> Result<Vec<Change>, Failure> {
+    pub fn put_back(&self, changes: &[Change]) -> Result<Vec<Change>, Failure> {
         let stuck = |path: &ProjectPath, error| Failure::io(format!("{path} could not be put back"), error);
         for change in changes {
             self.clear_up(&change.path).map_err(|error| stuck(&change.path, error))?;
@@ -123,7 +134,7 @@ impl<'a> Writer<'a> {
         }
     }
 
-    fn act(&mut self, action: Action, path: &ProjectPath) -> io::Result<()> {
+    fn act(&self, action: Action, path: &ProjectPath) -> io::Result<()> {
         #[cfg(test)]
         super::commit::tests::step()?;
         match action {
@@ -137,7 +148,7 @@ impl<'a> Writer<'a> {
         }
     }
 
-    fn write_draft(&mut self, path: &ProjectPath, node: Node) -> io::Result<()> {
+    fn write_draft(&self, path: &ProjectPath, node: Node) -> io::Result<()> {
         let hash = node.hash.unwrap_or(Hash::UNKNOWN);
         if node.kind == Kind::Link {
             let mut target = Vec::new();
@@ -145,8 +156,9 @@ impl<'a> Writer<'a> {
             return self.disk.make_link(&draft(path), &target);
         }
         let fill = |file: &mut File| self.contents.copy_stored(hash, file);
-        self.unsynced.push(self.disk.write_draft(&draft(path), path, node.mode, fill)?);
-        if self.unsynced.len() >= MOST_OPEN_FILES { self.sync_drafts() } else { Ok(()) }
+        let file = self.disk.write_draft(&draft(path), path, node.mode, fill)?;
+        locked(&self.unsynced).push(file);
+        Ok(())
     }
 
     fn move_here(&self, from: &ProjectPath, to: &ProjectPath) -> io::Result<()> {
@@ -183,12 +195,12 @@ impl<'a> Writer<'a> {
         Ok(())
     }
 
-    fn sync_drafts_before(&mut self, action: Action) -> io::Result<()> {
-        if matches!(action, Action::WriteDraft(_)) { Ok(()) } else { self.sync_drafts() }
-    }
-
-    fn sync_drafts(&mut self) -> io::Result<()> {
-        disk::sync_files(&std::mem::take(&mut self.unsynced))
+    fn sync_drafts_before(&self, action: Action) -> io::Result<()> {
+        let mut unsynced = locked(&self.unsynced);
+        if matches!(action, Action::WriteDraft(_)) && unsynced.len() < MOST_OPEN_FILES {
+            return Ok(());
+        }
+        disk::sync_files(&std::mem::take(&mut *unsynced))
     }
 
     /// A new name outlives a power cut only once its folder is synced.

@@ -47,6 +47,7 @@ impl History {
     }
 
     pub(super) fn verify_blobs(&self) -> Result<()> {
+        self.working_snapshot()?;
         let sql = "SELECT hash FROM blobs UNION SELECT hash FROM snapshot_paths WHERE hash IS NOT NULL";
         let hashes: Vec<Hash> = self.column(sql, [])?;
         let mut damaged = 0;

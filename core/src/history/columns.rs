@@ -46,19 +46,25 @@ impl ToSql for Reader {
 
 impl ToSql for Stamp {
     fn to_sql(&self, column: Assign) -> rusqlite::Result<()> {
-        let fields = [self.size, self.inode, self.modified.cast_unsigned(), self.changed.cast_unsigned()];
-        fields.map(u64::to_le_bytes).concat().to_sql(column)
+        stamp_to_bytes(*self).to_sql(column)
     }
 }
 
 impl FromSql for Stamp {
     fn column_result(value: ValueRef) -> FromSqlResult<Self> {
-        let (&[size, inode, modified, changed], []) = value.as_blob()?.as_chunks() else {
-            return Err(FromSqlError::InvalidType);
-        };
-        let (size, inode) = (u64::from_le_bytes(size), u64::from_le_bytes(inode));
-        Ok(Stamp { size, inode, modified: i64::from_le_bytes(modified), changed: i64::from_le_bytes(changed) })
+        stamp_from_bytes(value.as_blob()?).ok_or(FromSqlError::InvalidType)
     }
+}
+
+pub(super) fn stamp_to_bytes(stamp: Stamp) -> Vec<u8> {
+    let fields = [stamp.size, stamp.inode, stamp.modified.cast_unsigned(), stamp.changed.cast_unsigned()];
+    fields.map(u64::to_le_bytes).concat()
+}
+
+pub(super) fn stamp_from_bytes(bytes: &[u8]) -> Option<Stamp> {
+    let (&[size, inode, modified, changed], []) = bytes.as_chunks() else { return None };
+    let (size, inode) = (u64::from_le_bytes(size), u64::from_le_bytes(inode));
+    Some(Stamp { size, inode, modified: i64::from_le_bytes(modified), changed: i64::from_le_bytes(changed) })
 }
 
 /// An enum that is stored as one of these words.

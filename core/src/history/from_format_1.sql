@@ -22,7 +22,8 @@ CREATE TABLE losses (
 ) WITHOUT ROWID;
 
 ALTER TABLE snapshots ADD COLUMN folder TEXT;
-ALTER TABLE snapshots ADD COLUMN rules BLOB;
+CREATE TABLE working (first_path BLOB NOT NULL UNIQUE, data BLOB NOT NULL);
+CREATE TABLE working_rules (hash BLOB);
 ALTER TABLE snapshot_paths ADD COLUMN ignored INTEGER NOT NULL DEFAULT 0;
 
 CREATE TABLE readers (name TEXT NOT NULL UNIQUE);

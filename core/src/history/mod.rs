@@ -1,14 +1,16 @@
 //! A project's history: one SQLite file in Forge's home, made on first use.
 
 mod blobs;
+mod checkpoints;
 mod columns;
+mod documents;
 mod place;
 mod prune;
 mod readers;
 mod records;
 mod runs;
 mod secrets;
-mod snapshots;
+mod working;
 
 use std::io;
 use std::path::{Path, PathBuf};
@@ -19,15 +21,16 @@ use rusqlite::config::DbConfig;
 use rusqlite::{Connection, ErrorCode, OpenFlags, Params, Row};
 
 pub(crate) use blobs::Packed;
+pub use checkpoints::CheckpointInfo;
+pub use documents::Document;
 use place::Place;
 pub(crate) use runs::{Batch, NewRun, State};
-pub use runs::{Document, Role, RunKey, StoredRun, lane};
-pub use snapshots::CheckpointInfo;
-pub(crate) use snapshots::SnapshotName;
+pub use runs::{Role, RunKey, StoredRun, lane};
 
 use crate::disk;
 use crate::environment::Environment;
 use crate::failure::{Failure, Status};
+use crate::model::Snapshot;
 
 pub const FORMAT: u32 = 2;
 const FILE_NAME: &str = "history.db";
@@ -161,6 +164,9 @@ impl History {
             self.db().execute_batch(include_str!("from_format_1.sql"))?;
             self.execute("UPDATE runs SET folder = ?", [&self.identity])?;
             self.execute("UPDATE snapshots SET folder = ?", [&self.identity])?;
+            // Format 1 kept the working snapshot as a checkpoint with no name.
+            self.put_working_snapshot(&Snapshot::default(), &self.checkpoint("")?.unwrap_or_default())?;
+            self.delete_checkpoint("")?;
         }
         Ok(())
     }

@@ -1,6 +1,9 @@
 //! History keeps itself within its limits. Checkpoints stay until they are deleted.
 
+use std::collections::HashSet;
+
 use super::{History, Result, RunKey};
+use crate::hash::Hash;
 use crate::limits::Limits;
 
 impl History {
@@ -35,12 +38,19 @@ impl History {
 
     /// Drops the blobs that nothing uses. It needs the lock, since a run stores blobs before it refers to them.
     pub(crate) fn sweep(&self) -> Result<()> {
-        let sql = "DELETE FROM blobs WHERE hash IN (
-                       SELECT hash FROM loose
-                       WHERE NOT EXISTS (SELECT 1 FROM changes WHERE before_hash = loose.hash)
-                         AND NOT EXISTS (SELECT 1 FROM changes WHERE after_hash = loose.hash)
-                         AND NOT EXISTS (SELECT 1 FROM snapshot_paths WHERE hash = loose.hash))";
-        self.execute(sql, [])?;
+        let sql = "SELECT hash FROM loose
+                   WHERE NOT EXISTS (SELECT 1 FROM changes WHERE before_hash = loose.hash)
+                     AND NOT EXISTS (SELECT 1 FROM changes WHERE after_hash = loose.hash)
+                     AND NOT EXISTS (SELECT 1 FROM snapshot_paths WHERE hash = loose.hash)";
+        let mut unused: HashSet<Hash> = self.column(sql, [])?.into_iter().collect();
+        if !unused.is_empty() {
+            for hash in self.working_snapshot()?.hashes() {
+                unused.remove(&hash);
+            }
+        }
+        for hash in unused {
+            self.execute("DELETE FROM blobs WHERE hash = ?", [hash])?;
+        }
         self.execute("DELETE FROM loose", [])?;
         // A little free space is kept, since the next run will want it.
         if self.column::<u32>("PRAGMA freelist_count", [])?.pop() > Some(256) {

@@ -1,14 +1,10 @@
-//! Runs, their changes and their documents.
-
-use std::fmt::Display;
-use std::io::Write;
+//! Runs and their changes.
 
 use chrono::NaiveDateTime;
 use rusqlite::Params;
 
-use super::blobs::{PART_BYTES, pack, unpack};
 use super::columns::{node_at, node_columns};
-use super::{History, HistoryError, Result};
+use super::{History, Result};
 use crate::failure::{Failure, Status};
 use crate::hash::Hash;
 use crate::model::{Change, ProjectPath, Reader};
@@ -115,26 +111,6 @@ impl NewRun<'_> {
     /// An id that no stored run can have.
     pub fn unstored_id(&self) -> String {
         format!("{}_00", self.stamp())
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Document {
-    Bundle,
-    Packet,
-    Json,
-    /// All that an op showed. Number 0 holds the packet's own lists.
-    Output(usize),
-}
-
-impl Document {
-    fn name(self) -> String {
-        match self {
-            Document::Bundle => "bundle".into(),
-            Document::Packet => "packet".into(),
-            Document::Json => "json".into(),
-            Document::Output(op) => format!("output {op}"),
-        }
     }
 }
 
@@ -304,41 +280,5 @@ impl History {
                 (run.0, pending, &change.path, before.0, before.1, before.2, after.0, after.1, after.2, change.ignored);
             self.execute("INSERT INTO changes VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", row).map(drop)
         })
-    }
-
-    /// Stores each of `lines`, with a newline after it.
-    pub(crate) fn put_document(
-        &self,
-        run: RunKey,
-        document: Document,
-        lines: impl Iterator<Item: Display>,
-    ) -> Result<()> {
-        let mut buffer = Vec::new();
-        let mut number = 0u32;
-        let mut put = |part: &[u8]| {
-            number += 1;
-            let packed = pack(part);
-            self.execute("UPDATE runs SET bytes = bytes + ? WHERE key = ?", (packed.len() as u32, run.0))?;
-            self.execute("INSERT INTO documents VALUES (?, ?, ?, ?)", (run.0, document.name(), number, packed))
-                .map(drop)
-        };
-        for line in lines {
-            writeln!(buffer, "{line}")?;
-            if buffer.len() >= PART_BYTES {
-                buffer.chunks(PART_BYTES).try_for_each(&mut put)?;
-                buffer.clear();
-            }
-        }
-        buffer.chunks(PART_BYTES).try_for_each(put)
-    }
-
-    /// Empty, if the run has no such document.
-    pub fn document(&self, run: RunKey, document: Document) -> Result<String> {
-        let sql = "SELECT data FROM documents WHERE run = ? AND name = ? ORDER BY part";
-        let mut bytes = Vec::new();
-        for packed in self.column::<Vec<u8>>(sql, (run.0, document.name()))? {
-            bytes.extend(unpack(&packed)?);
-        }
-        String::from_utf8(bytes).map_err(|error| HistoryError::Damaged(error.to_string()))
     }
 }

@@ -48,8 +48,8 @@ CREATE TABLE losses (
     PRIMARY KEY (run, path)
 ) WITHOUT ROWID;
 
--- Checkpoints. The one named '' is the tree as the last command found or left it, and serves as the stat cache.
-CREATE TABLE snapshots (name TEXT PRIMARY KEY, created TEXT NOT NULL, folder TEXT, rules BLOB) WITHOUT ROWID;
+-- Checkpoints.
+CREATE TABLE snapshots (name TEXT PRIMARY KEY, created TEXT NOT NULL, folder TEXT) WITHOUT ROWID;
 CREATE TABLE snapshot_roots (
     snapshot TEXT NOT NULL REFERENCES snapshots ON DELETE CASCADE,
     path BLOB NOT NULL,
@@ -65,6 +65,10 @@ CREATE TABLE snapshot_paths (
     PRIMARY KEY (snapshot, path)
 ) WITHOUT ROWID;
 CREATE INDEX snapshot_hashes ON snapshot_paths (hash);
+
+-- The tree as the last command found or left it, in the parts that working.rs describes.
+CREATE TABLE working (first_path BLOB NOT NULL UNIQUE, data BLOB NOT NULL);
+CREATE TABLE working_rules (hash BLOB);
 
 -- Content by SHA-256, in LZ4 parts.
 CREATE TABLE blobs (

@@ -38,11 +38,6 @@ impl ProjectPath {
         self.0.file_name().unwrap_or_default().to_string_lossy()
     }
 
-    /// Whether it is directly in the root.
-    pub(crate) fn is_at_top(&self) -> bool {
-        !self.bytes().contains(&(std::path::MAIN_SEPARATOR as u8))
-    }
-
     /// The same for all the spellings that a disk which ignores case and Unicode form takes for one.
     pub(crate) fn folded(&self) -> String {
         fold(&self.0.to_string_lossy())

@@ -1,6 +1,8 @@
 //! The tree at one moment, by hash.
 
-use super::{Kind, Node, ProjectPath, Stamp};
+use std::sync::Arc;
+
+use super::{Kind, Node, ProjectPath, Stamp, is_folder};
 use crate::hash::Hash;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -26,6 +28,10 @@ impl Item {
         }
     }
 
+    pub fn is_folder(self) -> bool {
+        is_folder(self.node())
+    }
+
     pub fn is_ignored(self) -> bool {
         matches!(self, Item::Held { ignored: true, .. } | Item::LeftOut { ignored: true, .. })
     }
@@ -41,7 +47,7 @@ pub struct Snapshot {
     /// Whether it was taken in another folder that had this one's path.
     pub is_foreign: bool,
     /// In path order.
-    items: Vec<(ProjectPath, Item)>,
+    items: Arc<Vec<(ProjectPath, Item)>>,
 }
 
 impl Snapshot {
@@ -50,7 +56,7 @@ impl Snapshot {
         let rank = |item: &Item| (item.node().is_none(), item.is_ignored());
         items.sort_by(|a, b| a.0.cmp(&b.0).then_with(|| rank(&a.1).cmp(&rank(&b.1))));
         items.dedup_by(|later, earlier| later.0 == earlier.0);
-        Snapshot { created, roots, rules: None, is_foreign: false, items }
+        Snapshot { created, roots, rules: None, is_foreign: false, items: Arc::new(items) }
     }
 
     pub(crate) fn items(&self) -> &[(ProjectPath, Item)] {
@@ -65,6 +71,21 @@ impl Snapshot {
     pub(crate) fn within(&self, folder: &ProjectPath) -> &[(ProjectPath, Item)] {
         let rest = &self.items[self.items.partition_point(|(path, _)| path < folder)..];
         &rest[..rest.partition_point(|(path, _)| path.is_within(folder))]
+    }
+
+    /// What `folder` holds directly, in order.
+    pub(crate) fn children<'s>(&'s self, folder: &ProjectPath) -> impl Iterator<Item = &'s ProjectPath> + use<'s> {
+        let mut rest = self.within(folder).get(usize::from(!folder.is_root())..).unwrap_or_default();
+        std::iter::from_fn(move || {
+            let ((child, item), after) = rest.split_first()?;
+            let below = if item.is_folder() { after.partition_point(|(path, _)| path.is_within(child)) } else { 0 };
+            rest = &after[below..];
+            Some(child)
+        })
+    }
+
+    pub(crate) fn hashes(&self) -> impl Iterator<Item = Hash> {
+        self.items.iter().filter_map(|(_, item)| item.node()?.hash)
     }
 
     pub fn file_count(&self) -> usize {
@@ -86,8 +107,9 @@ impl Snapshot {
         &'s self,
         later: &'s Snapshot,
     ) -> impl Iterator<Item = (&'s ProjectPath, Option<Item>, Option<Item>)> {
-        let mut ours = self.items.iter().peekable();
-        let mut theirs = later.items.iter().peekable();
+        let shared = if Arc::ptr_eq(&self.items, &later.items) { self.items.len() } else { 0 };
+        let mut ours = self.items[shared..].iter().peekable();
+        let mut theirs = later.items[shared..].iter().peekable();
         let pairs = std::iter::from_fn(move || {
             let path = [ours.peek(), theirs.peek()].into_iter().flatten().map(|(path, _)| path).min()?;
             let was = ours.next_if(|(own, _)| own == path).map(|(_, item)| *item);

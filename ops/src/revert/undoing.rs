@@ -175,11 +175,11 @@ impl Undoing {
 /// Follows the files that someone has since renamed to another spelling which the disk takes for the same name.
 fn as_spelled_now(workspace: &Workspace, mut changes: Vec<Change>) -> Vec<Change> {
     let own: BTreeSet<_> = changes.iter().map(|change| change.path.clone()).collect();
-    let is_own =
-        |path: &ProjectPath| std::iter::successors(Some(path.clone()), ProjectPath::parent).any(|it| own.contains(&it));
     for change in &mut changes {
         let spelled = workspace.spelling(&change.path);
-        if spelled != change.path && !is_own(&spelled) {
+        let parts = std::iter::successors(Some(spelled.clone()), ProjectPath::parent);
+        // If the run itself changed the spelling, each of the two names has its own change.
+        if !parts.take_while(|part| !change.path.is_within(part)).any(|part| own.contains(&part)) {
             change.path = spelled;
         }
     }

@@ -1,0 +1,65 @@
+//! Looking at many files at once.
+
+use rayon::prelude::*;
+
+use super::Disk;
+use crate::model::{Meta, ProjectPath};
+
+const PATHS_PER_TASK: usize = 512;
+
+pub(super) fn all_metas<T: Sync>(disk: &Disk, items: &[(ProjectPath, T)]) -> Vec<Option<Meta>> {
+    let look = |items: &[(ProjectPath, T)]| metas(disk, items.iter().map(|(path, _)| path));
+    if items.len() <= PATHS_PER_TASK {
+        return look(items);
+    }
+    items.par_chunks(PATHS_PER_TASK).flat_map_iter(look).collect()
+}
+
+#[cfg(not(unix))]
+fn metas<'p>(disk: &Disk, paths: impl Iterator<Item = &'p ProjectPath>) -> Vec<Option<Meta>> {
+    paths.map(|path| disk.meta(path).ok().flatten()).collect()
+}
+
+/// Asking a folder that is open spares the system from following the whole path again for each of its files.
+#[cfg(unix)]
+fn metas<'p>(disk: &Disk, paths: impl Iterator<Item = &'p ProjectPath>) -> Vec<Option<Meta>> {
+    use rustix::fs::{AtFlags, Mode, OFlags, open, statat};
+
+    let mut open_folder = None;
+    let look = |path: &'p ProjectPath| {
+        let bytes = path.as_path().as_os_str().as_encoded_bytes();
+        let (folder, name) = bytes.split_at(memchr::memrchr(b'/', bytes).map_or(0, |at| at + 1));
+        if open_folder.as_ref().is_none_or(|(opened, _)| *opened != folder) {
+            let flags = OFlags::RDONLY | OFlags::DIRECTORY | OFlags::CLOEXEC;
+            open_folder = Some((folder, open(disk.root.join(super::path_from_bytes(folder)), flags, Mode::empty())));
+        }
+        match &open_folder {
+            Some((_, Ok(handle))) => statat(handle, name, AtFlags::SYMLINK_NOFOLLOW).ok().map(|stat| meta_of(&stat)),
+            _ => disk.meta(path).ok().flatten(),
+        }
+    };
+    paths.map(look).collect()
+}
+
+#[cfg(unix)]
+#[allow(clippy::unnecessary_cast, reason = "the fields' types differ between systems")]
+fn meta_of(stat: &rustix::fs::Stat) -> Meta {
+    use rustix::fs::FileType;
+
+    use super::system::nanos;
+    use crate::model::{Kind, Stamp};
+
+    let kind = match FileType::from_raw_mode(stat.st_mode as _) {
+        FileType::RegularFile => Kind::File,
+        FileType::Directory => Kind::Folder,
+        FileType::Symlink => Kind::Link,
+        _ => Kind::Special,
+    };
+    let stamp = Stamp {
+        size: stat.st_size as u64,
+        inode: stat.st_ino as u64,
+        modified: nanos(stat.st_mtime as i64, stat.st_mtime_nsec as i64),
+        changed: nanos(stat.st_ctime as i64, stat.st_ctime_nsec as i64),
+    };
+    Meta { kind, mode: (kind != Kind::Link).then_some(stat.st_mode as u32 & 0o7777), stamp }
+}

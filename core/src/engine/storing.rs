@@ -1,0 +1,97 @@
+//! Storing a run that has ended, and what its reader learns from it.
+
+use std::cell::LazyCell;
+
+use super::Options;
+use crate::history::{Document, History, HistoryError, NewRun, RunKey, State, StoredRun, Sync};
+use crate::limits::Limits;
+use crate::op::Effect;
+use crate::packet;
+use crate::plan::{Plan, PlannedOp};
+use crate::run::Run;
+use crate::secrets::{MASK, Secrets};
+use crate::wording::count;
+use crate::workspace::Workspace;
+
+/// What history is told of a run that has ended.
+pub(super) struct Ending<'a> {
+    pub plan: &'a Plan,
+    pub options: &'a Options,
+    pub workspace: &'a Workspace<'a>,
+    pub heading: NewRun<'a>,
+    /// The key and id of a run that held the lock, and so is on record from its start.
+    pub begun: Option<(RunKey, String)>,
+    pub state: State,
+    /// The runs that it did nothing but revert.
+    pub reverted: Vec<StoredRun>,
+}
+
+impl Ending<'_> {
+    /// Gives `run` its id and its receipt, or a note that says why it is not stored.
+    pub fn store(&self, history: &History, run: &mut Run) {
+        let id_if_not_stored = self.begun.as_ref().map_or(&run.id, |(_, id)| id).clone();
+        if let Err(error) = history.write(Sync::Lazy, || self.write(history, run)) {
+            run.stored = false;
+            run.id = id_if_not_stored;
+            run.notes.push(format!("This packet is not stored: {error}."));
+        }
+        history.shorten_log();
+    }
+
+    fn write(&self, history: &History, run: &mut Run) -> Result<(), HistoryError> {
+        let (key, id) = self.begun.clone().map_or_else(|| history.begin_run(&self.heading), Ok)?;
+        // A run whose record is not whole stays unfinished, so that the next run completes it.
+        let is_whole = !history.needs_recovery(key)?;
+        if is_whole {
+            history.end_run(key, self.state, run.status.word(), &self.reverted)?;
+        }
+        if self.options.store {
+            run.notes.extend(prune(history, &self.workspace.env.limits, key)?);
+            run.id = id;
+            run.stored = true;
+            put_documents(history, key, masked_text(self.plan, self.workspace.secrets()), run)?;
+        } else if is_whole {
+            history.delete_run(key)?;
+        }
+        run.receipt = {
+            let listed = LazyCell::new(|| packet::Listed::new(run));
+            self.workspace.staleness.remember(history, |op| listed.by_op(op))?
+        };
+        self.workspace.secret_files.remember(history)?;
+        if self.begun.is_some() { history.sweep() } else { Ok(()) }
+    }
+}
+
+/// Returns a note, if runs that changed files had to go for lack of space.
+fn prune(history: &History, limits: &Limits, current: RunKey) -> Result<Option<String>, HistoryError> {
+    let crowded_out = history.prune(limits, current)?;
+    let limit = Limits::over("history_bytes", limits.history_bytes);
+    let note = || format!("History went {limit}, so its oldest {} can no longer be undone.", count(crowded_out, "run"));
+    Ok((crowded_out > 0).then(note))
+}
+
+fn put_documents(history: &History, key: RunKey, bundle: String, run: &Run) -> Result<(), HistoryError> {
+    let whole = [
+        (Document::Bundle, bundle),
+        (Document::Packet, packet::render(run)),
+        (Document::Json, packet::render_json(run)),
+    ];
+    for (document, text) in whole {
+        history.put_document(key, document, [text.strip_suffix('\n').unwrap_or(&text)].into_iter())?;
+    }
+    history.put_document(key, Document::Output(0), packet::list_lines(run))?;
+    for op in run.ops.iter().filter(|op| !op.output.is_empty()) {
+        history.put_document(key, Document::Output(op.number), packet::stored_lines(op))?;
+    }
+    Ok(())
+}
+
+/// The pasted text, without what it writes to secret files.
+fn masked_text(plan: &Plan, secrets: &Secrets) -> String {
+    let secret =
+        plan.ops().iter().filter(|op| op.effect() == Effect::Edits && secrets.is_secret_file(op.target.as_ref()));
+    let hide = |text: String, op: &PlannedOp| {
+        text.replace(op.source.trim_end(), &format!("{} {}\n{MASK}", op.name, op.target))
+    };
+    secrets.mask(&secret.fold(plan.text.clone(), hide)).into_owned()
+}

@@ -1,0 +1,65 @@
+//! A run's texts: its bundle, its packet and all that its ops showed.
+
+use std::fmt::Display;
+use std::io::Write;
+
+use super::blobs::{PART_BYTES, pack, unpack};
+use super::{History, HistoryError, Result, RunKey};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Document {
+    Bundle,
+    Packet,
+    Json,
+    /// All that an op showed. Number 0 holds the packet's own lists.
+    Output(usize),
+}
+
+impl Document {
+    fn name(self) -> String {
+        match self {
+            Document::Bundle => "bundle".into(),
+            Document::Packet => "packet".into(),
+            Document::Json => "json".into(),
+            Document::Output(op) => format!("output {op}"),
+        }
+    }
+}
+
+impl History {
+    /// Stores each of `lines`, with a newline after it.
+    pub(crate) fn put_document(
+        &self,
+        run: RunKey,
+        document: Document,
+        lines: impl Iterator<Item: Display>,
+    ) -> Result<()> {
+        let mut buffer = Vec::new();
+        let mut number = 0u32;
+        let mut put = |part: &[u8]| {
+            number += 1;
+            let packed = pack(part);
+            self.execute("UPDATE runs SET bytes = bytes + ? WHERE key = ?", (packed.len() as u32, run.0))?;
+            self.execute("INSERT INTO documents VALUES (?, ?, ?, ?)", (run.0, document.name(), number, packed))
+                .map(drop)
+        };
+        for line in lines {
+            writeln!(buffer, "{line}")?;
+            if buffer.len() >= PART_BYTES {
+                buffer.chunks(PART_BYTES).try_for_each(&mut put)?;
+                buffer.clear();
+            }
+        }
+        buffer.chunks(PART_BYTES).try_for_each(put)
+    }
+
+    /// Empty, if the run has no such document.
+    pub fn document(&self, run: RunKey, document: Document) -> Result<String> {
+        let sql = "SELECT data FROM documents WHERE run = ? AND name = ? ORDER BY part";
+        let mut bytes = Vec::new();
+        for packed in self.column::<Vec<u8>>(sql, (run.0, document.name()))? {
+            bytes.extend(unpack(&packed)?);
+        }
+        String::from_utf8(bytes).map_err(|error| HistoryError::Damaged(error.to_string()))
+    }
+}
