@@ -73,6 +73,7 @@ pub fn run(locations: &Locations) -> ExitCode {
                 report(clipboard(&setup));
                 interpreters(env).into_iter().chain(tests(env)).for_each(&mut report);
                 report(sandbox(&setup));
+                plugins(&setup).into_iter().for_each(&mut report);
             } else {
                 let fix = "Run tests yourself. For the clipboard, use pbpaste | forge | pbcopy.";
                 report(lacking("commands", "this system starts no programs", fix));
@@ -238,6 +239,16 @@ fn tests(env: &Environment) -> Option<Finding> {
         true => good("tests", format!("{command} (not tried)")),
         false => lacking("tests", format!("{command}, but no {program} on PATH"), format!("Install {program}.")),
     })
+}
+
+fn plugins(setup: &Setup) -> Vec<Finding> {
+    let names = &setup.plugins.names;
+    let sound = (!names.is_empty()).then(|| good("plug-ins", names.join(", ")));
+    let unusable = setup.plugins.broken.iter().map(|plugin| {
+        let fact = format!("ops/{}: {}", plugin.folder, plugin.error);
+        broken("plug-ins", fact, "Correct that folder, or move it out of Forge's home.")
+    });
+    sound.into_iter().chain(unusable).collect()
 }
 
 fn sandbox(setup: &Setup) -> Finding {

@@ -16,6 +16,8 @@
 #[cfg(feature = "agent")]
 mod agent;
 mod briefing;
+#[cfg(feature = "mcp")]
+mod call;
 #[doc(hidden)]
 pub mod cli;
 mod clip;
@@ -26,6 +28,7 @@ mod keys;
 #[cfg(feature = "mcp")]
 mod mcp;
 mod memory;
+mod plugins;
 mod sandbox;
 mod settings;
 mod setup;

@@ -16,11 +16,19 @@ pub fn briefing(env: &Environment) -> String {
     let project = Project::open(env);
     let quarter = env.budget / 4;
     let parts = [
+        configured_ops(env).map(|text| fitted(&text, quarter / 2)),
         personal(&project).map(|text| fitted(&text, quarter)),
         above(&project).map(|text| fitted(&text, quarter / 2)),
         Some(fitted(&skills::catalogue(&project, quarter), quarter)),
     ];
     parts.into_iter().flatten().collect()
+}
+
+/// The user's plug-ins and MCP servers.
+fn configured_ops(env: &Environment) -> Option<String> {
+    let rows: String = env.registry.configured().map(|spec| format!("- {}: {}\n", spec.name, spec.summary)).collect();
+    let can_start = env.launcher.is_some() && !rows.is_empty();
+    can_start.then(|| format!("More ops here. `FORGE help OP` explains one.\n{rows}"))
 }
 
 /// After a blank line, and cut to `room` bytes.

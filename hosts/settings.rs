@@ -46,6 +46,12 @@ pub struct Settings {
     pub shell: Option<PathBuf>,
     pub sandbox: SandboxSettings,
     pub hooks: HookSettings,
+    #[cfg(feature = "mcp")]
+    #[serde(rename = "mcpServers")]
+    pub mcp_servers: crate::call::ServerTable,
+    #[cfg(not(feature = "mcp"))]
+    #[serde(rename = "mcpServers")]
+    _mcp_servers: serde_json::Value,
     #[cfg(feature = "agent")]
     pub agent: crate::agent::AgentSettings,
     /// One settings file serves builds with agent mode and without.

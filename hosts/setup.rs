@@ -7,6 +7,7 @@ use std::sync::Arc;
 use forge_core::secrets::{is_distinctive, is_secret_name};
 use forge_core::{DirectLauncher, Environment};
 
+use crate::plugins;
 use crate::settings::{Settings, SettingsError};
 
 /// Why there can be no environment.
@@ -59,6 +60,7 @@ pub fn standard_environment(locations: &Locations) -> Result<Environment, SetupE
 pub(crate) struct Setup {
     pub env: Environment,
     pub settings: Settings,
+    pub plugins: plugins::Loaded,
 }
 
 impl Setup {
@@ -97,7 +99,10 @@ impl Setup {
         env.load_skill = Some(crate::skills::load);
         env.registry.expand_alias = Some(crate::skills::expand);
         env.parent_run = std::env::var(Environment::PARENT_VARIABLE).ok();
-        Ok(Setup { env, settings })
+        #[cfg(feature = "mcp")]
+        crate::call::add_to(&mut env, &settings.mcp_servers);
+        let plugins = plugins::load(&mut env, &settings.sandbox);
+        Ok(Setup { env, settings, plugins })
     }
 }
 

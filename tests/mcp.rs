@@ -21,6 +21,7 @@ struct Client {
     server: Child,
     messages: Receiver<Value>,
     last_id: u64,
+    instructions: String,
 }
 
 fn server(project: &Project, args: &[&str]) -> Command {
@@ -37,13 +38,15 @@ impl Client {
         std::thread::spawn(move || {
             lines.map(|line| serde_json::from_str(&line.unwrap()).unwrap()).try_for_each(|it| sender.send(it))
         });
-        let mut client = Client { server, messages, last_id: 0 };
+        let mut client = Client { server, messages, last_id: 0, instructions: String::new() };
         let hello = json!({
             "protocolVersion": "2025-06-18",
             "capabilities": {},
             "clientInfo": {"name": "test", "version": "1"},
         });
-        assert_eq!(client.ask("initialize", hello)["result"]["serverInfo"]["name"], "forge");
+        let welcome = &client.ask("initialize", hello)["result"];
+        assert_eq!(welcome["serverInfo"]["name"], "forge");
+        client.instructions = welcome["instructions"].as_str().unwrap().into();
         client.send(json!({"jsonrpc": "2.0", "method": "notifications/initialized"}));
         client
     }
@@ -228,4 +231,16 @@ fn a_client_that_goes_or_a_signal_leaves_no_command_running() {
         std::thread::sleep(Duration::from_millis(200));
         assert_eq!(project.read("beats"), beats);
     }
+}
+
+#[test]
+fn a_client_gets_the_standing_instructions_and_each_skill_as_a_prompt() {
+    let project = Project::new(&[("AGENTS.md", "Use tabs."), (".claude/commands/ship.md", "Ship $ARGUMENTS.")]);
+    let mut client = Client::connect(server(&project, &[]));
+    assert!(client.instructions.contains("Use tabs.") && client.instructions.contains("- ship: "));
+    let listed = client.ask("prompts/list", json!({}));
+    assert!(listed["result"]["prompts"].as_array().unwrap().iter().any(|prompt| prompt["name"] == "ship"));
+    let prompt = client.ask("prompts/get", json!({"name": "ship", "arguments": {"arguments": "today"}}));
+    assert_eq!(prompt["result"]["messages"][0]["content"]["text"], "Ship today.\n");
+    assert_eq!(client.ask("prompts/get", json!({"name": "absent"}))["error"]["code"], -32602);
 }

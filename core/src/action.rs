@@ -12,6 +12,16 @@ pub enum Action {
     /// The same, but asks to do so outside the host's sandbox.
     CommandOutside(String),
     Request(Request),
+    /// Starts the user's plug-in of this name.
+    Plugin {
+        name: &'static str,
+        target: String,
+    },
+    /// Calls a tool of one of the user's MCP servers, or lists its tools. No sandbox holds a server.
+    Call {
+        server: String,
+        tool: Option<String>,
+    },
     /// Reads or changes these files or folders; the op's effect says which.
     Paths(Vec<String>),
     Search {
@@ -53,7 +63,7 @@ impl Action {
             Action::Paths(paths) => paths,
             Action::Search { path, .. } => std::slice::from_ref(path),
             Action::Request(request) => request.saves_to.as_slice(),
-            Action::Command(_) | Action::CommandOutside(_) | Action::Run(_) | Action::Subcommand => &[],
+            _ => &[],
         }
     }
 

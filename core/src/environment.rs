@@ -61,6 +61,11 @@ pub trait Launcher: Send + Sync {
         self.command(program, args)
     }
 
+    /// For a command that must also read `folder`, which a sandbox may otherwise hide.
+    fn command_reading(&self, _folder: &Path, program: &OsStr, args: &[OsString]) -> io::Result<Command> {
+        self.command(program, args)
+    }
+
     /// A folder for temporary files that its commands can read.
     fn temp_folder(&self) -> PathBuf {
         std::env::temp_dir()

@@ -1,5 +1,6 @@
 //! What an op is: a spec that is declared once, and the typed value that checking makes of a bundle's text.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use crate::action::Action;
@@ -35,6 +36,12 @@ pub trait Op: Send + Sync {
     fn effect(&self) -> Effect;
 
     fn run(&self, cx: &mut Context) -> Result<Outcome, Failure>;
+
+    /// Whether it runs just once, after the edits before it are on disk, and never in a preview. An op that only reads
+    /// says so if it does that through another program.
+    fn is_immediate(&self) -> bool {
+        self.effect().is_immediate()
+    }
 
     /// What it will do, for whoever approves it.
     fn action(&self) -> Option<Action> {
@@ -91,6 +98,14 @@ pub struct Spec {
     pub check: fn(&mut Args) -> Option<Box<dyn Op>>,
 }
 
+impl Spec {
+    /// The `check` of a spec that goes to [`Registry::add_with`].
+    pub const CHECKED_ELSEWHERE: fn(&mut Args) -> Option<Box<dyn Op>> = |_| None;
+}
+
+/// A spec's `check`, with what the host knows of the op.
+type HostsCheck = Arc<dyn Fn(&mut Args) -> Option<Box<dyn Op>> + Send + Sync>;
+
 /// Turns text that is not a bundle into one, if it can.
 pub type Expander = fn(&str, &Environment) -> Result<Option<String>, Problem>;
 
@@ -134,6 +149,7 @@ pub enum Severity {
 #[derive(Clone, Default)]
 pub struct Registry {
     specs: Arc<Vec<Spec>>,
+    hosts_checks: BTreeMap<&'static str, HostsCheck>,
     /// Gets a text of one line.
     pub expand_alias: Option<Expander>,
     /// Gets a reply that holds no bundle.
@@ -148,6 +164,25 @@ impl Registry {
         let specs = Arc::make_mut(&mut self.specs);
         specs.retain(|other| other.name != spec.name);
         specs.push(spec);
+        self.hosts_checks.remove(spec.name);
+    }
+
+    /// Adds an op that the user has configured. Its `check` can hold that configuration, and replaces the spec's.
+    pub fn add_with(&mut self, spec: Spec, check: impl Fn(&mut Args) -> Option<Box<dyn Op>> + Send + Sync + 'static) {
+        self.add(spec);
+        self.hosts_checks.insert(spec.name, Arc::new(check));
+    }
+
+    /// The ops that came by [`Registry::add_with`], which no primer teaches.
+    pub fn configured(&self) -> impl Iterator<Item = &Spec> {
+        self.specs.iter().filter(|spec| self.hosts_checks.contains_key(spec.name))
+    }
+
+    pub(crate) fn check(&self, spec: &Spec, args: &mut Args) -> Option<Box<dyn Op>> {
+        match self.hosts_checks.get(spec.name) {
+            Some(check) => check(args),
+            None => (spec.check)(args),
+        }
     }
 
     pub fn get(&self, name: &str) -> Option<&Spec> {

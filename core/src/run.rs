@@ -61,6 +61,8 @@ pub struct OpReport {
     /// Empty for an op that is only its name.
     pub target: String,
     pub effect: Effect,
+    /// As [`Op::is_immediate`](crate::Op::is_immediate).
+    pub is_immediate: bool,
     pub status: Status,
     pub message: String,
     pub hints: Vec<String>,

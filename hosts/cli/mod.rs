@@ -207,7 +207,7 @@ impl Cli {
 
     /// `--sandbox` takes the place of what the host would do by itself.
     fn start(&self, sandboxing: Sandboxing) -> Result<(Start, Settings), CliError> {
-        let Setup { mut env, settings } = Setup::load(&self.locations)?;
+        let Setup { mut env, settings, .. } = Setup::load(&self.locations)?;
         env.budget = self.budget.unwrap_or(env.budget);
         let options = Options {
             mode: self.mode.clone(),

@@ -52,6 +52,7 @@ fn names_something(op: &PlannedOp, project: &Project) -> bool {
         Some(Action::Command(_) | Action::CommandOutside(_)) => {
             exists(&op.target) || op.target.split_whitespace().next().is_some_and(exists)
         }
+        Some(Action::Call { .. }) => true,
         // A search that names no place is one of the whole project.
         Some(Action::Search { path, .. }) => op.target.split_whitespace().any(|word| word == path) && exists(&path),
         Some(action) => action.paths().iter().any(|path| exists(path)),

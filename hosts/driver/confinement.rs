@@ -2,7 +2,7 @@
 
 use std::ffi::{OsStr, OsString};
 use std::io;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::Arc;
 
@@ -92,6 +92,10 @@ impl Launcher for ForModel {
 
     fn command_outside(&self, program: &OsStr, args: &[OsString]) -> io::Result<Command> {
         Ok(self.prepare(self.direct.command(program, args)?))
+    }
+
+    fn command_reading(&self, folder: &Path, program: &OsStr, args: &[OsString]) -> io::Result<Command> {
+        Ok(self.prepare(self.inner.command_reading(folder, program, args)?))
     }
 
     fn after_command(&self) -> Result<(), String> {

@@ -16,20 +16,25 @@ const SINGLE_PURPOSE: &[&str] = &[
     "wc",
 ];
 const URL_PREFIX: &str = "URL ";
+const CALL_PREFIX: &str = "CALL ";
 
 #[derive(Clone, Debug, Default)]
 pub struct Patterns {
     commands: Vec<String>,
     urls: Vec<String>,
+    calls: Vec<String>,
 }
 
 impl Patterns {
     pub fn new(patterns: &[String]) -> Self {
         let mut sorted = Self::default();
         for pattern in patterns {
-            match pattern.strip_prefix(URL_PREFIX) {
-                Some(url) => sorted.urls.push(url.trim().to_lowercase()),
-                None => sorted.commands.push(pattern.strip_prefix("RUN ").unwrap_or(pattern).trim().to_owned()),
+            if let Some(url) = pattern.strip_prefix(URL_PREFIX) {
+                sorted.urls.push(url.trim().to_lowercase());
+            } else if let Some(tool) = pattern.strip_prefix(CALL_PREFIX) {
+                sorted.calls.push(tool.trim().to_owned());
+            } else {
+                sorted.commands.push(pattern.strip_prefix("RUN ").unwrap_or(pattern).trim().to_owned());
             }
         }
         sorted
@@ -37,7 +42,7 @@ impl Patterns {
 
     /// These patterns, and more for commands.
     pub fn with(&self, commands: &[String]) -> Self {
-        Self { commands: [&self.commands, commands].concat(), urls: self.urls.clone() }
+        Self { commands: [&self.commands, commands].concat(), ..self.clone() }
     }
 
     pub fn commands(&self) -> &[String] {
@@ -47,6 +52,22 @@ impl Patterns {
     pub fn matching_url(&self, url: &str) -> Option<&str> {
         let url = url.to_lowercase();
         self.urls.iter().map(String::as_str).find(|pattern| url_matches(pattern, &url))
+    }
+
+    /// Without a tool, the call only lists the server's tools. A server's name alone stands for all of them.
+    pub fn matching_call(&self, server: &str, tool: Option<&str>) -> Option<&str> {
+        let name = format!("{server}.{}", tool.unwrap_or_default());
+        self.calls.iter().map(String::as_str).find(|pattern| *pattern == server || wildcard(pattern, &name))
+    }
+
+    /// Whether some tool of this server matches.
+    pub fn names_server(&self, server: &str) -> bool {
+        self.calls.iter().any(|pattern| pattern.strip_prefix(server).is_some_and(|rest| rest.starts_with('.')))
+    }
+
+    /// A plug-in's target is no script, so it is matched as it stands.
+    pub fn matching_plugin(&self, name: &str, target: &str) -> Option<&str> {
+        self.matching_command(format!("{name} {target}").trim_end())
     }
 
     /// For allowing: every command in the script matches, and nothing in it is left for the shell to work out.

@@ -93,17 +93,6 @@ impl Policy {
     }
 
     fn judge_op(&self, op: &PlannedOp) -> Permission {
-        if op.effect() == Effect::Reads {
-            return Permission::Granted;
-        }
-        if self.mode == Mode::Inspect {
-            return Permission::Refused("forge_inspect only reads. Send this op to the forge tool".into());
-        }
-        // In plan mode the sandbox is read-only, so a command inside it only reads.
-        let is_confined = op.effect() == Effect::Executes && self.has_sandbox() && !self.is_left_by(op);
-        if self.mode == Mode::Plan && !is_confined {
-            return Permission::Refused("This is plan mode, in which only reading runs. Answer in words".into());
-        }
         let action = op.action();
         if let Some(pattern) = action.as_ref().and_then(|action| self.denying(action)) {
             let number = op.number;
@@ -111,7 +100,20 @@ impl Policy {
                 "The user's settings deny op {number} (`{pattern}`), so nothing changed"
             ));
         }
-        if let (Effect::Executes, Confinement::Missing { why, waiver }) = (op.effect(), &self.confinement) {
+        if op.effect() == Effect::Reads {
+            return Permission::Granted;
+        }
+        if self.mode == Mode::Inspect {
+            return Permission::Refused("forge_inspect only reads. Send this op to the forge tool".into());
+        }
+        // A call executes, but in a server that no sandbox holds, so it is judged as a request is.
+        let is_command = op.effect() == Effect::Executes && !matches!(action, Some(Action::Call { .. }));
+        // In plan mode the sandbox is read-only, so a command inside it only reads.
+        let is_confined = is_command && self.has_sandbox() && !self.is_left_by(op);
+        if self.mode == Mode::Plan && !is_confined {
+            return Permission::Refused("This is plan mode, in which only reading runs. Answer in words".into());
+        }
+        if is_command && let Confinement::Missing { why, waiver } = &self.confinement {
             return Permission::Needed(Need::NoSandbox { why: why.clone(), waiver });
         }
         if self.is_left_by(op) {
@@ -121,8 +123,8 @@ impl Policy {
         }
         let least_mode = match op.effect() {
             Effect::Reads | Effect::Edits | Effect::ChangesState => Mode::AcceptEdits,
-            Effect::Executes => Mode::Yes,
-            Effect::UsesNetwork => Mode::Approved,
+            Effect::Executes if is_command => Mode::Yes,
+            Effect::Executes | Effect::UsesNetwork => Mode::Approved,
         };
         if self.mode == Mode::Plan || self.mode >= least_mode || action.is_some_and(|action| self.allows(&action)) {
             Permission::Granted
@@ -164,6 +166,8 @@ impl Policy {
         match action {
             Action::Command(script) | Action::CommandOutside(script) => self.deny.touching(script),
             Action::Request(request) => self.deny.matching_url(&request.url),
+            Action::Plugin { name, target } => self.deny.matching_plugin(name, target),
+            Action::Call { server, tool } => self.deny.matching_call(server, tool.as_deref()),
             _ => None,
         }
     }
@@ -177,6 +181,9 @@ impl Policy {
                 let may_save = request.saves_to.is_none() || self.mode >= Mode::AcceptEdits;
                 may_save && self.allow.matching_url(&request.url).is_some()
             }
+            Action::Plugin { name, target } => self.allow.matching_plugin(name, target).is_some(),
+            Action::Call { server, tool: None } if self.allow.names_server(server) => true,
+            Action::Call { server, tool } => self.allow.matching_call(server, tool.as_deref()).is_some(),
             _ => false,
         }
     }

@@ -18,7 +18,7 @@ mod seatbelt;
 
 use std::ffi::{OsStr, OsString};
 use std::io;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
@@ -123,6 +123,10 @@ impl Sandbox {
 impl Launcher for Sandbox {
     fn command(&self, program: &OsStr, args: &[OsString]) -> io::Result<Command> {
         self.confine(&self.policy, program, args)
+    }
+
+    fn command_reading(&self, folder: &Path, program: &OsStr, args: &[OsString]) -> io::Result<Command> {
+        self.confine(&self.policy.reading(folder), program, args)
     }
 
     fn temp_folder(&self) -> PathBuf {

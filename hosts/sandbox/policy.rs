@@ -115,6 +115,13 @@ impl Policy {
         existing(&self.hidden)
     }
 
+    /// The same policy, under which `folder` can be read too.
+    pub fn reading(&self, folder: &Path) -> Self {
+        let mut policy = self.clone();
+        policy.readable.push(folder.to_owned());
+        policy
+    }
+
     pub fn readable(&self) -> Vec<PathBuf> {
         existing(&self.readable)
     }

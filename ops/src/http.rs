@@ -3,6 +3,9 @@
 use std::net::IpAddr;
 use std::sync::{Arc, LazyLock};
 
+use rustls::crypto::CryptoProvider;
+use rustls::pki_types::CertificateDer;
+use rustls::{ClientConfig, RootCertStore};
 use ureq::config::ConfigBuilder;
 use ureq::http::Uri;
 use ureq::tls::{Certificate, RootCerts, TlsConfig};
@@ -12,22 +15,34 @@ use ureq::{Agent, Proxy};
 /// Mozilla's authorities, and the system's or those that `SSL_CERT_FILE` and `SSL_CERT_DIR` name. Both are needed: an
 /// office's proxy is only in the system's store, and a bare container or a new Windows has few or none there.
 struct Trust {
-    config: TlsConfig,
+    authorities: Vec<CertificateDer<'static>>,
     /// Why some of the system's could not be read.
     problem: Option<String>,
 }
 
 static TRUST: LazyLock<Trust> = LazyLock::new(|| {
     let system = rustls_native_certs::load_native_certs();
-    let all = system.certs.iter().chain(webpki_root_certs::TLS_SERVER_ROOT_CERTS);
-    #[allow(deprecated, reason = "ring has no post-quantum key exchange, but builds quickly for every target")]
-    let provider = Arc::new(rustls::crypto::ring::default_provider());
-    let config = TlsConfig::builder()
-        .root_certs(RootCerts::from(all.map(|certificate| Certificate::from_der(certificate).to_owned())))
-        .unversioned_rustls_crypto_provider(provider)
-        .build();
-    Trust { config, problem: system.errors.first().map(ToString::to_string) }
+    let authorities = [&system.certs, webpki_root_certs::TLS_SERVER_ROOT_CERTS].concat();
+    Trust { authorities, problem: system.errors.first().map(ToString::to_string) }
 });
+
+#[allow(deprecated, reason = "ring has no post-quantum key exchange, but builds quickly for every target")]
+fn cryptography() -> Arc<CryptoProvider> {
+    Arc::new(rustls::crypto::ring::default_provider())
+}
+
+/// The same trust, for a library that brings its own HTTP client.
+pub fn rustls_config() -> Result<ClientConfig, rustls::Error> {
+    let mut roots = RootCertStore::empty();
+    roots.add_parsable_certificates(TRUST.authorities.iter().cloned());
+    let config = ClientConfig::builder_with_provider(cryptography()).with_safe_default_protocol_versions()?;
+    Ok(config.with_root_certificates(roots).with_no_client_auth())
+}
+
+fn tls_config() -> TlsConfig {
+    let roots = RootCerts::from(TRUST.authorities.iter().map(|authority| Certificate::from_der(authority)));
+    TlsConfig::builder().root_certs(roots).unversioned_rustls_crypto_provider(cryptography()).build()
+}
 
 /// The settings for a request to `uri`. Redirects are left to the caller, which knows where a header may go.
 pub fn config(uri: &Uri) -> ConfigBuilder<AgentScope> {
@@ -38,7 +53,7 @@ pub fn config(uri: &Uri) -> ConfigBuilder<AgentScope> {
         .max_redirects(0)
         .user_agent(concat!("forge/", env!("CARGO_PKG_VERSION")))
         .proxy(proxy);
-    if may_use_tls { config.tls_config(TRUST.config.clone()) } else { config }
+    if may_use_tls { config.tls_config(tls_config()) } else { config }
 }
 
 pub fn is_this_machine(uri: &Uri) -> bool {

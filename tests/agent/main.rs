@@ -2,6 +2,8 @@
 #![cfg(unix)]
 #![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic)]
 
+#[cfg(feature = "mcp")]
+mod call;
 #[cfg(feature = "agent")]
 mod conversations;
 mod customising;
@@ -14,6 +16,8 @@ mod fixture;
 mod models;
 #[cfg(feature = "agent")]
 mod permissions;
+#[cfg(any(target_os = "linux", target_os = "macos"))]
+mod plugins;
 #[allow(dead_code)]
 #[path = "../support/project.rs"]
 mod project;

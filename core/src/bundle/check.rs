@@ -34,7 +34,7 @@ pub(crate) fn check(mut raw: RawOp, registry: &Registry, problems: &mut Vec<Prob
     if let (Target::Required(what), true) = (spec.target, args.target().is_empty()) {
         args.problem::<()>(format!("{} needs {what} after its name", spec.name));
     }
-    let op = (spec.check)(&mut args);
+    let op = registry.check(&spec, &mut args);
     if let Some(op) = op.as_ref().filter(|_| problems.len() == known) {
         if op.effect() != Effect::Reads {
             args.confirmed();

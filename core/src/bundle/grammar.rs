@@ -100,6 +100,11 @@ pub(super) fn marker_token(line: &str) -> Token {
     if line.contains('_') && (line.contains("BEGIN") || line.contains("END")) { token(line) } else { Token::Other }
 }
 
+/// Whether an op or a directive could be called this.
+pub fn is_name(word: &str) -> bool {
+    matches!(token(word), Token::Header { name, .. } if name == word)
+}
+
 fn name(input: &str) -> IResult<&str, &str> {
     let more = take_while(|c: char| c.is_ascii_uppercase() || c.is_ascii_digit() || c == '_');
     recognize((satisfy(|c| c.is_ascii_uppercase()), more)).parse(input)

@@ -61,7 +61,8 @@ impl Context<'_, '_> {
         self.in_root(program, self.launcher()?.command_outside(program, args))
     }
 
-    fn in_root(&self, program: &OsStr, command: std::io::Result<Command>) -> Result<Command, Failure> {
+    /// Finishes a command that a launcher has made: it runs in the root, and knows the run that it is part of.
+    pub fn in_root(&self, program: &OsStr, command: std::io::Result<Command>) -> Result<Command, Failure> {
         let mut command = command.map_err(|error| Failure::io(program.display(), error))?;
         command.current_dir(&self.env.root);
         command.envs(self.ledger.map(|ledger| (Environment::PARENT_VARIABLE, &ledger.lock.holder)));

@@ -98,7 +98,7 @@ impl<'a> Executor<'a> {
     }
 
     pub fn run(&mut self, ops: &[PlannedOp]) {
-        for segment in ops.chunk_by(|a, b| !a.effect().is_immediate() && !b.effect().is_immediate()) {
+        for segment in ops.chunk_by(|a, b| !a.op.is_immediate() && !b.op.is_immediate()) {
             self.run_segment(segment, ops.len());
         }
         if self.is_undoing() {
@@ -218,6 +218,7 @@ impl<'a> Executor<'a> {
             name: planned.name,
             target: planned.label.clone(),
             effect,
+            is_immediate: planned.op.is_immediate(),
             status: Status::Skipped,
             message: String::new(),
             hints: Vec::new(),
@@ -234,7 +235,8 @@ impl<'a> Executor<'a> {
         match result {
             None => report.message = "not run".into(),
             Some(Ok(Outcome { message, output })) => {
-                report.status = if changes && self.options.dry_run { Status::WouldApply } else { Status::Applied };
+                let is_held_back = self.options.dry_run && (changes || report.is_immediate);
+                report.status = if is_held_back { Status::WouldApply } else { Status::Applied };
                 report.message = [&[message], &planned.remarks[..]].concat().join("; ");
                 report.output = output;
             }
@@ -260,7 +262,7 @@ impl<'a> Executor<'a> {
             target: &self.workspace.secrets().mask(&planned.target),
         });
         match planned.effect() {
-            effect if effect.is_immediate() && self.options.dry_run => Ok(Outcome::new("not started in a dry run")),
+            _ if planned.op.is_immediate() && self.options.dry_run => Ok(Outcome::new("not started in a dry run")),
             Effect::Executes => self.call_tracked(planned),
             _ => self.call(planned, None),
         }

@@ -39,7 +39,7 @@ fn drop_what_was_said(ops: &mut [OpReport]) {
 
 /// What a command or a request tells may be a secret file's lines, even in its row.
 fn origin_of(op: &OpReport) -> Origin {
-    if op.effect.is_immediate() { Origin::Output } else { Origin::Project }
+    if op.is_immediate { Origin::Output } else { Origin::Project }
 }
 
 struct Sealer<'s> {

@@ -1,5 +1,6 @@
 //! Running other programs: for RUN, hooks and the clipboard's commands alike.
 
+mod background;
 mod capture;
 mod interpreter;
 mod invocation;
@@ -10,6 +11,7 @@ mod system;
 
 use std::path::PathBuf;
 
+pub use background::Background;
 pub use capture::Output;
 pub use interpreter::{Interpreter, python};
 pub use invocation::Invocation;

@@ -1,0 +1,86 @@
+//! Tools and their results, as text.
+
+use forge_core::wording::{clip, size};
+use rmcp::model::{CallToolResult, ContentBlock, ResourceContents, Tool};
+use serde_json::Value;
+
+const LONGEST_SUMMARY: usize = 160;
+
+/// Its arguments, with `?` after each that may be left out, and the start of what it is for.
+pub fn signature(tool: &Tool) -> String {
+    let argument = |(name, schema): (&String, &Value)| {
+        let mark = if required(tool).any(|needed| needed == name) { "" } else { "?" };
+        format!("{name}{mark}: {}", type_of(schema))
+    };
+    let arguments: Vec<_> = properties(tool).map(argument).collect();
+    let about = tool.description.as_deref().unwrap_or_default().trim().lines().next().unwrap_or_default();
+    let line = format!("{}({})  {}", tool.name, arguments.join(", "), clip(about, LONGEST_SUMMARY));
+    format!("{}\n", line.trim_end())
+}
+
+/// All that a caller needs to know: what it is for, and each argument's schema.
+pub fn in_full(tool: &Tool) -> String {
+    let mut text = tool.description.as_deref().map(|about| format!("{}\n", about.trim())).unwrap_or_default();
+    for (name, schema) in properties(tool) {
+        let need = if required(tool).any(|needed| needed == name) { "required" } else { "optional" };
+        text += &format!("- {name} ({need}): {schema}\n");
+    }
+    if properties(tool).next().is_none() {
+        text += "It takes no arguments.\n";
+    }
+    if let Some(shared) = tool.input_schema.get("$defs").or(tool.input_schema.get("definitions")) {
+        text += &format!("Definitions: {shared}\n");
+    }
+    text
+}
+
+pub fn required(tool: &Tool) -> impl Iterator<Item = &str> {
+    tool.input_schema.get("required").and_then(Value::as_array).into_iter().flatten().filter_map(Value::as_str)
+}
+
+fn properties(tool: &Tool) -> impl Iterator<Item = (&String, &Value)> {
+    tool.input_schema.get("properties").and_then(Value::as_object).into_iter().flatten()
+}
+
+fn type_of(schema: &Value) -> String {
+    let either = |choices: &[Value], name: fn(&Value) -> String| choices.iter().map(name).collect::<Vec<_>>().join("|");
+    if let Some(values) = schema["enum"].as_array() {
+        return either(values, Value::to_string);
+    }
+    if let Some(schemas) = schema["anyOf"].as_array().or(schema["oneOf"].as_array()) {
+        return either(schemas, type_of);
+    }
+    match &schema["type"] {
+        Value::String(name) if name == "array" => format!("[{}]", type_of(&schema["items"])),
+        Value::String(name) => name.clone(),
+        Value::Array(names) => either(names, |name| name.as_str().unwrap_or_default().to_owned()),
+        _ if schema.get("$ref").is_some() => "object".into(),
+        _ => "any".into(),
+    }
+}
+
+/// What is not text is named. Structured content counts only where the server sent no text for it.
+pub fn result(result: &CallToolResult) -> String {
+    let mut parts: Vec<_> = result.content.iter().map(block).collect();
+    if !result.content.iter().any(|block| matches!(block, ContentBlock::Text(_))) {
+        parts.extend(result.structured_content.iter().map(|data| format!("{data:#}")));
+    }
+    parts.join("\n")
+}
+
+fn block(block: &ContentBlock) -> String {
+    let unshown =
+        |what: &str, base64: &str| format!("[{what}, {}, not shown as text]", size(base64.len() as u64 * 3 / 4));
+    match block {
+        ContentBlock::Text(text) => text.text.clone(),
+        ContentBlock::Image(image) => unshown(&image.mime_type, &image.data),
+        ContentBlock::Audio(audio) => unshown(&audio.mime_type, &audio.data),
+        ContentBlock::ResourceLink(link) => format!("[a link to {}]", link.uri),
+        ContentBlock::Resource(embedded) => match &embedded.resource {
+            ResourceContents::TextResourceContents { uri, text, .. } => format!("[{uri}]\n{text}"),
+            ResourceContents::BlobResourceContents { uri, blob, .. } => unshown(uri, blob),
+            _ => "[a resource of a kind that Forge does not know]".into(),
+        },
+        _ => "[content of a kind that Forge does not know]".into(),
+    }
+}

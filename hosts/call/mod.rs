@@ -1,0 +1,30 @@
+//! CALL: the tools of the MCP servers in the user's settings.
+
+mod connection;
+mod describe;
+mod op;
+mod servers;
+mod settings;
+
+use std::sync::Arc;
+
+use forge_core::secrets::is_distinctive;
+use forge_core::{Environment, Spec};
+
+use servers::Servers;
+pub use settings::ServerTable;
+
+/// Adds the op to the environment's language, and the servers' secrets to those that it masks. It starts nothing.
+pub fn add_to(env: &mut Environment, table: &ServerTable) {
+    if env.mask_secrets {
+        let secrets = table.values().flat_map(|server| server.secrets());
+        env.secret_values.extend(secrets.filter(|value| is_distinctive(value)));
+    }
+    let servers = Arc::new(Servers::new(table));
+    let summary = match servers.names().collect::<Vec<_>>().join(", ") {
+        names if names.is_empty() => return env.registry.add(op::WITHOUT_SERVERS),
+        names => format!("Use the tools of these MCP servers: {names}. `CALL server` lists one's tools."),
+    };
+    let spec = Spec { summary: summary.leak(), ..op::WITHOUT_SERVERS };
+    env.registry.add_with(spec, move |args| op::check(args, &servers));
+}

@@ -1,0 +1,124 @@
+//! `mcpServers`, in the shape that other clients use, so that an entry can be copied from their settings.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use forge_core::secrets::is_secret_name;
+use serde::Deserialize;
+
+pub type ServerTable = BTreeMap<String, ServerSettings>;
+
+/// Keys that only another client knows are ignored.
+#[derive(Clone, Default, Deserialize)]
+#[serde(default)]
+pub struct ServerSettings {
+    #[serde(rename = "type")]
+    kind: Option<String>,
+    command: Option<String>,
+    args: Vec<String>,
+    env: BTreeMap<String, String>,
+    cwd: Option<String>,
+    #[serde(alias = "httpUrl", alias = "serverUrl")]
+    url: Option<String>,
+    headers: BTreeMap<String, String>,
+    pub disabled: bool,
+}
+
+/// It may hold secrets, so it shows nothing.
+impl std::fmt::Debug for ServerSettings {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        f.debug_struct("ServerSettings").finish_non_exhaustive()
+    }
+}
+
+/// How to reach a server, with its variables filled in.
+pub enum Address {
+    Program { command: String, args: Vec<String>, env: Vec<(String, String)>, cwd: Option<PathBuf> },
+    Http { url: String, headers: Vec<(String, String)> },
+}
+
+#[derive(Debug, thiserror::Error, PartialEq, Eq)]
+pub enum SettingsError {
+    #[error("its settings have neither a command nor a url")]
+    NoAddress,
+    #[error("its type is sse, an old transport that Forge does not speak. Most servers also offer http")]
+    OldTransport,
+    #[error("its settings use the variable {0}, which is not set")]
+    Unset(String),
+}
+
+impl ServerSettings {
+    pub fn address(&self) -> Result<Address, SettingsError> {
+        let pairs = |table: &BTreeMap<String, String>| -> Result<Vec<_>, SettingsError> {
+            table.iter().map(|(name, value)| Ok((name.clone(), fill(value)?))).collect()
+        };
+        match (&self.command, &self.url) {
+            (Some(command), _) => Ok(Address::Program {
+                command: fill(command)?,
+                args: self.args.iter().map(|word| fill(word)).collect::<Result<_, _>>()?,
+                env: pairs(&self.env)?,
+                cwd: self.cwd.as_deref().map(fill).transpose()?.map(PathBuf::from),
+            }),
+            (None, Some(_)) if self.kind.as_deref() == Some("sse") => Err(SettingsError::OldTransport),
+            (None, Some(url)) => Ok(Address::Http { url: fill(url)?, headers: pairs(&self.headers)? }),
+            (None, None) => Err(SettingsError::NoAddress),
+        }
+    }
+
+    /// The values of the variables, headers and flags that are named like secrets.
+    pub fn secrets(&self) -> Vec<String> {
+        let flags = self.args.iter().filter_map(|word| word.split_once('='));
+        let spaced_flags = self.args.windows(2).map(|pair| (pair[0].as_str(), pair[1].as_str()));
+        let spaced_flags = spaced_flags.filter(|(flag, _)| flag.starts_with("--") && !flag.contains('='));
+        let tables = self.env.iter().chain(&self.headers).map(|(name, value)| (name.as_str(), value.as_str()));
+        let is_secret = |name: &str| {
+            let name = name.to_uppercase();
+            is_secret_name(&name) || ["AUTHORIZATION", "COOKIE"].contains(&name.as_str())
+        };
+        let named = tables.chain(flags).chain(spaced_flags).filter(|(name, _)| is_secret(name));
+        let without_scheme = |value: String| match value.split_once(' ') {
+            Some(("Bearer" | "bearer" | "Basic" | "Token" | "token", rest)) => rest.to_owned(),
+            _ => value,
+        };
+        named.filter_map(|(_, value)| fill(value).ok()).map(without_scheme).collect()
+    }
+}
+
+/// Replaces `${NAME}`, `${env:NAME}` and `${NAME:-default}` with the variable's value.
+fn fill(text: &str) -> Result<String, SettingsError> {
+    let mut filled = String::new();
+    let mut rest = text;
+    while let Some((before, after)) = rest.split_once("${")
+        && let Some((inside, after)) = after.split_once('}')
+    {
+        let inside = inside.strip_prefix("env:").unwrap_or(inside);
+        let (name, default) = inside.split_once(":-").map_or((inside, None), |(name, default)| (name, Some(default)));
+        let value = std::env::var(name).ok().or(default.map(String::from));
+        filled.extend([before, &value.ok_or_else(|| SettingsError::Unset(name.into()))?]);
+        rest = after;
+    }
+    Ok(filled + rest)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn variables_are_filled_in_each_clients_spelling() {
+        let path = std::env::var("PATH").unwrap();
+        assert_eq!(fill("${PATH} ${env:PATH} ${NEVER_SET:-x} $PATH ${"), Ok(format!("{path} {path} x $PATH ${{")));
+        assert_eq!(fill("${NEVER_SET}"), Err(SettingsError::Unset("NEVER_SET".into())));
+    }
+
+    #[test]
+    fn only_what_is_named_like_a_secret_is_one() {
+        let server: ServerSettings = serde_json::from_value(serde_json::json!({
+            "args": ["--api-key", "one", "--access-token=two", "--port", "8000"],
+            "env": { "DB_PASSWORD": "three", "MODE": "fast" },
+            "headers": { "Authorization": "Bearer four", "Accept": "text/plain" },
+        }))
+        .unwrap();
+        assert_eq!(server.secrets(), ["three", "four", "two", "one"]);
+    }
+}

@@ -1,0 +1,59 @@
+//! Plug-in ops: programs in `ops/NAME` in Forge's home. A project can never supply one.
+
+mod manifest;
+mod op;
+
+use std::path::Path;
+use std::sync::{Arc, OnceLock};
+
+use forge_core::Environment;
+
+use crate::sandbox::SandboxSettings;
+use manifest::{Plugin, PluginError};
+use op::Confiner;
+
+/// A folder that holds no usable op.
+pub struct Broken {
+    pub folder: String,
+    pub error: PluginError,
+}
+
+/// The names of the ops that were added, and the folders that gave none.
+#[derive(Default)]
+pub struct Loaded {
+    pub names: Vec<&'static str>,
+    pub broken: Vec<Broken>,
+}
+
+/// Adds each sound plug-in to the environment's language.
+pub fn load(env: &mut Environment, sandbox: &SandboxSettings) -> Loaded {
+    let mut loaded = Loaded::default();
+    let folders = folders(&env.home.join("ops"));
+    if folders.is_empty() {
+        return loaded;
+    }
+    let confiner = Arc::new(Confiner { env: env.clone(), settings: sandbox.clone(), works: OnceLock::new() });
+    for folder in folders {
+        match Plugin::read(&env.home.join("ops").join(&folder), &env.registry) {
+            Ok(plugin) => {
+                loaded.names.push(plugin.spec.name);
+                let (spec, plugin, confiner) = (plugin.spec, Arc::new(plugin), Arc::clone(&confiner));
+                env.registry.add_with(spec, move |args| op::check(args, &plugin, &confiner));
+            }
+            Err(error) => {
+                log::warn!("leaving out the plug-in {folder}: {error}");
+                loaded.broken.push(Broken { folder, error });
+            }
+        }
+    }
+    loaded
+}
+
+/// Their names, sorted. Hidden folders and Python's own are not meant as ops.
+fn folders(parent: &Path) -> Vec<String> {
+    let entries = parent.read_dir().into_iter().flatten().flatten().filter(|entry| entry.path().is_dir());
+    let names = entries.map(|entry| entry.file_name().to_string_lossy().into_owned());
+    let mut names: Vec<_> = names.filter(|name| !name.starts_with(['.', '_'])).collect();
+    names.sort();
+    names
+}

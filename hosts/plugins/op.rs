@@ -1,0 +1,119 @@
+//! One use of a plug-in: its parts go to the command as JSON, and what that prints is its output.
+
+use std::collections::BTreeMap;
+use std::process::Command;
+use std::sync::{Arc, OnceLock};
+use std::time::Duration;
+
+use forge_core::bundle::{Args, BlockKind};
+use forge_core::output::{Keep, Section};
+use forge_core::wording::count;
+use forge_core::{Action, Context, Effect, Environment, Failure, Launcher, Op, Outcome, Status};
+use forge_ops::process::{Ending, Finished, Runner};
+use serde_json::json;
+
+use super::manifest::{DeclaredEffect, Plugin, TIMEOUT};
+use crate::sandbox::{Sandbox, SandboxSettings};
+
+const FOLDER_VARIABLE: &str = "FORGE_OP_FOLDER";
+
+/// Makes the read-only sandbox, which holds a plug-in to its word that it only reads.
+pub struct Confiner {
+    pub env: Environment,
+    pub settings: SandboxSettings,
+    /// Found out only when a bundle has such a plug-in, since that starts a process.
+    pub works: OnceLock<bool>,
+}
+
+impl Confiner {
+    fn works(&self) -> bool {
+        *self.works.get_or_init(|| Sandbox::new(&self.env, &self.settings).is_ok())
+    }
+}
+
+struct Use {
+    plugin: Arc<Plugin>,
+    /// Without one, it is a command like any other.
+    read_only: Option<Arc<Confiner>>,
+    target: String,
+    directives: BTreeMap<&'static str, String>,
+    body: Option<String>,
+    seconds: usize,
+}
+
+pub fn check(args: &mut Args, plugin: &Arc<Plugin>, confiner: &Arc<Confiner>) -> Option<Box<dyn Op>> {
+    let seconds = args.count(TIMEOUT.name).unwrap_or(120);
+    let given =
+        plugin.spec.directives.iter().filter_map(|directive| Some((directive.name, args.text(directive.name)?)));
+    let directives = given.collect();
+    let only_reads = plugin.effect == DeclaredEffect::Reads && confiner.works();
+    Some(Box::new(Use {
+        plugin: Arc::clone(plugin),
+        read_only: only_reads.then(|| Arc::clone(confiner)),
+        target: args.target().to_owned(),
+        directives,
+        body: args.block(BlockKind::Body).map(|block| block.0),
+        seconds,
+    }))
+}
+
+impl Op for Use {
+    fn effect(&self) -> Effect {
+        if self.read_only.is_some() { Effect::Reads } else { Effect::Executes }
+    }
+
+    fn is_immediate(&self) -> bool {
+        true
+    }
+
+    fn action(&self) -> Option<Action> {
+        Some(Action::Plugin { name: self.plugin.spec.name, target: self.target.clone() })
+    }
+
+    fn run(&self, cx: &mut Context) -> Result<Outcome, Failure> {
+        let hosts = cx.launcher()?;
+        let Some(confiner) = &self.read_only else { return self.run_with(hosts, cx) };
+        let sandbox =
+            Sandbox::new(cx.env, &confiner.settings).map_err(|error| Failure::io(self.plugin.spec.name, error))?;
+        self.run_with(&sandbox.read_only(), cx)
+    }
+}
+
+impl Use {
+    fn run_with(&self, launcher: &dyn Launcher, cx: &Context) -> Result<Outcome, Failure> {
+        let input = json!({
+            "op": self.plugin.spec.name, "target": self.target, "directives": self.directives, "body": self.body,
+        });
+        let runner = Runner::for_op(cx, Duration::from_secs(self.seconds as u64)).input(format!("{input}\n"));
+        let finished = runner.run(self.command(launcher, cx)?);
+        let Finished { ending, stdout, stderr, .. } =
+            finished.map_err(|error| Failure::io("The plug-in could not start", error))?;
+
+        let (stdout, stderr) = (stdout.into_text(), stderr.into_text());
+        let streams = [(Section::default(), stdout), (Section::default().note("stderr:"), stderr)];
+        let spoken = streams.into_iter().filter(|(_, text)| !text.is_empty());
+        let output = spoken.map(|(section, text)| section.quote(text).keep(Keep::Ends)).collect();
+        let message = match ending {
+            Ending::Exited(status) if status.success() => return Ok(Outcome { output, ..Outcome::new("exit 0") }),
+            Ending::Exited(status) => status.code().map_or(format!("Ended by {status}"), |code| format!("exit {code}")),
+            Ending::Interrupted => "Interrupted, and ended with all that it started".into(),
+            Ending::TimedOut => {
+                format!("Still running after {} (TIMEOUT), so it was ended", count(self.seconds, "second"))
+            }
+        };
+        let failure = Failure { evidence: output, ..Failure::new(Status::Runtime, message) };
+        if self.read_only.is_none() {
+            return Err(failure);
+        }
+        Err(failure.hint("This plug-in says that it only reads, so it ran with no network and could write nothing."))
+    }
+
+    fn command(&self, launcher: &dyn Launcher, cx: &Context) -> Result<Command, Failure> {
+        let Plugin { folder, program, arguments, .. } = &*self.plugin;
+        let program = program.as_os_str();
+        let mut command = cx.in_root(program, launcher.command_reading(folder, program, arguments))?;
+        // The op is UTF-8, whatever Python would assume on this system.
+        command.env(FOLDER_VARIABLE, folder).env("PYTHONIOENCODING", "utf-8");
+        Ok(command)
+    }
+}

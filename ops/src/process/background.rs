@@ -1,0 +1,82 @@
+//! A program that lives on between ops, and is spoken to through its pipes.
+
+use std::io::{self, Read};
+use std::process::{ChildStdin, ChildStdout, Command, Stdio};
+use std::sync::{Arc, Mutex, PoisonError};
+use std::thread::{self, JoinHandle};
+use std::time::{Duration, Instant};
+
+use super::screen;
+use super::system::Tree;
+
+/// How long it gets to end by itself, as it should once its input is closed.
+const FAREWELL: Duration = Duration::from_secs(1);
+const KEPT_ERRORS: usize = 4096;
+
+/// It ends with all that it started when this is dropped, or when Forge is killed.
+pub struct Background {
+    tree: Option<Tree>,
+    /// The end of its standard error.
+    errors: Arc<Mutex<Vec<u8>>>,
+    listener: JoinHandle<()>,
+}
+
+impl Background {
+    pub fn start(mut command: Command) -> io::Result<(Background, ChildStdin, ChildStdout)> {
+        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        let mut tree = Tree::spawn(command, false)?;
+        let child = tree.child();
+        let (Some(stdin), Some(stdout), Some(stderr)) = (child.stdin.take(), child.stdout.take(), child.stderr.take())
+        else {
+            return Err(io::ErrorKind::BrokenPipe.into());
+        };
+        let errors = Arc::<Mutex<Vec<u8>>>::default();
+        let kept = Arc::clone(&errors);
+        let listener = thread::Builder::new().spawn(move || keep_end(stderr, &kept))?;
+        Ok((Background { tree: Some(tree), errors, listener }, stdin, stdout))
+    }
+
+    /// Ends it, and gives the last of what it wrote to standard error.
+    pub fn last_words(mut self) -> String {
+        self.end();
+        wait_briefly(|| self.listener.is_finished());
+        screen::render([std::mem::take(&mut *self.errors.lock().unwrap_or_else(PoisonError::into_inner))])
+    }
+
+    fn end(&mut self) {
+        if let Some(mut tree) = self.tree.take() {
+            wait_briefly(|| !matches!(tree.try_wait(), Ok(None)));
+            tree.end();
+        }
+    }
+}
+
+impl Drop for Background {
+    fn drop(&mut self) {
+        self.end();
+    }
+}
+
+fn wait_briefly(mut is_done: impl FnMut() -> bool) {
+    let started = Instant::now();
+    while !is_done() && started.elapsed() < FAREWELL {
+        thread::sleep(Duration::from_millis(5));
+    }
+}
+
+/// Keeps whole lines, since half of a secret would not be known for one.
+fn keep_end(mut pipe: impl Read, kept: &Mutex<Vec<u8>>) {
+    let mut buffer = vec![0; 16 << 10];
+    let mut is_torn = false;
+    while let Ok(length @ 1..) = pipe.read(&mut buffer) {
+        let mut kept = kept.lock().unwrap_or_else(PoisonError::into_inner);
+        kept.extend(&buffer[..length]);
+        let excess = kept.len().saturating_sub(KEPT_ERRORS);
+        if is_torn || excess > 0 {
+            let line_end = kept[excess..].iter().position(|byte| *byte == b'\n');
+            is_torn = line_end.is_none();
+            let dropped = line_end.map_or(kept.len(), |at| excess + at + 1);
+            kept.drain(..dropped);
+        }
+    }
+}
