@@ -92,25 +92,7 @@ impl ChangedFile {
     }
 }
 
-/// A command with a word that ends so is taken to run tests.
-const TEST_WORD_ENDS: [&str; 6] = ["test", "tests", "spec", "jest", "mocha", "phpunit"];
-
 impl Run {
-    /// For a run whose edits all stand, and in which a command then failed: that, in a few words.
-    pub fn kept_edits(&self) -> Option<&'static str> {
-        let changing = || self.ops.iter().filter(|op| op.effect != Effect::Reads);
-        let stopped_at = changing().find(|op| op.status != Status::Applied)?;
-        let edits = || changing().filter(|op| op.effect == Effect::Edits);
-        let are_kept = edits().next().is_some() && edits().all(|op| op.status == Status::Applied);
-        if !are_kept || self.changes.is_empty() || stopped_at.effect != Effect::Executes {
-            return None;
-        }
-        let command = stopped_at.target.to_lowercase();
-        let mut words = command.split(|c: char| !c.is_alphabetic());
-        let runs_tests = words.any(|word| word != "latest" && TEST_WORD_ENDS.iter().any(|end| word.ends_with(end)));
-        Some(if runs_tests { "edits kept; the tests failed" } else { "edits kept; the command failed" })
-    }
-
     /// Masks every text in the run, and numbers the masks. No op can show anything without passing through here.
     pub(crate) fn seal(&mut self, secrets: &Secrets) {
         crate::packet::seal(self, secrets);

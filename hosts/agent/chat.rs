@@ -171,7 +171,7 @@ impl Chat<'_, '_> {
             ("name", "") => return Err(usage("name")),
             ("name", name) => self.agent.record(Record::Named { name: name.into() })?,
             ("resume", "") => self.screen.say(Tone::Plain, self.agent.store.list()?.join("\n")),
-            ("resume", wanted) => self.switch_to(self.agent.store.find(Some(wanted))?)?,
+            ("resume", wanted) => self.resume(wanted)?,
             ("fork", "") => self.list_prompts(),
             ("fork", number) => {
                 self.switch_to(
@@ -301,6 +301,14 @@ impl Chat<'_, '_> {
             self.screen.print_diff(&diff);
         }
         Ok(())
+    }
+
+    fn resume(&mut self, wanted: &str) -> Result<()> {
+        if self.agent.store.worktree_with(wanted)?.is_some() {
+            let advice = format!("that one is in a worktree. Leave, and run: forge agent --resume {wanted}");
+            return Err(AgentError::Usage(advice));
+        }
+        self.switch_to(self.agent.store.find(Some(wanted))?)
     }
 
     fn switch_to(&mut self, conversation: Conversation) -> Result<()> {

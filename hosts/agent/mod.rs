@@ -183,7 +183,7 @@ fn one_task(agent: &mut Agent, reporter: &Reporter, prompt: &str, json: bool) ->
         print(&format!("{:#}\n", report.to_json()))?;
     } else {
         // On a terminal it has just been streamed.
-        if !screen.is_terminal() {
+        if !screen.is_terminal() || !Screen::stderr().is_terminal() {
             screen.print_unwrapped(&report.answer().unwrap_or_default());
         }
         screen.print_all(&report.lines());

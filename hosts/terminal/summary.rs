@@ -13,10 +13,7 @@ const MOST_BYTES: usize = 300;
 
 pub fn summary(run: &Run, width: usize) -> Vec<Line> {
     let (tone, mark) = if run.status.is_failure() { (Tone::Bad, "✗ ") } else { (Tone::Good, "✓ ") };
-    let mut title = Line::led(tone, mark).push(tone, forge_core::packet::gist(run).unwrap_or(run.status.word()));
-    if let Some(kept) = run.kept_edits() {
-        title = title.push(tone, ": ").push(Tone::Strong, kept);
-    }
+    let title = Line::led(tone, mark).push(tone, forge_core::packet::gist(run).unwrap_or(run.status.word()));
     let mut lines = vec![title.push(Tone::Dim, format!("  run {}", run.id))];
     let prose = |tone, text: &str| Line::led(tone, "  ").push(tone, clip(text, MOST_BYTES));
 

@@ -51,6 +51,15 @@ fn python_imports_the_worktrees_code_though_the_checkouts_is_installed() {
     }
 }
 
+/// Cargo would otherwise find the checkout's build, take it for up to date, and test that.
+#[test]
+fn a_worktree_does_not_share_cargos_build_folder() {
+    let (fixture, server) = (committed(), Server::start([bundle("RUN echo $CARGO_TARGET_DIR"), say("Done.")]));
+    let mut command = fixture.agent(&server, &["Look", "--yes", "--no-sandbox", "--worktree"]);
+    run(command.env("CARGO_TARGET_DIR", fixture.user.join("builds")), "").exits(3);
+    assert_has(&server.told(1), "/builds/forge/");
+}
+
 #[test]
 fn a_check_that_goes_back_to_the_checkout_does_not_count() {
     let fixture = committed();

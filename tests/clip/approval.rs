@@ -29,7 +29,7 @@ fn a_failed_command_says_that_the_edits_before_it_are_kept() {
         let rig = Rig::new();
         let mut pty = rig.terminal(&[]);
         propose(&mut pty, &format!("{EDIT}RUN {command}\n"));
-        assert_has(&press(&mut pty, "y"), &[&format!("✗ FAILED: edits kept; the {what} failed")]);
+        assert_has(&press(&mut pty, "y"), &[&format!("✗ Edits kept; the {what} failed")]);
         assert_has(&press(&mut pty, "u"), &["✓ Undone"]);
     }
 }

@@ -11,6 +11,7 @@ use crate::driver::Variables;
 
 /// Folders in a checkout that hold tools, and none of its code.
 const TOOL_FOLDERS: [&str; 3] = [".venv", "venv", "node_modules"];
+const CARGO_TARGET: &str = "CARGO_TARGET_DIR";
 
 #[derive(Debug, thiserror::Error)]
 pub enum WorktreeError {
@@ -65,15 +66,20 @@ impl Worktree {
         })
     }
 
-    /// With these, any Python imports the worktree's code where its environment has the checkout's installed.
+    /// With these, tools take the worktree's code where they would take the checkout's, or another worktree's.
     pub fn variables(&self) -> Result<Variables, WorktreeError> {
         let inherited = env::var_os("PYTHONPATH");
         let folders = std::iter::once(self.python_folder.clone()).chain(inherited.iter().flat_map(env::split_paths));
-        Ok(vec![
+        let mut variables = vec![
             ("PYTHONPATH", env::join_paths(folders).map_err(io::Error::other)?),
             ("FORGE_CHECKOUT", self.checkout.clone().into()),
             ("FORGE_WORKTREE", self.path.clone().into()),
-        ])
+        ];
+        // In a shared folder, Cargo takes a newer build of the same package for this one's.
+        if let Some(shared) = env::var_os(CARGO_TARGET).map(PathBuf::from).filter(|folder| folder.is_absolute()) {
+            variables.push((CARGO_TARGET, shared.join(&self.branch).into()));
+        }
+        Ok(variables)
     }
 
     /// Whether the command names the checkout or code in it, by its whole path or as the worktree's sibling.
