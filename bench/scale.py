@@ -69,6 +69,23 @@ def history(project: Project, size: int) -> None:
         project.run(rename(0, 1, turn) + "READ p0/m0.py")
 
 
+def by_symbol(size: int, turn: int) -> str:
+    bodies = ((n, f"def f{n}(x):\n    return {turn}\n") for n in range(0, 300 * size, 10))
+    return "".join(f"REPLACE p0/m0.py::f{n}\nBEGIN_BODY\n{body}END_BODY\n" for n, body in bodies)
+
+
+def broken_first(size: int, turn: int) -> str:
+    """The guard must find the first edit among them all. Then the file is put back, for the next turn."""
+    breaking = "INSERT p0/m0.py\nPOSITION: start\nALLOW_BROKEN: yes\nBEGIN_BODY\nx = = 1\nEND_BODY\n"
+    edits = "".join(rename(0, n, turn) for n in range(0, 300 * size, 10))
+    return f"{breaking}{edits}RUN true\nDELETE p0/m0.py\nBEGIN_OLD\nx = = 1\nEND_OLD\n"
+
+
+def table(project: Project, size: int) -> None:
+    rows = "    0x1f, 0x2e, 0x3d, 0x4c,\n" * (11000 * size)
+    (project.root / "font.h").write_text(f"const char font[] = {{\n{rows}}};\n")
+
+
 # Name, how to set up a size, and the bundle for a size and a turn.
 JOBS: list[tuple[str, Callable[[Project, int], None], Callable[[int, int], str]]] = [
     ("search 2,000 files", lambda p, k: p.fill(2000 * k, 20), lambda k, t: "SEARCH m77"),
@@ -76,6 +93,9 @@ JOBS: list[tuple[str, Callable[[Project, int], None], Callable[[int, int], str]]
     ("run among 2,000 files", lambda p, k: p.fill(2000 * k, 20), lambda k, t: "RUN true"),
     ("edit 100 files", lambda p, k: p.fill(100 * k, 100), lambda k, t: "".join(rename(n, 1, t) for n in range(100 * k))),
     ("100 edits to a file", lambda p, k: p.fill(1, 2000), lambda k, t: "".join(rename(0, n, t) for n in range(100 * k))),
+    ("30 edits by symbol", lambda p, k: p.fill(1, 300 * k), by_symbol),
+    ("30 edits, first breaks", lambda p, k: p.fill(1, 300 * k), broken_first),
+    ("map 300 kB of numbers", table, lambda k, t: "MAP font.h"),
     ("edit a 300 kB file", lambda p, k: p.fill(1, 7000 * k), lambda k, t: rename(0, 1, t)),
     ("read a 3 MB file", lambda p, k: p.fill(1, 70000 * k), lambda k, t: "READ p0/m0.py"),
     ("edit after 10 runs", history, lambda k, t: rename(0, 1, t)),

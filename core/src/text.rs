@@ -87,6 +87,11 @@ impl Text {
         Some(Text { body, encoding, bom, endings, final_newline })
     }
 
+    /// Lines that come from no file, exactly as they are. Each must end with a newline.
+    pub fn verbatim(body: String) -> Text {
+        Text { body, ..Text::default() }
+    }
+
     pub fn encode(&self) -> Cow<'_, [u8]> {
         let body = if self.final_newline { &self.body } else { self.body.strip_suffix('\n').unwrap_or(&self.body) };
         let raw: Cow<str> = match &self.endings {

@@ -9,26 +9,31 @@ use forge_core::{Action, Context, Directive, Effect, Failure, Op, Outcome, Spec,
 
 use crate::editing::file_name;
 
+use crate::carry::{self, Verb};
+use crate::editing::ALLOW_BROKEN;
+
 pub const COPY: Spec = Spec {
     name: "COPY",
-    summary: "Copy a file or a folder.",
+    summary: "Copy a file, a folder, a symbol or some lines.",
     target: Target::Required("a path"),
     directives: &[
         Directive::new("TO", "path", "The new path. If it ends in `/`, a file keeps its name in that folder."),
         Directive::flag("OVERWRITE", "Replace files that are in the way."),
+        Directive::new("LINES", "a-b", "Only these lines."),
+        ALLOW_BROKEN,
     ],
     blocks: &[],
     help: include_str!("copy.md"),
     extension: false,
-    check: |args| check(args, false),
+    check: |args| check(args, Verb::Copy),
 };
 
 pub const MOVE: Spec = Spec {
     name: "MOVE",
-    summary: "Move or rename a file or a folder.",
+    summary: "Move or rename a file or a folder; or move a symbol or some lines.",
     help: include_str!("move.md"),
     extension: true,
-    check: |args| check(args, true),
+    check: |args| check(args, Verb::Move),
     ..COPY
 };
 
@@ -39,7 +44,11 @@ pub struct Transfer {
     pub moves: bool,
 }
 
-fn check(args: &mut Args, moves: bool) -> Option<Box<dyn Op>> {
+fn check(args: &mut Args, verb: Verb) -> Option<Box<dyn Op>> {
+    if carry::is_asked_for(args) {
+        return carry::check(args, verb);
+    }
+    let moves = verb == Verb::Move;
     let (from, overwrite) = (args.target().to_owned(), args.is_on("OVERWRITE"));
     Some(Box::new(Transfer { from, to: args.required_text("TO")?, overwrite, moves }))
 }
@@ -54,7 +63,30 @@ impl Op for Transfer {
     }
 
     fn run(&self, cx: &mut Context) -> Result<Outcome, Failure> {
-        let workspace = &mut *cx.workspace;
+        let Staged { message, from, to, files } = self.stage(cx.workspace)?;
+        let outcome = Outcome::new(message);
+        Ok(if self.moves { outcome.show(carry::imports::after_moving_files(cx, &from, &to, &files)) } else { outcome })
+    }
+}
+
+/// One file, link or folder, and where it goes.
+struct Trip {
+    source: ProjectPath,
+    target: ProjectPath,
+    kind: Kind,
+}
+
+/// What a transfer has done.
+pub struct Staged {
+    message: String,
+    from: ProjectPath,
+    to: ProjectPath,
+    /// The regular files, where they were.
+    files: Vec<ProjectPath>,
+}
+
+impl Transfer {
+    pub fn stage(&self, workspace: &mut Workspace) -> Result<Staged, Failure> {
         let from = if self.moves { workspace.resolve_link(&self.from)? } else { workspace.resolve(&self.from)? };
         let kind = workspace.existing(&from)?;
         let (mut named, name_note) = file_name::destination(workspace, &self.to, &from)?;
@@ -92,18 +124,10 @@ impl Op for Transfer {
         if !clashes.is_empty() {
             message += &format!(", replacing {}", count(clashes.len(), "file"));
         }
-        Ok(Outcome::new(message + &name_note))
+        let files = trips.into_iter().filter(|trip| trip.kind == Kind::File).map(|trip| trip.source).collect();
+        Ok(Staged { message: message + &name_note, from, to, files })
     }
-}
 
-/// One file, link or folder, and where it goes.
-struct Trip {
-    source: ProjectPath,
-    target: ProjectPath,
-    kind: Kind,
-}
-
-impl Transfer {
     /// The new path, if this only changes the spelling of a name on a disk that takes both for the same.
     fn respelling(&self, workspace: &Workspace, from: &ProjectPath, to: &str) -> Result<Option<ProjectPath>, Failure> {
         if !self.moves || workspace.resolve_link(to)? != *from {

@@ -9,6 +9,7 @@ use forge_core::{
     Action, Context, Directive, Edit, Effect, Failure, LineRange, Op, Outcome, Spec, Status, Target, count_newlines,
 };
 
+use crate::cells::Cells;
 use crate::editing::{self, ALLOW_BROKEN, Guards};
 use crate::lang::{self, Change, Level, Place as Position};
 use crate::matching::{self, OCCURRENCE};
@@ -111,6 +112,10 @@ impl Op for Insert {
 
     fn run(&self, cx: &mut Context) -> Result<Outcome, Failure> {
         let file = editing::open(cx, &self.path)?;
+        if let Some(cells) = Cells::of(&file) {
+            let (edits, place) = self.in_cells(cx, &cells)?;
+            return self.guards.apply(cx, file, &edits, format!("inserted {place}"));
+        }
         let whole = 0..file.text.as_str().len();
         let mut body = self.body.0.clone();
         let beside = match &self.place {
@@ -146,6 +151,17 @@ impl Op for Insert {
 }
 
 impl Insert {
+    fn in_cells(&self, cx: &mut Context, cells: &Cells) -> Result<(Vec<Edit>, String), Failure> {
+        let (choice, within) = match &self.place {
+            Place::Line(_) => return Err(cells.refuse_numbers()),
+            Place::File => return cells.insert(cx, None, self.position, &self.body.0),
+            Place::Symbol(name) => return cells.insert(cx, Some(name), self.position, &self.body.0),
+            Place::Anchor(choice) => (choice, LineRange::new(1, usize::MAX)),
+            Place::AnchorInSymbol(name, choice, _) => (choice, cells.lines(cx, name)?),
+        };
+        cells.insert_beside(choice.span(cx, &cells.listing(), within)?, self.position, &self.body.0)
+    }
+
     fn insert_at_symbol(&self, cx: &mut Context, file: TextFile, name: &str) -> Result<Outcome, Failure> {
         let (edits, symbol) = symbols::edit(cx, &file, name, Change::Insert(self.position, &self.body.0))?;
         let place = match self.position {

@@ -2,6 +2,8 @@
 
 mod alias;
 mod branch;
+mod carry;
+mod cells;
 mod copy;
 mod damage;
 mod delete;

@@ -6,6 +6,7 @@ use forge_core::bundle::{Args, Block, BlockKind};
 use forge_core::workspace::{Kind, ProjectPath, TextFile};
 use forge_core::{Action, Context, Directive, Edit, Effect, Failure, LineRange, Op, Outcome, Spec, Status, Target};
 
+use crate::cells::Cells;
 use crate::editing::{self, ALLOW_BROKEN, Guards};
 use crate::lang::Change;
 use crate::matching::{ALL, Found, OCCURRENCE, Pick, Rule, Substitution};
@@ -56,10 +57,30 @@ impl Replacement {
 
     /// Stages it, and reports it with `verb` and its place.
     pub fn apply(&self, cx: &mut Context, file: TextFile, guards: Guards, verb: &str) -> Result<Outcome, Failure> {
-        let found = self.find(cx, &file)?;
+        let found = match Cells::of(&file) {
+            Some(cells) => self.find_in_cells(cx, &cells)?,
+            None => self.find(cx, &file)?,
+        };
         let mut outcome = guards.apply(cx, file, &found.edits, format!("{verb} {}", found.place))?;
         outcome.output.extend(found.left);
         Ok(outcome)
+    }
+
+    fn find_in_cells(&self, cx: &mut Context, cells: &Cells) -> Result<Found, Failure> {
+        let (substitution, within) = match self {
+            Replacement::Lines(..) => return Err(cells.refuse_numbers()),
+            Replacement::Symbol(name, body) => {
+                let (edits, place) =
+                    body.as_ref().map_or_else(|| cells.remove(cx, name), |it| cells.replace(cx, name, &it.0))?;
+                return Ok(Found::new(edits, place));
+            }
+            Replacement::Text(substitution) => (substitution, None),
+            Replacement::TextInSymbol(name, substitution) => (substitution, Some(cells.span(cx, name)?)),
+        };
+        let listing = cells.listing_for(&substitution.rule);
+        let found = substitution.find_within(cx, &listing, within.unwrap_or(0..listing.text.as_str().len()))?;
+        let (edits, place) = cells.edit(&found.edits)?;
+        Ok(Found { edits, place: format!("in {place}: {}", found.place), ..found })
     }
 
     fn find(&self, cx: &mut Context, file: &TextFile) -> Result<Found, Failure> {

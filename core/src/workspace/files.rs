@@ -23,6 +23,7 @@ use crate::text::Text;
 use crate::wording::size;
 
 /// A text file as it stands at this point of the run.
+#[derive(Clone)]
 pub struct TextFile {
     pub path: ProjectPath,
     pub text: Arc<Text>,
@@ -177,6 +178,12 @@ impl<'a> Files<'a> {
         };
         let binary = || Failure::new(Status::InvalidTarget, format!("{path} is binary ({}), not text", size(bytes)));
         Ok(TextFile { path: path.clone(), text: text.ok_or_else(binary)?, mode: entry.mode, disk })
+    }
+
+    /// The text that a staged file had before this run's pending edits, if it had any.
+    pub fn text_on_disk(&self, path: &ProjectPath) -> Option<Arc<Text>> {
+        self.stage.get(path)?.base.filter(|meta| meta.kind == Kind::File)?;
+        self.contents.text(&Content::Disk(path.clone())).ok()?
     }
 
     /// The file's text with its secrets masked, for showing.

@@ -89,10 +89,15 @@ pub(crate) fn record(walk: &mut Walk, statement: Node, names: Vec<(String, usize
     walk.outline.references.extend(names.into_iter().map(|(name, at)| Reference { role: Role::Import, name, at }));
 }
 
+/// `a.test` for `a.test.ts`, and `a` for `a.d.ts`.
+fn without_extension(file: &str) -> &str {
+    file.rsplit_once('.').map_or(file, |(stem, _)| stem.strip_suffix(".d").unwrap_or(stem))
+}
+
 /// A file's path without its extension, or its folder's if that is what imports name.
 fn module_path(path: &str, by_folder: bool) -> Vec<&str> {
     let mut parts: Vec<&str> = path.split('/').collect();
-    let stem = parts.pop().and_then(|file| file.split('.').next()).unwrap_or_default();
+    let stem = without_extension(parts.pop().unwrap_or_default());
     if !by_folder && !FOLDER_MODULES.contains(&stem) {
         parts.push(stem);
     }
@@ -100,7 +105,7 @@ fn module_path(path: &str, by_folder: bool) -> Vec<&str> {
 }
 
 /// How other files name one file when they import it.
-#[derive(Clone)]
+#[derive(Clone, PartialEq)]
 pub struct Module {
     path: Vec<String>,
     namespaces: Vec<String>,
@@ -112,6 +117,25 @@ impl Outline<'_> {
         let namespaces = self.symbols().filter(|it| it.kind == Kind::Module && self.language.imports_namespaces());
         let namespaces = namespaces.map(|namespace| namespace.path().replace('.', "/")).collect();
         Module { namespaces, ..Module::of_file(path) }
+    }
+}
+
+impl Reference {
+    /// For an import that is written from the importer's folder, the parts of what it names, from the root.
+    pub fn relative_target<'a>(&'a self, importer: &'a str) -> Option<Vec<&'a str>> {
+        if !self.name.starts_with('.') {
+            return None;
+        }
+        let mut target: Vec<&str> = importer.split('/').collect();
+        target.pop();
+        for part in self.name.split('/') {
+            match part {
+                "." | "" => {}
+                ".." if target.last().is_some_and(|last| *last != "..") => drop(target.pop()),
+                _ => target.push(part),
+            }
+        }
+        Some(target)
     }
 }
 
@@ -133,23 +157,20 @@ impl Module {
         if self.namespaces.contains(&import.name) {
             return true;
         }
-        if import.name.starts_with('.') {
-            let mut resolved: Vec<&str> = importer.split('/').collect();
-            resolved.pop();
-            for part in import.name.split('/') {
-                match part {
-                    "." | "" => {}
-                    ".." => drop(resolved.pop()),
-                    _ => resolved.extend(part.split('.').next()),
-                }
-            }
+        if let Some(target) = import.relative_target(importer) {
+            let is_same = |(written, own): (&&str, &String)| *written == own || without_extension(written) == own;
             // What follows the module is at most `index` and a member.
-            let extra = resolved.len().checked_sub(self.path.len());
-            return extra.is_some_and(|extra| extra <= 2) && resolved.iter().zip(&self.path).all(|(a, b)| a == b);
+            let fits = match target.get(self.path.len()..) {
+                Some([] | [_]) => true,
+                Some([file, _]) => FOLDER_MODULES.contains(&without_extension(file)),
+                _ => false,
+            };
+            return fits && target.iter().zip(&self.path).all(is_same);
         }
         // An import that is relative to some source folder must agree with the path as far as both go.
         let below_root = self.path.iter().rposition(|folder| SOURCE_ROOTS.contains(&folder.as_str()));
-        let own = self.path.get(below_root.map_or(0, |root| root + 1)..).unwrap_or_default();
+        let own = self.path.iter().skip(below_root.map_or(0, |root| root + 1));
+        let own: Vec<&str> = own.flat_map(|part| split(part)).collect();
         let mut parts = split(&import.name);
         parts.retain(|part| !["crate", "super", "@", "~"].contains(part));
         // One word, such as `json`, means a file in a subfolder only to its neighbours, or as a file's name.

@@ -2,11 +2,12 @@
 
 use std::ops::Range;
 
-use forge_core::Edit;
+use forge_core::{Edit, LineRange, count_newlines};
 use jsonc_parser::ast::{Array, Object, Value};
 use jsonc_parser::common::Ranged;
 
 use crate::formats::{self, Json};
+use crate::grammar::blanked;
 use crate::layout::{indent_at, skip_space, skip_space_back, slice, starts_line};
 use crate::table::extension;
 
@@ -35,6 +36,10 @@ pub struct Cell {
     pub source: String,
     /// The text of each output. A picture is only named.
     pub outputs: Vec<String>,
+    /// Where its source is in the listing, with a line end after it.
+    pub span: Range<usize>,
+    /// The same, by line.
+    pub lines: LineRange,
     id: String,
     whole: Range<usize>,
     /// The JSON of its source, and of each string in that if it is a list.
@@ -64,6 +69,8 @@ fn string_field(object: &Object, name: &str) -> Option<String> {
 }
 
 impl<'t> Notebook<'t> {
+    pub const CODE_PATH: &'static str = "cells.py";
+
     pub fn is_at(path: &str) -> bool {
         extension(path) == "ipynb"
     }
@@ -82,13 +89,21 @@ impl<'t> Notebook<'t> {
                 message: format!("cell {number} needs a \"cell_type\" and a \"source\""),
             })
         };
+        let mut cells: Vec<Cell> = list.elements.iter().zip(1..).map(read).collect::<Result<_, _>>()?;
+        let mut start = 0;
+        let mut line = 1;
+        for cell in &mut cells {
+            cell.span = start..start + cell.source.len() + 1;
+            cell.lines = LineRange::new(line, line + count_newlines(&cell.source));
+            (start, line) = (cell.span.end, cell.lines.last + 1);
+        }
         let metadata = top.get_object("metadata");
         let named_in = |part, name| string_field(metadata?.get_object(part)?, name);
         let language = named_in("language_info", "name").or_else(|| named_in("kernelspec", "language"));
         let language = language.or_else(|| named_in("kernelspec", "name"));
         Ok(Notebook {
             text,
-            cells: list.elements.iter().zip(1..).map(read).collect::<Result<_, _>>()?,
+            cells,
             list: list.start() + 1..list.end() - 1,
             is_python: language.is_none_or(|name| name.to_lowercase().starts_with("python")),
             has_ids: top
@@ -105,15 +120,60 @@ impl<'t> Notebook<'t> {
         self.is_python
     }
 
+    /// The sources of the cells, one after the other. This is the text that ops read and edit.
+    pub fn listing(&self) -> String {
+        self.cells.iter().flat_map(|cell| [cell.source.as_str(), "\n"]).collect()
+    }
+
+    /// The listing with blanks in place of the cells that are not Python, to be read as a file at [`Self::CODE_PATH`].
+    pub fn code(&self) -> String {
+        let is_code = |cell: &Cell| self.is_python && cell.kind == "code" && !cell.source.starts_with("%%bash");
+        self.cells
+            .iter()
+            .map(|cell| if is_code(cell) { cell.source.clone() } else { blanked(&cell.source) } + "\n")
+            .collect()
+    }
+
+    /// The cell that holds an offset of the listing.
+    pub fn cell_at(&self, at: usize) -> Option<&Cell> {
+        self.cells.get(self.cells.partition_point(|cell| cell.span.end <= at))
+    }
+
+    pub fn cell_on_line(&self, line: usize) -> Option<&Cell> {
+        self.cells.get(self.cells.partition_point(|cell| cell.lines.last < line))
+    }
+
+    /// The edits to the JSON that make these edits to the listing, which are in order. `None` if one spans two cells.
+    pub fn json_edits(&self, edits: &[Edit]) -> Option<Vec<Edit>> {
+        let number = |edit: &Edit| self.cell_at(edit.span.start).map(|cell| cell.number);
+        let in_json = |edits: &[Edit]| {
+            let cell = self.cell_at(edits.first()?.span.start)?;
+            let mut lines = format!("{}\n", cell.source);
+            for Edit { span, replacement } in edits.iter().rev() {
+                let span = span.start - cell.span.start..span.end - cell.span.start;
+                lines.get(span.clone())?;
+                lines.replace_range(span, replacement);
+            }
+            Some(self.set_source(cell, lines.strip_suffix('\n').unwrap_or(&lines)))
+        };
+        let in_one_cell =
+            |edit: &Edit| self.cell_at(edit.span.start).is_some_and(|cell| edit.span.end <= cell.span.end);
+        edits.iter().all(in_one_cell).then(|| edits.chunk_by(|a, b| number(a) == number(b)).map(in_json).collect())?
+    }
+
     /// The edit that gives a cell another source. Lines that stay keep their spelling.
     pub fn set_source(&self, cell: &Cell, source: &str) -> Edit {
         let text = self.text;
+        if source == cell.source {
+            return Edit::new(cell.source_json.clone(), slice(text, cell.source_json.clone()));
+        }
         if slice(text, cell.source_json.clone()).starts_with('"') {
             return Edit::new(cell.source_json.clone(), quoted(source));
         }
         let spellings = cell.line_jsons.iter().map(|range| slice(text, range.clone()));
-        let spellings: std::collections::HashMap<String, &str> =
-            spellings.filter_map(|json| Some((serde_json::from_str(json).ok()?, json))).collect();
+        let spellings: std::collections::HashMap<String, &str> = spellings
+            .filter_map(|json| Some((serde_json::from_str::<String>(json).ok()?.replace("\r\n", "\n"), json)))
+            .collect();
         let spell = |line: &str| spellings.get(line).map_or_else(|| quoted(line), |json| (*json).to_owned());
         let lines: Vec<String> = source.split_inclusive('\n').map(spell).collect();
         let own_line =
@@ -200,8 +260,10 @@ impl Cell {
         Some(Cell {
             number,
             kind: string_field(cell, "cell_type")?,
-            source: string(source)?,
+            source: string(source)?.replace("\r\n", "\n"),
             outputs: outputs.filter_map(|output| output_text(output.as_object()?)).collect(),
+            span: 0..0,
+            lines: LineRange::one(1),
             id: string_field(cell, "id").unwrap_or_default(),
             whole: span(cell),
             source_json: span(source),

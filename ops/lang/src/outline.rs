@@ -4,8 +4,8 @@ use std::collections::HashSet;
 use std::ops::Range;
 
 use crate::layout::{
-    after, before, blank_lines, ends_line, indent_at, line_end, skip_blanks, skip_space, skip_space_back, slice,
-    starts_line,
+    after, before, blank_lines, ends_line, indent_at, is_word, line_end, skip_blanks, skip_space, skip_space_back,
+    slice, starts_line,
 };
 use crate::table::{Language, Reader, Syntax};
 use crate::{component, head, lookup, python, tree};
@@ -281,6 +281,35 @@ impl<'t> Outline<'t> {
     /// Each import statement's offset, and its text on one line.
     pub fn imports(&self) -> impl Iterator<Item = (usize, String)> {
         self.imports.iter().map(|range| (range.start, self.on_one_line(range.clone())))
+    }
+
+    /// The statement that an import is part of.
+    pub fn statement_of(&self, import: &Reference) -> Range<usize> {
+        self.imports.iter().find(|range| range.contains(&import.at)).cloned().unwrap_or(import.at..import.at)
+    }
+
+    /// The name by which the code refers to an import.
+    pub fn bound_by<'o>(&'o self, import: &'o Reference) -> &'o str {
+        let rest =
+            slice(self.text, import.at..self.statement_of(import).end).split([',', '}']).next().unwrap_or_default();
+        let alias = rest.split_once(" as ").and_then(|(_, alias)| alias.split(|c| !is_word(c)).next());
+        // Python's `import a.b` binds `a`.
+        let is_dotted = self.language.syntax == Syntax::Python && rest.contains('.');
+        let own = if is_dotted { import.name.split('/').next() } else { import.name.rsplit('/').next() };
+        alias.or(own).unwrap_or_default()
+    }
+
+    /// The words of the code in a range, each with its offset. Comments have none.
+    pub fn words(&self, range: Range<usize>) -> impl Iterator<Item = (usize, &'t str)> {
+        let is_comment = move |at: usize| {
+            let around = self.trivia.get(self.trivia.partition_point(|(_, it)| it.end <= at));
+            around.is_some_and(|(part, it)| *part == Part::Comment && it.start <= at)
+        };
+        let text = self.text;
+        let words = slice(text, range).split(|c| !is_word(c)).filter(|word| !word.is_empty());
+        words
+            .map(move |word| (word.as_ptr().addr() - text.as_ptr().addr(), word))
+            .filter(move |(at, _)| !is_comment(*at))
     }
 
     /// The names by which the code refers to what it imports.

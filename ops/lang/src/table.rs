@@ -25,8 +25,6 @@ pub struct Language {
     pub(crate) contexts: &'static [Context],
     /// What to put around statements.
     pub(crate) statements: Context,
-    /// What a file has around its code.
-    pub frame: Context,
     imports: Imports,
 }
 
@@ -108,7 +106,6 @@ const fn row(name: &'static str, extensions: &'static str, syntax: Syntax, reade
         gap: 1,
         contexts: &[BARE],
         statements: BARE,
-        frame: BARE,
         imports: Imports::Files,
     }
 }
@@ -140,7 +137,6 @@ const fn component(name: &'static str, extensions: &'static str) -> Language {
     Language {
         contexts: &[IN_SCRIPT, ("<script>\nx = {\n", "\n}\n</script>"), ("<script>\nclass C {\n", "\n}\n</script>")],
         statements: IN_SCRIPT,
-        frame: IN_SCRIPT,
         ..ecma(name, extensions, Syntax::Component, Grammar { code: component::only_scripts, ..TYPED })
     }
 }
@@ -277,7 +273,6 @@ static LANGUAGES: &[Language] = &[
         interpreters: "php",
         contexts: &[("<?php\n", ""), ("<?php class C {\n", "\n}")],
         statements: ("<?php\n", ""),
-        frame: ("<?php\n\n", ""),
         ..balanced(
             "PHP",
             "php",

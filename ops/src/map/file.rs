@@ -7,7 +7,7 @@ use forge_core::{Context, Failure, LineRange, Outcome, Status};
 
 use super::{Map, Mode};
 use crate::lang::{Kind, LineIndex, Outline, Symbol};
-use crate::symbols;
+use crate::{cells, symbols};
 
 const USUAL_LIMIT: usize = 200;
 
@@ -52,6 +52,9 @@ impl<'o> Listing<'o> {
 
 /// The names that `file::name` accepts, with their lines.
 pub fn targets(cx: &mut Context, file: &TextFile, name: Option<&str>, docs: bool) -> Result<Outcome, Failure> {
+    if let Some(notebook) = cells::notebook(file) {
+        return Ok(cells::map(cx, file, &notebook));
+    }
     let view = cx.workspace.view(file);
     let outline = symbols::language(cx, file)?.outline(view.as_str());
     let listing = Listing::new(cx, file, &outline, name, docs)?;
@@ -68,6 +71,9 @@ pub(super) fn show(cx: &mut Context, path: &ProjectPath, map: &Map) -> Result<Ou
         }
         file => file?,
     };
+    if let Some(notebook) = cells::notebook(&file) {
+        return Ok(cells::map(cx, &file, &notebook));
+    }
     let (view, extent) = (cx.workspace.view(&file), format!("{}, {bytes}", count(file.text.line_count(), "line")));
     let language = match symbols::language(cx, &file) {
         Err(why) if map.symbol.is_none() => {
@@ -103,7 +109,8 @@ pub(super) fn show(cx: &mut Context, path: &ProjectPath, map: &Map) -> Result<Ou
             let signature = outline.signature(symbol);
             let indent = "  ".repeat(symbol.depth.saturating_sub(top));
             // The name to use is given where the signature does not make it plain.
-            let is_plain = signature.contains(&symbol.name) && symbol.label.ends_with(&symbol.name);
+            let is_item = symbol.kind == Kind::Key && symbol.name.parse::<usize>().is_ok();
+            let is_plain = signature.contains(&symbol.name) && symbol.label.ends_with(&symbol.name) && !is_item;
             if is_plain { format!("{indent}{signature}") } else { format!("{indent}{signature} (::{})", symbol.label) }
         }));
         note_unlisted(&mut section, total - listing.symbols.len(), "more symbol");

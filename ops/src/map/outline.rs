@@ -54,7 +54,8 @@ pub(super) fn show(cx: &Context, folder: &ProjectPath, map: &Map) -> Outcome {
     let (minified, files): (Vec<_>, Vec<_>) = files.into_iter().partition(|path| path.name().ends_with(".min.js"));
     let scan = symbols::scan(cx, &files, None, |source| Some(read(source)));
 
-    let (mut mentions, mut namesakes) = (HashMap::<(&str, bool), u32>::new(), HashMap::<&str, u32>::new());
+    let mut mentions = HashMap::<(&str, bool), u32>::new();
+    let mut namesakes = HashMap::<&str, u32>::new();
     for file in &scan.found {
         file.mentions.iter().for_each(|(name, qualified)| *mentions.entry((name, *qualified)).or_default() += 1);
         file.definitions.iter().for_each(|(name, ..)| *namesakes.entry(name).or_default() += 1);
@@ -73,7 +74,8 @@ pub(super) fn show(cx: &Context, folder: &ProjectPath, map: &Map) -> Outcome {
     ranked.sort_by(|a, b| b.0.total_cmp(&a.0));
 
     let mut room = cx.room().saturating_sub(RESERVED_BYTES).max(RESERVED_BYTES);
-    let (mut groups, mut group_of) = (Vec::<(&str, Vec<(usize, &str)>)>::new(), HashMap::<&str, usize>::new());
+    let mut groups: Vec<(&str, Vec<(usize, &str)>)> = Vec::new();
+    let mut group_of = HashMap::<&str, usize>::new();
     for &(_, place, file, row) in ranked.iter().take(map.limit.unwrap_or(usize::MAX)) {
         let heading = if group_of.contains_key(file.path.as_str()) { 0 } else { file.path.len() + 3 };
         let Some(left) = room.checked_sub(heading + row.len() + 2) else { break };
@@ -84,7 +86,8 @@ pub(super) fn show(cx: &Context, folder: &ProjectPath, map: &Map) -> Outcome {
         });
         groups[group].1.push((place, row));
     }
-    let (mut text, mut listed) = (String::new(), 0);
+    let mut text = String::new();
+    let mut listed = 0;
     for (path, mut rows) in groups {
         rows.sort_unstable();
         listed += rows.len();

@@ -8,7 +8,7 @@ use forge_core::workspace::ProjectPath;
 use forge_core::{Context, Failure, Outcome, Status};
 
 use super::Extent;
-use crate::lang::{Kind, Language, LineIndex, Module, Outline, Reference, Role, Symbol};
+use crate::lang::{Kind, Language, LineIndex, Module, Notebook, Outline, Reference, Role, Symbol};
 use crate::skipped;
 use crate::symbols::{self, Source};
 
@@ -73,19 +73,23 @@ fn users_in(source: &Source, subjects: &[Subject]) -> Option<User> {
     let (outline, path) = (source.outline, source.path.to_string());
     let own: HashSet<&str> = outline.symbols().map(|symbol| symbol.name.as_str()).collect();
     let imported = outline.imported_names();
-    let (mut imports_file, mut is_close) = (false, false);
+    let mut imports_file = false;
+    let mut is_close = false;
     let mut sought = HashMap::<&str, Vec<(&Callee, &Subject)>>::new();
     for subject in subjects.iter().filter(|subject| !(subject.is_whole_file && subject.path == *source.path)) {
         let imports = outline.references(Role::Import).any(|import| subject.module.is_named_by(import, &path));
         let close = imports || subject.path == *source.path;
-        (imports_file, is_close) = (imports_file || imports && subject.is_whole_file, is_close || close);
+        imports_file |= imports && subject.is_whole_file;
+        is_close |= close;
         // A whole file has too many methods with common names to seek them everywhere.
         let seeks_members = close || !subject.is_whole_file || subject.path.parent() == source.path.parent();
         for callee in subject.callees.iter().filter(|callee| callee.owner.is_none() || seeks_members) {
             sought.entry(&callee.name).or_default().push((callee, subject));
         }
     }
-    let (lines, mut callers, mut places) = (LineIndex::new(outline.text()), Vec::<Caller>::new(), HashMap::new());
+    let lines = LineIndex::new(outline.text());
+    let mut callers: Vec<Caller> = Vec::new();
+    let mut places = HashMap::new();
     for call in outline.references(Role::Call) {
         let (name, qualifier) = call.name_and_qualifier();
         let means_its_own = own.contains(name) && qualifier.is_none_or(|it| OWN.contains(&it));
@@ -98,9 +102,10 @@ fn users_in(source: &Source, subjects: &[Subject]) -> Option<User> {
         });
         let Some((callee, _)) = called else { continue };
         let enclosing = outline.context_of(call.at);
-        let place = *places.entry(enclosing.map(|symbol| &symbol.label)).or_insert_with(|| {
+        let label = source.label(call.at, enclosing);
+        let place = *places.entry(label.clone()).or_insert_with(|| {
             callers.push(Caller {
-                target: enclosing.map_or(path.clone(), |symbol| format!("{path}::{}", symbol.label)),
+                target: label.map_or(path.clone(), |label| format!("{path}::{label}")),
                 calls: BTreeSet::new(),
                 line: lines.line(call.at),
                 as_callee: enclosing.map(|symbol| Callee::of(outline, symbol)),
@@ -152,8 +157,11 @@ pub(super) fn show(
     let outline = language.outline_with_uses(view.as_str());
     let symbol = name.map(|name| symbols::find(cx, &file, &outline, name)).transpose()?;
     let walk = cx.workspace.walk(&ProjectPath::root());
-    let is_akin =
-        |path: &&ProjectPath| Language::of(&path.to_string(), "").is_none_or(|other| other.family == language.family);
+    let is_akin = |path: &&ProjectPath| {
+        let name = path.to_string();
+        let name = if Notebook::is_at(&name) { Notebook::CODE_PATH } else { &name };
+        Language::of(name, "").is_none_or(|other| other.family == language.family)
+    };
     let files: Vec<&ProjectPath> = walk.files().filter(is_akin).collect();
 
     let members = outline.interface().filter(|it| symbol.is_none_or(|block| block.kind != Kind::Type && block.has(it)));
@@ -180,7 +188,8 @@ fn list_users(
     depth: usize,
     report: &mut Report,
 ) -> (usize, usize) {
-    let (mut seen_importers, mut seen_callers) = (HashSet::from([subject.path.clone()]), HashSet::new());
+    let mut seen_importers = HashSet::from([subject.path.clone()]);
+    let mut seen_callers = HashSet::new();
     let mut subjects = vec![subject];
     for step in 1..=depth {
         let names = subjects.iter().flat_map(|subject| {
@@ -191,7 +200,9 @@ fn list_users(
         let mut scan = symbols::scan(cx, files, mention.as_ref(), |source| users_in(source, &subjects));
         report.notes.extend(scan.note);
         scan.found.sort_by_key(|user| !user.is_close);
-        let (mut importers, mut close, mut far) = (Vec::new(), Vec::new(), Vec::new());
+        let mut importers = Vec::new();
+        let mut close = Vec::new();
+        let mut far = Vec::new();
         subjects.clear();
         for User { path, module, imports_file, is_close, mut callers } in scan.found {
             if imports_file && seen_importers.insert(path.clone()) {

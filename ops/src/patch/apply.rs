@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use forge_core::output::Section;
 use forge_core::wording::{count, some_of};
 use forge_core::workspace::{Kind, ProjectPath};
-use forge_core::{Context, Edit, Failure, LineRange, Op, Outcome, Status};
+use forge_core::{Context, Edit, Failure, LineRange, Outcome, Status};
 
 use super::place::place;
 use super::{Destination, FileChange, Hunk, Parsed, Sign, Update};
@@ -212,7 +212,7 @@ impl Patcher<'_, '_, '_> {
         }
         let to = self.vacant(to)?;
         let moves = matches!(destination, Destination::Move(_));
-        Transfer { from: from.to_owned(), to: to.to_string(), overwrite: false, moves }.run(self.cx)?;
+        Transfer { from: from.to_owned(), to: to.to_string(), overwrite: false, moves }.stage(self.cx.workspace)?;
         Ok(to)
     }
 

@@ -9,8 +9,9 @@ use forge_core::wording::some_of;
 use forge_core::workspace::{Kind, ProjectPath, TextFile};
 use forge_core::{Action, Context, Directive, Effect, Failure, LineRange, Op, Outcome, Spec, Target};
 
+use crate::lang::Notebook;
 use crate::matching::Anchor;
-use crate::{map, symbols};
+use crate::{cells, map, symbols};
 use lines::show;
 use place::Place;
 pub use place::symbol_at;
@@ -104,11 +105,28 @@ impl Part {
 }
 
 impl Read {
+    fn read_cells(&self, cx: &mut Context, file: &TextFile, notebook: &Notebook) -> Result<Outcome, Failure> {
+        let all = LineRange::new(1, usize::MAX);
+        match &self.part {
+            Part::Whole => cells::read(cx, file, notebook, &[all]),
+            Part::Lines(ranges) => cells::read(cx, file, notebook, ranges),
+            Part::Symbol(name) => cells::read(cx, file, notebook, &[cells::cell_named(file, notebook, name)?.lines]),
+            Part::Targets { .. } => Ok(cells::map(cx, file, notebook)),
+            Part::Around(anchor, context) => {
+                let lines = anchor.lines(cx, &cells::readable(file.clone()), all)?;
+                cells::read(cx, file, notebook, &[LineRange::one(lines[0]).widen(*context)])
+            }
+        }
+    }
+
     fn read(&self, cx: &mut Context, path: &ProjectPath) -> Result<Outcome, Failure> {
         if matches!(self.part, Part::Whole) && cx.workspace.kind(path)? == Some(Kind::Folder) {
             return map::tree(cx, path, map::Extent::default());
         }
         let file = cx.workspace.open_text(path)?;
+        if let Some(notebook) = cells::notebook(&file) {
+            return self.read_cells(cx, &file, &notebook);
+        }
         match &self.part {
             Part::Whole => lines::show_whole(cx, &file),
             Part::Lines(ranges) => lines::show_ranges(cx, &file, ranges),

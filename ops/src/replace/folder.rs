@@ -9,6 +9,7 @@ use forge_core::workspace::{ProjectPath, TextFile, Workspace};
 use forge_core::{Context, Environment, Failure, Outcome, Text};
 use rayon::prelude::*;
 
+use crate::cells::{self, Cells};
 use crate::editing::Guards;
 use crate::lang::{PatternError, Rewritten};
 use crate::matching::{LeftAlone, Obstacle, Rule};
@@ -86,13 +87,14 @@ fn examine(workspace: &Workspace, env: &Environment, rule: &Rule, path: &Project
         return Finding::Skipped(Skip::Secret);
     }
     // Opening a file for editing hashes it, which most files are spared.
-    match peek(workspace, path, env.limits.file_bytes) {
+    match peek(workspace, path, env.limits.file_bytes).map(|text| text.map(|text| cells::readable_text(path, text))) {
         Ok(Some(text)) if rule.may_match(path, text.as_str()) => {}
         Ok(_) => return Finding::Nothing,
         Err(_) => return Finding::Skipped(Skip::Unreadable),
     }
     let Ok(file) = workspace.open_text(path) else { return Finding::Skipped(Skip::Unreadable) };
-    match rule.edits(workspace, env, &file, 0..file.text.as_str().len()) {
+    let seen = Cells::of(&file).map_or_else(|| file.clone(), |cells| cells.listing_for(rule));
+    match rule.edits(workspace, env, &seen, 0..seen.text.as_str().len()) {
         Err(Obstacle::Pattern(PatternError::Unparsable(_))) => Finding::Skipped(Skip::OtherLanguage),
         Err(Obstacle::Pattern(PatternError::GaveUp | PatternError::TooLarge)) => Finding::Skipped(Skip::Unparsed),
         edits => Finding::Edits(file, edits),
@@ -122,9 +124,15 @@ fn stage(
     edits: Result<Rewritten, Obstacle>,
     tally: &mut Tally,
 ) -> Result<(), Failure> {
-    let Rewritten { edits, matches, left } = edits.map_err(|obstacle| obstacle.failure(cx, &file))?;
-    tally.left.add_unspelled(&file, &left, &edits);
-    rule.note_left(cx, &file, 0..file.text.as_str().len(), &edits, &mut tally.left);
+    let cells = Cells::of(&file);
+    let seen = cells.as_ref().map_or_else(|| file.clone(), Cells::listing);
+    let Rewritten { mut edits, matches, left } = edits.map_err(|obstacle| obstacle.failure(cx, &seen))?;
+    tally.left.add_unspelled(&seen, &left, &edits);
+    rule.note_left(cx, &seen, 0..seen.text.as_str().len(), &edits, &mut tally.left);
+    if let Some(cells) = cells {
+        (edits, _) = cells.edit(&edits)?;
+    }
+    drop(seen);
     if !edits.is_empty() {
         guards.check_edits(&file.path, file.text.as_str(), &edits)?;
         tally.changed_files += usize::from(cx.workspace.edit(file, &edits, guards.allow_broken)?);

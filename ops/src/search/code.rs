@@ -1,14 +1,17 @@
-//! Searching syntax: where a name is defined, called, imported or assigned to.
+//! Searching syntax: where a name is defined, called, imported or assigned to, or where code fits a pattern.
+
+use std::collections::BTreeMap;
 
 use forge_core::Context;
 use forge_core::bundle::Args;
 use forge_core::output::Section;
-use forge_core::wording::count;
+use forge_core::wording::{count, some_of};
 use forge_core::workspace::ProjectPath;
 
 use super::report::{Hit, Report};
 use super::{Extent, unquote};
-use crate::lang::{LineIndex, Role, Sought, Symbol};
+use crate::cells;
+use crate::lang::{LineIndex, Pattern, PatternError, Role, Sought};
 use crate::symbols::{self, Source};
 
 /// The directives, each with the role of a use that it seeks; a definition has none.
@@ -18,35 +21,48 @@ const CRITERIA: [(&str, Option<Role>); 4] =
 /// A line is a hit if it meets any of them.
 pub struct Criteria {
     wanted: Vec<(Option<Role>, Sought)>,
+    pattern: Option<Pattern>,
     exact_case: bool,
 }
 
 impl Criteria {
     pub fn are_given(args: &Args) -> bool {
-        CRITERIA.iter().any(|(name, _)| args.has(name))
+        args.has("PATTERN") || CRITERIA.iter().any(|(name, _)| args.has(name))
     }
 
     /// The names that the directives give, before they are checked.
     pub fn names(args: &Args) -> String {
-        CRITERIA.iter().filter_map(|(name, _)| args.peek(name)).collect::<Vec<_>>().join(", ")
+        CRITERIA
+            .iter()
+            .filter_map(|(name, _)| args.peek(name))
+            .chain(args.peek("PATTERN"))
+            .collect::<Vec<_>>()
+            .join(", ")
     }
 
-    /// A `query` is one more name whose definition is sought.
+    /// A `query` is one more name whose definition is sought, or a pattern if it is code with holes.
     pub fn check(args: &mut Args, query: &str, exact_case: bool) -> Option<Criteria> {
         if query.is_empty() && !Self::are_given(args) {
-            return args.lacks("a name to find: DEFINES, CALLS, IMPORTS or ASSIGNS");
+            return args.lacks("a name to find: DEFINES, CALLS, IMPORTS or ASSIGNS; or a PATTERN");
         }
         let sought = |name: &str| Sought::new(unquote(name), exact_case).ok_or("expected a name");
         let mut wanted: Vec<_> =
             CRITERIA.iter().filter_map(|(name, role)| Some((*role, args.value(name, sought)?))).collect();
-        if !query.is_empty() {
+        let mut pattern = args.value("PATTERN", |code| {
+            Pattern::new(code.strip_prefix('`').and_then(|it| it.strip_suffix('`')).unwrap_or(code))
+        });
+        if pattern.is_none() && query.contains('$') && query.contains(['(', ' ']) {
+            pattern =
+                Pattern::new(query).map_or_else(|why| args.problem_in("QUERY", format!("Bad pattern: {why}")), Some);
+        } else if !query.is_empty() {
             wanted.push((None, sought(query).ok().or_else(|| args.problem_in("QUERY", "Expected a name to find"))?));
         }
-        Some(Criteria { wanted, exact_case })
+        Some(Criteria { wanted, pattern, exact_case })
     }
 
-    fn hits(&self, source: &Source) -> Vec<Hit> {
-        let (outline, lines) = (source.outline, LineIndex::new(source.outline.text()));
+    /// The hits in a file, and why the pattern could not be tried on it, if it could not.
+    fn hits(&self, source: &Source) -> (Vec<Hit>, Option<PatternError>) {
+        let outline = source.outline;
         let mut places = Vec::new();
         for (role, sought) in &self.wanted {
             match *role {
@@ -57,36 +73,40 @@ impl Criteria {
                 }
             }
         }
+        let matches = self.pattern.as_ref().map_or(Ok(Vec::new()), |it| it.find(source.language, outline.text()));
+        places.extend(matches.iter().flatten().map(|found| (found.start, outline.context_of(found.start))));
+
+        let lines = LineIndex::new(outline.text());
         places.sort_by_key(|(at, _)| *at);
         places.dedup_by_key(|(at, _)| lines.line(*at));
-        let hit = |(at, symbol): (_, Option<&Symbol>)| Hit {
-            line: lines.line(at),
-            at,
-            symbol: symbol.map(|it| it.label.clone()),
-        };
-        places.into_iter().map(hit).collect()
+        let hit = |(at, symbol)| Hit { line: lines.line(at), at, symbol: source.label(at, symbol) };
+        (places.into_iter().map(hit).collect(), matches.err())
     }
 }
 
 /// The op's message, and its hits.
 pub fn search(cx: &mut Context, criteria: &Criteria, files: &[&ProjectPath], extent: Extent) -> (String, Section) {
-    let mention = symbols::any_of(criteria.wanted.iter().map(|(_, sought)| sought.word()), criteria.exact_case);
-    let scan = symbols::scan(cx, files, mention.as_ref(), |source| {
-        Some((source.path.clone(), criteria.hits(source))).filter(|(_, hits)| !hits.is_empty())
-    });
+    let words =
+        criteria.wanted.iter().map(|(_, sought)| sought.word()).chain(criteria.pattern.as_ref().map(Pattern::word));
+    let mention = symbols::any_of(words, criteria.exact_case);
+    let scan = symbols::scan(cx, files, mention.as_ref(), |source| Some((source.path.clone(), criteria.hits(source))));
     let mut report = Report::new(extent);
-    for (path, hits) in scan.found {
-        match (report.room() > 0).then(|| cx.workspace.open_text(&path)) {
-            Some(Ok(file)) => {
-                report.add(&path, cx.workspace.view(&file).as_str(), hits);
-                cx.workspace.glimpsed(&file);
-            }
-            // It has gone since the scan.
-            Some(Err(_)) => {}
-            None => report.count(&path, hits.len()),
+    let mut untried = BTreeMap::<String, Vec<ProjectPath>>::new();
+    for (path, (hits, obstacle)) in scan.found {
+        if report.room() == 0 || hits.is_empty() {
+            report.count(&path, hits.len());
+        } else if let Ok(file) = cx.workspace.open_text(&path) {
+            cx.workspace.glimpsed(&file);
+            report.add(&path, cx.workspace.view(&cells::readable(file)).as_str(), hits);
+        }
+        if let Some(why) = obstacle {
+            untried.entry(why.to_string()).or_default().push(path);
         }
     }
     let (message, mut section) = report.finish(&format!("{} of code", count(scan.files, "file")));
+    for (why, paths) in untried {
+        section.add_note(format!("Not searched, since {why}: {}.", some_of(paths, 5)));
+    }
     scan.note.into_iter().for_each(|note| section.add_note(note));
-    (format!("{message}; matched by name"), section)
+    (if criteria.wanted.is_empty() { message } else { format!("{message}; matched by name") }, section)
 }

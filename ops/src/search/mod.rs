@@ -32,6 +32,7 @@ pub const SPEC: Spec = Spec {
         Directive::new("CALLS", "name", "Where it is called."),
         Directive::new("IMPORTS", "name", "Where this module or name is imported."),
         Directive::new("ASSIGNS", "name", "Where it is assigned to."),
+        Directive::new("PATTERN", "code", "Code with holes: `$A` is one piece, and `$$$A` any number."),
         Directive::flag("CASE", "Tell upper from lower case."),
         Directive::count("CONTEXT", 0..=20, "Lines to show on each side of a hit."),
         Directive::count("LIMIT", 1..=usize::MAX, "The most hits, 80 by default; or the most passages for a request."),

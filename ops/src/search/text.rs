@@ -14,6 +14,7 @@ use rayon::prelude::*;
 
 use super::Extent;
 use super::report::{Hit, Report};
+use crate::cells;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Style {
@@ -55,9 +56,10 @@ impl Pattern {
     }
 
     fn count_in(&self, searcher: &mut Searcher, workspace: &Workspace, path: &ProjectPath, most_bytes: u64) -> Count {
-        // Raw bytes would miss an accent in a file that is not UTF-8, and say too much of a secret file.
-        if (!self.is_ascii || workspace.secrets().is_secret_file(path.as_path()))
-            && let Ok(file) = workspace.open_text(path)
+        // Raw bytes would miss an accent in a file that is not UTF-8 or a quote in a notebook, and say too much of a secret file.
+        let is_notebook = path.as_path().extension().is_some_and(|extension| extension.eq_ignore_ascii_case("ipynb"));
+        if (!self.is_ascii || is_notebook || workspace.secrets().is_secret_file(path.as_path()))
+            && let Ok(file) = workspace.open_text(path).map(cells::readable)
         {
             return Count::Hits(self.hits_in(workspace.view(&file).as_str()).len());
         }
@@ -154,8 +156,13 @@ pub fn search(cx: &mut Context, pattern: &Pattern, files: &[&ProjectPath], exten
             Count::Hits(0) => {}
             Count::Hits(hits) if report.room() == 0 => report.count(path, hits),
             Count::Hits(_) if let Ok(file) = cx.workspace.open_text(path) => {
-                let view = cx.workspace.view(&file);
-                let hits = pattern.hits_in(view.as_str());
+                let readable = cells::readable(file.clone());
+                let view = cx.workspace.view(&readable);
+                let mut hits = pattern.hits_in(view.as_str());
+                if let Some(notebook) = cells::notebook(&file) {
+                    let cell = |line| notebook.cell_on_line(line).map(|cell| cell.number.to_string());
+                    hits.iter_mut().for_each(|hit| hit.symbol = cell(hit.line));
+                }
                 if !hits.is_empty() {
                     report.add_unnamed(path, view.as_str(), hits, cx.env.limits.parse_bytes);
                     cx.workspace.glimpsed(&file);

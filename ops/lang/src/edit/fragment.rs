@@ -78,6 +78,11 @@ impl Fragment {
         reindent(&lines, indent, needs_restyling.then(|| unit(file, at)).as_deref()).join("\n")
     }
 
+    /// The step by which the code is indented.
+    pub fn step(&self) -> Option<String> {
+        step(&lines(&self.outline(), self.range())).map(str::to_owned)
+    }
+
     /// Other code of the same shape, such as this code once it is placed.
     pub fn with_code(&self, code: &str) -> Self {
         Self::within(self.language, self.context, code)

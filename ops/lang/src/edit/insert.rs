@@ -6,8 +6,8 @@ use super::fragment::Fragment;
 use super::indent::unit;
 use super::{Edit, EditError, room};
 use crate::layout::{
-    after, blank_lines, ends_line, indent_at, line_end, line_start, skip_blanks, skip_space, skip_space_back, slice,
-    starts_line,
+    after, before, blank_lines, ends_line, indent_at, line_end, line_start, skip_blanks, skip_space, skip_space_back,
+    slice, starts_line,
 };
 use crate::outline::{Body, Kind, Outline, Symbol};
 
@@ -54,6 +54,29 @@ pub(super) fn insert(outline: &Outline, symbol: &Symbol, place: Place, body: &st
             })
         }
     }
+}
+
+/// Puts a definition after all of a file's code.
+pub fn append(outline: &Outline, body: &str) -> Edit {
+    let text = outline.text;
+    let fragment = Fragment::new(outline.language, body);
+    let last = siblings(outline, None).last();
+    let room = last.map_or_else(|| super::top_level(outline, text.len()), |last| room(outline, last));
+    let end = skip_space_back(text, room.end);
+    let end = before(text, end)
+        .strip_suffix("?>")
+        .filter(|_| text.starts_with("<?"))
+        .map_or(end, |code| code.trim_end().len());
+    // A file with nothing in it has no style to follow.
+    let own_step = if last.is_none() { fragment.step() } else { None };
+    let indent = last.filter(|_| room.start > 0).map_or("", |last| indent_at(text, last.core));
+    let code = fragment.placed(outline, end, indent, own_step.as_deref());
+    if end == 0 {
+        return Edit { range: 0..text.len(), text: code + "\n", notes: Vec::new() };
+    }
+    let follows_value = last.is_some_and(|last| last.kind == Kind::Value && last.span.end == end);
+    let pair = if follows_value && !defines_blocks(&fragment) { Pair::Values } else { Pair::WithBlock };
+    insertion(line_end(text, end).min(room.end), newlines(gap(outline, None, end, pair) + 1) + &code)
 }
 
 /// `body` as whole lines, level with the line at `anchor` or one level in.

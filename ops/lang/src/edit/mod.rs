@@ -13,7 +13,7 @@ use crate::component;
 use crate::layout::{after, ends_line, indent_at, skip_space, slice, starts_line};
 use crate::outline::{Kind, Outline, Symbol};
 use crate::table::Syntax;
-pub use insert::{Level, Place, indented, opens_block};
+pub use insert::{Level, Place, append, indented, opens_block};
 
 /// A range of the text and what takes its place.
 #[derive(Debug, PartialEq, Eq)]
@@ -92,12 +92,23 @@ fn extent_is_clear(outline: &Outline, symbol: &Symbol) -> bool {
 /// The part of the text that a symbol shares with its siblings.
 fn room(outline: &Outline, symbol: &Symbol) -> Range<usize> {
     let body = outline.parent(symbol).filter(|it| it.kind != Kind::Section).and_then(|it| it.body.as_ref());
-    if let Some(body) = body {
-        return body.inner.clone();
-    }
+    body.map_or_else(|| top_level(outline, symbol.core), |body| body.inner.clone())
+}
+
+/// All of the text; or in a component, the last script that starts before `at`.
+fn top_level(outline: &Outline, at: usize) -> Range<usize> {
     let scripts =
         if outline.language.syntax == Syntax::Component { component::scripts(outline.text) } else { Vec::new() };
-    scripts.into_iter().map(|it| it.code).find(|code| code.contains(&symbol.core)).unwrap_or(0..outline.text.len())
+    scripts.into_iter().map(|it| it.code).rfind(|code| code.start <= at).unwrap_or(0..outline.text.len())
+}
+
+/// A symbol's code with its overload signatures, as a body for another place.
+pub fn code_of(outline: &Outline, symbol: &Symbol) -> Result<String, EditError> {
+    Change::Delete.edit(outline, symbol)?;
+    let Range { start, end } = outline.with_signatures(symbol);
+    let rest = slice(outline.text, symbol.code_end..end);
+    let rest = rest.strip_prefix(',').unwrap_or(rest);
+    Ok([indent_at(outline.text, start), slice(outline.text, start..symbol.code_end), rest, "\n"].concat())
 }
 
 /// The other symbols that its statement defines.

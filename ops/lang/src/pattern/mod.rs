@@ -11,6 +11,7 @@ use ast_grep_core::{AstGrep, NodeMatch};
 
 use crate::grammar::Grammar;
 use crate::layout::{before, is_word};
+use crate::notebook::Notebook;
 use crate::table::Language;
 use compile::{Dialect, Document};
 use holes::Piece;
@@ -61,7 +62,7 @@ impl Pattern {
     /// Whether it is worth parsing the file, which is much slower than this.
     pub fn may_match(&self, path: &str, text: &str) -> bool {
         let mut words = self.literals().flat_map(|code| code.split(|c| !is_word(c)));
-        Language::of(path, text).is_some_and(Language::is_code)
+        (Notebook::is_at(path) || Language::of(path, text).is_some_and(Language::is_code))
             && words.all(|word| memchr::memmem::find(text.as_bytes(), word.as_bytes()).is_some())
     }
 
@@ -72,8 +73,8 @@ impl Pattern {
     }
 
     /// Where it matches, in order. A match inside another counts too.
-    pub fn find(&self, path: &str, text: &str) -> Result<Vec<Range<usize>>, PatternError> {
-        self.with_matches(path, text, |matches| matches.iter().map(|found| found.range()).collect())
+    pub fn find(&self, language: &'static Language, text: &str) -> Result<Vec<Range<usize>>, PatternError> {
+        self.with_matches(language, text, |matches| matches.iter().map(|found| found.range()).collect())
     }
 
     fn literals(&self) -> impl Iterator<Item = &str> {
@@ -82,11 +83,10 @@ impl Pattern {
 
     fn with_matches<T>(
         &self,
-        path: &str,
+        language: &'static Language,
         text: &str,
         work: impl FnOnce(&[NodeMatch<Document>]) -> T,
     ) -> Result<T, PatternError> {
-        let language = Language::of(path, text).ok_or(PatternError::NotCode)?;
         let grammar = language.grammar().ok_or(PatternError::NotCode)?;
         let readings = self.readings_in(language, grammar)?;
         let file = Dialect(grammar).document(text, text).ok_or(PatternError::GaveUp)?;

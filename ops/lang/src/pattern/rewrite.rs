@@ -13,6 +13,7 @@ use crate::layout::{
     after, before, ends_line, indent_at, indentation, line_end, line_start, skip_space, skip_space_back, slice,
     starts_line,
 };
+use crate::notebook::Notebook;
 use crate::stack;
 use crate::table::Language;
 
@@ -74,12 +75,14 @@ impl Rewrite {
         self.old.may_match(path, text)
     }
 
-    /// The edits for the matches `within` a part of the text. They may add up to `room` bytes.
+    /// The edits for the matches `within` a part of the text. They may add up to `room` bytes. For a notebook, the
+    /// text is its code.
     pub fn edits(&self, path: &str, text: &str, within: Range<usize>, room: usize) -> Result<Rewritten, PatternError> {
+        let path = if Notebook::is_at(path) { Notebook::CODE_PATH } else { path };
         let language = Language::of(path, text).ok_or(PatternError::NotCode)?;
         let mut rewritten = Rewritten::default();
         let mut matches = Vec::new();
-        self.old.with_matches(path, text, |all| {
+        self.old.with_matches(language, text, |all| {
             for found in all.iter().filter(|it| within.start <= it.range().start && it.range().end <= within.end) {
                 match self.account_for(text, found) {
                     Some(whole) => matches.push(whole),

@@ -94,8 +94,9 @@ fn script_as(source_type: SourceType, text: &str) -> Option<Problem> {
         let options =
             ParseOptions { allow_return_outside_function: true, allow_v8_intrinsics: true, ..ParseOptions::default() };
         let parsed = Parser::new(&allocator, text, source_type).with_options(options).parse();
-        // TypeScript lets a comment silence the errors that its parser goes on from.
-        let may_be_silenced = !parsed.panicked && (text.contains("@ts-ignore") || text.contains("@ts-expect-error"));
+        // The errors that TypeScript's parser goes on from can be silenced by a comment, or in declarations by a setting.
+        let has_comment = text.contains("@ts-ignore") || text.contains("@ts-expect-error");
+        let may_be_silenced = !parsed.panicked && (has_comment || source_type.is_typescript_definition());
         let problems = parsed.diagnostics.errors().map(|error| {
             let label = error.labels.iter().find(|label| label.primary()).or(error.labels.first());
             let at = label.map_or(0, |label| label.offset() as usize);

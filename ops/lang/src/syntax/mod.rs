@@ -52,7 +52,9 @@ pub fn check(path: &str, text: &str) -> Option<SyntaxProblem> {
     let language = Language::or_format_of(path, text)?;
     let parse = |text: &str| first_problem(language, path, text);
     let mut problem = parse(text)?;
-    if problem.severity > Severity::Note && template::explains(language, text, problem.at, |it| parse(it).is_none()) {
+    if problem.severity > Severity::Note
+        && template::explains(language, path, text, problem.at, |it| parse(it).is_none())
+    {
         let message = format!("{} (if it is a template, that may be right)", problem.message);
         problem = Problem::error(problem.at, message).with(Severity::Note);
     }

@@ -13,8 +13,9 @@ const STATEMENT: &str = r"\{%.*?%\}|<%[^=].*?%>|\{\{-?\s*(?:[#/^]|(?:if|else|end
 const NAME: &str = r"\{\{-?\s*[\w.$]+(?:\(\))?\s*(?:\|[^{}\n]*)?-?\}\}";
 const VALUE: &str = r"\{\{.*?\}\}|<%=.*?%>";
 
-/// Whether tags account for the problem at `at`: it is on a line that starts with one, or it goes when they do.
-pub(super) fn explains(language: &Language, text: &str, at: usize, parses: impl Fn(&str) -> bool) -> bool {
+/// Whether tags account for the problem at `at`: it is on a line that starts with one, or among
+/// templates, or it goes when they do.
+pub(super) fn explains(language: &Language, path: &str, text: &str, at: usize, parses: impl Fn(&str) -> bool) -> bool {
     static IN_CODE: LazyLock<Option<Regex>> =
         LazyLock::new(|| Regex::new(&format!("({STATEMENT})|{NAME}|<%=.*?%>")).ok());
     static IN_DATA: LazyLock<Option<Regex>> = LazyLock::new(|| Regex::new(&format!("({STATEMENT})|{VALUE}")).ok());
@@ -25,7 +26,9 @@ pub(super) fn explains(language: &Language, text: &str, at: usize, parses: impl 
     let line =
         after(text, line_start(text, text.floor_char_boundary(at))).lines().next().unwrap_or_default().trim_start();
     let steers = |tag: &Captures| tag.get(1).is_some();
-    if tags.captures(line).is_some_and(|tag| tag.get_match().start() == 0 && steers(&tag)) {
+    let starts_with_tag = tags.captures(line).is_some_and(|tag| tag.get_match().start() == 0 && steers(&tag));
+    let has_data_tag = line.starts_with("{{") || path.contains("templates/") && text.contains("{{");
+    if starts_with_tag || has_data_tag && !language.is_code() {
         return true;
     }
     // Of two branches, only the first is kept, since both together may not parse.

@@ -107,6 +107,9 @@ fn without_a_real_parser_only_an_imbalance_refuses() {
                 "a = = %w(( b)) + /[(]/ if c.end\nwhile d do\n  f(<<~A, ?(, if: :end)\n    it's\n  A\nend\ndef g = 1\n",
             ),
             ("a.sh", "case $a in\n  b|done) echo if ${c#(} \\' ;;\nesac\ncat <<-'A'\n\tit's\n\tA\n| | f"),
+            ("a.rb", "a = = :b= if c\nuntil d or\n  e do\nend\n"),
+            ("a.sh", "a=b\nwhile case $c in 0) d ;; esac; do e; done\n| | f"),
+            ("a.swift", "let = = [\n  /^]/\n]"),
             ("a.c", "int f() {"),
         ],
     );
@@ -118,6 +121,7 @@ fn a_templates_problem_is_only_a_note() {
         Some(Severity::Note),
         &[
             ("a.yaml", "a: 1\n{{- if .Values.b }}\nc: {{ .Values.c | quote }}\n{{- end }}\n"),
+            ("a.yaml", "{{- /*\nWhy.\n*/ -}}\na: 1\n"),
             ("a.json", "{\"a\": {{ b }}}"),
             ("a.toml", "{% if a %}\nb = 1\n{% else %}\nb = 2\n{% endif %}\n"),
             ("a.py", "from {{ cookiecutter.name }} import a\n"),

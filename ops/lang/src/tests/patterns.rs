@@ -86,7 +86,7 @@ fn mistakes_in_a_pattern_are_named() {
     assert_eq!(Rewrite::new("f($A)", "g($B)").err(), Some(PatternError::UnknownHole("$B".into())));
     for code in ["f($A", "a()\nb()", "get_$A()"] {
         assert_eq!(
-            Pattern::new(code).unwrap().find("a.py", "a()\n"),
+            Pattern::new(code).unwrap().find(Language::of("a.py", "").unwrap(), "a()\n"),
             Err(PatternError::Unparsable("Python")),
             "{code}"
         );

@@ -116,10 +116,13 @@ fn count_file<'p>(
     }
     let mut bytes = Vec::with_capacity(64 << 10);
     workspace.reader(path).ok()?.take(most_bytes.saturating_add(1)).read_to_end(&mut bytes).ok()?;
-    if bytes.len() as u64 > most_bytes || bytes.len() > (count_newlines(&bytes) + 10) * LONGEST_MEAN_LINE {
+    if bytes.len() as u64 > most_bytes {
         return None;
     }
-    let text = Text::decode(bytes)?;
+    let text = crate::cells::readable_text(path, Text::decode(bytes)?);
+    if text.as_str().len() > (count_newlines(text.as_str()) + 10) * LONGEST_MEAN_LINE {
+        return None;
+    }
     let in_path = counter.count(&path.as_path().with_extension("").to_string_lossy());
     Some(Counted { path, purpose, bytes: text.as_str().len(), in_text: counter.count(text.as_str()), in_path })
 }

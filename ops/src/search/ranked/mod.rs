@@ -108,7 +108,7 @@ pub fn search(
 fn open_all<'p>(cx: &Context, candidates: &'p [Candidate<'p>]) -> Vec<Opened<'p>> {
     let workspace = &*cx.workspace;
     let open = |candidate: &'p Candidate<'p>| {
-        let file = workspace.open_text(candidate.path).ok()?;
+        let file = crate::cells::readable(workspace.open_text(candidate.path).ok()?);
         let text = file.text.as_str();
         let language = Language::of(&file.path.to_string(), text);
         let outline = language.filter(|it| it.parse_cost(text) <= MOST_PARSE_COST).map(|it| it.outline(text));

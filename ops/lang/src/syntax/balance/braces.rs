@@ -126,9 +126,10 @@ pub(super) fn swift(scanner: &mut Scanner) -> bool {
         return scanner.quote(&format!("{hashes}{marks}"), || Quote::raw(&format!("{marks}{hashes}")));
     }
     let is_regex = || {
-        let opens_value = scanner.behind().trim_end().ends_with(['=', '(', ':', ',']);
+        let opens_value = scanner.behind().ends_with([' ', '\t', '\n', '(']);
         opens_value
             && !rest.starts_with("/ ")
+            && !rest.starts_with("/= ")
             && !rest.starts_with("/)")
             && after(before(rest, line_end(rest, 0)), 1).contains('/')
     };

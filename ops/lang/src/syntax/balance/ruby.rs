@@ -67,9 +67,12 @@ fn starts_value(scanner: &Scanner) -> bool {
     }
     let mut marks = lead.chars().rev();
     match (marks.next(), marks.next()) {
-        // These end a name such as `empty?`, a regex, or a variable such as `$!`.
+        // These end a name such as `empty?`, a regex, a symbol such as `:size=`, or a variable such as `$!`.
         (Some('?' | '!'), Some(earlier)) if is_word(earlier) => false,
         (Some('/' | '!' | '|' | '>'), _) if scanner.token_end == scanner.quote_end => false,
+        (Some('='), Some(earlier)) if is_word(earlier) => {
+            !before(lead, lead.len() - 1).trim_end_matches(is_word).ends_with(':')
+        }
         (_, Some('$')) => false,
         (Some(mark), _) => !")]}\"'`".contains(mark),
         (None, _) => true,
@@ -138,8 +141,12 @@ fn keyword(scanner: &mut Scanner) -> bool {
     let is_name = next.starts_with(['?', '!']) || next.starts_with(':') && !next.starts_with("::");
     let (innermost, opened_at) = scanner.innermost();
     let ends_loop_header = || {
+        let goes_on =
+            |line: &str| [" or", " and", "&&", "||", ",", "\\"].iter().any(|end| line.trim_end().ends_with(end));
+        let header = slice(scanner.text, opened_at..scanner.at);
         ["while", "until", "for"].contains(&innermost)
-            && !slice(scanner.text, opened_at..scanner.at).contains(['\n', ';'])
+            && header.split('\n').rev().skip(1).all(goes_on)
+            && !header.contains(';')
     };
     match word {
         _ if is_member || is_name => false,

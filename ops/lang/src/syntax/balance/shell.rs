@@ -5,7 +5,8 @@ use crate::layout::{BLANKS, after, before, is_word};
 
 const BLOCKS: [(&str, &str); 4] = [("if", "fi"), ("case", "esac"), ("do", "done"), ("{", "}")];
 /// Words after which a command starts.
-const LEADERS: [&str; 13] = ["if", "then", "elif", "else", "while", "until", "do", "time", "{", "}", "!", "fi", "done"];
+const LEADERS: [&str; 14] =
+    ["if", "then", "elif", "else", "while", "until", "do", "time", "{", "}", "!", "fi", "done", "esac"];
 const BREAKS: [char; 10] = [' ', '\t', '\n', ';', '&', '|', '(', ')', '<', '>'];
 
 pub(super) fn step(scanner: &mut Scanner) -> bool {
@@ -86,17 +87,12 @@ fn keyword(scanner: &mut Scanner) -> bool {
 fn starts_command(behind: &str, word: &str) -> bool {
     let lead = behind.trim_end_matches(BLANKS);
     let lead = lead.strip_suffix("\\\n").map_or(lead, |above| above.trim_end_matches(BLANKS));
-    let mut words = lead.rsplit(BREAKS);
-    let (last, second_last) = (words.next().unwrap_or_default(), words.next().unwrap_or_default());
-    let follows_header = matches!((second_last, word), ("function" | "coproc", "{") | ("for", "do")) || last == "]]";
-    let follows_keyword = (LEADERS.contains(&last) || last == "esac")
-        && (second_last.is_empty() || LEADERS.contains(&second_last) || word == "{");
+    let command = lead.rsplit(['\n', ';', '&', '|', '(', ')']).next().unwrap_or_default();
+    let mut words = command.split_whitespace().skip_while(|it| LEADERS.contains(it));
+    let follows_header =
+        matches!((words.next(), word), (None, _) | (Some("function" | "coproc"), "{") | (Some("for"), "do"));
+    let follows_keyword = follows_header && words.nth(1).is_none() || lead.ends_with("]]");
     // After `$(…)`, a word is one more argument.
-    let follows_bracket = lead.ends_with(')')
-        && (word != "done" && word != "fi" || !lead.rsplit('\n').next().is_some_and(|line| line.contains("$(")));
-    lead.is_empty()
-        || lead.ends_with(['\n', ';', '&', '|', '('])
-        || follows_bracket
-        || follows_header
-        || follows_keyword
+    let follows_value = lead.ends_with(')') && lead.rsplit('\n').next().is_some_and(|line| line.contains("$("));
+    follows_keyword && !(follows_value && matches!(word, "done" | "fi"))
 }

@@ -1,0 +1,72 @@
+//! What some code uses of its file, and so lacks in another. Names are matched, not resolved.
+
+use std::collections::{BTreeSet, HashSet};
+use std::ops::Range;
+
+use forge_core::Context;
+use forge_core::output::Section;
+use forge_core::wording::some_of;
+use forge_core::workspace::{ProjectPath, TextFile};
+
+use crate::lang::{Kind, Language, Module, Outline, Role};
+use crate::symbols;
+
+/// How the lines start that a file of some languages cannot do without.
+const OPENINGS: [&str; 4] = ["package ", "<?php", "namespace ", "<script"];
+const MOST_NAMED: usize = 20;
+
+/// Notes on what the code at `span` of `source` would miss in `to`, as that is before it gets the code.
+pub(super) fn of_code(cx: &Context, source: &TextFile, span: &Range<usize>, to: &ProjectPath) -> Section {
+    let is_akin =
+        |own: &&Language| own.is_code() && Language::of(&to.to_string(), "").is_some_and(|it| it.family == own.family);
+    let Some(language) = symbols::language(cx, source).ok().filter(is_akin) else { return Section::default() };
+    let outline = language.outline(source.text.as_str());
+    let target = cx.workspace.open_text(to).ok();
+    let target = target.as_ref().and_then(|file| Some(symbols::language(cx, file).ok()?.outline(file.text.as_str())));
+
+    let mut lacking: HashSet<&str> = outline.words(span.clone()).map(|(_, word)| word).collect();
+    for name in target
+        .iter()
+        .flat_map(|target| names_in(target, 0..target.text().len()))
+        .chain(names_in(&outline, span.clone()))
+    {
+        lacking.remove(name);
+    }
+    let imports = outline.references(Role::Import).filter(|it| !span.contains(&it.at));
+    let used = imports.filter(|import| lacking.contains(outline.bound_by(import)));
+    let mut statements: BTreeSet<(usize, usize)> =
+        used.map(|it| outline.statement_of(it)).map(|it| (it.start, it.end)).collect();
+    if target.is_none() {
+        let starts = std::iter::once(0).chain(outline.text().match_indices('\n').map(|(at, _)| at + 1)).take(100);
+        let openings =
+            starts.filter(|at| !span.contains(at) && OPENINGS.iter().any(|it| outline.text()[*at..].starts_with(it)));
+        statements.extend(openings.map(|at| (at, at)));
+    }
+
+    let mut section = Section::default();
+    if !statements.is_empty() {
+        section.add_note(format!("The code relies on these lines of {}, which it did not take along:", source.path));
+        let view = cx.workspace.view(source);
+        let lines = statements.into_iter().take(MOST_NAMED).map(|(start, end)| symbols::lines_at(source, start..end));
+        section = section.quote(lines.map(|lines| view.lines(lines)).collect::<String>());
+    }
+    let is_same_package = Module::of_file(&source.path.to_string()) == Module::of_file(&to.to_string());
+    let neighbours = outline.symbols().filter(|it| it.depth == 0 && it.scope.is_empty() && it.kind != Kind::Module);
+    let neighbours: BTreeSet<&str> =
+        neighbours.map(|it| it.name.as_str()).filter(|name| lacking.contains(name)).collect();
+    if !neighbours.is_empty() && !is_same_package {
+        section.add_note(format!("It also names {}, defined in {}.", some_of(neighbours, MOST_NAMED), source.path));
+    }
+    section
+}
+
+/// The names that a range of a file imports or defines for all of the file.
+fn names_in<'o>(outline: &'o Outline, range: Range<usize>) -> Vec<&'o str> {
+    let imports = outline.references(Role::Import).filter(|it| range.contains(&it.at));
+    imports.map(|import| outline.bound_by(import)).chain(defined_in(outline, &range)).collect()
+}
+
+pub(super) fn defined_in<'o>(outline: &'o Outline, range: &Range<usize>) -> Vec<&'o str> {
+    let outermost = outline.symbols().filter(|it| it.depth == 0 && it.scope.is_empty() && range.contains(&it.name_at));
+    outermost.map(|it| it.name.as_str()).collect()
+}
