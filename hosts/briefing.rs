@@ -23,6 +23,10 @@ pub fn first_look(project: &Project, options: &Options, task: Option<&str>, budg
         env.budget = budget;
         env.hooks = None;
     });
+    // If history cannot be written, the run says so.
+    if let Err(error) = project.forget_instructions(&options.reader) {
+        log::warn!("folders' instructions may not be sent again: {error}");
+    }
     let notes = memory::file_in(&project.env().root).map(|name| format!("READ {name}\n")).unwrap_or_default();
     // Masked first, since taking its words apart would hide a secret's shape.
     let task = task.map(|task| project.mask(task));

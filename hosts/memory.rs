@@ -3,12 +3,10 @@
 use std::path::Path;
 
 use forge_core::wording::size;
-use forge_core::{Environment, Project};
+use forge_core::{Environment, INSTRUCTION_FILES, Project};
 
 use crate::skills;
 use crate::text_file::{self, TextFileError};
-
-const INSTRUCTION_FILES: [&str; 2] = ["AGENTS.md", "CLAUDE.md"];
 
 /// What an assistant is told besides the primer, each part within its share of the budget. The project's own
 /// instructions come in the first packet, as any file would.

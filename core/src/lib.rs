@@ -39,7 +39,7 @@ pub mod workspace;
 pub use action::{Action, Request};
 pub use directive::{Choices, Directive, Value};
 pub use disk::real_path;
-pub use engine::{Checkpoints, Context, Options, Outdated, Preview};
+pub use engine::{Checkpoints, Context, INSTRUCTION_FILES, Options, Outdated, Preview};
 pub use environment::{Clock, DirectLauncher, Environment, Event, Hooks, Launcher, Observer, PathRule, SkillLoader};
 pub use failure::{Failure, Status};
 pub use hash::Hash;

@@ -89,7 +89,7 @@ impl Project {
 
     /// Records that a run's packet has reached `reader`. Until then, the stale files that it shows stay stale.
     pub fn delivered(&self, reader: &Reader, receipt: &Receipt) -> Result<(), HistoryError> {
-        if receipt.refreshed.is_empty() {
+        if receipt.refreshed.is_empty() && receipt.instructions.is_empty() {
             return Ok(());
         }
         log::debug!("{reader:?} has been shown {} stale files", receipt.refreshed.len());
@@ -100,8 +100,14 @@ impl Project {
                     history.set_seen(reader, &path, Some(known))?;
                 }
             }
-            Ok(())
+            receipt.instructions.iter().try_for_each(|(folder, hash)| history.set_told(reader, folder, *hash))
         })
+    }
+
+    /// For a reader that starts afresh: it gets each folder's standing instructions again.
+    pub fn forget_instructions(&self, reader: &Reader) -> Result<(), HistoryError> {
+        let history = self.history_to_write()?;
+        history.write(Sync::Lazy, || history.forget_told(reader))
     }
 
     /// Starts `to` on some of the packets of `from`. They may be old, so each file that `from` has seen is stale for it.

@@ -62,6 +62,38 @@ fn instructions_above_the_project_count_up_to_the_repositorys_root() {
 }
 
 #[test]
+fn a_folders_instructions_come_once_with_the_first_file_under_it() {
+    const RULE: &str = "| Prices are in cents.";
+    let fixture = Fixture::new();
+    fixture.write("shop/AGENTS.md", "Prices are in cents.");
+    fixture.write("shop/cart/CLAUDE.md", "A cart is never empty.");
+    fixture.write("shop/cart/long.txt", &"a line worth reading\n".repeat(5000));
+    let shows_rule = |bundle| run(&mut fixture.forge(&[]), bundle).exits(0).stdout.contains(RULE);
+    assert!(!shows_rule("READ answer.txt\nSEARCH shop FOR cents"));
+    let first = run(&mut fixture.forge(&[]), "READ shop/cart/long.txt");
+    first.expect(0, &[RULE, "| A cart is never empty.", "follow shop/AGENTS.md", "0001: a line worth reading"]);
+    assert!(!shows_rule("READ shop/cart/long.txt"));
+
+    fixture.write("shop/AGENTS.md", "Prices are in cents.\nTax is extra.");
+    assert!(shows_rule("READ shop/cart/long.txt"), "they have changed");
+    run(&mut fixture.forge(&["--first-boot"]), "").exits(0);
+    assert!(shows_rule("READ shop/cart/long.txt"), "a new chat has not seen them");
+}
+
+#[test]
+fn no_dependency_and_no_link_can_give_instructions_or_leak_a_secret() {
+    let fixture = Fixture::new();
+    fixture.write("../outside.md", "private words");
+    fixture.write(".env", "PLACE=private words\n");
+    fixture.write("node_modules/left/AGENTS.md", "private words");
+    ["node_modules/left/a.js", "out/a.js", "env/a.js"].iter().for_each(|path| fixture.write(path, "let a;"));
+    symlink("../../outside.md", fixture.root.join("out/AGENTS.md")).unwrap();
+    symlink("../.env", fixture.root.join("env/AGENTS.md")).unwrap();
+    let packet = run(&mut fixture.forge(&[]), "READ node_modules/left/a.js\nREAD out/a.js\nREAD env/a.js");
+    assert_lacks(&packet.exits(0).stdout, "private words");
+}
+
+#[test]
 fn a_skill_in_the_shared_folder_has_a_long_description_and_a_script_that_runs() {
     let fixture = Fixture::new();
     let description = format!("{} the end", "é".repeat(1016));

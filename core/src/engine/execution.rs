@@ -4,7 +4,7 @@ use super::commit::all_changes;
 use super::executor::{Executor, first_changing};
 use super::ledger::{Ledger, wait_for_lock};
 use super::storing::Ending;
-use super::{Options, Outdated, Preview, recovery};
+use super::{Options, Outdated, Preview, instructions, recovery};
 use crate::bundle::Problem;
 use crate::disk::Lock;
 use crate::environment::Environment;
@@ -224,6 +224,7 @@ impl<'a> Execution<'a> {
         }
         run.notes.extend(notes);
         run.ops = reports;
+        run.receipt.instructions = instructions::attach(&workspace, &self.options.reader, &mut run.ops);
         run.role = Role::of_reverting(&reverted);
         run.status = self.status(&run.ops);
         run.seal(workspace.secrets());

@@ -8,6 +8,7 @@ mod context;
 mod execution;
 mod executor;
 mod guard;
+mod instructions;
 mod ledger;
 mod listing;
 mod quota;
@@ -22,6 +23,7 @@ mod writer;
 pub use checkpoints::Checkpoints;
 pub use context::Context;
 pub(crate) use execution::{Execution, Refusal};
+pub use instructions::INSTRUCTION_FILES;
 
 use crate::model::{Change, Reader};
 use crate::run::Run;

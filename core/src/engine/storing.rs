@@ -53,7 +53,7 @@ impl Ending<'_> {
         } else if is_whole {
             history.delete_run(key)?;
         }
-        run.receipt = {
+        run.receipt.refreshed = {
             let listed = LazyCell::new(|| packet::Listed::new(run));
             self.workspace.staleness.remember(history, |op| listed.by_op(op))?
         };

@@ -39,4 +39,11 @@ CREATE TABLE seen (
 INSERT INTO seen SELECT name, path, hash, NULL FROM readers, seen_by_all;
 DROP TABLE seen_by_all;
 
+CREATE TABLE instructions (
+    reader TEXT NOT NULL REFERENCES readers (name) ON DELETE CASCADE,
+    folder TEXT NOT NULL,
+    hash BLOB NOT NULL,
+    PRIMARY KEY (reader, folder)
+) WITHOUT ROWID;
+
 PRAGMA user_version = 2;

@@ -31,6 +31,21 @@ impl History {
         self.execute("INSERT OR REPLACE INTO seen VALUES (?, ?, ?, ?)", (reader, path, content, detail)).map(drop)
     }
 
+    /// Whether `reader` has been given the instructions of `folder`, as they are now.
+    pub(crate) fn was_told(&self, reader: &Reader, folder: &str, hash: Hash) -> Result<bool> {
+        let sql = "SELECT hash FROM instructions WHERE reader = ? AND folder = ?";
+        Ok(self.column(sql, (reader, folder))?.pop() == Some(hash))
+    }
+
+    pub(crate) fn set_told(&self, reader: &Reader, folder: &str, hash: Hash) -> Result<()> {
+        self.add_reader(reader)?;
+        self.execute("INSERT OR REPLACE INTO instructions VALUES (?, ?, ?)", (reader, folder, hash)).map(drop)
+    }
+
+    pub(crate) fn forget_told(&self, reader: &Reader) -> Result<()> {
+        self.execute("DELETE FROM instructions WHERE reader = ?", [reader]).map(drop)
+    }
+
     /// Makes every file that `from` has seen stale for `to`.
     pub(crate) fn fork_reader(&self, from: &Reader, to: &Reader) -> Result<()> {
         self.add_reader(to)?;

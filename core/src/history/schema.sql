@@ -101,6 +101,14 @@ CREATE TABLE seen (
     PRIMARY KEY (reader, path)
 ) WITHOUT ROWID;
 
+-- The folders whose standing instructions each reader has been given.
+CREATE TABLE instructions (
+    reader TEXT NOT NULL REFERENCES readers (name) ON DELETE CASCADE,
+    folder TEXT NOT NULL,
+    hash BLOB NOT NULL,
+    PRIMARY KEY (reader, folder)
+) WITHOUT ROWID;
+
 -- The secret files that runs have met, and prints by which the values that they held are known again.
 CREATE TABLE secret_files (path BLOB PRIMARY KEY) WITHOUT ROWID;
 CREATE TABLE secret_prints (length INTEGER NOT NULL, sum INTEGER NOT NULL, hash BLOB NOT NULL UNIQUE);

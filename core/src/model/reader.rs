@@ -23,6 +23,9 @@ pub enum Reader {
 pub struct Receipt {
     /// The files that the packet says more of, as history names them, with all that is then known.
     pub(crate) refreshed: Vec<(Vec<u8>, Knowledge)>,
+    /// The folders whose standing instructions it brings, each with the hash of those.
+    #[serde(default)]
+    pub(crate) instructions: Vec<(String, Hash)>,
 }
 
 /// What a reader knows of one file.

@@ -43,6 +43,8 @@ use staleness::Trail;
 pub struct Workspace<'a> {
     pub(crate) files: Files<'a>,
     pub(crate) staleness: Staleness<'a>,
+    /// Each file that has been listed, after the number of the op that listed it.
+    pub(crate) listed: Vec<(usize, ProjectPath)>,
     /// How to take back what the running op has staged.
     undo: Vec<Undo>,
 }
@@ -69,13 +71,14 @@ impl<'a> Workspace<'a> {
         history: Result<&'a History, Failure>,
     ) -> Result<Self, Failure> {
         let staleness = Staleness::new(history.as_ref().ok().copied(), reader);
-        Ok(Workspace { files: Files::open(env, history)?, staleness, undo: Vec::new() })
+        Ok(Workspace { files: Files::open(env, history)?, staleness, listed: Vec::new(), undo: Vec::new() })
     }
 
     /// Records that the op lists this file as it is now. The numbered lines that reach the packet are fresh for the next
     /// bundle.
     pub fn shown(&mut self, file: &TextFile) {
         self.staleness.shown(file);
+        self.listed.push((self.staleness.op.number, file.path.clone()));
     }
 
     /// Records that the packet shows some of this file's line numbers. A stale file stays stale.

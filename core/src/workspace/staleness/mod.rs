@@ -21,7 +21,7 @@ use crate::failure::{Failure, Status};
 use crate::hash::Hash;
 use crate::history::{History, HistoryError};
 use crate::lines::LineRange;
-use crate::model::{Change, ProjectPath, Reader, Receipt, Waiting};
+use crate::model::{Change, Knowledge, ProjectPath, Reader, Waiting};
 use crate::output::Section;
 
 pub(crate) type Trails = HashMap<ProjectPath, Trail>;
@@ -253,8 +253,8 @@ impl<'a> Staleness<'a> {
         &self,
         history: &History,
         listed: impl Fn(usize) -> Vec<LineRange>,
-    ) -> Result<Receipt, HistoryError> {
-        let mut receipt = Receipt::default();
+    ) -> Result<Vec<(Vec<u8>, Knowledge)>, HistoryError> {
+        let mut refreshed = Vec::new();
         for (path, trail) in &self.trails {
             let lesson = Lesson { trail, steps: &self.steps, used: self.used.get(path).map_or(&[], Vec::as_slice) };
             match trail.reader {
@@ -262,12 +262,12 @@ impl<'a> Staleness<'a> {
                     let known = lesson.without_packet(content);
                     history.set_seen(&self.reader, path, Some(&known))?;
                     let learnt = lesson.with_packet(&known, &listed);
-                    receipt.refreshed.extend(learnt.map(|learnt| (path_to_bytes(path.as_path()), learnt)));
+                    refreshed.extend(learnt.map(|learnt| (path_to_bytes(path.as_path()), learnt)));
                 }
                 Seen::Nothing => history.set_seen(&self.reader, path, None)?,
                 Seen::Staged => {}
             }
         }
-        Ok(receipt)
+        Ok(refreshed)
     }
 }
