@@ -4,8 +4,8 @@ use forge_core::bundle::Args;
 use forge_core::workspace::TextFile;
 use forge_core::{Context, Directive, Failure, LineRange};
 
+use super::likeness::gist;
 use super::miss;
-use super::tolerant::gist;
 
 const FUZZINESS: [(&str, bool); 2] = [("exact", false), ("fuzzy", true)];
 

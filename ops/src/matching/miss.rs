@@ -6,8 +6,8 @@ use forge_core::workspace::TextFile;
 use forge_core::{Context, Failure, LineRange, Status};
 
 use super::exact;
+use super::likeness::gist;
 use super::literal::Literal;
-use super::tolerant::gist;
 use crate::damage::is_listing;
 use crate::editing::excerpt;
 

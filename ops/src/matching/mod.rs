@@ -3,9 +3,11 @@
 mod anchor;
 mod exact;
 mod left;
+mod likeness;
 mod literal;
 mod miss;
 mod regex_rule;
+mod reindent;
 mod rule;
 mod tolerant;
 

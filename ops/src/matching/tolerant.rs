@@ -8,7 +8,8 @@ use std::ops::Range;
 use forge_core::{Edit, Failure, LineRange, Status};
 
 use super::exact::{occurrences, substrings};
-use crate::editing::indentation;
+use super::likeness::{self, gist};
+use super::reindent::{Habit, Indents, Reindent, leading};
 
 /// Past this many line comparisons the text is too repetitive for a near match to mean anything.
 const MOST_COMPARISONS: usize = 1_000_000;
@@ -18,14 +19,14 @@ pub struct Lines<'a> {
     text: &'a str,
     /// Where each line starts, and then where the last one ends.
     starts: Vec<usize>,
-    outline: OnceCell<Outline>,
+    gists: OnceCell<Gists>,
 }
 
 /// Each line as a number, which lines with the same [`gist`] share.
-struct Outline {
+struct Gists {
     numbers: HashMap<String, usize>,
     lines: Vec<usize>,
-    space_step: Option<usize>,
+    habit: Habit,
 }
 
 /// A run of the file's lines that stands for OLD.
@@ -33,17 +34,9 @@ pub struct Fit {
     /// Counted from 0.
     pub start: usize,
     pub length: usize,
-    /// Nothing, if the indentation is the same.
+    /// How the indentation differs, if it does.
     reindent: Option<Reindent>,
     differences: Vec<&'static str>,
-}
-
-struct Reindent {
-    tab: usize,
-    shift: isize,
-    uses_tabs: bool,
-    /// What the file has for each indentation in OLD.
-    known: HashMap<String, String>,
 }
 
 impl Fit {
@@ -68,7 +61,7 @@ impl Fit {
 impl<'a> Lines<'a> {
     pub fn new(text: &'a str) -> Lines<'a> {
         let ends = memchr::memchr_iter(b'\n', text.as_bytes()).map(|at| at + 1);
-        Lines { text, starts: std::iter::once(0).chain(ends).collect(), outline: OnceCell::new() }
+        Lines { text, starts: std::iter::once(0).chain(ends).collect(), gists: OnceCell::new() }
     }
 
     pub fn len(&self) -> usize {
@@ -93,28 +86,28 @@ impl<'a> Lines<'a> {
             .collect()
     }
 
-    fn outline(&self) -> &Outline {
-        self.outline.get_or_init(|| {
+    fn gists(&self) -> &Gists {
+        self.gists.get_or_init(|| {
             let mut numbers = HashMap::new();
             let mut number = |line| {
                 let next = numbers.len();
                 *numbers.entry(gist(line)).or_insert(next)
             };
             let lines = self.iter().map(&mut number).collect();
-            Outline { numbers, lines, space_step: space_step(self.iter()) }
+            Gists { numbers, lines, habit: Habit::of(self.iter()) }
         })
     }
 
     /// The lines from `from` on that are `text` but for spacing and typography, or else those that hold it.
     pub fn like(&self, text: &str, from: usize) -> Vec<usize> {
-        let (outline, wanted) = (self.outline(), gist(text));
+        let (gists, wanted) = (self.gists(), gist(text));
         let among = |is_wanted: &dyn Fn(usize) -> bool| {
-            (from..self.len()).filter(|&line| is_wanted(outline.lines[line])).collect::<Vec<_>>()
+            (from..self.len()).filter(|&line| is_wanted(gists.lines[line])).collect::<Vec<_>>()
         };
-        let whole = outline.numbers.get(&wanted).map(|&number| among(&|own| own == number));
+        let whole = gists.numbers.get(&wanted).map(|&number| among(&|own| own == number));
         whole.filter(|lines| !lines.is_empty()).unwrap_or_else(|| {
             let holding: HashSet<_> =
-                outline.numbers.iter().filter(|(line, _)| line.contains(&wanted)).map(|(_, number)| *number).collect();
+                gists.numbers.iter().filter(|(line, _)| line.contains(&wanted)).map(|(_, number)| *number).collect();
             among(&|own| holding.contains(&own))
         })
     }
@@ -127,68 +120,37 @@ impl<'a> Lines<'a> {
 
     /// The runs of lines that nearly are `old`. `new` only helps to tell how wide a tab is meant to be.
     pub fn fits(&self, old: &[&str], new: &[&str]) -> Vec<Fit> {
-        let outline = self.outline();
-        let wanted: Option<Vec<_>> = old.iter().map(|line| outline.numbers.get(&gist(line)).copied()).collect();
+        let gists = self.gists();
+        let wanted: Option<Vec<_>> = old.iter().map(|line| gists.numbers.get(&gist(line)).copied()).collect();
         let Some(wanted) = wanted.filter(|_| old.iter().any(|line| !line.trim().is_empty())) else {
             return Vec::new();
         };
-        let steps = [space_step(new.iter().chain(old).copied()), outline.space_step];
-        let starts = occurrences(&outline.lines, &wanted);
+        let bundle = Habit::of(new.iter().chain(old).copied());
+        let starts = occurrences(&gists.lines, &wanted);
         let affordable = (MOST_COMPARISONS / old.len()).max(2);
-        let fits: Vec<_> = starts.iter().take(affordable).filter_map(|&start| self.fit(start, old, steps)).collect();
+        let fits: Vec<_> = starts.iter().take(affordable).filter_map(|&start| self.fit(start, old, bundle)).collect();
         if starts.len() > affordable && fits.len() == 1 { Vec::new() } else { fits }
     }
 
-    /// `steps` are those of the bundle's spaces and of the file's.
-    fn fit(&self, start: usize, old: &[&str], steps: [Option<usize>; 2]) -> Option<Fit> {
+    fn fit(&self, start: usize, old: &[&str], bundle: Habit) -> Option<Fit> {
         let pairs = || old.iter().enumerate().map(move |(index, old)| (*old, self.get(start + index)));
-        let indents =
-            || pairs().filter(|(old, _)| !old.trim().is_empty()).map(|(old, own)| (leading(old), leading(own)));
-        let (mut fit, mut reindent) = (Fit::exact(start, old.len()), None);
-        let mut differs = |what, holds: bool| {
-            if holds && !fit.differences.contains(&what) {
-                fit.differences.push(what);
-            }
-        };
+        let solid = pairs().filter(|(old, _)| !old.trim().is_empty());
+        let indents: Vec<_> = solid.map(|(old, own)| Indents { old: leading(old), own: leading(own) }).collect();
+        let mut fit = Fit::exact(start, old.len());
         // Indentation comes first, being the cheapest way to rule a place out.
-        if indents().any(|(old, own)| old != own) {
-            let (old_tabs, own_tabs) =
-                (indents().any(|(old, _)| old.contains('\t')), indents().any(|(_, own)| own.contains('\t')));
-            let shift_at = |tab: usize| {
-                let mut shifts = indents().map(|(old, own)| width(own, tab) as isize - width(old, tab) as isize);
-                shifts.next().filter(|first| shifts.all(|shift| shift == *first)).map(|shift| (tab, shift))
-            };
-            let usual = || [4, 2, 8, 3].into_iter().filter_map(shift_at);
-            let meant = steps[usize::from(old_tabs)].and_then(shift_at);
-            let (tab, shift) = meant.or_else(|| usual().find(|(_, shift)| *shift == 0)).or_else(|| usual().next())?;
-            let flush = indents().all(|(_, own)| own.is_empty());
-            let uses_tabs = if flush {
-                self.iter().any(|line| line.starts_with('\t')) || (old_tabs && steps[1].is_none())
-            } else {
-                own_tabs
-            };
-            differs("indentation", shift != 0 || old_tabs == own_tabs);
-            differs("tabs against spaces", old_tabs != own_tabs && !flush && indents().any(|(old, _)| !old.is_empty()));
-            let known = indents().map(|(old, own)| (old.to_owned(), own.to_owned())).collect();
-            reindent = Some(Reindent { tab, shift, uses_tabs, known });
+        if indents.iter().any(|line| line.old != line.own) {
+            let reindent = Reindent::new(&indents, bundle, self.gists().habit)?;
+            fit.differences.clone_from(&reindent.differences);
+            fit.reindent = Some(reindent);
         }
         for (old, own) in pairs().filter(|(old, own)| old != own) {
-            differs("trailing whitespace", old[old.trim_end().len()..] != own[own.trim_end().len()..]);
-            let (old, own) = (old.trim(), own.trim());
-            let (plain_old, plain_own) = (plain(old), plain(own));
-            let mut gaps = gaps(&plain_old).zip(gaps(&plain_own));
-            if gaps.any(|(ours, theirs)| ours != theirs && !ours.contains('\t') && !theirs.contains('\t')) {
-                return None;
+            for difference in likeness::differences(old, own)? {
+                if !fit.differences.contains(&difference) {
+                    fit.differences.push(difference);
+                }
             }
-            differs("tabs against spaces", plain_old != plain_own);
-            differs(
-                "typographic characters",
-                !old.split([' ', '\t'])
-                    .filter(|word| !word.is_empty())
-                    .eq(own.split([' ', '\t']).filter(|word| !word.is_empty())),
-            );
         }
-        Some(Fit { reindent, ..fit })
+        Some(fit)
     }
 
     /// An edit for each change: some of OLD's lines, and the lines that take their place. Other lines keep their bytes.
@@ -214,68 +176,4 @@ impl<'a> Lines<'a> {
             Failure::new(Status::Ambiguous, message).hint("Use the file's own indentation.")
         })
     }
-}
-
-impl Reindent {
-    /// With its line end; nothing if it would move past the margin.
-    fn apply(&self, line: &str) -> Option<String> {
-        let (indent, rest) = line.split_at(leading(line).len());
-        if rest.is_empty() {
-            return Some("\n".into());
-        }
-        let columns = width(indent, self.tab).checked_add_signed(self.shift)?;
-        let tabs = if self.uses_tabs { columns / self.tab } else { 0 };
-        let indent = self
-            .known
-            .get(indent)
-            .cloned()
-            .unwrap_or_else(|| "\t".repeat(tabs) + &" ".repeat(columns - tabs * self.tab));
-        Some(format!("{indent}{rest}\n"))
-    }
-}
-
-/// Indentation, with typographic spaces too.
-fn leading(line: &str) -> &str {
-    &line[..line.len() - line.trim_start_matches(|c| matches!(plain_char(c), ' ' | '\t')).len()]
-}
-
-fn width(indent: &str, tab: usize) -> usize {
-    indent.chars().fold(0, |column, c| if c == '\t' { (column / tab + 1) * tab } else { column + 1 })
-}
-
-/// The usual number of spaces by which these lines go one level deeper.
-fn space_step<'a>(lines: impl Iterator<Item = &'a str>) -> Option<usize> {
-    let spaced = lines.filter(|line| !line.trim().is_empty()).map(indentation).filter(|indent| !indent.contains('\t'));
-    let depths: Vec<_> = spaced.map(str::len).collect();
-    let uses = |step: &usize| depths.windows(2).filter(|pair| pair[1] == pair[0] + step).count();
-    [8, 3, 2, 4].into_iter().filter(|step| uses(step) > 0).max_by_key(uses)
-}
-
-fn plain_char(c: char) -> char {
-    match c {
-        '‘' | '’' | '‚' | '‛' => '\'',
-        '“' | '”' | '„' | '‟' => '"',
-        '\u{2010}'..='\u{2015}' | '−' => '-',
-        '\u{a0}' | '\u{2002}'..='\u{200a}' | '\u{202f}' | '\u{205f}' | '\u{3000}' => ' ',
-        other => other,
-    }
-}
-
-fn plain(text: &str) -> String {
-    text.chars().map(plain_char).collect()
-}
-
-fn gaps(text: &str) -> impl Iterator<Item = &str> {
-    text.split(|c| c != ' ' && c != '\t').filter(|gap| !gap.is_empty())
-}
-
-/// A line without its spacing and typography. Lines that nearly match have the same.
-pub fn gist(line: &str) -> String {
-    let mut gist = String::with_capacity(line.len());
-    for c in line.trim().chars().map(|c| if c == '\t' { ' ' } else { plain_char(c) }) {
-        if c != ' ' || !gist.ends_with(' ') {
-            gist.push(c);
-        }
-    }
-    gist
 }

@@ -1,0 +1,52 @@
+//! Lines that are the same but for their spacing and typography.
+
+/// How two lines with the same [`gist`] differ after their indentation; or `None` if by more than is forgiven.
+pub(super) fn differences(old: &str, own: &str) -> Option<impl Iterator<Item = &'static str> + use<>> {
+    let differs_at_end = old[old.trim_end().len()..] != own[own.trim_end().len()..];
+    let (old, own) = (old.trim(), own.trim());
+    let (plain_old, plain_own) = (plain(old), plain(own));
+    let is_other_spacing =
+        |(ours, theirs): (&str, &str)| ours != theirs && !ours.contains('\t') && !theirs.contains('\t');
+    if gaps(&plain_old).zip(gaps(&plain_own)).any(is_other_spacing) {
+        return None;
+    }
+    let found = [
+        ("trailing whitespace", differs_at_end),
+        ("tabs against spaces", plain_old != plain_own),
+        ("typographic characters", !words(old).eq(words(own))),
+    ];
+    Some(found.into_iter().filter_map(|(name, holds)| holds.then_some(name)))
+}
+
+fn words(text: &str) -> impl Iterator<Item = &str> {
+    text.split([' ', '\t']).filter(|word| !word.is_empty())
+}
+
+pub(super) fn plain_char(c: char) -> char {
+    match c {
+        '‘' | '’' | '‚' | '‛' => '\'',
+        '“' | '”' | '„' | '‟' => '"',
+        '\u{2010}'..='\u{2015}' | '−' => '-',
+        '\u{a0}' | '\u{2002}'..='\u{200a}' | '\u{202f}' | '\u{205f}' | '\u{3000}' => ' ',
+        other => other,
+    }
+}
+
+fn plain(text: &str) -> String {
+    text.chars().map(plain_char).collect()
+}
+
+fn gaps(text: &str) -> impl Iterator<Item = &str> {
+    text.split(|c| c != ' ' && c != '\t').filter(|gap| !gap.is_empty())
+}
+
+/// A line without its spacing and typography. Lines that nearly match have the same.
+pub(super) fn gist(line: &str) -> String {
+    let mut gist = String::with_capacity(line.len());
+    for c in line.trim().chars().map(|c| if c == '\t' { ' ' } else { plain_char(c) }) {
+        if c != ' ' || !gist.ends_with(' ') {
+            gist.push(c);
+        }
+    }
+    gist
+}
