@@ -39,10 +39,12 @@ impl Lesson<'_> {
             let is_shown = |lines: LineRange| ranges.iter().any(|range| range.covers(lines));
             let shifts = self.steps.shifts(showing.next_step, self.trail.last_step);
             known.waiting.retain(|waiting| !is_shown(waiting.written));
-            // The ops that a refusal made skip are resent as they were, so it renumbers only its own.
-            let renumbers =
-                |op: usize| shifts.as_ref().is_some_and(Vec::is_empty) && (!showing.is_refusal || showing.op == op);
-            unapplied.retain(|(op, waiting)| !(renumbers(*op) && is_shown(waiting.written)));
+            if shifts.as_ref().is_some_and(Vec::is_empty) {
+                // An op that a refusal made skip is resent as it was, so it keeps its meaning if it has one.
+                let is_renumbered =
+                    |op: usize, waiting: &Waiting| !showing.is_refusal || showing.op == op || waiting.now.is_none();
+                unapplied.retain(|(op, waiting)| !(is_renumbered(*op, waiting) && is_shown(waiting.written)));
+            }
             for range in ranges.iter().filter_map(|range| carry(shifts.as_deref()?, *range)) {
                 known.unseen = known.unseen.iter().flat_map(|unseen| unseen.without(range)).collect();
             }
