@@ -56,7 +56,7 @@ impl Default for Text {
 }
 
 impl Text {
-    /// Nothing, if the bytes are not text.
+    /// The text, or `None` if the bytes are binary.
     pub fn decode(mut bytes: Vec<u8>) -> Option<Text> {
         let marked = encoding_rs::Encoding::for_bom(&bytes).map(|(encoding, _)| encoding);
         let (bom, wide): (&[u8], _) = match marked {
@@ -170,7 +170,9 @@ impl Text {
         let Endings::Mixed(crlf) = &mut self.endings else {
             return self.body.replace_range(span, lines);
         };
-        let (mut endings, mut line, mut copied) = (Vec::new(), 0, 0);
+        let mut endings = Vec::new();
+        let mut line = 0;
+        let mut copied = 0;
         let ending_near = |line: usize| crlf.get(line).or(crlf.last()).is_some_and(|&crlf| crlf);
         for Edit { span, replacement } in edits {
             let (kept, old) = (count_newlines(&self.body[copied..span.start]), &self.body[span.clone()]);
@@ -180,7 +182,8 @@ impl Text {
                 let last = if tag == DiffTag::Insert { was.start } else { was.end - 1 };
                 endings.extend((0..is.len()).map(|n| ending_near(line + last.min(was.start + n))));
             }
-            (line, copied) = (line + count_newlines(old), span.end);
+            line += count_newlines(old);
+            copied = span.end;
         }
         self.body.replace_range(span, lines);
         endings.extend((line..).take(count_newlines(&self.body).saturating_sub(endings.len())).map(ending_near));

@@ -27,15 +27,20 @@ pub(crate) fn check(mut raw: RawOp, registry: &Registry, problems: &mut Vec<Prob
         return None;
     };
     let known = problems.len();
-    drop_foreign_parts(&mut raw, &spec, problems);
+    drop_foreign_directives(&mut raw, &spec, problems);
+    drop_foreign_blocks(&mut raw, &spec, problems);
     let header = raw.header;
     let content = content_hash(&raw);
     let mut args = Args::new(raw, &spec);
-    if let (Target::Required(what), true) = (spec.target, args.target().is_empty()) {
+    if let Target::Required(what) = spec.target
+        && args.target().is_empty()
+    {
         args.problem::<()>(format!("{} needs {what} after its name", spec.name));
     }
     let op = registry.check(&spec, &mut args);
-    if let Some(op) = op.as_ref().filter(|_| problems.len() == known) {
+    if let Some(op) = &op
+        && problems.len() == known
+    {
         if op.effect() != Effect::Reads {
             args.confirmed();
         }
@@ -50,7 +55,10 @@ pub(crate) fn check(mut raw: RawOp, registry: &Registry, problems: &mut Vec<Prob
     for problem in &mut problems[known..] {
         problem.hint.get_or_insert_with(|| format!("`FORGE help {}` shows its forms.", spec.name));
     }
-    let op = op.filter(|_| problems.len() == known)?;
+    if problems.len() > known {
+        return None;
+    }
+    let op = op?;
     let label = op.action().map(|action| action.label(&target)).unwrap_or(target);
     Some(Checked { name: spec.name, op, label, remarks, content })
 }
@@ -76,7 +84,7 @@ pub(super) fn unknown_op(line: Line, name: &str, registry: &Registry) -> Problem
     Problem::at(line, format!("There is no op {name}")).hint(hint)
 }
 
-fn drop_foreign_parts(raw: &mut RawOp, spec: &Spec, problems: &mut Vec<Problem>) {
+fn drop_foreign_directives(raw: &mut RawOp, spec: &Spec, problems: &mut Vec<Problem>) {
     let op = spec.name;
     let mut names: Vec<_> = spec.directives.iter().map(|directive| directive.name).collect();
     if spec.target == Target::Subcommand {
@@ -101,6 +109,10 @@ fn drop_foreign_parts(raw: &mut RawOp, spec: &Spec, problems: &mut Vec<Problem>)
         }
         false
     });
+}
+
+fn drop_foreign_blocks(raw: &mut RawOp, spec: &Spec, problems: &mut Vec<Problem>) {
+    let op = spec.name;
     let mut met = Vec::new();
     raw.blocks.retain(|(line, kind, _)| {
         if !spec.blocks.contains(kind) {
