@@ -13,7 +13,7 @@ pub fn first_look(project: &Project, task: Option<&str>, more: &str) -> String {
     let rows = if query.is_some() { ROWS_WITH_A_TASK } else { ROWS };
     let mut bundle = format!("MAP .\nDEPTH: 5\nLIMIT: {rows}\n");
     // If history cannot be read, the run says so.
-    if project.log().is_ok_and(|runs| runs.iter().any(|run| run.revertible)) {
+    if project.log().is_ok_and(|runs| runs.iter().any(|run| run.changed_this_folder())) {
         bundle += &format!("FORGE runs changed\nLIMIT: {RECENT_RUNS}\n");
     }
     bundle += more;

@@ -217,6 +217,7 @@ fn another_folder_at_the_same_path_is_written_only_when_confirmed() {
         project.forge(&[], bundle).expect(1, &["FAILED_CONFIRM", "another folder"]);
         assert!(project.tree().is_empty());
     }
+    assert!(!project.forge(&["--first-boot"], "").expect(0, &[]).stdout.contains("DELETE .env"));
     project.forge(&[], "REVERT latest\nCONFIRM: yes").expect(0, &[]);
     assert_eq!(project.read(".env"), "KEY=1\n");
 }

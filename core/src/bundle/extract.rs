@@ -8,10 +8,11 @@ use super::reasoning::{self, Edge};
 use super::reply::{BUNDLE_LABELS, Reply};
 use super::{Line, Problem};
 use crate::op::Registry;
-use crate::packet::PACKET_START;
 
 /// The lines around the first-boot text's examples, by which it is known if it comes back.
 pub const PRIMER_START: &str = "=== FORGE FIRST BOOT ===";
+/// The first line of a packet, by which one that is pasted back is known.
+pub const PACKET_START: &str = "=== FORGE RUN ===";
 pub const PRIMER_END: &str = "=== END OF PRIMER ===";
 const PRIMER: &str = "Forge's first-boot text";
 

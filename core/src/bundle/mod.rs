@@ -14,7 +14,7 @@ use std::fmt;
 pub use args::{Args, Block};
 pub(crate) use check::{Checked, check};
 pub(crate) use extract::{Ending, Extracted, extract};
-pub use extract::{PRIMER_END, PRIMER_START};
+pub use extract::{PACKET_START, PRIMER_END, PRIMER_START};
 pub use grammar::{BlockKind, Fence, is_name};
 pub(crate) use parse::parse;
 pub use reasoning::without_reasoning;

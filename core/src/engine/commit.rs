@@ -11,12 +11,14 @@ use crate::history::{Batch, Sync};
 use crate::model::{Change, Node, ProjectPath};
 use crate::workspace::{Entry, Files, Stage, Staged, Workspace, spread};
 
-/// Edits that were made before an interruption still reach the disk, unless saving their files takes longer.
+/// Edits that were made before an interruption still reach the disk, unless reading or saving their files takes longer.
 const UNINTERRUPTED: Duration = Duration::from_millis(500);
 
 /// What committing now would do, in path order.
 pub(super) fn staged_changes(files: &Files) -> Result<Vec<Change>, Failure> {
+    let started = Instant::now();
     let change = |&(path, staged): &(&ProjectPath, &Staged)| {
+        check_interruption(files, started)?;
         let node = |entry: &Entry| files.contents.node_of(entry).map_err(|error| Failure::io(path, error));
         let base = staged.base.map(|meta| files.disk_entry(path, meta)).transpose()?;
         let before = base.as_ref().map(node).transpose()?;
@@ -27,6 +29,13 @@ pub(super) fn staged_changes(files: &Files) -> Result<Vec<Change>, Failure> {
         Ok(Change { path: path.clone(), before, after, ignored: staged.ignored })
     };
     spread(&files.stage.iter().collect::<Vec<_>>(), change).into_iter().collect()
+}
+
+fn check_interruption(files: &Files, started: Instant) -> Result<(), Failure> {
+    if files.env.is_cancelled() && started.elapsed() > UNINTERRUPTED {
+        return Err(Failure::new(Status::Runtime, "Interrupted before any file of this batch was changed"));
+    }
+    Ok(())
 }
 
 /// The net effect of a run so far, staged or not, in path order.
@@ -69,9 +78,7 @@ impl Commit<'_, '_> {
         history.write(Sync::Durable, || {
             let started = Instant::now();
             for change in batch {
-                if self.workspace.env.is_cancelled() && started.elapsed() > UNINTERRUPTED {
-                    return Err(Failure::new(Status::Runtime, "Interrupted before any file of this batch was changed"));
-                }
+                check_interruption(self.workspace, started)?;
                 let is_kept = if moved.contains(&change.path) {
                     change.after.is_none() || contents.keep(change.before)?
                 } else {

@@ -85,6 +85,11 @@ impl StoredRun {
         self.has_own_changes() && self.role != Role::Undo && !self.undone
     }
 
+    /// Whether it changed files in this very folder, and was not rolled back.
+    pub fn changed_this_folder(&self) -> bool {
+        self.has_own_changes() && !self.is_foreign
+    }
+
     fn has_own_changes(&self) -> bool {
         self.revertible && !matches!(self.state, State::RolledBack | State::SetAside)
     }

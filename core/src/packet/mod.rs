@@ -20,6 +20,7 @@ pub(crate) use listed::Listed;
 pub(crate) use lists::list_lines;
 pub(crate) use seal::seal;
 
+use crate::bundle::PACKET_START;
 use crate::failure::Status;
 use crate::op::Effect;
 use crate::output::{Gutter, Section};
@@ -28,7 +29,6 @@ use crate::wording::{clip, count, escape, size};
 use body::Body;
 use layout::Layout;
 
-pub const PACKET_START: &str = "=== FORGE RUN ===";
 const HINTS: &str = "\n=== HINTS ===\n";
 const PREVIEW: &str = "\n=== PREVIEW ===\n";
 

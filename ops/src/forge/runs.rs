@@ -19,7 +19,7 @@ pub fn list(cx: &Context, limit: usize) -> Result<Outcome, Failure> {
 /// The runs of any lane that changed files, since they all changed the same project.
 pub fn list_changes(cx: &Context, limit: usize) -> Result<Outcome, Failure> {
     let mut runs = cx.runs()?;
-    runs.retain(|run| run.revertible);
+    runs.retain(|run| run.changed_this_folder());
     let mut rows = String::new();
     for run in runs.iter().take(limit) {
         let changes = cx.workspace.history()?.changes(run.key)?;
