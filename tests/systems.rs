@@ -71,7 +71,7 @@ fn a_host_without_commands_or_network_says_so_and_teaches_neither() {
     }
     let project = Project::new(&[("a.py", "print(1)\n")]);
     project.forge(&[], "RUN a.py").expect(1, &["FAILED_REFUSED | RUN", "does not let ops run commands"]);
-    project.forge(&[], "URL http://localhost/").expect(1, &["URL", "network"]);
+    project.forge(&[], "URL http://localhost/").expect(1, &["There is no op URL"]);
     project.forge(&["clip"], "").expect(1, &["clipboard"]);
     let primer = project.forge(&["--first-boot"], "").expect(0, &["REPLACE"]).stdout;
     let primer = primer.split("=== FORGE RUN ===").next().unwrap();
@@ -94,6 +94,13 @@ fn words_reach_a_script_as_they_were_written() {
     let words = r#"ARGS: 'a "b"' '' '%PATH% $HOME' '*' 'c\' "it's" é&|^"#;
     let shown = r#"["a \"b\"", "", "%PATH% $HOME", "*", "c\\", "it's", "é&|^"]"#;
     project.forge(&[], format!("RUN my tools/show.py\n{words}")).expect(0, &[shown]);
+    // Some of those would make bash fork, which it cannot do under Wine.
+    let (words, shown) = match System::under_test() {
+        System::Wine => {
+            (r#"ARGS: 'a "b"' '' '%PATH% $HOME' '*' 'c\'"#, r#"["a \"b\"", "", "%PATH% $HOME", "*", "c\\"]"#)
+        }
+        _ => (words, shown),
+    };
     let python = if System::under_test().is_windows() { "python" } else { "python3" };
     project.forge(&[], format!("RUN {python} \"my tools/show.py\"\n{words}")).expect(0, &[shown]);
 }
@@ -236,7 +243,12 @@ fn windows_uses_the_projects_virtual_environment_for_scripts_and_tests() {
     }
     let script = "import sys\nprint('in', sys.prefix[-5:])\n";
     let project = Project::new(&[("a.py", script), ("pytest.ini", ""), ("pytest.py", script)]);
-    Output::of(start(python(&project, "import venv; venv.create('.venv')"), b"")).expect(0, &[]);
+    // Wine lacks CopyFile2.
+    Output::of(start(
+        python(&project, "import _winapi, venv; vars(_winapi).pop('CopyFile2', None); venv.create('.venv')"),
+        b"",
+    ))
+    .expect(0, &[]);
     project.forge(&[], "RUN a.py").expect(0, &["in .venv"]);
     for shell in ["bash", "cmd"] {
         project.settings(&format!(r#"{{"shell": "{shell}"}}"#));
@@ -267,13 +279,11 @@ fn a_bundle_on_the_windows_clipboard_comes_back_as_a_packet() {
     }
     let project = Project::new(&[("a.txt", "one\n")]);
     project.write("../bundle", replace("a.txt", "one", "twö").replace('\n', "\r\n"));
-    let clipboard = |action: &str| {
-        let script = include_str!("support/windows_clipboard.py");
-        Output::of(start(python(&project, script).arg(action), b"")).expect(0, &[]).stdout
-    };
-    clipboard("../bundle");
+    // Wine forgets the clipboard once no program uses it, so one program copies, waits, and pastes.
+    let person = start(python(&project, include_str!("support/windows_clipboard.py")), b"");
+    project.wait_for("../copied");
     project.forge(&["clip", "--once", "--yes"], "").expect(0, &[]);
     assert_eq!(project.read("a.txt"), "twö\n");
-    let packet = clipboard("-");
-    assert!(packet.contains("Status: APPLIED") && packet.contains("twö"), "{packet}");
+    project.write("../answered", "");
+    Output::of(person).expect(0, &["Status: APPLIED", "twö"]);
 }

@@ -34,10 +34,14 @@ pub fn meta_outside(path: &Path) -> io::Result<Option<Meta>> {
 
 /// What a folder keeps when it is moved on its disk, and a copy of it does not have. The inode alone would not do,
 /// since a new folder often gets that of one just removed.
+#[cfg(unix)]
 pub fn identity(folder: &Path) -> Option<String> {
     let born = system::birth(folder).filter(|born| !born.is_zero())?;
     Some(format!("{:x}-{:x}", meta_outside(folder).ok()??.stamp.inode, born.as_nanos()))
 }
+
+#[cfg(not(unix))]
+pub use system::identity;
 
 /// What a folder holds, in order. It is nothing if the folder cannot be read.
 pub fn list_outside(folder: &Path) -> Vec<PathBuf> {

@@ -10,7 +10,9 @@ use std::path::{MAIN_SEPARATOR_STR, Path, PathBuf};
 use std::time::UNIX_EPOCH;
 
 use own::patiently;
-pub use own::{is_on_other_machine, name_problem, process_name, real_path, respell, shares_memory, take_over};
+pub use own::{
+    identity, is_on_other_machine, name_problem, process_name, real_path, respell, shares_memory, take_over,
+};
 
 use crate::model::Stamp;
 
@@ -56,11 +58,6 @@ impl Root {
 
 pub fn sync(file: &File) -> io::Result<()> {
     file.sync_all()
-}
-
-/// When the folder was made. WASI gives the time of its last change for that.
-pub fn birth(folder: &Path) -> Option<std::time::Duration> {
-    if cfg!(windows) { folder.metadata().ok()?.created().ok()?.duration_since(UNIX_EPOCH).ok() } else { None }
 }
 
 pub fn mode(_metadata: &Metadata) -> Option<u32> {

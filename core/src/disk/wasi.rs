@@ -25,6 +25,11 @@ pub fn real_path(path: &Path) -> io::Result<PathBuf> {
     path.canonicalize().or_else(|_| Ok(std::path::absolute(path)?.components().collect()))
 }
 
+/// WASI does not say when a folder was made, so a project is known only by its path.
+pub fn identity(_folder: &Path) -> Option<String> {
+    None
+}
+
 pub fn shares_memory(_file: &Path) -> bool {
     false
 }

@@ -4,7 +4,7 @@ use std::ffi::{OsStr, OsString};
 use std::fs::{self, File};
 use std::io;
 use std::os::windows::ffi::OsStrExt;
-use std::os::windows::fs::{FileTypeExt, MetadataExt, symlink_dir, symlink_file};
+use std::os::windows::fs::{FileTypeExt, MetadataExt, OpenOptionsExt, symlink_dir, symlink_file};
 use std::os::windows::io::{AsRawHandle, FromRawHandle, OwnedHandle};
 use std::path::{Component, Path, PathBuf, Prefix};
 use std::ptr::null_mut;
@@ -15,8 +15,9 @@ use windows_sys::Win32::Foundation::{
 };
 use windows_sys::Win32::Security::{DACL_SECURITY_INFORMATION, GetFileSecurityW, SetKernelObjectSecurity};
 use windows_sys::Win32::Storage::FileSystem::{
-    FILE_ATTRIBUTE_HIDDEN, FILE_ATTRIBUTE_READONLY, FILE_BASIC_INFO, FILE_SHARE_DELETE, FILE_SHARE_READ,
-    FILE_SHARE_WRITE, FileBasicInfo, ReOpenFile, SetFileInformationByHandle, WRITE_DAC,
+    BY_HANDLE_FILE_INFORMATION, FILE_ATTRIBUTE_HIDDEN, FILE_ATTRIBUTE_READONLY, FILE_BASIC_INFO,
+    FILE_FLAG_BACKUP_SEMANTICS, FILE_SHARE_DELETE, FILE_SHARE_READ, FILE_SHARE_WRITE, FileBasicInfo,
+    GetFileInformationByHandle, GetVolumeInformationByHandleW, ReOpenFile, SetFileInformationByHandle, WRITE_DAC,
 };
 
 /// How long an editor or a virus scanner may hold a file.
@@ -98,6 +99,24 @@ fn copy_access_list(from: &Path, to: &File) -> io::Result<()> {
         let handle = OwnedHandle::from_raw_handle(handle);
         require(SetKernelObjectSecurity(handle.as_raw_handle(), DACL_SECURITY_INFORMATION, descriptor))
     }
+}
+
+/// What a folder keeps when it is moved, and a copy does not have: its number. Only NTFS keeps numbers like that.
+pub fn identity(folder: &Path) -> Option<String> {
+    let opened = File::options().access_mode(0).custom_flags(FILE_FLAG_BACKUP_SEMANTICS).open(folder).ok()?;
+    let handle = opened.as_raw_handle();
+    let mut found = BY_HANDLE_FILE_INFORMATION::default();
+    let mut system = [0; 16];
+    // SAFETY: the handle is open, each buffer has the size that is given, and the other results may be null.
+    unsafe {
+        require(GetFileInformationByHandle(handle, &mut found)).ok()?;
+        let (name, length) = (system.as_mut_ptr(), system.len() as u32);
+        require(GetVolumeInformationByHandleW(handle, null_mut(), 0, null_mut(), null_mut(), null_mut(), name, length))
+            .ok()?;
+    }
+    let is_ntfs = String::from_utf16_lossy(&system).trim_end_matches('\0') == "NTFS";
+    let (volume, high, low) = (found.dwVolumeSerialNumber, found.nFileIndexHigh, found.nFileIndexLow);
+    (is_ntfs && !is_on_other_machine(folder)).then(|| format!("{volume:x}-{high:x}-{low:x}"))
 }
 
 fn require(succeeded: i32) -> io::Result<()> {

@@ -120,6 +120,12 @@ impl Shell {
 
     /// How the launcher is to start the shell on a script.
     pub fn invoke(&self, script: &Script, launcher: &dyn Launcher) -> Result<Invocation, ShellError> {
+        if self.dialect == Dialect::Bash && script.arguments.is_empty() && is_one_short_command(script.text) {
+            // Given as `-c`, a lone command takes the shell's place, which saves a fork and keeps its exact status.
+            // The space makes Windows quote it, so that Git's bash does not take it for a pattern.
+            let text = format!(" {}", script.text.trim_end());
+            return Ok(Invocation::new(self.program.clone(), ["--norc", "-c", &text, "bash"]));
+        }
         let mut invocation = Invocation::new(self.program.clone(), self.dialect.arguments());
         if self.dialect == Dialect::Cmd {
             if script.text.trim().contains('\n') {
@@ -131,10 +137,7 @@ impl Shell {
 
         let mut text = script.text.to_owned();
         let mut setup = self.setup(script);
-        if self.dialect == Dialect::Bash && is_one_command(&text) {
-            // Given as `-c`, a lone command replaces the shell, which saves a fork and keeps its exact status.
-            setup.push_str(r#"exec "$BASH" --norc -c -- "$forge_script" bash "$@""#);
-        } else if self.dialect == Dialect::Bash && text.contains('|') {
+        if self.dialect == Dialect::Bash && text.contains('|') {
             setup.push_str(include_str!("pipes.bash"));
             // The trap looks at a pipe just before the next command, so there has to be one.
             if can_be_followed(&text) {
@@ -185,8 +188,10 @@ fn stem(program: &Path) -> String {
     program.file_stem().unwrap_or_default().to_string_lossy().to_lowercase()
 }
 
-fn is_one_command(script: &str) -> bool {
-    script.len() <= LONGEST_VARIABLE && !script.trim_end().contains([';', '&', '|', '\n'])
+/// Git's bash reads its command line by rules of its own, which change text that is long or not ASCII, and `\\`.
+fn is_one_short_command(script: &str) -> bool {
+    let survives = script.len() < 2000 && script.is_ascii() && !script.contains(r"\\");
+    survives && !script.trim_end().contains([';', '&', '|', '\n'])
 }
 
 /// Whether a further line would be a command of its own: not so after an operator, or in a here-document left open.
