@@ -3,7 +3,6 @@
 use std::ffi::{OsStr, OsString};
 use std::fs::{self, File};
 use std::io;
-use std::os::windows::ffi::OsStrExt;
 use std::os::windows::fs::{FileTypeExt, MetadataExt, OpenOptionsExt, symlink_dir, symlink_file};
 use std::os::windows::io::{AsRawHandle, FromRawHandle, OwnedHandle};
 use std::path::{Component, Path, PathBuf, Prefix};
@@ -13,11 +12,12 @@ use std::time::{Duration, Instant};
 use windows_sys::Win32::Foundation::{
     ERROR_ACCESS_DENIED, ERROR_LOCK_VIOLATION, ERROR_SHARING_VIOLATION, INVALID_HANDLE_VALUE,
 };
-use windows_sys::Win32::Security::{DACL_SECURITY_INFORMATION, GetFileSecurityW, SetKernelObjectSecurity};
+use windows_sys::Win32::Security::{DACL_SECURITY_INFORMATION, GetKernelObjectSecurity, SetKernelObjectSecurity};
 use windows_sys::Win32::Storage::FileSystem::{
     BY_HANDLE_FILE_INFORMATION, FILE_ATTRIBUTE_HIDDEN, FILE_ATTRIBUTE_READONLY, FILE_BASIC_INFO,
     FILE_FLAG_BACKUP_SEMANTICS, FILE_SHARE_DELETE, FILE_SHARE_READ, FILE_SHARE_WRITE, FileBasicInfo,
-    GetFileInformationByHandle, GetVolumeInformationByHandleW, ReOpenFile, SetFileInformationByHandle, WRITE_DAC,
+    GetFileInformationByHandle, GetVolumeInformationByHandleW, READ_CONTROL, ReOpenFile, SetFileInformationByHandle,
+    WRITE_DAC,
 };
 
 /// How long an editor or a virus scanner may hold a file.
@@ -85,19 +85,31 @@ pub fn take_over(draft: &File, replaced: &Path, _mode: Option<u32>) -> io::Resul
 }
 
 fn copy_access_list(from: &Path, to: &File) -> io::Result<()> {
-    let name: Vec<u16> = from.canonicalize()?.as_os_str().encode_wide().chain([0]).collect();
+    let old = File::options().access_mode(READ_CONTROL).open(from)?;
+    let mut list = access_list(&old)?;
+    // Nearly always both have their folder's.
+    if list == access_list(to)? {
+        return Ok(());
+    }
     let sharing = FILE_SHARE_READ | FILE_SHARE_WRITE | FILE_SHARE_DELETE;
-    // SAFETY: the name ends in a zero, the buffer has the size that is given, and nothing else owns the new handle.
+    // SAFETY: the handle is open, nothing else owns the new one, and `list` is a descriptor as Windows gave it.
     unsafe {
-        let mut size = 0;
-        GetFileSecurityW(name.as_ptr(), DACL_SECURITY_INFORMATION, null_mut(), 0, &mut size);
-        let mut buffer = vec![0u64; (size as usize).div_ceil(8)];
-        let descriptor = buffer.as_mut_ptr().cast();
-        require(GetFileSecurityW(name.as_ptr(), DACL_SECURITY_INFORMATION, descriptor, size, &mut size))?;
         let handle = ReOpenFile(to.as_raw_handle(), WRITE_DAC, sharing, 0);
         require((handle != INVALID_HANDLE_VALUE).into())?;
         let handle = OwnedHandle::from_raw_handle(handle);
-        require(SetKernelObjectSecurity(handle.as_raw_handle(), DACL_SECURITY_INFORMATION, descriptor))
+        require(SetKernelObjectSecurity(handle.as_raw_handle(), DACL_SECURITY_INFORMATION, list.as_mut_ptr().cast()))
+    }
+}
+
+fn access_list(file: &File) -> io::Result<Vec<u64>> {
+    let handle = file.as_raw_handle();
+    let mut size = 0;
+    // SAFETY: the handle is open. The first call only asks for the size, which the buffer then has.
+    unsafe {
+        GetKernelObjectSecurity(handle, DACL_SECURITY_INFORMATION, null_mut(), 0, &mut size);
+        let mut list = vec![0; (size as usize).div_ceil(8)];
+        require(GetKernelObjectSecurity(handle, DACL_SECURITY_INFORMATION, list.as_mut_ptr().cast(), size, &mut size))?;
+        Ok(list)
     }
 }
 

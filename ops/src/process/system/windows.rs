@@ -11,10 +11,10 @@ use std::{env, io, thread};
 use windows_sys::Win32::Foundation::HANDLE;
 use windows_sys::Win32::System::JobObjects::{
     AssignProcessToJobObject, CreateJobObjectW, JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE,
-    JOBOBJECT_BASIC_ACCOUNTING_INFORMATION, JOBOBJECT_EXTENDED_LIMIT_INFORMATION, JobObjectBasicAccountingInformation,
+    JOBOBJECT_EXTENDED_LIMIT_INFORMATION, JobObjectBasicProcessIdList,
     JobObjectExtendedLimitInformation, QueryInformationJobObject, SetInformationJobObject, TerminateJobObject,
 };
-use windows_sys::Win32::System::Threading::{CREATE_NEW_PROCESS_GROUP, CREATE_SUSPENDED};
+use windows_sys::Win32::System::Threading::{CREATE_NEW_PROCESS_GROUP, CREATE_SUSPENDED, OpenProcess, PROCESS_QUERY_LIMITED_INFORMATION, QueryFullProcessImageNameW};
 
 use super::{GRACE, PATIENCE};
 use crate::process::{Leftovers, find_program, find_programs};
@@ -136,13 +136,13 @@ impl Job {
         unsafe { TerminateJobObject(self.0.as_raw_handle(), 1) };
     }
 
+    /// Leaves out a console or a desktop that the system has started for the command.
     fn is_empty(&self) -> bool {
-        let mut counts = JOBOBJECT_BASIC_ACCOUNTING_INFORMATION::default();
-        let (kind, size) = (JobObjectBasicAccountingInformation, size_of_val(&counts) as u32);
-        // SAFETY: the pointer and the size are those of `counts`, whose type is the one for this kind.
-        let answer =
-            unsafe { QueryInformationJobObject(self.0.as_raw_handle(), kind, (&raw mut counts).cast(), size, null_mut()) };
-        answer != 0 && counts.ActiveProcesses == 0
+        let mut list = ProcessList { assigned: 0, listed: 0, ids: [0; 16] };
+        let (kind, size) = (JobObjectBasicProcessIdList, size_of_val(&list) as u32);
+        // SAFETY: the pointer and the size are those of `list`, whose layout is the one for this kind.
+        let fits = unsafe { QueryInformationJobObject(self.0.as_raw_handle(), kind, (&raw mut list).cast(), size, null_mut()) };
+        fits != 0 && list.ids.iter().take(list.listed as usize).all(|id| is_system_helper(*id as u32))
     }
 
     fn empties_within(&self, limit: Duration) -> bool {
@@ -155,6 +155,26 @@ impl Job {
         }
         true
     }
+}
+
+#[repr(C)]
+struct ProcessList {
+    assigned: u32,
+    listed: u32,
+    ids: [usize; 16],
+}
+
+fn is_system_helper(id: u32) -> bool {
+    let mut name = [0; 260];
+    let mut length = name.len() as u32;
+    // SAFETY: nothing else owns the new handle, and the length is that of `name`.
+    let is_named = unsafe {
+        let handle = OpenProcess(PROCESS_QUERY_LIMITED_INFORMATION, 0, id);
+        let process = (!handle.is_null()).then(|| OwnedHandle::from_raw_handle(handle));
+        process.is_some_and(|it| QueryFullProcessImageNameW(it.as_raw_handle(), 0, name.as_mut_ptr(), &mut length) != 0)
+    };
+    let name = String::from_utf16_lossy(&name[..length as usize]).to_lowercase();
+    is_named && [r"\conhost.exe", r"\explorer.exe"].iter().any(|helper| name.ends_with(helper))
 }
 
 fn require(succeeded: bool) -> io::Result<()> {
