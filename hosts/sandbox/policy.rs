@@ -137,6 +137,7 @@ impl Policy {
     }
 
     /// The repository that the project belongs to: outside it, for a worktree or a sub-folder.
+    #[cfg(target_os = "linux")]
     pub fn repository(&self) -> Option<PathBuf> {
         let dot_git = self.root.ancestors().map(|folder| folder.join(".git")).find(|path| path.exists())?;
         let Ok(pointer) = fs::read_to_string(&dot_git) else { return dot_git.canonicalize().ok() };
