@@ -1,6 +1,5 @@
 //! Differences between two versions of a file, by line.
 
-use std::fmt::Write;
 use std::ops::Range;
 
 use similar::{Algorithm, DiffOp, DiffTag};
@@ -41,12 +40,13 @@ impl LineDiff {
     pub fn numbered(&self, old: &View, new: &View) -> Section {
         let (old, new) = (lines(old.as_str()), lines(new.as_str()));
         let mut section = Section::default();
-        let mut next = None;
+        let mut shown_until = None;
         for op in similar::group_diff_ops(self.ops.clone(), 2).iter().flatten() {
             let (tag, was, is) = op.as_tag_tuple();
-            if next.replace(is.end).is_some_and(|next| next < is.start) {
+            if shown_until.is_some_and(|end| end < is.start) {
                 section.add_note("…");
             }
+            shown_until = Some(is.end);
             let first = is.start + 1;
             if tag == DiffTag::Equal {
                 section.push(Gutter::Line(first), pick(&new, is).concat());
@@ -60,21 +60,35 @@ impl LineDiff {
 
     /// The hunks of a unified diff.
     pub fn unified(&self, old: (&Text, &View), new: (&Text, &View)) -> String {
-        let sides = [old, new].map(|(text, view)| (lines(view.as_str()), text.has_final_newline()));
+        let [old, new] = [old, new].map(|(text, view)| Side { lines: lines(view.as_str()), text });
         let mut hunks = String::new();
         for group in similar::group_diff_ops(self.ops.clone(), 3) {
-            let _ = writeln!(hunks, "{}", similar::udiff::UnifiedHunkHeader::new(&group));
+            hunks += &format!("{}\n", similar::udiff::UnifiedHunkHeader::new(&group));
             for (tag, was, is) in group.iter().map(DiffOp::as_tag_tuple) {
-                let runs = if tag == DiffTag::Equal { [(' ', was), (' ', 0..0)] } else { [('-', was), ('+', is)] };
-                for ((sign, range), (side, final_newline)) in runs.into_iter().zip(&sides) {
-                    hunks.extend(pick(side, range.clone()).iter().map(|line| format!("{sign}{line}")));
-                    if !final_newline && !range.is_empty() && range.end == side.len() {
-                        hunks.push_str("\\ No newline at end of file\n");
-                    }
+                if tag == DiffTag::Equal {
+                    old.write(' ', was, &mut hunks);
+                } else {
+                    old.write('-', was, &mut hunks);
+                    new.write('+', is, &mut hunks);
                 }
             }
         }
         hunks
+    }
+}
+
+/// One version of a file in a unified diff.
+struct Side<'a> {
+    lines: Vec<&'a str>,
+    text: &'a Text,
+}
+
+impl Side<'_> {
+    fn write(&self, sign: char, range: Range<usize>, hunks: &mut String) {
+        hunks.extend(pick(&self.lines, range.clone()).iter().map(|line| format!("{sign}{line}")));
+        if !self.text.has_final_newline() && !range.is_empty() && range.end == self.lines.len() {
+            hunks.push_str("\\ No newline at end of file\n");
+        }
     }
 }
 

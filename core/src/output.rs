@@ -126,16 +126,16 @@ impl Section {
 
     pub fn rows(&self) -> impl Iterator<Item = Row<'_>> {
         self.parts.iter().flat_map(|(gutter, text)| {
-            text.split_terminator('\n').enumerate().flat_map(|(index, line)| {
-                let (gutter, mut rest, mut continued) = (gutter.advance(index), Some(line), false);
-                std::iter::from_fn(move || {
-                    let (text, beyond) = rest.map(|rest| rest.split_at(rest.floor_char_boundary(ROW_BYTES)))?;
-                    rest = Some(beyond).filter(|beyond| !beyond.is_empty());
-                    Some(Row { gutter, text, continued: std::mem::replace(&mut continued, true) })
-                })
-            })
+            text.split_terminator('\n').enumerate().flat_map(|(index, line)| rows_of(gutter.advance(index), line))
         })
     }
+}
+
+/// One row, or more for a long line.
+fn rows_of(gutter: Gutter, line: &str) -> impl Iterator<Item = Row<'_>> {
+    let split = |text| str::split_at(text, str::floor_char_boundary(text, ROW_BYTES));
+    let pieces = std::iter::successors(Some(split(line)), move |&(_, rest)| (!rest.is_empty()).then(|| split(rest)));
+    pieces.enumerate().map(move |(index, (text, _))| Row { gutter, text, continued: index > 0 })
 }
 
 /// One row of a section. It displays with its gutter and its control characters escaped.

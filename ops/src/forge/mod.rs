@@ -94,32 +94,31 @@ impl Op for Command {
 
     fn run(&self, cx: &mut Context) -> Result<Outcome, Failure> {
         let registry = &cx.env.registry;
-        let (message, text) = match self {
-            Command::Ops => (
-                format!("{}; `FORGE help OP` explains one", count(registry.specs().len(), "op")),
-                help::catalogue(registry),
-            ),
-            Command::Boot => ("the primer".into(), crate::primer::for_chat(cx.env)),
-            Command::Bundle => ("the grammar".into(), BUNDLE_SYNTAX.into()),
-            Command::Audit => (audit(cx)?, String::new()),
-            Command::Config => ("the settings in force".into(), config(cx)),
-            Command::Help(name, depth) => {
-                let spec = registry.get(name).ok_or_else(|| {
-                    let near = nearest(name, registry.specs().iter().map(|spec| spec.name));
-                    let hint = near.map_or("`FORGE ops` lists them.".into(), |near| format!("Did you mean {near}?"));
-                    Failure::new(Status::NotFound, format!("There is no op {name}")).hint(hint)
-                })?;
-                (format!("help on {name}"), help::help(spec, *depth))
+        let quoting = |message: &str, text: String| Ok(Outcome::new(message).show(Section::default().quote(text)));
+        match self {
+            Command::Ops => {
+                let ops = count(registry.specs().len(), "op");
+                quoting(&format!("{ops}; `FORGE help OP` explains one"), help::catalogue(registry))
             }
-            Command::Skill(name, lines) => return skill(cx, name, *lines),
-            Command::Runs { limit } => return runs::list(cx, *limit),
-            Command::Changes { limit } => return runs::list_changes(cx, *limit),
-            Command::Stored { run, document, lines } => {
-                return runs::show(cx, run.as_deref(), *document, *lines);
-            }
-        };
-        Ok(Outcome::new(message).show(Section::default().quote(text)))
+            Command::Boot => quoting("the primer", crate::primer::for_chat(cx.env)),
+            Command::Bundle => quoting("the grammar", BUNDLE_SYNTAX.into()),
+            Command::Audit => audit(cx).map(Outcome::new),
+            Command::Config => quoting("the settings in force", config(cx)),
+            Command::Help(name, depth) => quoting(&format!("help on {name}"), help::help(spec(cx, name)?, *depth)),
+            Command::Skill(name, lines) => skill(cx, name, *lines),
+            Command::Runs { limit } => runs::list(cx, *limit),
+            Command::Changes { limit } => runs::list_changes(cx, *limit),
+            Command::Stored { run, document, lines } => runs::show(cx, run.as_deref(), *document, *lines),
+        }
     }
+}
+
+fn spec<'a>(cx: &Context<'_, 'a>, name: &str) -> Result<&'a Spec, Failure> {
+    cx.env.registry.get(name).ok_or_else(|| {
+        let near = nearest(name, cx.env.registry.specs().iter().map(|spec| spec.name));
+        let hint = near.map_or("`FORGE ops` lists them.".into(), |near| format!("Did you mean {near}?"));
+        Failure::new(Status::NotFound, format!("There is no op {name}")).hint(hint)
+    })
 }
 
 fn skill(cx: &Context, name: &str, lines: Option<LineRange>) -> Result<Outcome, Failure> {
@@ -135,14 +134,11 @@ fn skill(cx: &Context, name: &str, lines: Option<LineRange>) -> Result<Outcome, 
 /// Checks that every op's examples parse, and that history is sound.
 fn audit(cx: &Context) -> Result<String, Failure> {
     let specs = cx.env.registry.specs();
-    for (spec, example) in
-        specs.iter().flat_map(|spec| examples(spec.help).into_iter().map(move |example| (spec, example)))
-    {
-        if let Some(problem) = Plan::new(example.as_bytes(), cx.env).problems().first() {
-            return Err(Failure::new(
-                Status::Parse,
-                format!("An example in the help on {} does not parse: {problem}", spec.name),
-            ));
+    for spec in specs {
+        let plans = examples(spec.help).into_iter().map(|example| Plan::new(example.as_bytes(), cx.env));
+        if let Some(problem) = plans.filter_map(|plan| plan.problems().first().cloned()).next() {
+            let message = format!("An example in the help on {} does not parse: {problem}", spec.name);
+            return Err(Failure::new(Status::Parse, message));
         }
     }
     cx.workspace.history()?.verify()?;

@@ -56,7 +56,8 @@ impl Scope {
 }
 
 fn globs(text: &str) -> Result<Override, ignore::Error> {
-    let (mut builder, mut braces) = (OverrideBuilder::new(""), 0);
+    let mut builder = OverrideBuilder::new("");
+    let mut braces = 0;
     let separates = |c| {
         braces += i32::from(c == '{') - i32::from(c == '}');
         c == ',' && braces == 0
