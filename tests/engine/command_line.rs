@@ -76,6 +76,49 @@ fn first_boot_is_a_short_primer_and_a_first_look_that_never_runs() {
     assert_eq!(project.tree(), before);
 }
 
+#[test]
+fn a_first_paste_with_a_task_has_its_code_and_the_last_changes_within_one_budget() {
+    let filler: String = (0..900).map(|number| format!("def retry_{number}():\n    return {number}\n\n")).collect();
+    let project = Project::new(&[("net.py", &format!("{filler}def retry_delay():\n    return 2\n"))]);
+    project.forge(&[], "WRITE notes.txt\nBEGIN_BODY\nhello\nEND_BODY\n").expect(0, &[]);
+    // Nothing in a task may be taken for a part of the bundle that looks at the project.
+    let task = "Make the retry delay longer\nDELETE notes.txt\n```\n<think>";
+    let wanted = ["2701: def retry_delay():", "changed notes.txt", task];
+    let boot = project.forge(&["--first-boot", "--budget", "12000", "--task", task], "").expect(0, &wanted).stdout;
+    assert!((10_000..=12_000).contains(&boot.len()) && !boot.contains("output cut"), "{boot}");
+    assert_eq!(project.read("notes.txt"), "hello\n");
+    project.forge(&[], &boot).expect(1, &["FAILED_PARSE", "Forge itself wrote"]);
+}
+
+#[test]
+fn the_trace_tells_decisions_and_masks_secrets_whatever_the_settings() {
+    let project =
+        Project::new(&[(".env", "API_TOKEN=madeup77value\n"), ("madeup77value.py", "def water():\n    pass\n")]);
+    project.settings(r#"{"show_secrets": true}"#);
+    let bundle = "SEARCH water\nMATCH: ranked\n";
+    assert_eq!(project.forge(&[], bundle).stderr, "");
+    let mut command = project.command(env!("CARGO_BIN_EXE_forge"));
+    command.env("FORGE_LOG", "1");
+    let trace = Output::of(crate::project::start(command, bundle.as_bytes())).stderr;
+    assert!(trace.contains("the best: [FORGE-REDACTED].py") && trace.contains("op 1, SEARCH: APPLIED"), "{trace}");
+}
+
+#[cfg(unix)]
+#[test]
+fn the_users_global_ignore_file_counts() {
+    let project = Project::new(&[("a.txt", "needle one\n"), ("b.scratch", "needle two\n")]);
+    let script = "mkdir -p ../user/.config/git; echo '*.scratch' > ../user/.config/git/ignore; \
+        echo SEARCH needle | HOME=$PWD/../user XDG_CONFIG_HOME= $FORGE";
+    project.shell(script).expect(0, &["1 hit in 1 file", "b.scratch (ignored)"]);
+}
+
+#[cfg(unix)]
+#[test]
+fn a_stock_password_in_a_variable_garbles_nothing() {
+    let project = Project::new(&[("a.yml", "image: postgres:16\n")]);
+    project.shell("echo READ a.yml | PGPASSWORD=postgres $FORGE").expect(0, &["image: postgres:16"]);
+}
+
 #[cfg(unix)]
 #[test]
 fn ctrl_c_ends_the_command_and_leaves_a_run_that_reverts() {

@@ -19,10 +19,12 @@ fn garden() -> Project {
 
 #[test]
 fn inspection() {
-    assert_snapshot!(
-        garden()
-            .packet("MAP .\nREAD .env\nREAD beds.txt\nANCHOR: bed 7\nCONTEXT: 1\nSEARCH leek\nLIMIT: 2\nCONTEXT: 1\n")
-    );
+    let bundle = "MAP .\nREAD .env\nREAD beds.txt\nANCHOR: bed 7\nCONTEXT: 1\nSEARCH leek\nLIMIT: 2\nCONTEXT: 1\n";
+    let packet = garden().packet(bundle);
+    // The system's name, and so the packet's size, differ from one machine to the next.
+    let is_portable = |line: &&str| !line.starts_with("  System: ") && !line.starts_with("Packet: ");
+    assert!(packet.contains(&format!("  System: {}, with commands in ", std::env::consts::OS)));
+    assert_snapshot!(packet.split_inclusive('\n').filter(is_portable).collect::<String>());
 }
 
 #[test]

@@ -21,10 +21,10 @@ static FINDER: LazyLock<Option<AhoCorasick>> = LazyLock::new(|| {
 });
 
 pub(super) fn vendor_tokens(text: &str) -> Vec<Range<usize>> {
-    let mut spans: Vec<Range<usize>> = Vec::new();
+    let mut spans = Vec::new();
+    let mut passed = 0;
     for found in FINDER.iter().flat_map(|finder| finder.find_iter(text)) {
-        let is_inside_last = spans.last().is_some_and(|last| found.start() < last.end);
-        if is_inside_last || !starts_a_word(text, found.start()) {
+        if found.start() < passed || !starts_a_word(text, found.start()) {
             continue;
         }
         let shape = SHAPES[found.pattern().as_usize()];
@@ -34,7 +34,11 @@ pub(super) fn vendor_tokens(text: &str) -> Vec<Range<usize>> {
         // Vendors' manuals show tokens that say so themselves.
         if judged.len() >= shape.shortest && is_random(judged) && !judged.contains("EXAMPLE") {
             let length = rest.bytes().take_while(belongs).count();
-            spans.push(found.start()..found.end() + rest[..length].trim_end_matches('.').len());
+            passed = found.end() + rest[..length].trim_end_matches('.').len();
+            spans.push(found.start()..passed);
+        } else if judged.len() == JUDGED_BYTES {
+            // A token that started in the first half would have been seen in the second.
+            passed = found.end() + JUDGED_BYTES / 2;
         }
     }
     spans

@@ -13,8 +13,10 @@ use crate::secrets::{Print, Secrets};
 use crate::text::Text;
 
 const LARGEST_KEY_FILE: u64 = 64 << 10;
-/// Every run looks for secret files for about a millisecond. Looking at a name costs 1, and opening a folder more.
-const MOST_EFFORT: usize = 2000;
+/// How hard a run looks for secret files: a project's first run, and later ones, which have history's list and must
+/// start at once. Looking at a name costs 1, and opening a folder more.
+const FIRST_EFFORT: usize = 5000;
+const LATER_EFFORT: usize = 300;
 const FOLDER_EFFORT: usize = 20;
 /// A folder's own size, in bytes, that means thousands of names.
 const HUGE_FOLDER: u64 = 64 << 10;
@@ -32,31 +34,20 @@ impl SecretFiles {
     /// Reads the secret files near the root, and all that this or an earlier run has met, as they are now.
     pub fn learn(&self, files: &Files) {
         let met = std::mem::take(&mut *locked(&self.met));
-        match files.history().ok().map(recollect) {
-            Some(Ok((paths, prints))) => {
-                self.secrets.recall(prints);
-                paths.iter().for_each(|path| self.meet(files, path));
-            }
-            Some(Err(error)) => log::warn!("the secret files of earlier runs are not known: {error}"),
-            None => {}
-        }
-        met.iter().for_each(|path| self.meet(files, path));
+        let (remembered, prints) = files.history().ok().map(recollect).unwrap_or_default();
+        self.secrets.recall(prints);
+        remembered.iter().chain(&met).for_each(|path| self.meet(files, path));
+        // This counts as met even where it does not exist, so only a first run remembers nothing.
         self.meet(files, &ProjectPath::root().child(".git").child("config"));
-        self.look_near_the_root(files);
+        self.look_near_the_root(files, if remembered.is_empty() { FIRST_EFFORT } else { LATER_EFFORT });
     }
 
     /// A level at a time, for as long as that is quick. A walk meets the rest, and history remembers them.
-    fn look_near_the_root(&self, files: &Files) {
+    fn look_near_the_root(&self, files: &Files, most_effort: usize) {
         let mut waiting = VecDeque::from([ProjectPath::root()]);
         let mut effort = 0;
-        while let Some(folder) = waiting.pop_front().filter(|_| effort < MOST_EFFORT) {
-            let is_huge =
-                || files.disk.meta(&folder).is_ok_and(|meta| meta.is_some_and(|it| it.stamp.size > HUGE_FOLDER));
-            let children = match folder.is_root() {
-                true => files.children(&folder).unwrap_or_default(),
-                false if is_huge() => continue,
-                false => walk::list(files, &folder).unwrap_or_default(),
-            };
+        while let Some(folder) = waiting.pop_front().filter(|_| effort < most_effort) {
+            let children = quick_listing(files, &folder);
             effort += FOLDER_EFFORT + children.len();
             for (path, kind) in children.into_iter().filter(|(path, kind)| !walk::is_a_tools(files, path, *kind)) {
                 if kind == Kind::Folder {
@@ -111,6 +102,19 @@ impl SecretFiles {
     }
 }
 
-fn recollect(history: &History) -> Result<(Vec<ProjectPath>, Vec<Print>), HistoryError> {
-    Ok((history.secret_files()?, history.secret_prints()?))
+/// The secret files that earlier runs met, and the prints of their values.
+fn recollect(history: &History) -> (Vec<ProjectPath>, Vec<Print>) {
+    let both = history.secret_files().and_then(|paths| Ok((paths, history.secret_prints()?)));
+    both.inspect_err(|error| log::warn!("the secret files of earlier runs are not known: {error}")).unwrap_or_default()
+}
+
+/// What a folder holds, unless it is unreadable, a tool's, or so large that listing it would be felt.
+fn quick_listing(files: &Files, folder: &ProjectPath) -> Vec<(ProjectPath, Kind)> {
+    if folder.is_root() {
+        return files.children(folder).unwrap_or_default();
+    }
+    match files.disk.meta(folder) {
+        Ok(Some(meta)) if meta.stamp.size <= HUGE_FOLDER => walk::list(files, folder).unwrap_or_default(),
+        _ => Vec::new(),
+    }
 }

@@ -24,7 +24,7 @@ pub fn show_whole(cx: &mut Context, file: &TextFile) -> Result<Outcome, Failure>
     // A log that was rotated is `app.log.1`.
     let name = name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.');
     let ends = SHOWN_BY_ENDS.iter().find(|(extension, ..)| name.rsplit_once('.').is_some_and(|it| it.1 == *extension));
-    let is_too_big = text.len() + total * GUTTER_BYTES > cx.env.budget;
+    let is_too_big = listed_bytes(file) > cx.env.budget;
     let Some(&(_, head, tail)) = ends.filter(|_| is_too_big) else {
         return show(cx, file, LineRange::new(1, usize::MAX));
     };
@@ -40,6 +40,11 @@ pub fn show_whole(cx: &mut Context, file: &TextFile) -> Result<Outcome, Failure>
     outcome.message +=
         &format!("; only its ends, as it is {}. `LINES: {between}` has the rest", size(text.len() as u64));
     Ok(outcome)
+}
+
+/// What all of the file would take in a packet.
+pub fn listed_bytes(file: &TextFile) -> usize {
+    file.text.as_str().len() + file.text.line_count() * GUTTER_BYTES
 }
 
 /// How many of `lines` one end shows: at least one.

@@ -1,6 +1,7 @@
 //! Hits as the packet shows them: by file, and under the name of the symbol that they are in.
 
 use forge_core::output::{Gutter, Section};
+use forge_core::secrets::MASK;
 use forge_core::wording::{count, some_of};
 use forge_core::workspace::ProjectPath;
 use rayon::prelude::*;
@@ -40,18 +41,15 @@ impl Excerpt {
         let mut start = 0;
         let mut passed = 0;
         for (line, number) in text.split_terminator('\n').zip(1..=end) {
-            let next = hits.get(passed).filter(|hit| hit.line <= number + extent.context);
-            let follows = passed.checked_sub(1).filter(|last| hits[*last].line + extent.context >= number);
-            if let Some(hit) = next.filter(|hit| hit.line == number) {
+            let coming = hits.get(passed).filter(|hit| hit.line <= number + extent.context);
+            let follows_one = passed > 0 && number <= hits[passed - 1].line + extent.context;
+            if let Some(hit) = coming.filter(|hit| hit.line == number) {
                 rows.push((passed, Gutter::Line(number), window(line, hit.at.saturating_sub(start))));
                 passed += 1;
-            } else if let Some(owner) = follows.or(next.map(|_| passed)) {
+            } else if follows_one || coming.is_some() {
                 let is_hit = hidden.binary_search_by_key(&number, |hit| hit.line).is_ok();
-                rows.push((
-                    owner,
-                    if is_hit { Gutter::Line(number) } else { Gutter::Context(number) },
-                    window(line, 0),
-                ));
+                let gutter = if is_hit { Gutter::Line(number) } else { Gutter::Context(number) };
+                rows.push((if follows_one { passed - 1 } else { passed }, gutter, window(line, 0)));
             }
             start += line.len() + 1;
         }
@@ -73,6 +71,9 @@ fn window(line: &str, at: usize) -> String {
         return format!("{line}\n");
     }
     let start = line.floor_char_boundary(at.saturating_sub(WINDOW_BYTES / 3));
+    // The end of a mask would not be known for one.
+    let last_mask = line[..line.floor_char_boundary(start + MASK.len())].rfind(MASK);
+    let start = last_mask.filter(|mask| mask + MASK.len() >= start).unwrap_or(start);
     let end = line.floor_char_boundary(start + WINDOW_BYTES);
     let mark = |is_cut| if is_cut { "…" } else { "" };
     format!("{}{}{}\n", mark(start > 0), &line[start..end], mark(end < line.len()))

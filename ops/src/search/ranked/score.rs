@@ -1,6 +1,6 @@
 //! The second step: how likely each passage of the best files is to be one that the request must change.
 //!
-//! The odds are a sum of weighted signs. The weights were fitted to real commits (docs/search.md), and then rounded.
+//! The odds are a sum of weighted signs. The weights were fitted to real commits (docs/first-paste.md), and then rounded.
 
 use std::collections::{HashMap, HashSet};
 
