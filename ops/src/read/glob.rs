@@ -6,10 +6,18 @@ use forge_core::workspace::{Kind, ProjectPath};
 use forge_core::{Context, Failure, Outcome, Status};
 use ignore::overrides::OverrideBuilder;
 
-use crate::skipped;
+use super::lines::listed_bytes;
+use crate::{cells, skipped};
 
 /// What the rest of the packet is left, of the op's room.
 const RESERVED_BYTES: usize = 1500;
+
+/// How much of each file is read.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Amount {
+    Whole,
+    Part,
+}
 
 pub fn is_glob(text: &str) -> bool {
     text.contains(['*', '?', '[', '{'])
@@ -19,15 +27,17 @@ pub fn is_glob(text: &str) -> bool {
 pub fn show(
     cx: &mut Context,
     glob: &str,
+    amount: Amount,
     read: impl Fn(&mut Context, &ProjectPath) -> Result<Outcome, Failure>,
 ) -> Result<Outcome, Failure> {
     let (files, left_out) = matching_files(cx, glob)?;
     let mut outcome = Outcome::default();
-    let mut room = cx.room().saturating_sub(RESERVED_BYTES);
+    let mut room = cx.room_left().max(cx.room() / 3).saturating_sub(RESERVED_BYTES);
     let mut failures = Vec::new();
     let mut tried = 0;
     for path in &files {
-        if tried > 0 && room == 0 {
+        // One too many would get every file cut a little.
+        if !outcome.output.is_empty() && (room == 0 || (amount == Amount::Whole && !fits(cx, path, room))) {
             break;
         }
         tried += 1;
@@ -57,6 +67,11 @@ pub fn show(
         notes.add_note(format!("No room, so READ these next: {}.", some_of(&files[tried..], 20)));
     }
     Ok(outcome.show(notes).show(left_out))
+}
+
+/// A file that cannot be shown takes no room.
+fn fits(cx: &Context, path: &ProjectPath, room: usize) -> bool {
+    cx.workspace.open_text(path).map_or(true, |file| listed_bytes(&cells::readable(file)) <= room)
 }
 
 /// At least one file, and what the walk skipped. As in a shell, `*` stays within one folder and `**` does not.

@@ -12,6 +12,7 @@ use forge_core::{Action, Context, Directive, Effect, Failure, LineRange, Op, Out
 use crate::lang::Notebook;
 use crate::matching::Anchor;
 use crate::{cells, map, symbols};
+use glob::Amount;
 use lines::show;
 use place::Place;
 pub use place::symbol_at;
@@ -91,7 +92,8 @@ impl Op for Read {
             _ if exists => self.read(cx, &named?),
             Some(place) => place.show(cx),
             None if glob::is_glob(&self.path) && self.part.suits_any_file() => {
-                glob::show(cx, &self.path, |cx, path| self.read(cx, path))
+                let amount = if matches!(self.part, Part::Whole) { Amount::Whole } else { Amount::Part };
+                glob::show(cx, &self.path, amount, |cx, path| self.read(cx, path))
             }
             None => self.read(cx, &named?),
         }

@@ -1,6 +1,7 @@
 //! The first step: which files are worth a closer look.
 
 use std::io::Read;
+use std::path::Path;
 
 use forge_core::workspace::{ProjectPath, Workspace};
 use forge_core::{Text, count_newlines};
@@ -60,7 +61,12 @@ pub fn shortlist<'p>(
 ) -> Shortlist<'p> {
     let count_all = |wanted: &(dyn Fn(Purpose) -> bool + Sync)| -> Vec<Counted<'p>> {
         let count = |counter: &mut Counter, &(path, purpose): &(&'p ProjectPath, Purpose)| {
-            let purpose = if is_named(request, path) { Purpose::Source } else { purpose };
+            let purpose =
+                if is_named(request, path) || (purpose == Purpose::Docs && is_code_in_named_folder(request, path)) {
+                    Purpose::Source
+                } else {
+                    purpose
+                };
             if wanted(purpose) { count_file(workspace, counter, path, purpose, most_bytes) } else { None }
         };
         files.par_iter().with_min_len(64).map_init(|| request.counter(), count).flatten().collect()
@@ -134,6 +140,15 @@ fn is_named(request: &Request, path: &ProjectPath) -> bool {
     let is_well_known = stem.ends_with("file") || stem.eq_ignore_ascii_case("readme");
     (name.contains('.') && request.names_file(&name))
         || (is_well_known && path.depth() == 1 && request.names_file(stem))
+}
+
+/// As the code of a web site in `docs` is, for a request about the docs.
+fn is_code_in_named_folder(request: &Request, path: &ProjectPath) -> bool {
+    let mut folders = path.as_path().parent().into_iter().flatten().map(Path::new);
+    let is_asked_for = |folder: &Path| {
+        Purpose::of(&folder.join(&*path.name())) == Purpose::Docs && request.names_file(&folder.to_string_lossy())
+    };
+    Purpose::of(Path::new(&*path.name())) == Purpose::Source && folders.any(is_asked_for)
 }
 
 fn is_test_of(test: &ProjectPath, source: &ProjectPath) -> bool {

@@ -91,7 +91,7 @@ impl Request {
         place
     }
 
-    /// `name` has an extension, or is one that only a file would have.
+    /// Whether a word or a path of the request ends in this name.
     pub fn names_file(&self, name: &str) -> bool {
         self.file_names.contains(&name.to_lowercase())
     }
