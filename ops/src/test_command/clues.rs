@@ -78,10 +78,6 @@ pub fn has_rspec_files(clues: &Clues) -> bool {
     clues.walk.files().any(|path| path.as_path().starts_with("spec") && path.name().ends_with("_spec.rb"))
 }
 
-pub fn has_virtual_environment(clues: &Clues) -> bool {
-    clues.kind(".venv").is_some() || clues.kind("venv").is_some()
-}
-
 pub fn is_set_up_for_pytest(clues: &Clues) -> bool {
     let own_files = ["pytest.ini", "pytest.toml", "conftest.py", "tests/conftest.py", "test/conftest.py"];
     let settings = ["pyproject.toml", "setup.cfg", "setup.py", "tox.ini", "Pipfile"];

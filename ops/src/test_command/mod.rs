@@ -7,10 +7,7 @@ use forge_core::{Context, Environment, Project};
 
 use crate::process;
 use clues::Sign::{self, File, Holds, LineStarts, Mentions, RootFileEnds};
-use clues::{
-    Clues, has_python_tests, has_rspec_files, has_test_script, has_virtual_environment, is_set_up_for_pytest,
-    unittest_finds_all_from,
-};
+use clues::{Clues, has_python_tests, has_rspec_files, has_test_script, is_set_up_for_pytest, unittest_finds_all_from};
 
 const NPM_TEST: Sign = Holds(has_test_script);
 const PYTEST: Sign = Holds(is_set_up_for_pytest);
@@ -83,14 +80,13 @@ pub(crate) fn for_op(cx: &Context) -> Option<String> {
 pub(crate) fn find(workspace: &Workspace, walk: &Walk, env: &Environment) -> Option<String> {
     let clues = Clues { workspace, walk };
     let command = clues.first_match(COMMANDS)?;
+    let own_python = process::python(&env.root);
+    let has_virtual_environment = own_python.contains('/');
     // Someone who lacks the project's tool may have made an environment without it.
-    let is_in_use = |tool: &&str| !has_virtual_environment(&clues) || process::find_program(tool).is_some();
+    let is_in_use = |tool: &&str| !has_virtual_environment || process::find_program(tool).is_some();
     let (python, pytest) = match clues.first_match(PYTHONS).filter(is_in_use) {
         Some(tool) => (format!("{tool} run python"), format!("{tool} run pytest")),
-        None => {
-            let python = process::python(&env.root);
-            (python.clone(), format!("{python} -m pytest"))
-        }
+        None => (own_python.clone(), format!("{own_python} -m pytest")),
     };
     Some(command.replace("{python}", &python).replace("{pytest}", &pytest))
 }
