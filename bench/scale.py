@@ -86,6 +86,15 @@ def table(project: Project, size: int) -> None:
     (project.root / "font.h").write_text(f"const char font[] = {{\n{rows}}};\n")
 
 
+def shuffled(project: Project, size: int) -> None:
+    lines = 37_500 * size
+    (project.root / "rows.txt").write_text("".join(f"row {n * 7919 % lines}\n" for n in range(lines)))
+
+
+def url_starts(project: Project, size: int) -> None:
+    (project.root / "urls.txt").write_text("a://" * (300_000 * size))
+
+
 # Name, how to set up a size, and the bundle for a size and a turn.
 JOBS: list[tuple[str, Callable[[Project, int], None], Callable[[int, int], str]]] = [
     ("search 2,000 files", lambda p, k: p.fill(2000 * k, 20), lambda k, t: "SEARCH m77"),
@@ -96,6 +105,8 @@ JOBS: list[tuple[str, Callable[[Project, int], None], Callable[[int, int], str]]
     ("30 edits by symbol", lambda p, k: p.fill(1, 300 * k), by_symbol),
     ("30 edits, first breaks", lambda p, k: p.fill(1, 300 * k), broken_first),
     ("map 300 kB of numbers", table, lambda k, t: "MAP font.h"),
+    ("sort 37,500 lines", shuffled, lambda k, t: f"RUN sort {'-r' if t % 2 else '-V'} -o rows.txt rows.txt"),
+    ("mask 1.2 MB of a://", url_starts, lambda k, t: "RUN cat urls.txt"),
     ("edit a 300 kB file", lambda p, k: p.fill(1, 7000 * k), lambda k, t: rename(0, 1, t)),
     ("read a 3 MB file", lambda p, k: p.fill(1, 70000 * k), lambda k, t: "READ p0/m0.py"),
     ("edit after 10 runs", history, lambda k, t: rename(0, 1, t)),
