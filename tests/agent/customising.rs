@@ -132,7 +132,7 @@ fn a_command_takes_arguments_and_may_be_for_the_person_alone() {
 fn three_skills_are_built_in_and_give_way_to_the_users_own() {
     let fixture = Fixture::new();
     run(&mut fixture.forge(&["--first-boot"]), "").expect(0, &["- commit: ", "- init: ", "- review: "]);
-    run(&mut fixture.forge(&[]), "/review main").expect(0, &["not yet committed: main"]);
+    run(&mut fixture.forge(&[]), "/review main").expect(0, &["Review the changes", "Arguments: main"]);
     fixture.write(fixture.home.join("skills/review/SKILL.md"), "My own way.");
     run(&mut fixture.forge(&[]), "/review").expect(0, &["My own way."]);
 }
