@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::{env, fs, io};
+use std::{env, io};
 
 use forge_core::Environment;
 use tempfile::TempDir;
@@ -140,9 +140,9 @@ impl Policy {
     #[cfg(target_os = "linux")]
     pub fn repository(&self) -> Option<PathBuf> {
         let dot_git = self.root.ancestors().map(|folder| folder.join(".git")).find(|path| path.exists())?;
-        let Ok(pointer) = fs::read_to_string(&dot_git) else { return dot_git.canonicalize().ok() };
+        let Ok(pointer) = std::fs::read_to_string(&dot_git) else { return dot_git.canonicalize().ok() };
         let own = dot_git.parent()?.join(pointer.strip_prefix("gitdir:")?.trim());
-        let common = fs::read_to_string(own.join("commondir")).unwrap_or_default();
+        let common = std::fs::read_to_string(own.join("commondir")).unwrap_or_default();
         own.join(common.trim()).canonicalize().ok()
     }
 

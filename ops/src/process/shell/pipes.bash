@@ -2,6 +2,12 @@
 # Reports the first failure that a pipe hides, without changing what any command means, as `pipefail` would.
 # It must run in bash 3.2. The arguments are $?, the pipe's codes, and $_, which comes last so that it keeps its value.
 forge_check_pipe() {
+    # A subshell's last pipe has no command after it.
+    if [ "$BASH_SUBSHELL" != "$forge_depth" ]; then
+        forge_depth=$BASH_SUBSHELL
+        # shellcheck disable=SC2064
+        trap "$forge_trap" EXIT
+    fi
     if [ "$1" = 0 ] && [ -z "${forge_told-}" ]; then
         shift
         while [ $# -gt 2 ]; do
@@ -15,4 +21,9 @@ forge_check_pipe() {
     fi
 }
 exec 87>&2
-trap '{ forge_check_pipe "$?" "${PIPESTATUS[@]-}" "$_"; } 2>/dev/null' DEBUG
+forge_depth=0
+# shellcheck disable=SC2016
+forge_trap='{ forge_check_pipe "$?" "${PIPESTATUS[@]-}" "$_"; } 2>/dev/null'
+set -o functrace
+# shellcheck disable=SC2064
+trap "$forge_trap" DEBUG RETURN
