@@ -82,7 +82,8 @@ impl Patterns {
         let unquoted = script.replace("\\\n", "").replace(['\'', '"', '\\'], "");
         let in_piece = |piece: &str| {
             let words: Vec<_> = piece.split_whitespace().collect();
-            let program = |word: &'_ str| word.rsplit('/').next().unwrap_or_default().to_owned();
+            let program =
+                |word: &'_ str| word.rsplit('/').next().unwrap_or_default().trim_end_matches(".exe").to_owned();
             let first = words.first()?;
             let is_wrapped = first.contains(['=', '<', '>']) || WRAPPERS.contains(&program(first).as_str());
             words.iter().enumerate().take(if is_wrapped { MOST_WRAPPING_WORDS } else { 1 }).find_map(|(at, word)| {

@@ -90,7 +90,7 @@ impl Transfer {
         let from = if self.moves { workspace.resolve_link(&self.from)? } else { workspace.resolve(&self.from)? };
         let kind = workspace.existing(&from)?;
         let (mut named, name_note) = file_name::destination(workspace, &self.to, &from)?;
-        if named.ends_with('/') && kind != Kind::Folder {
+        if named.ends_with(std::path::is_separator) && kind != Kind::Folder {
             named += &from.name();
         }
         let respelling = self.respelling(workspace, &from, &named)?;

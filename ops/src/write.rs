@@ -31,7 +31,7 @@ fn check(args: &mut Args) -> Option<Box<dyn Op>> {
     let path = args.target().to_owned();
     let confirmed = args.confirmed();
     let guards = Guards::check(args);
-    if path.ends_with('/') || path.contains("::") {
+    if path.ends_with(std::path::is_separator) || path.contains("::") {
         return args.problem("WRITE takes the path of a file. For one symbol, use REPLACE");
     }
     Some(Box::new(Write { path, confirmed, guards, body: args.required_block(BlockKind::Body)? }))

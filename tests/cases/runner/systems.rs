@@ -10,7 +10,11 @@ const UNDER_WINE: &[&str] = &[
 const BUILT_IN: &[&str] = &["echo", "exit", "false", "printf", "true", "."];
 
 /// Those that no rule below finds: the system, the case, and the reason. Windows includes Wine.
-const BY_NAME: &[(System, &str, &str)] = &[];
+const BY_NAME: &[(System, &str, &str)] = &[
+    (System::Windows, "newline-in-a-name-is-escaped", "Windows allows no newline in a name"),
+    (System::Windows, "a-damaged-name-is-mended", "a backslash is no damage on Windows"),
+    (System::Wine, "run-flood-is-cut-but-keeps-the-end", "400,000 small writes take minutes under Wine"),
+];
 
 /// What a case asks of a system.
 pub struct Demands<'a> {
