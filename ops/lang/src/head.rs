@@ -28,7 +28,7 @@ const FILE_COMMENTS: [&str; 19] = [
     "// swift-tools-version",
 ];
 /// What marks a comment above a file's first definition as the file's header.
-const HEADER_WORDS: [&str; 21] = [
+const HEADER_WORDS: [&str; 23] = [
     "Copyright",
     "copyright",
     "COPYRIGHT",
@@ -41,6 +41,8 @@ const HEADER_WORDS: [&str; 21] = [
     "LICENSE",
     "LICENCE",
     "licensed",
+    "license:",
+    "licence:",
     "@license",
     "MIT licen",
     "ll rights reserved",

@@ -38,6 +38,7 @@ pub enum Kind {
 pub(crate) enum Part {
     Comment,
     /// Such as Ruby's `private` before `def`, or `template<…>`.
+    #[cfg_attr(not(feature = "all-languages"), allow(dead_code))]
     Wrapper,
     Decorator,
     Export,
