@@ -61,14 +61,12 @@ fn refresh<'t>(mut old: Outline, text: &'t str) -> Option<Outline<'t>> {
     });
     let parents = parents_of_cuts(&old, &new, &cuts)?;
 
-    let mut renamed: HashSet<String> = new.symbols.iter().map(|symbol| symbol.name.clone()).collect();
-    let mut start = 0;
-    for kept_out in cuts.iter().map(|cut| cut.symbols.clone()).chain(std::iter::once(old.symbols.len()..0)) {
-        renamed.extend(old.symbols.get(start..kept_out.start)?.iter().map(|symbol| symbol.name.clone()));
-        start = kept_out.end;
+    let mut fresh = std::mem::take(&mut new.symbols);
+    let renamed = pass_labels(&old.symbols, &mut fresh, &cuts);
+    new.symbols = merge(std::mem::take(&mut old.symbols), fresh, &cuts, &parents);
+    if !renamed.is_empty() {
+        lookup::label(new.symbols.iter_mut().filter(|symbol| renamed.contains(&symbol.name)).collect());
     }
-    new.symbols = merge(std::mem::take(&mut old.symbols), std::mem::take(&mut new.symbols), &cuts, &parents);
-    lookup::label(new.symbols.iter_mut().filter(|symbol| renamed.contains(&symbol.name)).collect());
     restore(&mut new.trivia, old.trivia, &cuts, |(_, range)| range);
     restore(&mut new.strings, old.strings, &cuts, |range| range);
     restore(&mut new.imports, old.imports, &cuts, |range| range);
@@ -160,29 +158,57 @@ fn parents_of_cuts(old: &Outline, new: &Outline, cuts: &[Cut]) -> Option<Vec<Opt
     cuts.iter().map(parent).collect()
 }
 
-/// The new symbols, with the old ones of each cut in their place.
-fn merge(old: Vec<Symbol>, new: Vec<Symbol>, cuts: &[Cut], parents: &[Option<usize>]) -> Vec<Symbol> {
-    let mut merged = Vec::with_capacity(old.len() + new.len());
-    let mut old = old.into_iter().enumerate();
-    let mut pending = cuts.iter().zip(parents).peekable();
-    let mut new_indexes: Vec<usize> = Vec::new();
-    for symbol in new {
-        while let Some((cut, parent)) = pending.next_if(|(cut, _)| cut.new_start < symbol.span.start) {
-            let base = merged.len();
-            for (_, mut kept) in
-                old.by_ref().skip_while(|(index, _)| *index < cut.symbols.start).take(cut.symbols.len())
-            {
-                let inner = kept.parent.and_then(|index| index.checked_sub(cut.symbols.start));
-                kept.parent = inner.map(|index| base + index).or_else(|| new_indexes.get((*parent)?).copied());
-                kept.move_offsets(|at| cut.moved(at));
-                merged.push(kept);
+/// The indexes of the old symbols that were parsed again: before each cut, and after the last.
+fn uncut(cuts: &[Cut], total: usize) -> Vec<Range<usize>> {
+    let starts = std::iter::once(0).chain(cuts.iter().map(|cut| cut.symbols.end));
+    let ends = cuts.iter().map(|cut| cut.symbols.start).chain([total]);
+    starts.zip(ends).map(|(start, end)| start..end).collect()
+}
+
+/// Gives the `fresh` symbols their old labels, if no name has changed. Otherwise returns the names to label anew.
+fn pass_labels(old: &[Symbol], fresh: &mut [Symbol], cuts: &[Cut]) -> HashSet<String> {
+    fn identity(symbol: &Symbol) -> (&str, &[String], Kind, bool) {
+        (&symbol.name, &symbol.scope, symbol.kind, symbol.prototype)
+    }
+    let replaced: Vec<&Symbol> = uncut(cuts, old.len()).into_iter().flat_map(|range| &old[range]).collect();
+    if !replaced.iter().copied().map(identity).eq(fresh.iter().map(identity)) {
+        return replaced.into_iter().chain(fresh.iter()).map(|symbol| symbol.name.clone()).collect();
+    }
+    for (is, was) in fresh.iter_mut().zip(replaced) {
+        is.label.clone_from(&was.label);
+        is.shadowed = was.shadowed;
+    }
+    HashSet::new()
+}
+
+/// The old symbols, with the `fresh` ones in place of those that are in no cut.
+fn merge(mut symbols: Vec<Symbol>, mut fresh: Vec<Symbol>, cuts: &[Cut], parents: &[Option<usize>]) -> Vec<Symbol> {
+    // For each cut, how many fresh symbols stand before it, and how many old ones stand in it and the earlier cuts.
+    let fresh_before: Vec<usize> =
+        cuts.iter().map(|cut| fresh.partition_point(|it| it.span.start <= cut.new_start)).collect();
+    let mut kept = vec![0];
+    for cut in cuts {
+        kept.push(kept[kept.len() - 1] + cut.symbols.len());
+    }
+    let merged_index = |index: usize| index + kept[fresh_before.partition_point(|before| *before <= index)];
+
+    for (number, cut) in cuts.iter().enumerate() {
+        let base = fresh_before[number] + kept[number];
+        let outer = parents[number].map(merged_index);
+        for symbol in &mut symbols[cut.symbols.clone()] {
+            let inner = symbol.parent.and_then(|index| index.checked_sub(cut.symbols.start));
+            symbol.parent = inner.map_or(outer, |index| Some(base + index));
+            if cut.new_start != cut.range.start {
+                symbol.move_offsets(|at| cut.moved(at));
             }
         }
-        let parent = symbol.parent.and_then(|index| new_indexes.get(index).copied());
-        new_indexes.push(merged.len());
-        merged.push(Symbol { parent, ..symbol });
     }
-    merged
+    fresh.iter_mut().for_each(|symbol| symbol.parent = symbol.parent.map(merged_index));
+    for (number, range) in uncut(cuts, symbols.len()).into_iter().enumerate().rev() {
+        let first = number.checked_sub(1).map_or(0, |earlier| fresh_before[earlier]);
+        symbols.splice(range, fresh.drain(first..));
+    }
+    symbols
 }
 
 /// Adds those of the `old` items that lie in a cut.

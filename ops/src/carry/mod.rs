@@ -7,6 +7,7 @@ use std::ops::Range;
 
 use forge_core::bundle::Args;
 use forge_core::output::Section;
+use forge_core::secrets::MASK_START;
 use forge_core::workspace::{ProjectPath, TextFile};
 use forge_core::{Action, Context, Edit, Effect, Failure, LineRange, Op, Outcome, Status};
 
@@ -44,6 +45,12 @@ struct Load {
     phrase: String,
     /// For a symbol: where its name is.
     name_at: Option<usize>,
+}
+
+impl Load {
+    fn lines(&self, file: &TextFile) -> LineRange {
+        symbols::lines_at(file, self.span.start..self.span.end.saturating_sub(1))
+    }
 }
 
 /// Whether the op takes part of a file.
@@ -94,6 +101,9 @@ impl Op for Carry {
         if is_elsewhere {
             check_safe_to_show(cx, &source, &load, to)?;
         }
+        if self.verb == Verb::Move && !is_elsewhere {
+            self.check_not_into_itself(cx, &source, &load)?;
+        }
         let mut notes = if is_elsewhere { needs::of_code(cx, &source, &load.span, to) } else { Section::default() };
 
         let (put, place) = self.put(cx, &load, to)?;
@@ -129,6 +139,17 @@ impl Carry {
         }
     }
 
+    /// Code that went after a symbol of its own would be removed with it.
+    fn check_not_into_itself(&self, cx: &mut Context, file: &TextFile, load: &Load) -> Result<(), Failure> {
+        let Some(name) = &self.after else { return Ok(()) };
+        let (symbol, own) = (symbols::lines_named(cx, file, name)?, load.lines(file));
+        let encloses_it = symbol.first < own.first && symbol.last >= own.last;
+        if (own.first..=own.last).contains(&symbol.last) && !encloses_it {
+            return Err(Failure::new(Status::InvalidTarget, format!("{} cannot go into itself", load.phrase)));
+        }
+        Ok(())
+    }
+
     /// Stages the code in its new place. Gives the edit, unless the file is new, and a phrase for the place.
     fn put(&self, cx: &mut Context, load: &Load, to: &ProjectPath) -> Result<(Option<Edit>, String), Failure> {
         let language = Language::of(&to.to_string(), "").filter(|_| load.name_at.is_some());
@@ -158,9 +179,6 @@ impl Carry {
 
     /// Removes the code from its file, in which `put` may just have moved it down.
     fn take(&self, cx: &mut Context, path: &ProjectPath, load: &Load, put: Option<&Edit>) -> Result<(), Failure> {
-        if put.is_some_and(|put| load.span.start < put.span.end && put.span.end + 1 < load.span.end) {
-            return Err(Failure::new(Status::InvalidTarget, format!("{} cannot go into itself", load.phrase)));
-        }
         let above = put.filter(|put| put.span.end <= load.span.start);
         let moved = |at: usize| above.map_or(at, |put| at + put.replacement.len() - put.span.len());
         let file = cx.workspace.open_text(path)?;
@@ -185,13 +203,11 @@ fn deletion(cx: &mut Context, file: &TextFile, outline: &Outline, name_at: usize
 /// Fails if the code would show a secret, or turn into other characters, in the file `to`.
 fn check_safe_to_show(cx: &Context, source: &TextFile, load: &Load, to: &ProjectPath) -> Result<(), Failure> {
     let (secrets, from) = (cx.workspace.secrets(), &source.path);
-    let lines =
-        LineRange::new(source.text.line_at(load.span.start), source.text.line_at(load.span.end.saturating_sub(1)));
+    let lines = load.lines(source);
     let is_unmasked_there = || {
         let alone = secrets.view(to.as_path(), &source.text.as_str()[source.text.span(lines)]);
         let here = cx.workspace.view(source);
-        here.lines(lines).matches(forge_core::secrets::MASK_START).count()
-            > alone.as_str().matches(forge_core::secrets::MASK_START).count()
+        here.lines(lines).matches(MASK_START).count() > alone.as_str().matches(MASK_START).count()
     };
     if !secrets.is_secret_file(to.as_path()) && (secrets.is_secret_file(from.as_path()) || is_unmasked_there()) {
         return Err(Failure::new(Status::Refused, format!("{from} holds secrets, and in {to} they would be shown")));

@@ -111,7 +111,11 @@ pub(super) fn show(cx: &mut Context, path: &ProjectPath, map: &Map) -> Result<Ou
             // The name to use is given where the signature does not make it plain.
             let is_item = symbol.kind == Kind::Key && symbol.name.parse::<usize>().is_ok();
             let is_plain = signature.contains(&symbol.name) && symbol.label.ends_with(&symbol.name) && !is_item;
-            if is_plain { format!("{indent}{signature}") } else { format!("{indent}{signature} (::{})", symbol.label) }
+            match (is_plain, signature.is_empty()) {
+                (true, _) => format!("{indent}{signature}"),
+                (false, true) => format!("{indent}::{}", symbol.label),
+                (false, false) => format!("{indent}{signature} (::{})", symbol.label),
+            }
         }));
         note_unlisted(&mut section, total - listing.symbols.len(), "more symbol");
         message += &format!(", {}", listing.message(total));
