@@ -313,6 +313,18 @@ impl<'t> Outline<'t> {
             .filter(move |(at, _)| !is_comment(*at))
     }
 
+    /// Those words of a range that may name something of the file: no member after a dot, and no key of an object.
+    pub fn names_used(&self, range: Range<usize>) -> impl Iterator<Item = &'t str> {
+        let (text, has_bare_keys) = (self.text, self.language.family == "JavaScript");
+        let is_free = move |(at, word): &(usize, &str)| {
+            let lead = before(text, *at);
+            let is_member = lead.ends_with('.') && !lead.ends_with("..");
+            let is_key = after(text, at + word.len()).starts_with(':') && lead.trim_end().ends_with(['{', ',']);
+            !(is_member || has_bare_keys && is_key)
+        };
+        self.words(range).filter(is_free).map(|(_, word)| word)
+    }
+
     /// The names by which the code refers to what it imports.
     pub fn imported_names(&self) -> HashSet<&str> {
         self.references(Role::Import).filter_map(|import| import.name.rsplit('/').next()).collect()

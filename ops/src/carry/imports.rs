@@ -100,8 +100,8 @@ pub(super) fn after_moving_code(
     if names.is_empty() {
         return notes;
     }
-    let rest = outline.words(0..span.start).chain(outline.words(span.end..outline.text().len()));
-    let still_used: BTreeSet<&str> = rest.map(|(_, word)| word).filter(|word| names.contains(word)).collect();
+    let rest = outline.names_used(0..span.start).chain(outline.names_used(span.end..outline.text().len()));
+    let still_used: BTreeSet<&str> = rest.filter(|word| names.contains(word)).collect();
     if !still_used.is_empty() {
         notes.add_note(format!("{from} still names {}, and may need to import it.", some_of(still_used, 10)));
     }

@@ -132,7 +132,7 @@ impl Carry {
                 Ok(Load {
                     span: outline.with_signatures(symbol),
                     code,
-                    phrase: symbol.label.clone(),
+                    phrase: symbol.label.replacen('@', "", 1),
                     name_at: Some(symbol.name_at),
                 })
             }),

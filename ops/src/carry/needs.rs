@@ -24,7 +24,7 @@ pub(super) fn of_code(cx: &Context, source: &TextFile, span: &Range<usize>, to: 
     let target = cx.workspace.open_text(to).ok();
     let target = target.as_ref().and_then(|file| Some(symbols::language(cx, file).ok()?.outline(file.text.as_str())));
 
-    let mut lacking: HashSet<&str> = outline.words(span.clone()).map(|(_, word)| word).collect();
+    let mut lacking: HashSet<&str> = outline.names_used(span.clone()).collect();
     for name in target
         .iter()
         .flat_map(|target| names_in(target, 0..target.text().len()))
