@@ -40,7 +40,7 @@ pub fn tree(cx: &Context, folder: &ProjectPath, Extent { depth, limit }: Extent)
     let mut rows: Vec<_> = (1..walk.found.len()).filter(|&index| level(index) - 1 <= depth).collect();
     let unlisted = rows.len().saturating_sub(limit);
     if unlisted > 0 {
-        sort_by_worth(&mut rows, &walk, folder, limit);
+        sort_by_worth(&mut rows, workspace, &walk, folder, limit);
         rows.truncate(limit);
         rows.sort_unstable();
     }
@@ -57,8 +57,9 @@ pub fn tree(cx: &Context, folder: &ProjectPath, Extent { depth, limit }: Extent)
 }
 
 /// The top's folders and landmarks come first, in up to half of the rows; then source before all else, the upper levels
-/// before the lower, and each folder's first rows before its later ones. So no row comes before its folder's.
-fn sort_by_worth(rows: &mut [usize], walk: &Walk, top: &ProjectPath, limit: usize) {
+/// before the lower, large source files before small ones, and each folder's first rows before its later ones.
+/// So no row comes before its folder's.
+fn sort_by_worth(rows: &mut [usize], workspace: &Workspace, walk: &Walk, top: &ProjectPath, limit: usize) {
     let purposes = purposes(walk, top);
     let mut places: HashMap<(Option<&Path>, Purpose), usize> = HashMap::new();
     let mut landmarks = 0;
@@ -74,7 +75,14 @@ fn sort_by_worth(rows: &mut [usize], walk: &Walk, top: &ProjectPath, limit: usiz
         landmarks += usize::from(is_landmark);
         let place = places.entry((path.as_path().parent(), purposes[index])).or_default();
         *place += 1;
-        worth[index] = Some((!is_landmark, purposes[index], level, *place));
+        let bytes = match kind {
+            Kind::File if purposes[index] == Purpose::Source => workspace.size(path).unwrap_or(0),
+            Kind::Folder => u64::MAX,
+            _ => 0,
+        };
+        // A leading underscore marks a module as private.
+        let is_private = name.starts_with('_') && *kind == Kind::File;
+        worth[index] = Some((!is_landmark, purposes[index], level, is_private, Reverse(bytes), *place));
     }
     rows.sort_by_key(|&index| worth[index]);
 }

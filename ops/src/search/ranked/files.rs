@@ -1,5 +1,6 @@
 //! The first step: which files are worth a closer look.
 
+use std::collections::{HashMap, HashSet};
 use std::io::Read;
 use std::path::Path;
 
@@ -13,6 +14,8 @@ use crate::purpose::Purpose;
 
 const MOST_SOURCES: usize = 14;
 const MOST_TESTS: usize = 2;
+/// A name that more files have, such as `index.js`, names none of them.
+const MOST_NAMESAKES: usize = 2;
 /// What a match in a file's path adds to its text's score, of which the best is 1.
 const PATH_WEIGHT: f64 = 0.3;
 const BEST_PATH_SCORE: f64 = 1.5;
@@ -24,6 +27,8 @@ const LONGEST_MEAN_LINE: usize = 300;
 pub struct Candidate<'p> {
     pub path: &'p ProjectPath,
     pub purpose: Purpose,
+    /// Whether it is code, and the request has its path.
+    pub is_named: bool,
     /// From 0 to 1.
     pub text_score: f64,
     pub path_score: f64,
@@ -47,6 +52,7 @@ pub struct Shortlist<'p> {
 struct Counted<'p> {
     path: &'p ProjectPath,
     purpose: Purpose,
+    is_named: bool,
     bytes: usize,
     in_text: Counts,
     in_path: Counts,
@@ -59,15 +65,17 @@ pub fn shortlist<'p>(
     files: &[(&'p ProjectPath, Purpose)],
     most_bytes: u64,
 ) -> Shortlist<'p> {
+    let named = named_files(request, files);
     let count_all = |wanted: &(dyn Fn(Purpose) -> bool + Sync)| -> Vec<Counted<'p>> {
         let count = |counter: &mut Counter, &(path, purpose): &(&'p ProjectPath, Purpose)| {
-            let purpose =
-                if is_named(request, path) || (purpose == Purpose::Docs && is_code_in_named_folder(request, path)) {
-                    Purpose::Source
-                } else {
-                    purpose
-                };
-            if wanted(purpose) { count_file(workspace, counter, path, purpose, most_bytes) } else { None }
+            let is_code = matches!(purpose, Purpose::Source | Purpose::Test);
+            let is_asked_for = || named.contains(path) || is_code_in_named_folder(request, path);
+            let purpose = if !is_code && is_asked_for() { Purpose::Source } else { purpose };
+            if !wanted(purpose) {
+                return None;
+            }
+            let counted = count_file(workspace, counter, path, purpose, most_bytes)?;
+            Some(Counted { is_named: is_code && named.contains(path), ..counted })
         };
         files.par_iter().with_min_len(64).map_init(|| request.counter(), count).flatten().collect()
     };
@@ -80,12 +88,17 @@ pub fn shortlist<'p>(
     let rarities = Rarities::among(request, counted.iter().map(|file| (&file.in_text, file.bytes)));
     let (mut tests, mut sources): (Vec<_>, Vec<_>) =
         candidates(request, &counted, &rarities).into_iter().partition(|file| file.purpose == Purpose::Test);
-    sources.sort_by(|a, b| a.purpose.cmp(&b.purpose).then(b.score().total_cmp(&a.score())));
+    sources.sort_by(|a, b| {
+        b.is_named.cmp(&a.is_named).then(a.purpose.cmp(&b.purpose)).then(b.score().total_cmp(&a.score()))
+    });
     sources.truncate(MOST_SOURCES);
     let test_score = |test: &Candidate| {
         let tested = sources.iter().take(3).position(|source| is_test_of(test.path, source.path));
         test.score() + tested.map_or(0.0, |place| NAMESAKE_WEIGHT / (place + 1) as f64)
     };
+    if tests.iter().any(|test| test.is_named) {
+        tests.retain(|test| test.is_named);
+    }
     tests.sort_by(|a, b| test_score(b).total_cmp(&test_score(a)));
     tests.truncate(MOST_TESTS);
     Shortlist { sources, tests, rarities, files_read: counted.len() }
@@ -98,10 +111,12 @@ fn candidates<'p>(request: &Request, counted: &[Counted<'p>], in_texts: &Raritie
     let candidate = |file: &Counted<'p>| Candidate {
         path: file.path,
         purpose: file.purpose,
+        is_named: file.is_named,
         text_score: in_texts.score(&file.in_text, file.bytes),
         path_score: (in_paths.sum_of_present(&file.in_path) / rarest).min(BEST_PATH_SCORE),
     };
-    let mut candidates: Vec<_> = counted.iter().map(candidate).filter(|file| file.score() > 0.0).collect();
+    let mut candidates: Vec<_> =
+        counted.iter().map(candidate).filter(|file| file.is_named || file.score() > 0.0).collect();
     let first_purpose = candidates.iter().map(|file| file.purpose).min();
     let peers = candidates.iter().filter(|file| Some(file.purpose) == first_purpose);
     let best = peers.map(|file| file.text_score).fold(f64::EPSILON, f64::max);
@@ -130,23 +145,37 @@ fn count_file<'p>(
         return None;
     }
     let in_path = counter.count(&path.as_path().with_extension("").to_string_lossy());
-    Some(Counted { path, purpose, bytes: text.as_str().len(), in_text: counter.count(text.as_str()), in_path })
+    Some(Counted {
+        path,
+        purpose,
+        is_named: false,
+        bytes: text.as_str().len(),
+        in_text: counter.count(text.as_str()),
+        in_path,
+    })
 }
 
-/// Whether the request has the file's name, or is about the README or the Dockerfile.
-fn is_named(request: &Request, path: &ProjectPath) -> bool {
-    let name = path.name();
-    let stem = name.split('.').next().unwrap_or_default();
-    let is_well_known = stem.ends_with("file") || stem.eq_ignore_ascii_case("readme");
-    (name.contains('.') && request.names_file(&name))
-        || (is_well_known && path.depth() == 1 && request.names_file(stem))
+/// The files whose paths the request has. The README and the Dockerfile need no extension.
+fn named_files<'p>(request: &Request, files: &[(&'p ProjectPath, Purpose)]) -> HashSet<&'p ProjectPath> {
+    let mut by_name: HashMap<String, Vec<&ProjectPath>> = HashMap::new();
+    for &(path, _) in files {
+        let name = path.name();
+        let stem = name.split('.').next().unwrap_or_default();
+        let is_well_known = (stem.ends_with("file") && stem.starts_with(char::is_uppercase)) || stem == "README";
+        if (name.contains('.') && request.names_path(&path.to_string()))
+            || (is_well_known && path.depth() == 1 && request.names_path(stem))
+        {
+            by_name.entry(name.into_owned()).or_default().push(path);
+        }
+    }
+    by_name.into_values().filter(|namesakes| namesakes.len() <= MOST_NAMESAKES).flatten().collect()
 }
 
 /// As the code of a web site in `docs` is, for a request about the docs.
 fn is_code_in_named_folder(request: &Request, path: &ProjectPath) -> bool {
     let mut folders = path.as_path().parent().into_iter().flatten().map(Path::new);
     let is_asked_for = |folder: &Path| {
-        Purpose::of(&folder.join(&*path.name())) == Purpose::Docs && request.names_file(&folder.to_string_lossy())
+        Purpose::of(&folder.join(&*path.name())) == Purpose::Docs && request.names_path(&folder.to_string_lossy())
     };
     Purpose::of(Path::new(&*path.name())) == Purpose::Source && folders.any(is_asked_for)
 }

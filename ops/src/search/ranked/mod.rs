@@ -5,6 +5,7 @@
 
 mod bm25;
 mod files;
+mod importers;
 mod passages;
 mod request;
 mod score;
@@ -30,8 +31,15 @@ const GUTTER_BYTES: usize = "0001: ".len();
 const RESERVED_BYTES: usize = 650;
 /// The most that the mark before a passage takes, besides its symbol's name.
 const GAP_BYTES: usize = "  … in \n".len();
-/// The tests get one part in so many of the room, and whatever the code leaves.
+/// The tests get one part in so many of the room.
 const TESTS_PART: usize = 9;
+/// A passage is not worth its bytes if, for each of them, it has a smaller share of the odds.
+const LEAST_SHARE: f64 = 2.5e-6;
+/// What a request that names files of code gets: those that are small whole, so much of each larger one, so much of the
+/// symbols that it names, and only a little else.
+const WHOLE_FILE_BYTES: usize = 12_000;
+const NAMED_SYMBOLS_BYTES: usize = 5_000;
+const LITTLE_ELSE_BYTES: usize = 2_500;
 /// A file that costs more to parse, in [`Language::parse_cost`]'s unit, is divided by its lines alone.
 const MOST_PARSE_COST: usize = 1 << 20;
 
@@ -66,8 +74,8 @@ pub fn search(
         Ok(inner) if inner != Path::new("") => Purpose::of(inner),
         _ => Purpose::Source,
     };
-    let files: Vec<_> = files.par_iter().map(|&path| (path, purpose(path))).collect();
-    let shortlist = files::shortlist(cx.workspace, request, &files, cx.env.limits.parse_bytes);
+    let with_purposes: Vec<_> = files.par_iter().map(|&path| (path, purpose(path))).collect();
+    let shortlist = files::shortlist(cx.workspace, request, &with_purposes, cx.env.limits.parse_bytes);
     log::debug!(
         "ranked {}; the best: {}",
         count(shortlist.files_read, "file"),
@@ -78,16 +86,19 @@ pub fn search(
         let rated = score::rate(&files, request, &shortlist.rarities);
         Choice { chosen: vec![BTreeSet::new(); files.len()], files, rated }
     });
-    tests.rated.retain(|it| it.matches || tests.files[it.file].passages[it.passage].has_imports);
+    let named: Vec<_> = shortlist.sources.iter().filter(|it| it.is_named).map(|it| it.path).collect();
+    let importers = importers::list(cx, &named, files);
 
     // Other ops may have taken more than their share, and will be cut.
-    let room = cx.room_left().max(cx.room() / 3).saturating_sub(RESERVED_BYTES);
-    let mut taken = tests.fill(room / TESTS_PART, limit);
-    taken += code.fill(room - taken, limit);
-    if taken == 0 {
+    let room = cx.room_left().max(cx.room() / 3).saturating_sub(RESERVED_BYTES + importers.bytes());
+    if named.is_empty() && !shortlist.tests.iter().any(|it| it.is_named) {
+        fill_by_odds(&mut code, &mut tests, room, limit);
+    } else {
+        fill_around_named(&mut code, &mut tests, room, limit);
+    }
+    if code.files_shown().next().is_none() {
         code.take_the_best();
     }
-    tests.fill(room - taken, limit);
 
     let message = match (code.files_shown().count(), tests.files_shown().count()) {
         (0, 0) => format!("no hits in {}", count(shortlist.files_read, "file")),
@@ -102,7 +113,27 @@ pub fn search(
     for (file, _) in code.files_shown().chain(tests.files_shown()) {
         cx.workspace.glimpsed(&file.file);
     }
-    Outcome::new(message).show(code.section()).show(tests.section()).show(code.runners_up())
+    Outcome::new(message).show(code.section()).show(importers).show(tests.section()).show(code.runners_up())
+}
+
+/// For a request that says where to look, which needs little besides.
+fn fill_around_named(code: &mut Choice, tests: &mut Choice, mut room: usize, limit: usize) {
+    let large_files = code.files.iter().filter(|file| file.candidate.is_named && !file.is_small()).count();
+    room -= code.fill(room, limit, |_, file| file.candidate.is_named && file.is_small());
+    room -= code.fill(room.min(large_files * WHOLE_FILE_BYTES), limit, |_, file| file.candidate.is_named);
+    room -= code.fill(room.min(NAMED_SYMBOLS_BYTES), limit, |it, _| it.is_named);
+    let named_tests = tests.fill(room.min(NAMED_SYMBOLS_BYTES), limit, |it, _| it.is_named);
+    room -= named_tests;
+    room -= code.fill(room.min(LITTLE_ELSE_BYTES), limit, |it, _| it.matches);
+    if named_tests == 0 {
+        tests.fill(room.min(LITTLE_ELSE_BYTES / 2), limit, |it, _| it.matches);
+    }
+}
+
+fn fill_by_odds(code: &mut Choice, tests: &mut Choice, mut room: usize, limit: usize) {
+    let tests_room = if code.rated.is_empty() { room } else { room / TESTS_PART };
+    room -= tests.fill(tests_room, limit, |it, file| it.matches || file.passages[it.passage].has_imports);
+    code.fill(room, limit, |it, _| it.value >= LEAST_SHARE.ln());
 }
 
 fn open_all<'p>(cx: &Context, candidates: &'p [Candidate<'p>]) -> Vec<Opened<'p>> {
@@ -114,7 +145,11 @@ fn open_all<'p>(cx: &Context, candidates: &'p [Candidate<'p>]) -> Vec<Opened<'p>
         let outline = language.filter(|it| it.parse_cost(text) <= MOST_PARSE_COST).map(|it| it.outline(text));
         let definitions = outline.as_ref().map(passages::definitions).unwrap_or_default();
         let imports = outline.as_ref().map(passages::import_lines).unwrap_or_default();
-        let passages = passages::passages(&text.split_inclusive('\n').collect::<Vec<_>>(), &definitions, &imports);
+        let mut passages = passages::passages(&text.split_inclusive('\n').collect::<Vec<_>>(), &definitions, &imports);
+        // Of data that the request names, the first rows tell all.
+        if Purpose::of(Path::new(&*file.path.name())) == Purpose::Asset {
+            passages.truncate(1);
+        }
         let view = workspace.view(&file);
         let shown = view.shortened().as_ref().unwrap_or(&view).as_str().to_owned();
         drop(outline);
@@ -124,11 +159,11 @@ fn open_all<'p>(cx: &Context, candidates: &'p [Candidate<'p>]) -> Vec<Opened<'p>
 }
 
 impl Choice<'_> {
-    /// Chooses the best passages that fit in `room` more bytes, up to `limit` in all. Returns the bytes that they take.
-    fn fill(&mut self, room: usize, limit: usize) -> usize {
+    /// Chooses the best of the `wanted` passages that fit in `room` more bytes, up to `limit` in all. Returns the bytes that they take.
+    fn fill(&mut self, room: usize, limit: usize, wanted: impl Fn(&Rated, &Opened) -> bool) -> usize {
         let mut taken = 0;
         let mut shown: usize = self.chosen.iter().map(BTreeSet::len).sum();
-        for it in &self.rated {
+        for it in self.rated.iter().filter(|it| wanted(it, &self.files[it.file])) {
             let (file, chosen) = (&self.files[it.file], &mut self.chosen[it.file]);
             let mut bytes = it.bytes;
             if chosen.is_empty() {
@@ -175,7 +210,7 @@ impl Choice<'_> {
                 let LineRange { first, last } = file.passages[index].lines;
                 section.push(Gutter::Line(first), lines.get(first - 1..last).unwrap_or_default().concat());
             }
-            if chosen.last().is_some_and(|last| last + 1 < file.passages.len()) {
+            if chosen.last().is_some_and(|last| file.passages[*last].lines.last < lines.len()) {
                 section.add_note("…");
             }
         }
@@ -189,13 +224,17 @@ impl Choice<'_> {
         if paths.is_empty() {
             return Section::default();
         }
-        Section::default().note(format!("Next best, with no room to show: {}.", paths.join(", ")))
+        Section::default().note(format!("Next best: {}.", paths.join(", ")))
     }
 }
 
 impl Opened<'_> {
+    fn is_small(&self) -> bool {
+        self.shown.len() <= WHOLE_FILE_BYTES
+    }
+
     fn heading(&self) -> String {
-        format!("{} ({})", self.file.path, count(self.passages.last().map_or(0, |last| last.lines.last), "line"))
+        format!("{} ({})", self.file.path, count(self.file.text.line_count(), "line"))
     }
 
     /// What a passage starts in the middle of: its own symbol, or else the one that has it as a member.

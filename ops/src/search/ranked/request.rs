@@ -16,7 +16,7 @@ const REPEAT_WEIGHT: f64 = 0.3;
 const STOP_WORDS: &str = "a an the and or but if of to in on at by for from with as is are was were be been it its \
     this that these those we i you they not no so do does did has have had will would should can could may when which \
     what there than then also just now only into some any all our my me us please fix fixes fixed add adds added use \
-    make closes pr";
+    make closes pr test tests";
 
 /// A term is a word's stem, or two in a row: `sendFile`, `send_file` and `sending files` all have the same three.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -36,8 +36,8 @@ pub struct Request {
     pub weights: Vec<f64>,
     /// The names in it, as they are written.
     pub names: HashSet<String>,
-    /// The last part of each of its tokens, in lower case.
-    file_names: HashSet<String>,
+    /// Each of its tokens as a path, in lower case, by its last part.
+    paths: HashMap<String, Vec<String>>,
 }
 
 /// How often a text holds each of a request's terms.
@@ -50,9 +50,9 @@ impl Request {
         let mut previous: Option<(usize, bool)> = None;
         for (place, token) in tokens(text).take(MOST_TOKENS).enumerate() {
             let weight = if place < GIST_TOKENS { 1.0 } else { LATER_WEIGHT };
+            let token = &request.add_path(token);
             let is_name = words(token).nth(1).is_some();
             request.names.extend(names(token).map(String::from));
-            request.file_names.extend(file_name(token));
             for (index, word) in words(token).enumerate() {
                 let stem = request.add_stem(word);
                 let matters = word.len() > 1 && !is_stop_word(word) && (is_name || word.parse::<u64>().is_err());
@@ -74,6 +74,18 @@ impl Request {
         request
     }
 
+    /// Notes `token` in case it is a path. Returns what it is about: of `src/net.py::Retry`, that is `net Retry`.
+    fn add_path(&mut self, token: &str) -> String {
+        let (path, rest) = token.split_once(':').unwrap_or((token, ""));
+        let path = path.trim_start_matches("./").trim_end_matches(['.', '/']);
+        let name = path.rsplit('/').next().unwrap_or(path);
+        self.paths.entry(name.to_lowercase()).or_default().push(path.to_lowercase());
+        match name.rsplit_once('.') {
+            Some((stem, _)) if path.contains('/') => format!("{stem} {rest}"),
+            _ => token.to_owned(),
+        }
+    }
+
     fn add_stem(&mut self, word: &str) -> usize {
         let stem = stem(word);
         // A stem's last letter need not be its words': `retri` is that of `retry`.
@@ -91,9 +103,17 @@ impl Request {
         place
     }
 
-    /// Whether a word or a path of the request ends in this name.
-    pub fn names_file(&self, name: &str) -> bool {
-        self.file_names.contains(&name.to_lowercase())
+    /// Whether the request has this path, the end of it, or a longer one as a traceback would.
+    pub fn names_path(&self, path: &str) -> bool {
+        let path = path.to_lowercase();
+        let ends_in = |long: &str, short: &str| {
+            long.strip_suffix(short).is_some_and(|rest| rest.is_empty() || rest.ends_with('/'))
+        };
+        let written = path.rsplit('/').next().and_then(|name| self.paths.get(name));
+        written
+            .into_iter()
+            .flatten()
+            .any(|written| ends_in(&path, written) || (written.starts_with('/') && ends_in(written, &path)))
     }
 
     pub fn counter(&self) -> Counter<'_> {
@@ -162,11 +182,6 @@ fn is_stop_word(word: &str) -> bool {
 fn tokens(text: &str) -> impl Iterator<Item = &str> {
     let pieces = text.split(|c: char| !c.is_alphanumeric() && !"_./:-".contains(c));
     pieces.filter(|piece| !piece.contains("://") && piece.contains(char::is_alphanumeric))
-}
-
-/// `a.py`, for `src/a.py:12`.
-fn file_name(token: &str) -> Option<String> {
-    Some(token.rsplit('/').next()?.split(':').next()?.trim_end_matches('.').to_lowercase())
 }
 
 pub fn names(text: &str) -> impl Iterator<Item = &str> {

@@ -39,7 +39,9 @@ pub struct Rated {
     pub bytes: usize,
     /// Whether it holds any term of the request.
     pub matches: bool,
-    /// The logarithm of its odds for each byte.
+    /// Whether it is part of a symbol whose name, of several words, is in the request.
+    pub is_named: bool,
+    /// The logarithm of its share of all the passages' odds, for each byte.
     pub value: f64,
 }
 
@@ -78,7 +80,7 @@ pub fn rate(files: &[Opened], request: &Request, in_project: &Rarities) -> Vec<R
     for ((it, text), name) in measured.iter().zip(text_scores).zip(name_scores) {
         let file = &files[it.file];
         // All that it seemed to match may be masked.
-        if best_in_file[it.file] == 0.0 && file.candidate.path_score == 0.0 {
+        if best_in_file[it.file] == 0.0 && file.candidate.path_score == 0.0 && !file.candidate.is_named {
             continue;
         }
         let symbol = it.passage.owner.map_or(text, |owner| best_in_symbol[&(it.file, owner)]);
@@ -89,9 +91,18 @@ pub fn rate(files: &[Opened], request: &Request, in_project: &Rarities) -> Vec<R
             + WORDS_OF_ITS_NAME * name
             + named.odds(it)
             + shape_odds(it);
-        let value = odds - (it.bytes as f64).ln();
-        rated.push(Rated { file: it.file, passage: it.index, bytes: it.bytes, matches: symbol > 0.0, value });
+        let value = odds - (it.bytes.max(1) as f64).ln();
+        rated.push(Rated {
+            file: it.file,
+            passage: it.index,
+            bytes: it.bytes,
+            matches: symbol > 0.0,
+            is_named: named.covers(it),
+            value,
+        });
     }
+    let all_odds: f64 = rated.iter().map(|it| it.value.exp() * it.bytes as f64).sum();
+    rated.iter_mut().for_each(|it| it.value -= all_odds.ln());
     rated.sort_by(|a, b| b.value.total_cmp(&a.value));
     rated
 }
@@ -176,6 +187,11 @@ impl<'r> Named<'r> {
         }
         let compound = request.names.iter().map(String::as_str).filter(|name| words(name).nth(1).is_some()).collect();
         Named { all: &request.names, compound, namesakes }
+    }
+
+    fn covers(&self, it: &Measured) -> bool {
+        let mut names = it.definitions.iter().flat_map(|definition| definition.scope.iter().chain([&definition.name]));
+        names.any(|name| self.compound.contains(name.as_str()))
     }
 
     fn odds(&self, it: &Measured) -> f64 {
