@@ -43,13 +43,14 @@ fn compact_the_past(agent: &mut Agent) -> Result<bool> {
     Ok(shorten_look(agent)? || has_shrunk || summarise(agent, past)?)
 }
 
-/// The code that was shown for the first task gives way to a plain look at the project.
+/// The code that was shown for the first task gives way to a plain look at the project. Whether that freed any room
+/// to speak of.
 fn shorten_look(agent: &mut Agent) -> Result<bool> {
-    let is_for_task = agent.conversation.look().is_some_and(|(_, is_for_task)| is_for_task);
-    if is_for_task {
-        prompt::look(agent, None)?;
-    }
-    Ok(is_for_task)
+    const LITTLE: usize = 2000;
+    let Some((look, true)) = agent.conversation.look() else { return Ok(false) };
+    let before = look.len();
+    prompt::look(agent, None, before.max(LITTLE))?;
+    Ok(agent.conversation.look().is_some_and(|(look, _)| look.len() + LITTLE <= before))
 }
 
 fn shrink(agent: &mut Agent, before: usize) -> Result<bool> {

@@ -1,5 +1,6 @@
 //! What the person says, and what goes to the model with it.
 
+use forge_core::Environment;
 use forge_core::wording::clip;
 
 use super::Result;
@@ -16,7 +17,9 @@ pub fn begin(agent: &mut Agent, prompt: &str) -> Result<()> {
     let text = agent.project().mask(prompt);
     agent.record(Record::Prompt { text: text.clone() })?;
     if agent.conversation.look().is_none() {
-        look(agent, Some(&clip(&text, MOST_SEARCHED)))?;
+        // At about four bytes a token, this is a quarter of the context.
+        let quarter = usize::try_from(agent.settings.context_tokens).unwrap_or(usize::MAX);
+        look(agent, Some(&clip(&text, MOST_SEARCHED)), quarter)?;
     }
     attach_mentions(agent, prompt)
 }
@@ -28,10 +31,8 @@ pub fn interject(agent: &mut Agent, message: &str) -> Result<()> {
 }
 
 /// Takes the look at the project that ends the system text. It is stored, so that a resume sends the same bytes.
-pub fn look(agent: &mut Agent, task: Option<&str>) -> Result<()> {
-    // At about four bytes a token, this is a quarter of the context.
-    let quarter = usize::try_from(agent.settings.context_tokens).unwrap_or(usize::MAX);
-    let budget = agent.driver.env().budget.min(quarter);
+pub fn look(agent: &mut Agent, task: Option<&str>, most_bytes: usize) -> Result<()> {
+    let budget = agent.driver.env().budget.min(most_bytes.max(Environment::SMALLEST_BUDGET));
     let run = briefing::first_look(&agent.driver.watched(agent.audience), &agent.driver.options, task, budget);
     agent.record(Record::Look { text: forge_core::packet::render(&run), is_for_task: task.is_some() })?;
     agent.driver.delivered(&run.receipt, agent.audience);
