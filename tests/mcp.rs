@@ -132,6 +132,38 @@ fn inspect_changes_nothing_however_it_is_asked() {
 }
 
 #[test]
+fn a_picture_comes_after_its_packet_unless_it_is_too_large() {
+    let project = Project::new(&[]);
+    project.write("logo.png", b"\x89PNG\r\n\x1a\n\0");
+    project.write("huge.png", [&b"\x89PNG\r\n\x1a\n"[..], &vec![0; 4 << 20]].concat());
+    let mut client = Client::connect(server(&project, &[]));
+    let answer = client.ask("tools/call", json!({"name": "forge_inspect", "arguments": {"bundle": "READ logo.png"}}));
+    assert_eq!(
+        answer["result"]["content"][2],
+        json!({"type": "image", "mimeType": "image/png", "data": "iVBORw0KGgoA"})
+    );
+    client.call("forge_inspect", "READ huge.png", true, "smaller copy");
+}
+
+/// Without it, a client gives up on a long command.
+#[cfg(unix)]
+#[test]
+fn a_client_that_asks_hears_how_a_command_goes() {
+    let project = Project::new(&[]);
+    let mut client = Client::connect(server(&project, &["--no-sandbox"]));
+    let bundle = "RUN echo compiling; until [ -e go ]; do sleep 0.05; done";
+    client.request(
+        "tools/call",
+        json!({"name": "forge", "arguments": {"bundle": bundle}, "_meta": {"progressToken": 7}}),
+    );
+    let mut reports = std::iter::from_fn(|| client.messages.recv_timeout(Duration::from_secs(60)).ok());
+    let report = reports.find(|it| it["params"]["message"].as_str().unwrap().ends_with(": compiling")).unwrap();
+    assert_eq!((&report["method"], &report["params"]["progressToken"]), (&json!("notifications/progress"), &json!(7)));
+    project.write("go", "");
+    assert_eq!(reports.find(|it| !it["id"].is_null()).unwrap()["result"]["isError"], false);
+}
+
+#[test]
 fn bad_calls_run_nothing_and_the_session_goes_on() {
     let project = Project::new(&[("a.txt", "one\n")]);
     let mut client = Client::connect(server(&project, &[]));

@@ -30,6 +30,8 @@ pub enum Action {
     },
     /// Shows or undoes a run: an id, a checkpoint's name, `latest` or `current`.
     Run(String),
+    /// Hands this question to another conversation, which can only read.
+    Delegate(String),
     /// Works on Forge's own help, aliases or checkpoints.
     Subcommand,
 }
@@ -73,7 +75,9 @@ impl Action {
             Action::Search { path, sought } if header.is_empty() || (header == path && header != sought) => {
                 format!("{path} FOR {sought}")
             }
-            Action::Command(script) | Action::CommandOutside(script) if header.is_empty() => {
+            Action::Command(script) | Action::CommandOutside(script) | Action::Delegate(script)
+                if header.is_empty() =>
+            {
                 match script.trim().split_once('\n') {
                     Some((first, _)) => format!("{first} …"),
                     None => script.trim().to_owned(),

@@ -128,6 +128,8 @@ pub struct Environment {
     /// The name or path of the shell for commands, if it is not to be the system's usual one.
     pub shell: Option<PathBuf>,
     pub network: bool,
+    /// Whether the host sends [`Run::pictures`] along with the packet. If not, a picture is a binary file like any other.
+    pub carries_pictures: bool,
     /// Paths that ops may not change. What a command does to them is put back.
     pub protected: Option<PathRule>,
     pub observer: Option<Observer>,
@@ -165,6 +167,7 @@ impl Environment {
             launcher: None,
             shell: None,
             network: false,
+            carries_pictures: false,
             protected: None,
             observer: None,
             hooks: None,

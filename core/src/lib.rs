@@ -28,6 +28,7 @@ mod model;
 mod op;
 pub mod output;
 pub mod packet;
+mod picture;
 mod plan;
 mod project;
 mod run;
@@ -50,6 +51,7 @@ pub use op::{
     ContentCheck, Effect, Expander, Gravity, Op, Outcome, PatchMeasure, Registry, Severity, Spec, SyntaxCheck,
     SyntaxProblem, Target,
 };
+pub use picture::Picture;
 pub use plan::{Plan, PlanError, PlannedOp};
 pub use project::{HistorySize, OnConflict, Project};
 pub use run::{ChangedFile, OpReport, Run, RunStatus};

@@ -3,6 +3,7 @@
 use std::fmt::{self, Write};
 
 use crate::lines::{LineRange, count_newlines};
+use crate::picture::Picture;
 use crate::secrets::View;
 use crate::wording::escape;
 
@@ -53,12 +54,18 @@ pub(crate) struct Resume {
 #[derive(Clone, Debug, Default)]
 pub struct Section {
     pub(crate) parts: Vec<(Gutter, String)>,
+    pub(crate) picture: Option<Picture>,
     pub(crate) keep: Keep,
     pub(crate) resume: Option<Resume>,
     pub(crate) is_said_once: bool,
 }
 
 impl Section {
+    /// Only for a host that [carries pictures](crate::Environment::carries_pictures).
+    pub fn picture(picture: Picture) -> Section {
+        Section { picture: Some(picture), ..Section::default() }
+    }
+
     /// A note that is left out if an earlier op of the run has the same.
     pub fn said_once(words: impl AsRef<str>) -> Section {
         Section { is_said_once: true, ..Section::default() }.note(words)

@@ -2,7 +2,7 @@
 
 use forge_core::Environment;
 
-use super::conversation::Record;
+use super::conversation::{Record, append};
 use super::provider::{Message, Request, Role, Stop};
 use super::state::Agent;
 use super::{Result, prompt, system};
@@ -56,7 +56,11 @@ fn shorten_look(agent: &mut Agent) -> Result<bool> {
 fn shrink(agent: &mut Agent, before: usize) -> Result<bool> {
     let conversation = &agent.conversation;
     let done = conversation.shrunk().max(conversation.summary().0);
-    let is_long = |record: &Record| matches!(record, Record::Packet { text, brief, .. } if brief.len() < text.len());
+    let is_long = |record: &Record| match record {
+        Record::Packet { text, brief, .. } => brief.len() < text.len(),
+        Record::Pictures { pictures, .. } => !pictures.is_empty(),
+        _ => false,
+    };
     if !conversation.records.iter().take(before).skip(done).any(is_long) {
         return Ok(false);
     }
@@ -71,10 +75,7 @@ fn summarise(agent: &mut Agent, before: usize) -> Result<bool> {
         return Ok(false);
     }
     let mut messages = conversation.messages_of(before, conversation.shrunk());
-    match messages.last_mut() {
-        Some(last) if last.role == Role::User => last.content.extend(["\n\n", SUMMARISE]),
-        _ => messages.push(Message { role: Role::User, content: SUMMARISE.into() }),
-    }
+    append(&mut messages, Message::new(Role::User, SUMMARISE));
     let request = Request { system: SUMMARISER.into(), messages };
     let answer = agent.model.complete(&request, &mut agent.audience.wait("Summarising"));
     let why_not = match answer {

@@ -1,7 +1,7 @@
 //! A conversation is a list of records that only grows. What the model sees is worked out from it.
 
-use forge_core::Run;
 use forge_core::wording::{clip, some_of};
+use forge_core::{Picture, Run};
 use serde::{Deserialize, Serialize};
 
 use super::provider::{Message, Role, Usage};
@@ -35,6 +35,16 @@ pub enum Record {
         brief: String,
         run: String,
         changed_files: bool,
+    },
+    /// What came with the packet before it. Pictures are not stored, so a resume has none.
+    Pictures {
+        caption: String,
+        #[serde(skip)]
+        pictures: Vec<Picture>,
+    },
+    /// What a bundle's delegates spent.
+    Delegated {
+        usage: Usage,
     },
     /// Forge's own words to the model.
     Note {
@@ -82,13 +92,31 @@ impl Record {
         }
     }
 
+    /// What the model is given for it, in full or once room has been made.
+    fn message(&self, is_shrunk: bool) -> Option<Message> {
+        let to_model = |text: &str| Some(Message::new(Role::User, text));
+        match self {
+            Record::Packet { brief, .. } if is_shrunk => to_model(brief),
+            Record::Prompt { text } | Record::Packet { text, .. } | Record::Note { text } => to_model(text),
+            Record::Remark { text } => to_model(&format!("[The user, while you worked]\n{text}")),
+            Record::Pictures { pictures, .. } if is_shrunk || pictures.is_empty() => {
+                to_model("[The pictures of that packet are no longer attached.]")
+            }
+            Record::Pictures { caption, pictures } => {
+                Some(Message { pictures: pictures.clone(), ..Message::new(Role::User, caption) })
+            }
+            Record::Reply { text, .. } if !text.trim().is_empty() => Some(Message::new(Role::Assistant, text)),
+            _ => None,
+        }
+    }
+
     pub fn prompt(&self) -> Option<&str> {
         if let Record::Prompt { text } = self { Some(text) } else { None }
     }
 
     pub fn usage(&self) -> Usage {
         match self {
-            Record::Reply { usage, .. } | Record::Summary { usage, .. } => *usage,
+            Record::Reply { usage, .. } | Record::Summary { usage, .. } | Record::Delegated { usage } => *usage,
             _ => Usage::default(),
         }
     }
@@ -197,32 +225,35 @@ impl Conversation {
     /// The first `end` records, with the packets of the first `shrunk` shortened. Roles alternate, as some services
     /// demand.
     pub fn messages_of(&self, end: usize, shrunk: usize) -> Vec<Message> {
-        let mut messages: Vec<Message> = Vec::new();
-        let mut add = |role, text: &str| match messages.last_mut() {
-            Some(last) if last.role == role => last.content.extend(["\n\n", text]),
-            _ => messages.push(Message { role, content: text.to_owned() }),
-        };
+        let mut messages = Vec::new();
         let (start, summary) = self.summary();
         if let Some(summary) = summary {
-            add(Role::User, &format!("[A summary of the conversation so far]\n{summary}"));
+            let mut opening = format!("[A summary of the conversation so far]\n{summary}");
             // Only the request in hand is repeated: an earlier one is done, cancelled or undone.
             let summarised = self.records.get(self.records.len() - self.current_task().len()..start);
             for record in summarised.unwrap_or_default() {
                 if let Record::Prompt { text } | Record::Remark { text } = record {
-                    add(Role::User, &format!("[From the request in hand, word for word]\n{text}"));
+                    opening += &format!("\n\n[From the request in hand, word for word]\n{text}");
                 }
             }
+            messages.push(Message::new(Role::User, opening));
         }
-        for (index, record) in self.records.iter().enumerate().take(end).skip(start) {
-            match record {
-                Record::Packet { brief, .. } if index < shrunk => add(Role::User, brief),
-                Record::Prompt { text } | Record::Packet { text, .. } | Record::Note { text } => add(Role::User, text),
-                Record::Remark { text } => add(Role::User, &format!("[The user, while you worked]\n{text}")),
-                Record::Reply { text, .. } if !text.trim().is_empty() => add(Role::Assistant, text),
-                _ => {}
-            }
+        let records = self.records.iter().enumerate().take(end).skip(start);
+        for message in records.filter_map(|(index, record)| record.message(index < shrunk)) {
+            append(&mut messages, message);
         }
         messages
+    }
+
+    /// Whether there were any.
+    pub fn drop_pictures(&mut self) -> bool {
+        let mut had_any = false;
+        for record in &mut self.records {
+            if let Record::Pictures { pictures, .. } = record {
+                had_any |= !std::mem::take(pictures).is_empty();
+            }
+        }
+        had_any
     }
 
     pub fn to_markdown(&self) -> String {
@@ -243,6 +274,17 @@ impl Conversation {
         };
         let sections: String = self.records.iter().filter_map(section).collect();
         format!("# Conversation {}\n{sections}", self.name().unwrap_or(&self.id))
+    }
+}
+
+/// Joins it to the last message, if that has the same role.
+pub fn append(messages: &mut Vec<Message>, message: Message) {
+    match messages.last_mut() {
+        Some(last) if last.role == message.role => {
+            last.content.extend(["\n\n", &message.content]);
+            last.pictures.extend(message.pictures);
+        }
+        _ => messages.push(message),
     }
 }
 

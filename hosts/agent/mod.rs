@@ -8,6 +8,7 @@ mod chat;
 mod check;
 mod compact;
 mod conversation;
+mod delegate;
 mod display;
 mod editor;
 mod ending;

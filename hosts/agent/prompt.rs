@@ -58,9 +58,7 @@ fn attach_mentions(agent: &mut Agent, text: &str) -> Result<()> {
     }
     let plan = agent.driver.plan(places.iter().map(|place| format!("READ {place}\n")).collect::<String>());
     if let Some(run) = agent.run(&plan)? {
-        let packet = forge_core::packet::render(&run);
-        agent.record(Record::packet(&run, format!("[The files that the user mentioned]\n{packet}")))?;
-        agent.driver.delivered(&run.receipt, agent.audience);
+        agent.deliver(&run, "[The files that the user mentioned]\n")?;
     }
     Ok(())
 }

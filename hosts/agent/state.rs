@@ -1,19 +1,18 @@
 //! All that a task or a conversation runs with, and how it is put together.
 
-use std::sync::atomic::Ordering::SeqCst;
-
 use forge_core::{Plan, Project, Reader, Run};
 
 use super::audience::Audience;
 use super::changes::adopt_killed_run;
 use super::check::{Check, command_bundle};
 use super::conversation::{Conversation, Record};
+use super::delegate::Answers;
 use super::model::Model;
 use super::options::{AgentArgs, AgentSettings};
 use super::store::{self, Store};
 use super::worktree::{Worktree, WorktreeError};
 use super::{Result, ask, protect};
-use crate::driver::{Driver, Patterns, Start};
+use crate::driver::{Attachment, Driver, Patterns, Start};
 
 pub struct Agent<'a> {
     pub driver: Driver,
@@ -26,6 +25,8 @@ pub struct Agent<'a> {
     pub audience: &'a dyn Audience,
     /// Whether the person answers each task with the next.
     pub is_conversation: bool,
+    /// Where its DELEGATE ops find their answers; `None` for a delegate itself.
+    pub answers: Option<Answers>,
 }
 
 impl<'a> Agent<'a> {
@@ -42,6 +43,8 @@ impl<'a> Agent<'a> {
         start.env.registry.find_patch = None;
         start.env.registry.expand_alias = None;
         start.env.registry.add(ask::SPEC);
+        let answers = Answers::register(&mut start.env.registry);
+        start.env.carries_pictures = true;
 
         let mut driver = Driver::open(start.clone(), Reader::Chat, args.mode())?;
         let mut store = Store::new(&driver.project);
@@ -66,6 +69,7 @@ impl<'a> Agent<'a> {
         let mut agent = Agent {
             check: None,
             is_conversation: false,
+            answers: Some(answers),
             conversation: conversation.clone(),
             driver,
             model,
@@ -131,6 +135,16 @@ impl<'a> Agent<'a> {
         Ok(run)
     }
 
+    /// Gives the model a run's packet, after `preface`, and its pictures.
+    pub fn deliver(&mut self, run: &Run, preface: &str) -> Result<()> {
+        self.record(Record::packet(run, format!("{preface}{}", forge_core::packet::render(run))))?;
+        if let Some(Attachment { caption, pictures }) = Attachment::of(run) {
+            self.record(Record::Pictures { caption, pictures })?;
+        }
+        self.driver.delivered(&run.receipt, self.audience);
+        Ok(())
+    }
+
     /// Runs a command that the person gave.
     pub fn run_for_person(&self, command: &str) -> Option<Run> {
         let mut driver = self.driver.for_person();
@@ -142,9 +156,8 @@ impl<'a> Agent<'a> {
         &self.driver.project
     }
 
-    /// Whether the person has stopped the work since the last call.
-    pub fn take_cancel(&self) -> bool {
-        self.driver.env().cancel.swap(false, SeqCst)
+    pub fn is_delegate(&self) -> bool {
+        self.answers.is_none()
     }
 
     pub fn record(&mut self, record: Record) -> Result<()> {

@@ -27,39 +27,48 @@ pub const WORKTREES: &str = "worktrees";
 pub const WORKTREE: &str = "worktree";
 const MOST_LISTED: usize = 20;
 
-pub struct Store(Project);
+pub struct Store {
+    project: Project,
+    /// Under which conversations are kept.
+    topic: &'static str,
+}
 
 pub fn new_conversation() -> Conversation {
-    let unique = format!("{:?} {}", std::time::SystemTime::now(), std::process::id());
+    let unique = format!("{:?} {} {:?}", std::time::SystemTime::now(), std::process::id(), std::thread::current().id());
     Conversation { id: Hash::of(unique.as_bytes()).short().chars().take(8).collect(), records: Vec::new() }
 }
 
 impl Store {
     pub fn new(project: &Project) -> Store {
-        Store(project.clone())
+        Store { project: project.clone(), topic: CONVERSATIONS }
+    }
+
+    /// Its conversations are on record, but are neither listed nor continued.
+    pub fn for_delegates(project: &Project) -> Store {
+        Store { project: project.clone(), topic: "delegated" }
     }
 
     /// Each record is durable before anything is done on the strength of it.
     pub fn add(&self, conversation: &mut Conversation, record: Record) -> Result<()> {
-        self.0.append_record(CONVERSATIONS, &conversation.id, &record)?;
+        self.project.append_record(self.topic, &conversation.id, &record)?;
         if let Record::Named { name } = &record {
-            self.0.append_record(NAMES, name, &conversation.id)?;
+            self.project.append_record(NAMES, name, &conversation.id)?;
         }
         conversation.records.push(record);
         Ok(())
     }
 
     fn load(&self, id: &str) -> Result<Conversation> {
-        Ok(Conversation { id: id.into(), records: self.0.records(CONVERSATIONS, id)? })
+        Ok(Conversation { id: id.into(), records: self.project.records(self.topic, id)? })
     }
 
     /// By id, name or start of id; with none of these, the last.
     pub fn find(&self, wanted: Option<&str>) -> Result<Conversation> {
-        let mut ids = self.0.record_names(CONVERSATIONS)?;
+        let mut ids = self.project.record_names(self.topic)?;
         let Some(wanted) = wanted else {
             return self.load(ids.first().ok_or(AgentError::NoConversations)?);
         };
-        let named = self.0.records::<String>(NAMES, wanted)?.pop().filter(|_| !ids.iter().any(|id| id == wanted));
+        let named = self.project.records::<String>(NAMES, wanted)?.pop().filter(|_| !ids.iter().any(|id| id == wanted));
         ids.retain(|id| !wanted.is_empty() && id.starts_with(wanted));
         match (&named, &ids[..]) {
             (Some(id), _) | (None, [id]) => self.load(id),
@@ -83,7 +92,7 @@ impl Store {
         for undone in dropped.iter().filter(|record| matches!(record, Record::Undone { .. })) {
             self.add(&mut fork, undone.clone())?;
         }
-        self.0.fork_reader(&Reader::Conversation(source.id.clone()), &Reader::Conversation(fork.id.clone()))?;
+        self.project.fork_reader(&Reader::Conversation(source.id.clone()), &Reader::Conversation(fork.id.clone()))?;
         if dropped.iter().any(|record| matches!(record, Record::Packet { changed_files: true, .. })) {
             let text = "Files may have changed since the packets above. READ before you edit.".into();
             self.add(&mut fork, Record::Note { text })?;
@@ -95,8 +104,8 @@ impl Store {
     fn worktrees(&self) -> Result<Vec<(Worktree, Store)>> {
         let made = self.recall::<Worktree>(WORKTREES)?.into_iter().rev().filter(|worktree| worktree.root.is_dir());
         let open = |worktree: Worktree| {
-            let env = Environment { root: worktree.root.clone(), ..self.0.env().clone() };
-            (worktree, Store(Project::open(&env)))
+            let env = Environment { root: worktree.root.clone(), ..self.project.env().clone() };
+            (worktree, Store::new(&Project::open(&env)))
         };
         Ok(made.map(open).collect())
     }
@@ -131,21 +140,21 @@ impl Store {
             let first = title(conversation.prompts().next().unwrap_or_default());
             Ok(format!("{id}  {prompts:10}  {}{first}", name.unwrap_or_default()))
         };
-        self.0.record_names(CONVERSATIONS)?.iter().take(MOST_LISTED).map(row).collect()
+        self.project.record_names(self.topic)?.iter().take(MOST_LISTED).map(row).collect()
     }
 
     pub fn remember(&self, what: &str, value: &impl Serialize) -> Result<()> {
-        Ok(self.0.append_record(REMEMBERED, what, value)?)
+        Ok(self.project.append_record(REMEMBERED, what, value)?)
     }
 
     /// A command with a secret in it is used, but not kept.
     pub fn remember_command(&self, what: &str, command: &str) -> Result<()> {
-        if self.0.mask(command) == command { self.remember(what, &command) } else { Ok(()) }
+        if self.project.mask(command) == command { self.remember(what, &command) } else { Ok(()) }
     }
 
     /// Oldest first.
     pub fn recall<T: DeserializeOwned>(&self, what: &str) -> Result<Vec<T>> {
-        Ok(self.0.records(REMEMBERED, what)?)
+        Ok(self.project.records(REMEMBERED, what)?)
     }
 }
 

@@ -33,6 +33,7 @@ fn situation(agent: &Agent) -> Vec<String> {
         company(agent).into(),
         permissions(agent).into(),
         sandbox(agent),
+        "READ of a PNG, JPEG, GIF or WebP file shows you the picture.".into(),
     ];
     if let Some(check) = agent.check.as_ref().filter(|_| agent.driver.policy.mode != Mode::Plan) {
         let command = &check.command;
@@ -53,7 +54,9 @@ fn situation(agent: &Agent) -> Vec<String> {
 }
 
 fn company(agent: &Agent) -> &'static str {
-    if agent.is_conversation {
+    if agent.is_delegate() {
+        "Another agent has asked you this, and will get only your last reply. Make that whole, with paths and lines."
+    } else if agent.is_conversation {
         "The user is at the terminal, reads your replies, and answers ASK."
     } else if agent.audience.can_ask() {
         "The user is at the terminal to approve bundles. ASK ends the task, so decide what you reasonably can yourself."

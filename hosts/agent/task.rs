@@ -2,6 +2,7 @@
 //! check agrees.
 
 use std::ops::ControlFlow::{self, Break, Continue};
+use std::sync::atomic::Ordering::SeqCst;
 
 use forge_core::{Plan, PlanError};
 
@@ -11,7 +12,7 @@ use super::prose::StandIn;
 use super::provider::{Failure, Reply, Stop};
 use super::repeats::{Repeat, Repeats};
 use super::state::Agent;
-use super::{Result, ask, compact, prompt, system};
+use super::{Result, ask, compact, delegate, prompt, system};
 use crate::driver::Mode;
 
 const REPEATING: &str = "You have now done the same thing three times. Do something different, or send ASK to say \
@@ -25,6 +26,10 @@ type Step<T = ()> = Result<ControlFlow<Ending, T>>;
 pub fn work(agent: &mut Agent, prompt: &str) -> Result<Ending> {
     prompt::begin(agent, prompt)?;
     let ending = Task { agent, repeats: Repeats::default(), was_nudged: false }.run()?;
+    // A delegate leaves the flag set, for the others and for the task that it serves.
+    if !agent.is_delegate() {
+        agent.driver.env().cancel.store(false, SeqCst);
+    }
     if ending == Ending::Interrupted {
         agent.note(CANCELLED)?;
     }
@@ -43,7 +48,7 @@ impl Task<'_, '_> {
         let most_turns = self.agent.settings.max_turns;
         for _ in 0..most_turns {
             let step = self.turn()?;
-            if self.agent.take_cancel() && step != Break(Ending::Verified) {
+            if self.agent.driver.env().is_cancelled() && step != Break(Ending::Verified) {
                 return Ok(Ending::Interrupted);
             }
             if let Break(ending) = step {
@@ -96,6 +101,7 @@ impl Task<'_, '_> {
                 Ok(reply) => return Ok(Continue(reply)),
                 Err(Failure::Overflow(_)) if compact::make_room(self.agent)? => continue,
                 Err(Failure::Overflow(why)) => Ending::Stopped(format!("the model's context is too small: {why}")),
+                Err(Failure::Refused(why)) if self.withdraw_pictures(&why)? => continue,
                 Err(Failure::Cancelled) => Ending::Interrupted,
                 Err(failure) => Ending::Stopped(failure.to_string()),
             };
@@ -107,6 +113,16 @@ impl Task<'_, '_> {
         let request = system::request(self.agent);
         let Agent { driver, model, audience, .. } = self.agent;
         driver.project.with_secrets(|secrets| model.complete(&request, &mut audience.listen(secrets)))
+    }
+
+    /// Not every model reads pictures, and one that is refused would be refused with every later request.
+    fn withdraw_pictures(&mut self, why: &str) -> Result<bool> {
+        if !self.agent.conversation.drop_pictures() {
+            return Ok(false);
+        }
+        self.agent.warn(&format!("{why}; trying again without the pictures."));
+        self.agent.note("The service refused the request that had the pictures, so you cannot see them.")?;
+        Ok(true)
     }
 
     /// A reply that did not finish never runs. If that goes on, the task ends with its cause.
@@ -145,14 +161,17 @@ impl Task<'_, '_> {
     }
 
     fn run_bundle(&mut self, plan: &Plan) -> Step {
+        let delegated = delegate::answer_all(self.agent, plan);
         // Esc may come between the last word of a reply and its run.
         let run = if self.agent.driver.env().is_cancelled() { None } else { self.agent.run(plan)? };
-        let Some(run) = run else {
-            self.agent.note("That bundle did not run.")?;
-            return Ok(Break(Ending::Interrupted));
-        };
-        self.agent.record(Record::packet(&run, forge_core::packet::render(&run)))?;
-        self.agent.driver.delivered(&run.receipt, self.agent.audience);
+        match &run {
+            Some(run) => self.agent.deliver(run, "")?,
+            None => self.agent.note("That bundle did not run.")?,
+        }
+        if let Some(usage) = delegated {
+            self.agent.record(Record::Delegated { usage })?;
+        }
+        let Some(run) = run else { return Ok(Break(Ending::Interrupted)) };
         Ok(ask::question(&run).map_or(Continue(()), |question| Break(Ending::Question(question))))
     }
 }

@@ -2,11 +2,14 @@
 
 use std::sync::Arc;
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use forge_core::bundle::{Args, BlockKind};
 use forge_core::output::Section;
 use forge_core::wording::{count, nearest, some_of};
-use forge_core::{Action, Context, Directive, Effect, Failure, Op, Outcome, Spec, Status, Target};
-use rmcp::model::{JsonObject, Tool};
+use forge_core::{
+    Action, Context, Directive, Effect, Environment, Failure, Op, Outcome, Picture, Spec, Status, Target,
+};
+use rmcp::model::{CallToolResult, ContentBlock, JsonObject, Tool};
 
 use super::connection::{CallError, Connection, Deadline};
 use super::describe;
@@ -97,7 +100,7 @@ impl Op for Call {
         cx.require_network()?;
         let deadline = Deadline::after(self.seconds, cx.env);
         let answer =
-            self.servers.with(&self.server, cx.env, &deadline, |connection| self.ask(connection, &deadline))?;
+            self.servers.with(&self.server, cx.env, &deadline, |connection| self.ask(connection, &deadline, cx.env))?;
         let remark = if answer.restarted { "; the server had ended, and has started afresh" } else { "" };
         match answer.value {
             Ok(outcome) => Ok(Outcome { message: outcome.message + remark, ..outcome }),
@@ -108,7 +111,12 @@ impl Op for Call {
 
 impl Call {
     /// The outer error is the server's, and the inner one is only this call's.
-    fn ask(&self, connection: &Connection, deadline: &Deadline) -> Result<Result<Outcome, Failure>, CallError> {
+    fn ask(
+        &self,
+        connection: &Connection,
+        deadline: &Deadline,
+        env: &Environment,
+    ) -> Result<Result<Outcome, Failure>, CallError> {
         let tools = connection.tools(deadline)?;
         let Some(name) = &self.tool else { return Ok(Ok(self.listing(&tools, connection.instructions()))) };
         let tool = match self.find(name, &tools) {
@@ -120,7 +128,7 @@ impl Call {
         Ok(if result.is_error == Some(true) {
             Err(Failure::new(Status::Runtime, "The tool reported an error").show(output).show(usage(tool)))
         } else {
-            Ok(Outcome::new("answered").show(output))
+            Ok(with_pictures(Outcome::new("answered").show(output), &result, env))
         })
     }
 
@@ -148,6 +156,22 @@ impl Call {
         Err(Failure::new(Status::Parse, format!("{name} was not called: it needs {}", missing.join(", ")))
             .show(usage(tool)))
     }
+}
+
+/// One that cannot be sent is only named, as all that is not text is.
+fn with_pictures(mut outcome: Outcome, result: &CallToolResult, env: &Environment) -> Outcome {
+    for block in result.content.iter().filter(|_| env.carries_pictures) {
+        let ContentBlock::Image(image) = block else { continue };
+        match BASE64_STANDARD.decode(&image.data).ok().and_then(Picture::new) {
+            Some(Ok(picture)) => {
+                outcome.message += &format!(", with {}", picture.summary());
+                outcome.output.push(Section::picture(picture));
+            }
+            Some(Err(too_large)) => outcome.output.push(Section::default().note(too_large.message)),
+            None => {}
+        }
+    }
+    outcome
 }
 
 fn signatures(tools: &[Tool]) -> Section {

@@ -1,10 +1,11 @@
 //! The loop: a text comes in by the clipboard or a paste, and its packet goes out.
 
+use std::collections::VecDeque;
 use std::process::ExitCode;
 use std::sync::Arc;
 use std::time::Duration;
 
-use forge_core::{OnConflict, Plan, Run};
+use forge_core::{OnConflict, Picture, Plan, Run};
 
 use super::clipboard::{Clipboard, ClipboardError, Fingerprint};
 use super::filter::{Content, sort};
@@ -16,7 +17,7 @@ use crate::terminal::{Input, KeyCode, Keyboard, Line, Screen, Spinner, Terminal,
 
 const TICK: Duration = Duration::from_millis(25);
 
-const KEYS: [(&str, &str); 10] = [
+const KEYS: [(&str, &str); 11] = [
     ("b", "copy the text that starts a chat, with your task"),
     ("Enter", "run whatever is on the clipboard"),
     (":", "type an alias or an op"),
@@ -24,6 +25,7 @@ const KEYS: [(&str, &str); 10] = [
     ("r", "redo it"),
     ("c", "copy the packet again"),
     ("Space", "copy its next part"),
+    ("i", "copy its next picture"),
     ("h", "halve the size of parts"),
     ("p", "print it, to select by hand"),
     ("q", "quit"),
@@ -35,6 +37,8 @@ pub struct ClipLoop {
     pub keyboard: Option<Keyboard>,
     pub clipboard: Option<Arc<Clipboard>>,
     pub outbox: Outbox,
+    /// The last packet's, each with its op's target. The one to copy next is first.
+    pub pictures: VecDeque<(String, Picture)>,
 }
 
 impl ClipLoop {
@@ -118,6 +122,7 @@ impl ClipLoop {
             (is_stuck, "c", "copy it"),
             (!is_stuck && self.outbox.has_next_part(), "Space", "next part"),
             (matches!(delivery, Some(Delivery::Offered | Delivery::Failed)), "p", "print it"),
+            (!self.pictures.is_empty(), "i", "then copy the picture"),
             (true, "u", "undo"),
             (true, "?", "keys"),
             (true, "q", "quit"),
@@ -150,6 +155,7 @@ impl ClipLoop {
             Input::Key(KeyCode::Char('r')) => self.undo(Undo::Redo),
             Input::Key(KeyCode::Char('c')) if has_text => self.outbox.copy(Replacing::Anything),
             Input::Key(KeyCode::Char(' ')) if self.outbox.has_next_part() => self.outbox.next_part(),
+            Input::Key(KeyCode::Char('i')) if !self.pictures.is_empty() => self.copy_picture(),
             Input::Key(KeyCode::Char('h')) if has_text => self.outbox.halve(),
             Input::Key(KeyCode::Char('p')) if has_text => self.outbox.print(),
             Input::Key(KeyCode::Char('?')) => {
@@ -230,6 +236,23 @@ impl ClipLoop {
     fn report(&mut self, run: &Run, replacing: Replacing) {
         self.screen.print_all(&summary(run, self.screen.width()));
         self.outbox.send_packet(run, replacing);
+        self.pictures = run.pictures().map(|(op, picture)| (op.target.clone(), picture.clone())).collect();
+    }
+
+    /// After the last it starts again, in case a paste went astray.
+    fn copy_picture(&mut self) {
+        let Some((name, picture)) = self.pictures.front() else { return };
+        let spinner = Spinner::start(self.screen, "Copying");
+        let copied = match &self.clipboard {
+            Some(clipboard) => clipboard.write_picture(picture),
+            None => Err(ClipboardError::Unavailable("a terminal carries only text".into())),
+        };
+        drop(spinner);
+        match copied {
+            Ok(()) => self.screen.say(Tone::Good, format!("Copied the picture of {name}. Paste it into the chat.")),
+            Err(why) => self.screen.say(Tone::Bad, format!("Could not copy {name}: {why}. Attach it by hand.")),
+        }
+        self.pictures.rotate_left(1);
     }
 
     fn rule(&self) {

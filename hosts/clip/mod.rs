@@ -8,6 +8,7 @@ mod outbox;
 mod parts;
 mod watcher;
 
+use std::collections::VecDeque;
 use std::process::ExitCode;
 use std::sync::Arc;
 
@@ -87,6 +88,7 @@ impl ClipArgs {
         if part_bytes.is_some_and(|bytes| bytes < parts::SMALLEST) {
             return Err(ClipError::PartTooSmall);
         }
+        start.env.carries_pictures = !self.once;
         start.env.cancel = signals::cancel_flag();
         let driver = Driver::open(start, Reader::Chat, if self.yes { Mode::Approved } else { Mode::Ask })?;
         let keyboard = Keyboard::open();
@@ -96,7 +98,10 @@ impl ClipArgs {
             Err(error) => return Err(error.into()),
         };
         let outbox = Outbox::new(driver.clone(), clipboard.clone(), part_bytes);
-        Ok((ClipLoop { driver, screen: Screen::stderr(), keyboard, clipboard, outbox }, missing))
+        Ok((
+            ClipLoop { driver, screen: Screen::stderr(), keyboard, clipboard, outbox, pictures: VecDeque::new() },
+            missing,
+        ))
     }
 }
 

@@ -6,12 +6,14 @@
 
 mod confinement;
 mod patterns;
+mod pictures;
 mod policy;
 mod proposal;
 mod view;
 
 pub use confinement::{Confinement, Sandboxing, Variables};
 pub use patterns::Patterns;
+pub use pictures::Attachment;
 pub use policy::{Mode, Policy, Terms};
 pub use proposal::{LaterOp, Proposal};
 pub use view::{Answer, Unattended, View};

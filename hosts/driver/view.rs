@@ -28,12 +28,15 @@ pub enum Answer {
     Dismiss,
 }
 
-/// No one watches, and no one can be asked.
-pub struct Unattended;
+/// No one can be asked, though a program may follow the work.
+#[derive(Default)]
+pub struct Unattended {
+    pub observer: Option<Observer>,
+}
 
 impl View for Unattended {
     fn observer(&self) -> Option<Observer> {
-        None
+        self.observer.clone()
     }
 
     fn warn(&self, _: &str) {}

@@ -1,5 +1,6 @@
 //! `forge mcp`: the engine as two tools for any client of the Model Context Protocol, over stdio.
 
+mod progress;
 mod prompts;
 
 use std::io;
@@ -7,6 +8,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use std::time::{Duration, SystemTime};
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use forge_core::{Reader, Run};
 use forge_ops::primer;
 use rmcp::model::{
@@ -19,10 +21,11 @@ use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
 use serde_json::json;
 use tokio::sync::Mutex;
 
-use crate::driver::{Confinement, Driver, Mode, Sandboxing, Start, Unattended};
+use crate::driver::{Attachment, Confinement, Driver, Mode, Sandboxing, Start, Unattended};
 use crate::memory;
 use crate::sandbox::SandboxError;
 use crate::terminal::{Screen, Tone, signals};
+use progress::Progress;
 
 const FORGE: &str = "forge";
 const INSPECT: &str = "forge_inspect";
@@ -45,7 +48,8 @@ impl McpArgs {
 }
 
 /// Each connection is a reader of its own. Approving a call is the client's job.
-pub fn driver(start: Start) -> Result<Driver, SandboxError> {
+pub fn driver(mut start: Start) -> Result<Driver, SandboxError> {
+    start.env.carries_pictures = true;
     let connection = format!("{:?} {}", SystemTime::now(), std::process::id());
     Driver::open(start, Reader::Connection(connection), Mode::Approved)
 }
@@ -100,6 +104,7 @@ impl Server {
         &self,
         bundle: &str,
         mode: Mode,
+        view: Unattended,
         context: &RequestContext<RoleServer>,
     ) -> Result<Option<Run>, tokio::task::JoinError> {
         let cancel = Arc::<AtomicBool>::default();
@@ -112,10 +117,10 @@ impl Server {
         cancel.store(context.ct.is_cancelled() || self.closing.load(SeqCst), SeqCst);
         let work = tokio::task::spawn_blocking(move || {
             let _place = place;
-            let run = driver.run(&plan, &Unattended)?;
+            let run = driver.run(&plan, &view)?;
             // A client throws away the answer to a call that it has cancelled.
             if !driver.env().is_cancelled() {
-                driver.delivered(&run.receipt, &Unattended);
+                driver.delivered(&run.receipt, &view);
             }
             Some(run)
         });
@@ -213,14 +218,22 @@ impl ServerHandler for Server {
             return Ok(CallToolResult::error(vec![ContentBlock::text(message)]).into());
         };
         let mode = if request.name == INSPECT { Mode::Inspect } else { Mode::Approved };
-        let run = self.run(bundle, mode, &context).await;
+        let progress = Progress::default();
+        let run = tokio::select! {
+            run = self.run(bundle, mode, Unattended { observer: Some(progress.observer()) }, &context) => run,
+            never = progress.report(&context) => match never {},
+        };
         let run = run.map_err(|error| ErrorData::internal_error(error.to_string(), None))?;
         let run = run.ok_or_else(|| ErrorData::internal_error("Nothing ran.", None))?;
-        let packet = vec![ContentBlock::text(crate::render_standard(&run))];
-        let result = match run.status.is_failure() {
-            true => CallToolResult::error(packet),
-            false => CallToolResult::success(packet),
-        };
+        let mut content = vec![ContentBlock::text(forge_core::packet::render(&run))];
+        if let Some(Attachment { caption, pictures }) = Attachment::of(&run) {
+            content.push(ContentBlock::text(caption));
+            content.extend(
+                pictures.iter().map(|it| ContentBlock::image(BASE64_STANDARD.encode(&it.bytes), it.media_type)),
+            );
+        }
+        let result =
+            if run.status.is_failure() { CallToolResult::error(content) } else { CallToolResult::success(content) };
         Ok(result.into())
     }
 }

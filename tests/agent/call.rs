@@ -33,7 +33,7 @@ fn packet(fixture: &Fixture, bundle: &str) -> Output {
 #[test]
 fn servers_and_tools_are_listed() {
     let fixture = with_shop();
-    packet(&fixture, "CALL\nCALL shop").expect(0, &["| shop", "7 tools", "| add(amount: integer)  Adds to a total."]);
+    packet(&fixture, "CALL\nCALL shop").expect(0, &["| shop", "8 tools", "| add(amount: integer)  Adds to a total."]);
     run(&mut fixture.forge(&["--first-boot"]), "").expect(0, &["CALL: Use the tools of these MCP servers: shop."]);
     packet(&Fixture::new(), "CALL").expect(0, &["no servers"]);
     assert_lacks(&run(&mut Fixture::new().forge(&["--first-boot"]), "").stdout, "CALL:");
@@ -138,9 +138,19 @@ fn the_agent_calls_only_what_is_allowed_and_a_server_outlasts_each_bundle() {
     let server = Server::start(bundles.map(bundle).into_iter().chain([say("Done.")]));
     run(&mut fixture.agent(&server, &["Try", "--yes", "--verify", "off"]), "");
     let expected =
-        ["CALL needs the user's approval", "7 tools", "| total 1", "| total 3", "out of cheese", "| total 5"];
+        ["CALL needs the user's approval", "8 tools", "| total 1", "| total 3", "out of cheese", "| total 5"];
     for (part, request) in expected.into_iter().zip(1..) {
         assert_has(&server.told(request), part);
     }
     assert!(!fixture.has("saved.txt"));
+}
+
+#[cfg(feature = "agent")]
+#[test]
+fn a_picture_that_a_tool_returns_reaches_the_model() {
+    use crate::server::*;
+    let (fixture, server) = (Fixture::new(), Server::start([bundle(&call("snap", json!({}))), say("A page.")]));
+    fixture.settings(json!({ "mcpServers": shop(&[]), "agent": { "allow": ["CALL shop.*"] } }));
+    run(&mut fixture.agent(&server, &["Look", "--no-sandbox"]), "").exits(3);
+    assert_has(&server.requests()[1].body["messages"][3]["content"][1].to_string(), "base64,iVBORw0KGgoA");
 }

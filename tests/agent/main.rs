@@ -7,6 +7,8 @@ mod call;
 #[cfg(feature = "agent")]
 mod conversations;
 mod customising;
+#[cfg(feature = "agent")]
+mod delegating;
 #[cfg(all(feature = "agent", any(target_os = "linux", target_os = "macos")))]
 mod door;
 #[cfg(feature = "agent")]
@@ -16,6 +18,8 @@ mod fixture;
 mod models;
 #[cfg(feature = "agent")]
 mod permissions;
+#[cfg(feature = "agent")]
+mod pictures;
 #[cfg(any(target_os = "linux", target_os = "macos"))]
 mod plugins;
 #[allow(dead_code)]

@@ -301,6 +301,23 @@ fn a_packet_counts_as_seen_only_once_its_last_part_has_left() {
 }
 
 #[test]
+fn a_key_copies_each_picture_of_the_packet_in_turn() {
+    let rig = Rig::new();
+    let mut settings: serde_json::Value = serde_json::from_str(&rig.read("../home/forge.json")).unwrap();
+    settings["clipboard"]["copy_picture"] = serde_json::json!(["sh", "-c", r#"cat > "$0""#, rig.base.join("picture")]);
+    rig.settings(&settings.to_string());
+    let pictures = [("a.png", &b"\x89PNG\r\n\x1a\n\0"[..]), ("b.gif", b"GIF89a\0")];
+    pictures.iter().for_each(|(name, bytes)| rig.write(name, bytes));
+    let mut pty = rig.terminal(&["clip"]);
+    rig.copy("READ a.png\nREAD b.gif");
+    assert_has(&pty.expect(IDLE), &["[i] then copy the picture"]);
+    for (name, bytes) in pictures {
+        assert_has(&press(&mut pty, "i"), &[&format!("Copied the picture of {name}")]);
+        assert_eq!(fs::read(rig.base.join("picture")).unwrap(), bytes);
+    }
+}
+
+#[test]
 fn memory_and_skills_reach_the_chat() {
     let rig = Rig::new();
     rig.write("CLAUDE.md", "\u{FEFF}Use tabs.\r\n");

@@ -12,6 +12,7 @@ mod transport;
 mod tuning;
 mod usage;
 
+use forge_core::Picture;
 use serde::Serialize;
 
 pub use client::Client;
@@ -30,10 +31,22 @@ pub enum Role {
     Assistant,
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug)]
 pub struct Message {
     pub role: Role,
     pub content: String,
+    pub pictures: Vec<Picture>,
+}
+
+impl Message {
+    pub fn new(role: Role, content: impl Into<String>) -> Message {
+        Message { role, content: content.into(), pictures: Vec::new() }
+    }
+
+    fn estimated_tokens(&self) -> u64 {
+        // Services scale a picture down to about this many.
+        estimate_tokens(&self.content) + 1600 * self.pictures.len() as u64
+    }
 }
 
 pub struct Request {
@@ -43,7 +56,7 @@ pub struct Request {
 
 impl Request {
     pub fn estimated_tokens(&self) -> u64 {
-        estimate_tokens(&self.system) + self.messages.iter().map(|each| estimate_tokens(&each.content)).sum::<u64>()
+        estimate_tokens(&self.system) + self.messages.iter().map(Message::estimated_tokens).sum::<u64>()
     }
 }
 

@@ -43,10 +43,13 @@ impl Commands {
     }
 
     pub fn write(&self, text: &str, patience: &Patience) -> Result<(), ClipboardError> {
-        // `xclip` and `wl-copy` leave a process behind to serve the text.
-        let runner = Runner::new(patience.limit, MOST_ERROR_BYTES).input(text).spare_background();
-        run(&self.copy, runner, patience).map(drop)
+        feed(&self.copy, text.as_bytes(), patience)
     }
+}
+
+/// Gives `bytes` to a command that copies. `xclip` and `wl-copy` leave a process behind to serve them.
+pub fn feed(command: &[String], bytes: &[u8], patience: &Patience) -> Result<(), ClipboardError> {
+    run(command, Runner::new(patience.limit, MOST_ERROR_BYTES).input(bytes).spare_background(), patience).map(drop)
 }
 
 fn run<'a>(words: &[String], runner: Runner<'a>, patience: &'a Patience) -> Result<Vec<u8>, ClipboardError> {

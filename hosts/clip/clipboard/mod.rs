@@ -3,13 +3,14 @@
 mod commands;
 #[cfg(all(feature = "clipboard", not(target_os = "android")))]
 pub mod desktop;
+mod picture;
 
 use std::env;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use std::time::{Duration, Instant};
 
-use forge_core::Limits;
+use forge_core::{Limits, Picture};
 use forge_ops::process::find_program;
 use serde::Deserialize;
 
@@ -23,6 +24,8 @@ pub struct ClipboardSettings {
     pub copy: Vec<String>,
     /// A command that prints the clipboard.
     pub paste: Vec<String>,
+    /// A command that copies the picture on its standard input, in place of the system's usual one.
+    pub copy_picture: Vec<String>,
     pub timeout_seconds: Option<u16>,
     /// The most that one paste into the chat may hold.
     pub part_bytes: Option<usize>,
@@ -54,6 +57,7 @@ enum Backend {
 
 pub struct Clipboard {
     backend: Backend,
+    copy_picture: Vec<String>,
     name: &'static str,
     timeout: Duration,
     /// Reading stops just past this, so that the engine can name its limit.
@@ -74,7 +78,7 @@ impl Clipboard {
         let most_bytes = usize::try_from(limits.bundle_bytes).unwrap_or(usize::MAX);
         let (backend, name) = Self::backend(settings)?;
         let timeout = Duration::from_secs(settings.timeout_seconds.unwrap_or(5).max(1).into());
-        Ok(Self { backend, name, timeout, most_bytes })
+        Ok(Self { backend, copy_picture: settings.copy_picture.clone(), name, timeout, most_bytes })
     }
 
     fn backend(settings: &ClipboardSettings) -> Result<(Backend, &'static str), ClipboardError> {
@@ -147,6 +151,11 @@ impl Clipboard {
             return Ok(String::from_utf8_lossy(&bytes).into_owned());
         }
         String::from_utf8(bytes).map_err(|_| ClipboardError::NotText)
+    }
+
+    pub fn write_picture(&self, picture: &Picture) -> Result<(), ClipboardError> {
+        let command = if self.copy_picture.is_empty() { picture::command(picture)? } else { self.copy_picture.clone() };
+        commands::feed(&command, &picture.bytes, &Patience::new(self.timeout, Arc::default()))
     }
 
     /// Succeeds only once the text has been read back.

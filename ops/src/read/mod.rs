@@ -2,6 +2,7 @@
 
 mod glob;
 mod lines;
+mod picture;
 mod place;
 
 use forge_core::bundle::Args;
@@ -125,7 +126,13 @@ impl Read {
         if matches!(self.part, Part::Whole) && cx.workspace.kind(path)? == Some(Kind::Folder) {
             return map::tree(cx, path, map::Extent::default());
         }
-        let file = cx.workspace.open_text(path)?;
+        let file = match cx.workspace.open_text(path) {
+            Ok(file) => file,
+            Err(failure) => {
+                let is_whole_file = matches!(self.part, Part::Whole) && cx.workspace.kind(path)? == Some(Kind::File);
+                return if is_whole_file { picture::show(cx, path).unwrap_or(Err(failure)) } else { Err(failure) };
+            }
+        };
         if let Some(notebook) = cells::notebook(&file) {
             return self.read_cells(cx, &file, &notebook);
         }

@@ -4,12 +4,15 @@ use std::ops::ControlFlow;
 
 use serde_json::{Value, json};
 
+use super::{data_url, shaped_messages};
 use crate::agent::provider::stream::Stream;
 use crate::agent::provider::{Effort, Preset, Request, Stop};
 
 pub fn body(preset: &Preset, request: &Request, effort: Option<Effort>) -> Value {
     let system = json!({ "role": "system", "content": request.system });
-    let messages: Value = [system].into_iter().chain(request.messages.iter().map(|each| json!(each))).collect();
+    let others =
+        shaped_messages(request, "text", |it| json!({ "type": "image_url", "image_url": { "url": data_url(it) } }));
+    let messages: Value = [system].into_iter().chain(others).collect();
     let mut body = json!({ "messages": messages });
     if preset.asks_for_usage {
         body["stream_options"] = json!({ "include_usage": true });

@@ -4,13 +4,18 @@ use std::ops::ControlFlow;
 
 use serde_json::{Value, json};
 
+use super::{encoded, shaped_messages};
 use crate::agent::provider::stream::Stream;
 use crate::agent::provider::usage::Counts;
 use crate::agent::provider::{Effort, Request};
 
 pub fn body(request: &Request, effort: Option<Effort>) -> Value {
-    let mut body =
-        json!({ "system": request.system, "messages": request.messages, "cache_control": { "type": "ephemeral" } });
+    let messages = shaped_messages(
+        request,
+        "text",
+        |it| json!({ "type": "image", "source": { "type": "base64", "media_type": it.media_type, "data": encoded(it) } }),
+    );
+    let mut body = json!({ "system": request.system, "messages": messages, "cache_control": { "type": "ephemeral" } });
     match effort {
         None => {}
         Some(Effort::None) => body["thinking"] = json!({ "type": "disabled" }),

@@ -6,12 +6,14 @@ mod responses;
 
 use std::ops::ControlFlow;
 
+use base64::prelude::{BASE64_STANDARD, Engine};
+use forge_core::Picture;
 use serde_json::{Value, json};
 
 use super::presets::Protocol;
 use super::stream::Stream;
 use super::transport::Call;
-use super::{Endpoint, Failure, Request, Service, Tuning};
+use super::{Endpoint, Failure, Message, Request, Service, Tuning};
 
 const ANTHROPIC_VERSION: &str = "2023-06-01";
 
@@ -34,6 +36,27 @@ pub(super) fn reply_call(endpoint: &Endpoint, request: &Request, tuning: &Tuning
 pub(super) fn models_call(service: &Service) -> Call {
     // Anthropic alone sends its list in pages.
     call(service, if service.protocol == Protocol::Messages { "models?limit=1000" } else { "models" }, None)
+}
+
+/// The messages, in the shape that all the protocols share. They differ in how one with pictures names its parts.
+fn shaped_messages(request: &Request, text_type: &str, picture_part: fn(&Picture) -> Value) -> Vec<Value> {
+    let shape = |Message { role, content, pictures }: &Message| {
+        if pictures.is_empty() {
+            return json!({ "role": role, "content": content });
+        }
+        let parts =
+            std::iter::once(json!({ "type": text_type, "text": content })).chain(pictures.iter().map(picture_part));
+        json!({ "role": role, "content": Value::from_iter(parts) })
+    };
+    request.messages.iter().map(shape).collect()
+}
+
+fn encoded(picture: &Picture) -> String {
+    BASE64_STANDARD.encode(&picture.bytes)
+}
+
+fn data_url(picture: &Picture) -> String {
+    format!("data:{};base64,{}", picture.media_type, encoded(picture))
 }
 
 fn call(service: &Service, path: &str, body: Option<Value>) -> Call {

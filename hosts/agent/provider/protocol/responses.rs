@@ -4,12 +4,15 @@ use std::ops::ControlFlow;
 
 use serde_json::{Value, json};
 
+use super::{data_url, shaped_messages};
 use crate::agent::provider::stream::Stream;
 use crate::agent::provider::usage::Counts;
 use crate::agent::provider::{Effort, Request, Stop};
 
 pub fn body(request: &Request, effort: Option<Effort>) -> Value {
-    let mut body = json!({ "instructions": request.system, "input": request.messages, "store": false });
+    let input =
+        shaped_messages(request, "input_text", |it| json!({ "type": "input_image", "image_url": data_url(it) }));
+    let mut body = json!({ "instructions": request.system, "input": input, "store": false });
     if let Some(effort) = effort {
         body["reasoning"] = json!({ "effort": effort, "summary": "auto" });
     }

@@ -1,0 +1,67 @@
+//! Telling a client that a long call is alive, since most give up after a minute of silence.
+
+use std::convert::Infallible;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
+
+use forge_core::wording::clip;
+use forge_core::{Event, Observer};
+use rmcp::RoleServer;
+use rmcp::model::ProgressNotificationParam;
+use rmcp::service::RequestContext;
+
+const INTERVAL: Duration = Duration::from_secs(2);
+const MOST_BYTES: usize = 200;
+
+/// What a call is doing, as its run last said.
+#[derive(Clone, Default)]
+pub struct Progress(Arc<Mutex<Doing>>);
+
+#[derive(Default)]
+struct Doing {
+    step: Option<String>,
+    last_line: Option<String>,
+}
+
+impl Progress {
+    fn doing(&self) -> MutexGuard<'_, Doing> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub fn observer(&self) -> Observer {
+        let progress = self.clone();
+        Arc::new(move |event| {
+            let step = match event {
+                Event::Waiting { holder } => format!("Waiting for {holder}"),
+                Event::OpStarted { name, target, .. } => format!("{name} {}", clip(target, MOST_BYTES)),
+                Event::Output { tail } => {
+                    let last = tail.lines().rfind(|line| !line.trim().is_empty());
+                    progress.doing().last_line = last.map(|line| clip(line, MOST_BYTES).into_owned());
+                    return;
+                }
+                Event::OpFinished { .. } | Event::Snapshot { .. } => return,
+            };
+            *progress.doing() = Doing { step: Some(step), last_line: None };
+        })
+    }
+
+    fn message(&self) -> String {
+        let doing = self.doing();
+        let step = doing.step.as_deref().unwrap_or("Waiting for an earlier call");
+        doing.last_line.as_ref().map_or(step.to_owned(), |line| format!("{step}: {line}"))
+    }
+
+    /// Reports the seconds gone by, if the client asked for progress, for as long as it is awaited.
+    pub async fn report(&self, context: &RequestContext<RoleServer>) -> Infallible {
+        let started = Instant::now();
+        let Some(token) = context.meta.get_progress_token() else { return std::future::pending().await };
+        loop {
+            tokio::time::sleep(INTERVAL).await;
+            let report = ProgressNotificationParam::new(token.clone(), started.elapsed().as_secs() as f64);
+            let report = report.with_message(self.message());
+            if let Err(error) = context.peer.notify_progress(report).await {
+                log::debug!("the MCP client was not told of progress: {error}");
+            }
+        }
+    }
+}
