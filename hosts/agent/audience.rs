@@ -19,6 +19,8 @@ pub trait Audience: View {
 
     /// The oldest message that the person has typed during the work, and the model has yet to get.
     fn take_message(&self) -> Option<String>;
+
+    fn has_message(&self) -> bool;
 }
 
 pub type Listener<'a> = Box<dyn FnMut(Progress) + 'a>;

@@ -107,7 +107,8 @@ pub fn answer_all(agent: &Agent, plan: &Plan) -> Option<Usage> {
     }
     let left = agent.settings.token_budget.saturating_sub(usage_of(agent.conversation.current_task()).total());
     // One share is kept for the task itself, to use the answers.
-    let settings = AgentSettings { token_budget: left / (questions.len() as u64 + 1), ..agent.settings.clone() };
+    let mut settings = agent.settings.clone();
+    settings.token_budget = left / (questions.len() as u64 + 1);
     let _waiting = agent.audience.wait("Waiting for the delegates");
     thread::scope(|scope| {
         let start = |question: String| {
@@ -172,5 +173,9 @@ impl Audience for Unattended {
 
     fn take_message(&self) -> Option<String> {
         None
+    }
+
+    fn has_message(&self) -> bool {
+        false
     }
 }

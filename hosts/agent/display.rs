@@ -41,11 +41,19 @@ impl Audience for Terminal {
     }
 
     fn take_message(&self) -> Option<String> {
-        // A command waits for the end of the task.
-        let message = typing().entered.pop_front_if(|line| !line.starts_with(['/', '!']))?;
+        let message = typing().entered.pop_front_if(|line| is_message(line))?;
         echo(&message);
         Some(message)
     }
+
+    fn has_message(&self) -> bool {
+        typing().entered.front().is_some_and(|line| is_message(line))
+    }
+}
+
+/// A command is none, and waits for the end of the task.
+fn is_message(line: &str) -> bool {
+    !line.starts_with(['/', '!'])
 }
 
 /// Shows a message that was typed ahead, as it is sent.

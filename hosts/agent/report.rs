@@ -125,6 +125,7 @@ impl<'s> TaskReport<'s> {
             Ending::Unchanged if self.files.is_empty() => (Tone::Warn, "Unchanged: the model changed no file.".into()),
             Ending::Unchanged => (Tone::Warn, "Unchanged: the model changed no file this time. Before that:".into()),
             Ending::Question(_) => (Tone::Accent, "The model asks:".into()),
+            Ending::Interrupted if self.files.is_empty() => (Tone::Warn, "Interrupted.".into()),
             Ending::Interrupted => (Tone::Warn, "Interrupted, and not verified.".into()),
             Ending::Stopped(why) => (Tone::Bad, format!("Stopped, and not verified: {}.", why.trim_end_matches('.'))),
         }
@@ -148,7 +149,8 @@ impl<'s> TaskReport<'s> {
             lines.extend(question.lines().filter_map(|line| markdown.style(line)).chain([Line::default()]));
         }
         lines.extend(self.file_lines());
-        lines.push(Line::new(Tone::Dim, format!("{} changed · {used}", count(self.files.len(), "file"))));
+        let files = if self.files.is_empty() { "No file".into() } else { count(self.files.len(), "file") };
+        lines.push(Line::new(Tone::Dim, format!("{files} changed · {used}")));
         lines
     }
 

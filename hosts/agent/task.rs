@@ -17,6 +17,7 @@ use crate::driver::Mode;
 
 const REPEATING: &str = "You have now done the same thing three times. Do something different, or send ASK to say \
                          what blocks you. Another repeat ends the task.";
+const STEERED: &str = "The user stopped you to say what follows. It may change their request, or withdraw it.";
 const CANCELLED: &str = "The user stopped you, which cancels that request. Do not go back to it unless they ask.";
 
 /// Whether the task goes on.
@@ -31,7 +32,7 @@ pub fn work(agent: &mut Agent, prompt: &str) -> Result<Ending> {
         agent.driver.env().cancel.store(false, SeqCst);
     }
     if ending == Ending::Interrupted {
-        agent.note(CANCELLED)?;
+        agent.note(if agent.audience.has_message() { STEERED } else { CANCELLED })?;
     }
     Ok(ending)
 }

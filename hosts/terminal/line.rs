@@ -47,6 +47,8 @@ pub struct Line {
     hang: usize,
     /// Code wraps at any character and marks the continuation; prose wraps between words.
     code: bool,
+    /// What wrapped rows start with, in place of empty columns.
+    bar: Option<String>,
 }
 
 impl Line {
@@ -58,6 +60,11 @@ impl Line {
     pub fn led(tone: Tone, lead: impl AsRef<str>) -> Self {
         let line = Self::new(tone, lead);
         Self { hang: line.width(), ..line }
+    }
+
+    /// Prose behind a bar that runs down all its rows.
+    pub fn barred(bar: &str) -> Self {
+        Self { bar: Some(bar.into()), ..Self::led(Tone::Dim, bar) }
     }
 
     /// Text in which every character matters, behind a gutter that it can never reach.
@@ -114,7 +121,11 @@ impl Line {
             return vec![self.clone()];
         }
         let hang = self.hang.min(width / 2);
-        let margin = if self.code { format!("{:>hang$}", "↪ ") } else { " ".repeat(hang) };
+        let margin = match &self.bar {
+            Some(bar) if hang == self.hang => bar.clone(),
+            _ if self.code => format!("{:>hang$}", "↪ "),
+            _ => " ".repeat(hang),
+        };
         let cells: Vec<_> = self.cells().collect();
         let (mut rest, mut rows) = (cells.as_slice(), Vec::new());
         while !rest.is_empty() {

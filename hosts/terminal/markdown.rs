@@ -38,25 +38,47 @@ fn prose(line: &str) -> Line {
     match mark {
         "#" | "##" | "###" | "####" | "#####" | "######" => inline(Line::default(), Tone::Accent, rest),
         "-" | "*" => inline(Line::led(Tone::Dim, format!("{indent}• ")), Tone::Plain, rest),
-        ">" => inline(Line::led(Tone::Dim, format!("{indent}│ ")), Tone::Plain, rest),
+        ">" => inline(Line::barred(&format!("{indent}│ ")), Tone::Plain, rest),
         _ if is_number => inline(Line::led(Tone::Dim, format!("{indent}{mark} ")), Tone::Plain, rest),
-        // A table's columns line up only with every character in place.
-        "|" => Line::new(Tone::Plain, line),
+        _ if text.starts_with('|') && text.ends_with('|') => table_row(text),
         _ => inline(Line::led(Tone::Plain, indent), Tone::Plain, text),
     }
 }
 
+/// A table arrives a row at a time, and may be wider than the screen, so each row is an item of its own.
+fn table_row(text: &str) -> Line {
+    if text.chars().all(|c| "|-: ".contains(c)) {
+        return Line::new(Tone::Dim, "─".repeat(20));
+    }
+    let text = text.trim_matches('|').replace("\\|", "¦");
+    let mut cells = text.split('|').map(|cell| cell.trim().replace('¦', "|"));
+    let first = inline(Line::led(Tone::Dim, "• "), Tone::Strong, &cells.next().unwrap_or_default());
+    cells.fold(first, |row, cell| inline(row.push(Tone::Dim, " │ "), Tone::Plain, &cell))
+}
+
+/// `[words](address)` at the start of `text`: those two, and what follows.
+fn link(text: &str) -> Option<(&str, &str, &str)> {
+    let (words, rest) = text.strip_prefix('[')?.split_once(']')?;
+    let (address, after) = rest.strip_prefix('(')?.split_once(')')?;
+    (address.contains(['/', '.']) && !address.contains(' ')).then_some((words, address, after))
+}
+
 fn inline(mut line: Line, tone: Tone, text: &str) -> Line {
     let mut rest = text;
-    while let Some(at) = rest.find(['`', '*']) {
+    while let Some(at) = rest.find(['`', '*', '[']) {
         let (before, marked) = rest.split_at(at);
         let mark = marked.split_at(marked.find(|c| !marked.starts_with(c)).unwrap_or(marked.len())).0;
         let after_mark = marked.strip_prefix(mark).unwrap_or_default();
         let starts_word = !before.ends_with(|c: char| c.is_alphanumeric() || c == '/');
         line = line.push(tone, before);
+        if let Some((words, address, after)) = link(marked).filter(|_| starts_word) {
+            line = inline(line, tone, words).push(Tone::Dim, format!(" ({address})"));
+            rest = after;
+            continue;
+        }
         (line, rest) = match after_mark.split_once(mark) {
             Some((code, after)) if mark.starts_with('`') => (line.push(Tone::Code, code), after),
-            Some((words, after)) if starts_word && is_emphasis(words, after) => {
+            Some((words, after)) if mark.starts_with('*') && starts_word && is_emphasis(words, after) => {
                 (inline(line, Tone::Strong, words), after)
             }
             _ => (line.push(tone, mark), after_mark),
@@ -87,6 +109,22 @@ mod tests {
     fn marks_become_styles_and_an_item_wraps_under_itself() {
         let text = "## Plan\n- Make **`parse`** stricter, *now*\n```py\n# not **a** heading\n```\n12. Done";
         assert_eq!(rows(text, 24), ["Plan", "• Make parse stricter,", "  now", "  │ # not **a** heading", "12. Done"]);
+    }
+
+    #[test]
+    fn tables_links_and_quotes_fit_a_narrow_screen() {
+        let text = "| `a` | one two three four |\n|---|---|\nSee [it](x.md), not a[i](b.c)\n> one two three four five";
+        let rule = "─".repeat(20);
+        let expected = [
+            "• a │ one two three",
+            "  four",
+            &rule,
+            "See it (x.md), not",
+            "a[i](b.c)",
+            "│ one two three four",
+            "│ five",
+        ];
+        assert_eq!(rows(text, 20), expected);
     }
 
     #[test]

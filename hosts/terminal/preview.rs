@@ -121,7 +121,9 @@ fn as_written(op: &PlannedOp, why: &str) -> Block {
 /// Nothing of a command or a request is ever left out.
 fn later_block(later: &LaterOp, proposal: &Proposal, terms: &Terms) -> Block {
     let marked = |mark: &str, text: &str| {
-        let lines = text.split_terminator('\n').map(|line| Line::code(Tone::Warn, mark).push(Tone::Strong, line));
+        let marks = std::iter::once(mark).chain(std::iter::repeat("│ "));
+        let lines = marks.zip(text.split_terminator('\n'));
+        let lines = lines.map(|(mark, line)| Line::code(Tone::Warn, mark).push(Tone::Strong, line));
         Block::whole(lines.collect())
     };
     let mut block = match later.op.action().as_ref().and_then(Action::script) {

@@ -53,7 +53,7 @@ fn introduce(keyboard: &Keyboard, proposal: &Proposal, terms: &Terms, listing: &
         None => Line::new(Tone::Strong, format!("Apply? {}", tally(proposal))),
     };
     if !terms.outside.is_empty() {
-        question = question.push(Tone::Bad, "  OUTSIDE THE SANDBOX");
+        question = question.push(Tone::Bad, format!("  {} OUTSIDE THE SANDBOX", terms.outside.len()));
     }
     screen.print(&question);
     // Whoever leaves an agent to work is looking elsewhere.

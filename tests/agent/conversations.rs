@@ -172,7 +172,7 @@ fn ctrl_c_stops_a_stream_or_a_command_and_the_conversation_goes_on() {
     pty.send("Wait\r");
     pty.expect("Thinking aloud <U+001B>[2J");
     pty.send("\x03");
-    pty.expect("Interrupted, and not verified");
+    pty.expect("Interrupted.");
     pty.expect(PROMPT);
     pty.send("Sleep\r");
     assert!(eventually(|| fixture.has("started")));

@@ -58,6 +58,7 @@ fn a_word_that_starts_with_a_key_is_no_answer() {
     pty.send("\x1b");
     pty.expect("Kept.");
     assert_has(&server.told(1), "you must not");
+    assert_lacks(&server.told(1), "cancels");
     assert!(fixture.has("answer.txt"));
 }
 

@@ -35,6 +35,15 @@ fn a_failed_command_says_that_the_edits_before_it_are_kept() {
 }
 
 #[test]
+fn a_failed_command_shows_its_error_and_the_end_of_each_stream() {
+    let rig = Rig::new();
+    let mut pty = rig.terminal(&[]);
+    propose(&mut pty, "RUN echo 1 failed; { echo TypeError: no; seq 101 109; echo at a.txt:2; } >&2; false");
+    let shown = press(&mut pty, "y");
+    assert_has(&shown, &["exit 1 │ 1 failed │ TypeError: no │ 108 │ 109 │ at a.txt:2 Copied"]);
+}
+
+#[test]
 fn a_rejection_carries_its_reason_and_escape_sends_nothing() {
     let rig = Rig::new();
     let mut pty = rig.terminal(&[]);
@@ -45,7 +54,7 @@ fn a_rejection_carries_its_reason_and_escape_sends_nothing() {
     propose(&mut pty, EDIT);
     pty.send("n");
     pty.expect("Why?");
-    press(&mut pty, "keep the wordz\x7f\r");
+    assert_has(&press(&mut pty, "keep the wordz\x7f\r"), &["Refused; nothing changed"]);
     assert_has(&rig.clipboard(), &["FAILED_REFUSED", "Their reason: keep the word\n"]);
     assert_eq!(rig.read("a.txt"), BEFORE);
 }
