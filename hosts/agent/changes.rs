@@ -2,10 +2,12 @@
 
 use forge_core::{OnConflict, Plan, Run};
 
-use super::conversation::{Conversation, Record};
+use super::conversation::{Conversation, Record, ran_unconfined};
 use super::store::Store;
 use super::{AgentError, Result};
 use crate::driver::{Driver, View};
+
+pub const ONLY_FILES: &str = "An undo restores only files. Commits and installed packages stay.";
 
 /// If the conversation ends in a bundle whose run was killed, that run joins it. Returns what became of the run.
 pub fn adopt_killed_run(driver: &Driver, conversation: &mut Conversation) -> Result<Option<String>> {
@@ -47,12 +49,17 @@ pub fn undo(driver: &Driver, conversation: &mut Conversation, extent: Extent, vi
         return Err(AgentError::NothingToUndo);
     }
     let newest_first: Vec<_> = runs.iter().rev().cloned().collect();
-    let run = driver.undo(&newest_first, OnConflict::Refuse, view);
+    let mut run = driver.undo(&newest_first, OnConflict::Refuse, view);
     if !run.status.is_failure() {
-        let text = format!(
+        let mut text = format!(
             "The user undid these runs, so their changes are gone: {}. Do not make them again unless asked.",
             runs.join(", ")
         );
+        let is_undone = |task: &[Record]| conversation.standing_runs(task).iter().any(|run| runs.contains(run));
+        if conversation.tasks().any(|task| ran_unconfined(task) && is_undone(task)) {
+            run.notes.push(ONLY_FILES.into());
+            text = format!("{text} {ONLY_FILES}");
+        }
         let store = Store::new(&driver.project);
         store.add(conversation, Record::Undone { runs })?;
         store.add(conversation, Record::Note { text })?;

@@ -42,6 +42,8 @@ pub enum Record {
         #[serde(skip)]
         pictures: Vec<Picture>,
     },
+    /// A command of the model's ran with no sandbox, so it may have done what no undo takes back.
+    Unconfined,
     /// What a bundle's delegates spent.
     Delegated {
         usage: Usage,
@@ -286,6 +288,10 @@ pub fn append(messages: &mut Vec<Message>, message: Message) {
         }
         _ => messages.push(message),
     }
+}
+
+pub fn ran_unconfined(records: &[Record]) -> bool {
+    records.iter().any(|record| matches!(record, Record::Unconfined))
 }
 
 pub fn usage_of(records: &[Record]) -> Usage {

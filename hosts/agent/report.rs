@@ -8,8 +8,9 @@ use forge_core::wording::count;
 use forge_core::workspace::Change;
 use serde_json::{Value, json};
 
+use super::changes::ONLY_FILES;
 use super::check;
-use super::conversation::{Record, usage_of};
+use super::conversation::{Record, ran_unconfined, usage_of};
 use super::ending::Ending;
 use super::flags::{Flag, flag};
 use super::provider::Usage;
@@ -179,7 +180,13 @@ impl<'s> TaskReport<'s> {
 
     /// Commands to copy, which must not be wrapped.
     pub fn next_steps(&self) -> String {
-        let undo = self.undo_command().map(|command| format!("Undo it all:  {command}\n"));
+        let undo = self.undo_command().map(|command| {
+            if ran_unconfined(&self.agent.conversation.records) {
+                format!("Undo:         {command}\n              {ONLY_FILES}\n")
+            } else {
+                format!("Undo it all:  {command}\n")
+            }
+        });
         undo.unwrap_or_default() + &self.reporter.ways_on(self.agent)
     }
 }

@@ -85,10 +85,16 @@ fn sandbox(agent: &Agent) -> String {
     let policy = &agent.driver.policy;
     match &policy.confinement {
         Confinement::Sandbox(sandbox) if policy.mode == Mode::Plan => sandbox.read_only().briefing(),
-        Confinement::Sandbox(sandbox) if policy.allow_outside.commands().is_empty() => sandbox.briefing(),
         Confinement::Sandbox(sandbox) => {
-            let allowed = policy.allow_outside.commands().join("`, `");
-            format!("{} These may leave it without approval: `{allowed}`.", sandbox.briefing())
+            let mut text = sandbox.briefing();
+            if let allowed @ [_, ..] = policy.allow_outside.commands() {
+                text += &format!(" These may leave it without approval: `{}`.", allowed.join("`, `"));
+            }
+            if !agent.audience.can_ask() {
+                text += " But with no one to ask, do not send `SANDBOX: no` for anything else: it is refused, and your \
+                         bundle with it. Do what you can without, then send ASK with the command that is needed.";
+            }
+            text
         }
         Confinement::Missing { .. } => "No sandbox works here, so every command needs the user's approval.".into(),
         Confinement::Personal | Confinement::Waived => "Commands run with no sandbox.".into(),

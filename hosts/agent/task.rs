@@ -173,6 +173,9 @@ impl Task<'_, '_> {
             self.agent.record(Record::Delegated { usage })?;
         }
         let Some(run) = run else { return Ok(Break(Ending::Interrupted)) };
+        if self.agent.driver.policy.ran_unconfined(plan, &run) {
+            self.agent.record(Record::Unconfined)?;
+        }
         Ok(ask::question(&run).map_or(Continue(()), |question| Break(Ending::Question(question))))
     }
 }

@@ -1,7 +1,7 @@
 //! Whether a bundle runs, asks or is refused, going by what its ops declare.
 
 use clap::ValueEnum;
-use forge_core::{Action, Effect, Plan, PlannedOp};
+use forge_core::{Action, Effect, Plan, PlannedOp, Run, Status};
 
 use super::{Confinement, Patterns, patterns};
 
@@ -136,6 +136,15 @@ impl Policy {
     pub(super) fn terms(&self, plan: &Plan) -> Terms {
         let outside = plan.ops().iter().filter(|op| self.is_left_by(op)).map(|op| op.number);
         Terms { outside: outside.collect(), patterns: self.patterns_for(plan) }
+    }
+
+    /// Whether any of the plan's commands was started outside a sandbox.
+    pub fn ran_unconfined(&self, plan: &Plan, run: &Run) -> bool {
+        plan.ops().iter().zip(&run.ops).any(|(op, report)| {
+            let has_started =
+                op.effect() == Effect::Executes && matches!(report.status, Status::Applied | Status::Runtime);
+            has_started && (!self.has_sandbox() || self.is_left_by(op))
+        })
     }
 
     fn has_sandbox(&self) -> bool {

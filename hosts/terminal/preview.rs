@@ -113,9 +113,21 @@ fn file_block(file: &ChangedFile) -> Block {
 
 fn as_written(op: &PlannedOp, why: &str) -> Block {
     let head = Line::new(Tone::Strong, format!("{} {}", op.name, op.target)).push(Tone::Dim, format!("  {why}"));
-    let body = op.source.split_terminator('\n').skip(1);
-    let body = body.map(|line| Line::code(Tone::Dim, "  │ ").push(Tone::Plain, line));
-    Block { head: vec![head], body: body.collect() }
+    let mut body = Vec::new();
+    let mut block: Option<(String, Tone, &str)> = None;
+    for line in op.source.split_terminator('\n').skip(1) {
+        match &block {
+            Some((end, ..)) if line == end => block = None,
+            Some((_, tone, gutter)) => body.push(Line::code(*tone, gutter).push(*tone, line)),
+            None if line.trim_start().starts_with("BEGIN_") => {
+                let is_old = line.trim_start().starts_with("BEGIN_OLD");
+                let (tone, gutter) = if is_old { (Tone::Bad, "- │ ") } else { (Tone::Good, "+ │ ") };
+                block = Some((line.replacen("BEGIN_", "END_", 1), tone, gutter));
+            }
+            None => body.push(Line::code(Tone::Dim, "  │ ").push(Tone::Plain, line)),
+        }
+    }
+    Block { head: vec![head], body }
 }
 
 /// Nothing of a command or a request is ever left out.
@@ -129,7 +141,7 @@ fn later_block(later: &LaterOp, proposal: &Proposal, terms: &Terms) -> Block {
     let mut block = match later.op.action().as_ref().and_then(Action::script) {
         Some(script) => marked("$ ", script),
         _ if later.op.effect().is_immediate() => marked("→ ", &later.op.source),
-        _ => as_written(&later.op, "as written, after a command"),
+        _ => as_written(&later.op, "as written: its result depends on the command"),
     };
     let mut remark = |tone, text: &str| block.head.push(Line::led(tone, "  ").push(tone, text));
     if terms.outside.contains(&later.op.number) {

@@ -53,6 +53,21 @@ fn where_no_one_can_be_asked_only_the_settings_let_a_command_out() {
     });
 }
 
+/// The commit would otherwise seem undone, while it is still at the head of the branch.
+#[test]
+fn an_undo_says_that_it_cannot_take_back_what_was_done_outside() {
+    under_each_sandbox(|fixture| {
+        add_settings(fixture, "sandbox", "allow_outside", &["touch *"]);
+        for (ops, is_said) in [(format!("{FIX}\nRUN touch inside"), false), (format!("{FIX}\n{LEAVE}"), true)] {
+            let server = Server::start([bundle(&ops), say("Done.")]);
+            let report = run(&mut fixture.agent(&server, &["Try", "--yes", "--name", "last"]), "").exits(3).stdout;
+            let undone = run(&mut fixture.forge(&["agent", "--undo", "last"]), "").exits(0).stdout;
+            assert_eq!([report, undone].map(|text| text.contains("restores only files")), [is_said; 2]);
+            assert_has(&server.requests()[0].text(), "do not send `SANDBOX: no` for anything else");
+        }
+    });
+}
+
 #[test]
 fn with_no_sandbox_to_leave_the_directive_changes_nothing() {
     let fixture = Fixture::new();
