@@ -47,10 +47,6 @@ pub(crate) struct YamlError {
     pub gave_up: bool,
 }
 
-pub(crate) fn yaml(text: &str) -> Result<(), YamlError> {
-    read_yaml(text, |(), _, _| ())
-}
-
 /// Gathers the events of a YAML text. Only the lines of their spans are sure to be the text's.
 ///
 /// The standard wants the later lines of a quote or of `[…]` indented, which the usual readers do not. So such lines are

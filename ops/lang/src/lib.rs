@@ -29,7 +29,7 @@ mod table;
 mod tests;
 mod tree;
 
-pub use edit::{Change, Edit, EditError, Level, Place, append, code_of, indented, opens_block};
+pub use edit::{Change, Edit, EditError, Level, Place, append, code_of, indented, needs_enclosure, opens_block};
 pub use imports::Module;
 pub use layout::{LineIndex, indentation};
 pub use lookup::LookupError;

@@ -25,6 +25,8 @@ pub struct Language {
     pub(crate) contexts: &'static [Context],
     /// What to put around statements.
     pub(crate) statements: Context,
+    /// Whether a member is written as a definition outside any type would be.
+    pub(crate) members_stand_alone: bool,
     imports: Imports,
 }
 
@@ -106,6 +108,7 @@ const fn row(name: &'static str, extensions: &'static str, syntax: Syntax, reade
         gap: 1,
         contexts: &[BARE],
         statements: BARE,
+        members_stand_alone: true,
         imports: Imports::Files,
     }
 }
@@ -126,6 +129,7 @@ const fn ecma(name: &'static str, extensions: &'static str, syntax: Syntax, gram
     Language {
         interpreters: "node",
         family: "JavaScript",
+        members_stand_alone: false,
         prefix: head::export,
         indent: "  ",
         contexts: &[BARE, IN_CLASS, ("x = {\n", "\n}"), ("interface I {\n", "\n}")],
@@ -209,6 +213,7 @@ static LANGUAGES: &[Language] = &[
     Language {
         contexts: &[IN_CLASS, BARE],
         statements: IN_METHOD,
+        members_stand_alone: false,
         ..balanced(
             "Java",
             "java",
@@ -249,6 +254,7 @@ static LANGUAGES: &[Language] = &[
     Language {
         contexts: &[IN_CLASS, BARE],
         statements: IN_METHOD,
+        members_stand_alone: false,
         imports: Imports::Namespaces,
         ..balanced("C#", "cs", Tokens::CSharp, Grammar::new(|| tree_sitter_c_sharp::LANGUAGE.into(), &[CSHARP]))
     },
@@ -271,6 +277,7 @@ static LANGUAGES: &[Language] = &[
     #[cfg(feature = "all-languages")]
     Language {
         interpreters: "php",
+        members_stand_alone: false,
         contexts: &[("<?php\n", ""), ("<?php class C {\n", "\n}")],
         statements: ("<?php\n", ""),
         ..balanced(

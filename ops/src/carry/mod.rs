@@ -12,7 +12,7 @@ use forge_core::workspace::{ProjectPath, TextFile};
 use forge_core::{Action, Context, Edit, Effect, Failure, LineRange, Op, Outcome, Status};
 
 use crate::editing::{self, Guards};
-use crate::lang::{self, Change, Language, Notebook, Outline, Place};
+use crate::lang::{self, Change, Kind, Language, Notebook, Outline, Place};
 use crate::symbols;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -45,6 +45,7 @@ struct Load {
     phrase: String,
     /// For a symbol: where its name is.
     name_at: Option<usize>,
+    needs_enclosure: bool,
 }
 
 impl Load {
@@ -104,6 +105,9 @@ impl Op for Carry {
         if self.verb == Verb::Move && !is_elsewhere {
             self.check_not_into_itself(cx, &source, &load)?;
         }
+        if load.needs_enclosure {
+            self.check_enclosed(cx, &load, to)?;
+        }
         let mut notes = if is_elsewhere { needs::of_code(cx, &source, &load.span, to) } else { Section::default() };
 
         let (put, place) = self.put(cx, &load, to)?;
@@ -125,7 +129,13 @@ impl Carry {
             Part::Lines(lines) => {
                 let span = editing::numbered_span(cx, source, *lines)?;
                 let phrase = editing::numbered_place(source, &span, *lines);
-                Ok(Load { code: source.text.as_str()[span.clone()].to_owned(), span, phrase, name_at: None })
+                Ok(Load {
+                    code: source.text.as_str()[span.clone()].to_owned(),
+                    span,
+                    phrase,
+                    name_at: None,
+                    needs_enclosure: false,
+                })
             }
             Part::Symbol(name) => symbols::with_symbol(cx, source, name, |cx, outline, symbol| {
                 let code = lang::code_of(outline, symbol).map_err(|why| symbols::refusal(cx, source, symbol, why))?;
@@ -134,6 +144,7 @@ impl Carry {
                     code,
                     phrase: symbol.label.replacen('@', "", 1),
                     name_at: Some(symbol.name_at),
+                    needs_enclosure: lang::needs_enclosure(outline, symbol),
                 })
             }),
         }
@@ -148,6 +159,27 @@ impl Carry {
             return Err(Failure::new(Status::InvalidTarget, format!("{} cannot go into itself", load.phrase)));
         }
         Ok(())
+    }
+
+    /// Fails if a member would land outside any class or group in a file of code.
+    fn check_enclosed(&self, cx: &mut Context, load: &Load, to: &ProjectPath) -> Result<(), Failure> {
+        let is_enclosed = match &self.after {
+            Some(name) => {
+                let file = cx.workspace.open_text(to)?;
+                symbols::with_symbol(cx, &file, name, |_, outline, symbol| {
+                    let has_owner = outline.parent(symbol).is_some_and(|parent| parent.kind != Kind::Module);
+                    Ok(has_owner || lang::needs_enclosure(outline, symbol))
+                })?
+            }
+            None => !Language::of(&to.to_string(), "").is_some_and(Language::is_code),
+        };
+        if is_enclosed {
+            return Ok(());
+        }
+        let message =
+            format!("{} is a member of a class or a group, and in {to} it would stand outside any", load.phrase);
+        Err(Failure::new(Status::InvalidTarget, message)
+            .hint(format!("Name a member to put it after: TO: {to}::name.")))
     }
 
     /// Stages the code in its new place. Gives the edit, unless the file is new, and a phrase for the place.

@@ -50,6 +50,12 @@ pub(super) fn of_code(cx: &Context, source: &TextFile, span: &Range<usize>, to: 
         let lines = statements.into_iter().take(MOST_NAMED).map(|(start, end)| symbols::lines_at(source, start..end));
         section = section.quote(lines.map(|lines| view.lines(lines)).collect::<String>());
     }
+    let own = defined_in(&outline, span);
+    let there = target.iter().flat_map(|target| defined_in(target, &(0..target.text().len())));
+    let clashes: BTreeSet<&str> = there.filter(|name| own.contains(name) && !name.contains(' ')).collect();
+    if !clashes.is_empty() {
+        section.add_note(format!("{to} already had {}, and now has both.", some_of(clashes, MOST_NAMED)));
+    }
     let is_same_package = Module::of_file(&source.path.to_string()) == Module::of_file(&to.to_string());
     let neighbours = outline.symbols().filter(|it| it.depth == 0 && it.scope.is_empty() && it.kind != Kind::Module);
     let neighbours: BTreeSet<&str> =

@@ -7,7 +7,7 @@ use crate::layout::{
     BLANKS, after, before, blank_lines, ends_line, line_end, line_start, skip_blanks, skip_space, skip_space_back,
     starts_line,
 };
-use crate::outline::{Outline, Symbol};
+use crate::outline::{Kind, Outline, Symbol};
 
 pub(super) fn delete(outline: &Outline, symbol: &Symbol) -> Result<Edit, EditError> {
     if let Some(other) = sharers(outline, symbol).next() {
@@ -17,6 +17,11 @@ pub(super) fn delete(outline: &Outline, symbol: &Symbol) -> Result<Edit, EditErr
     let Range { start, end } = outline.with_signatures(symbol);
     let range = if !ends_line(text, end) {
         let next = skip_blanks(text, end);
+        // In `struct p {…} v;` the variable would lose its type.
+        let is_c_type = symbol.kind == Kind::Type && outline.language.family == "C" && before(text, end).ends_with('}');
+        if is_c_type && !after(text, next).starts_with([';', '}']) {
+            return Err(EditError::SharedLine);
+        }
         start..skip_blanks(text, next + usize::from(after(text, next).starts_with([';', ','])))
     } else if !starts_line(text, start) {
         // A semicolon that only parted it from its neighbour goes with it.

@@ -12,7 +12,7 @@ use std::ops::Range;
 use crate::component;
 use crate::layout::{after, ends_line, indent_at, skip_space, slice, starts_line};
 use crate::outline::{Kind, Outline, Symbol};
-use crate::table::Syntax;
+use crate::table::{Syntax, Tokens};
 pub use insert::{Level, Place, append, indented, opens_block};
 
 /// A range of the text and what takes its place.
@@ -109,6 +109,18 @@ pub fn code_of(outline: &Outline, symbol: &Symbol) -> Result<String, EditError> 
     let rest = slice(outline.text, symbol.code_end..end);
     let rest = rest.strip_prefix(',').unwrap_or(rest);
     Ok([indent_at(outline.text, start), slice(outline.text, start..symbol.code_end), rest, "\n"].concat())
+}
+
+/// Whether a symbol's code means nothing outside its class or group, as a Java method or one of Go's `const (…)` does.
+pub fn needs_enclosure(outline: &Outline, symbol: &Symbol) -> bool {
+    let is_member = outline.parent(symbol).is_some_and(|parent| matches!(parent.kind, Kind::Type | Kind::Extension));
+    let takes_self =
+        || outline.words(symbol.core..symbol.signature_end).any(|(_, word)| word == "self" || word == "Self");
+    match outline.language.syntax {
+        Syntax::Rust => is_member && takes_self(),
+        Syntax::Balanced(Tokens::Go) => symbol.core == symbol.name_at,
+        _ => symbol.in_list || is_member && symbol.kind != Kind::Type && !outline.language.members_stand_alone,
+    }
 }
 
 /// The other symbols that its statement defines.

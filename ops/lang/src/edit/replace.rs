@@ -195,6 +195,10 @@ impl<'a> Replacement<'a> {
         let ends_in_comment = self.closing_comment().is_some();
         if !ends_line(text, end) {
             draft.text.truncate(draft.text.trim_end().len());
+            // In `struct p {…} v;` the statement goes on.
+            if self.symbol.kind == Kind::Type && slice(text, 0..end).ends_with('}') {
+                draft.text.truncate(draft.text.trim_end_matches(';').len());
+            }
             return if ends_in_comment { Err(EditError::SharedLine) } else { Ok(end) };
         }
         // A comment after the last statement of an open block is part of what is replaced.

@@ -2,6 +2,7 @@
 
 mod compile;
 mod holes;
+mod precedence;
 mod rewrite;
 
 use std::ops::Range;

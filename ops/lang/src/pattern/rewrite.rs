@@ -8,6 +8,7 @@ use forge_core::Edit;
 
 use super::compile::Document;
 use super::holes::{self, Hole, Piece};
+use super::precedence::{has_operator, is_loose, needs_brackets, outer_operators};
 use super::{Pattern, PatternError};
 use crate::layout::{
     after, before, ends_line, indent_at, indentation, line_end, line_start, skip_space, skip_space_back, slice,
@@ -19,13 +20,12 @@ use crate::table::Language;
 
 /// Marks that code may have or lack with no change of meaning.
 const OPTIONAL: [char; 2] = [',', ';'];
-/// Parts of the names of the node kinds that bind more loosely than a call.
-const LOOSE_KINDS: &str = "binary unary conditional ternary _operator lambda arrow_function closure await cast_ as_expression \
-                           assignment range_ additive multiplicative comparison equality junction infix elvis";
 
 pub struct Rewrite {
     old: Pattern,
     new: Vec<Piece>,
+    old_operators: Vec<&'static str>,
+    new_operators: Vec<&'static str>,
 }
 
 #[derive(Debug, Default)]
@@ -42,6 +42,9 @@ struct Match {
     range: Range<usize>,
     line_start: usize,
     fillings: Vec<Filling>,
+    /// Its replacement would come apart beside an operator.
+    turns_loose: bool,
+    is_bracketed: bool,
 }
 
 /// What a hole matched.
@@ -67,7 +70,7 @@ impl Rewrite {
                 _ => return Err(PatternError::UnknownHole(hole.written())),
             }
         }
-        Ok(Rewrite { old, new })
+        Ok(Rewrite { old_operators: outer_operators(&old.pieces), new_operators: outer_operators(&new), old, new })
     }
 
     /// Whether it is worth parsing the file, which is much slower than this.
@@ -130,7 +133,16 @@ impl Rewrite {
             Some(start..self.spelled_from(before(text, found.range().end.min(text.len())), start, &fillings)?)
         })?;
         let line_start = found.range().start - found.get_inner_node().start_position().column;
-        Some(Match { range, line_start, fillings })
+        let is_expression =
+            !["statement", "declaration", "definition", "item"].iter().any(|it| found.kind().contains(it));
+        let (lead, trail) = (slice(text, line_start..range.start), after(text, range.end));
+        Some(Match {
+            turns_loose: is_expression && !self.new_operators.is_empty(),
+            is_bracketed: is_expression && needs_brackets(&self.old_operators, &self.new_operators, lead, trail),
+            range,
+            line_start,
+            fillings,
+        })
     }
 
     /// Where the pattern ends, if the text from `at` on is that and nothing else.
@@ -179,7 +191,6 @@ impl Filling {
             let end = if last.is_extra() { skip_space(text, end).min(found.range().end) } else { end };
             range = first.range().start..end;
         }
-        let is_loose = |kind: &str| LOOSE_KINDS.split_whitespace().any(|part| kind.contains(part));
         Filling {
             name: hole.name.clone(),
             range,
@@ -222,6 +233,7 @@ impl Writer<'_> {
         }
         self.written += 1;
         let start = self.out.len();
+        self.out.extend(found.is_bracketed.then_some('('));
         let mut drops_comma = false;
         let mut lead = "";
         for (place, piece) in self.new.iter().enumerate() {
@@ -244,6 +256,7 @@ impl Writer<'_> {
                 }
             }
         }
+        self.out.extend(found.is_bracketed.then_some(')'));
     }
 
     /// Writes code of NEW, whose later lines are as deep as the line where the replacement starts.
@@ -268,7 +281,10 @@ impl Writer<'_> {
         if is_bracketed(old_lead, closer) && is_bracketed(lead, trail) {
             range = old_lead.len()..text.len() - closer.len();
         }
-        let needs_brackets = filling.is_loose && has_operator(lead, trail) && !has_operator(old_lead, old_trail);
+        let inner = self.matches.get(self.matches.partition_point(|it| it.range.start < filling.range.start));
+        let turns_loose = inner.is_some_and(|it| it.range == filling.range && it.turns_loose);
+        let needs_brackets =
+            (filling.is_loose || turns_loose) && has_operator(lead, trail) && !has_operator(old_lead, old_trail);
         self.out.extend(needs_brackets.then_some('('));
         if slice(text, range.clone()).contains('\n') {
             let indent = indent_at(&self.out, self.out.len()).to_owned();
@@ -314,15 +330,4 @@ impl Writer<'_> {
         let strings = self.strings.get_or_init(|| self.language.outline(self.text).strings);
         strings.get(strings.partition_point(|string| string.end <= at)).is_some_and(|string| string.start < at)
     }
-}
-
-/// Whether an operator stands at either side of the gap between two pieces of code.
-fn has_operator(lead: &str, trail: &str) -> bool {
-    let (lead, trail) = (lead.trim_end(), trail.trim_start_matches(' '));
-    let is_prefix = ["not", "await"].into_iter().any(|word| lead.rsplit([' ', '(', '\n']).next() == Some(word));
-    is_prefix
-        || lead.ends_with(['*', '/', '%', '+', '-', '!', '~', '&', '^'])
-        || lead.ends_with("==")
-        || trail.starts_with(['.', '[', '(', '?', '*', '/', '%', '+', '-', '&', '^', '<', '>'])
-        || ["==", "!=", "is ", "in ", "as "].iter().any(|operator| trail.starts_with(operator))
 }

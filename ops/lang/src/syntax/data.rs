@@ -1,6 +1,9 @@
 //! JSON, TOML, YAML and XML.
 
+use std::collections::HashSet;
+
 use roxmltree::{Document, Error, ParsingOptions};
+use saphyr_parser::{Event, ScalarStyle, Span};
 use serde::de::IgnoredAny;
 
 use super::Problem;
@@ -41,9 +44,53 @@ pub(super) fn toml(text: &str) -> Option<Problem> {
 }
 
 pub(super) fn yaml(text: &str) -> Option<Problem> {
-    let error = formats::yaml(text).err()?;
-    let at = LineIndex::new(text).start(error.line);
-    Some(if error.gave_up { Problem::too_hard() } else { Problem::error(at, error.message) })
+    let start_of = |line| LineIndex::new(text).start(line);
+    match formats::read_yaml(text, YamlKeys::take) {
+        // Some readers take the last of two, so a file that already has such is still guarded.
+        Ok(keys) => keys
+            .repeated
+            .map(|(line, key)| Problem::error(start_of(line), format!("the key {key} is there twice")).slight()),
+        Err(error) if error.gave_up => Some(Problem::too_hard()),
+        Err(error) => Some(Problem::error(start_of(error.line), error.message)),
+    }
+}
+
+/// Finds the first key that a mapping has twice.
+#[derive(Default)]
+struct YamlKeys {
+    /// `None` for a list.
+    open: Vec<Option<Mapping>>,
+    repeated: Option<(usize, String)>,
+}
+
+#[derive(Default)]
+struct Mapping {
+    /// Each with whether it is unquoted, since `1` is not `"1"`.
+    keys: HashSet<(String, bool)>,
+    awaits_value: bool,
+}
+
+impl YamlKeys {
+    fn take(&mut self, event: Event, span: Span) {
+        let key = match event {
+            Event::MappingStart(..) => return self.open.push(Some(Mapping::default())),
+            Event::SequenceStart(..) => return self.open.push(None),
+            Event::MappingEnd | Event::SequenceEnd => {
+                self.open.pop();
+                None
+            }
+            Event::Scalar(name, style, _, None) if name != "<<" => Some((name, style == ScalarStyle::Plain)),
+            Event::Scalar(..) | Event::Alias(_) => None,
+            _ => return,
+        };
+        let Some(Some(mapping)) = self.open.last_mut() else { return };
+        if let Some((name, is_plain)) = key.filter(|_| !mapping.awaits_value)
+            && !mapping.keys.insert((name.to_string(), is_plain))
+        {
+            self.repeated.get_or_insert((span.start.line(), name.into_owned()));
+        }
+        mapping.awaits_value = !mapping.awaits_value;
+    }
 }
 
 pub(super) fn xml(text: &str) -> Option<Problem> {

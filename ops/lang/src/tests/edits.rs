@@ -285,3 +285,10 @@ fn a_components_script_is_edited_as_code() {
         text.replace("{}\n", "{}\n\n  function g() {}\n")
     );
 }
+
+#[test]
+fn a_struct_stays_the_type_of_the_variable_after_it() {
+    let text = "struct p { int a; } v;\n";
+    assert_eq!(replace("a.c", text, "p", "struct p { int b; };"), text.replace("int a", "int b"));
+    assert_eq!(delete("a.c", text, "p"), "SharedLine");
+}

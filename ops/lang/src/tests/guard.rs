@@ -59,6 +59,7 @@ fn a_real_parsers_error_refuses_an_edit() {
             ("a.yml", "a: \"one\nb: 2\n"),
             ("a.yml", "a: [1,\nb: 2\nc: 3\n"),
             ("a.yml", "a: \"{{ b }}\"\n  c: 1\n"),
+            ("a.yml", "a:\n  b: [b, b]\nb: b\na: 2\n"),
             ("a.csproj", "<a><b></a>"),
             ("a.svg", "<a>1 & 2</a>"),
             ("a.ipynb", &notebook("def f(:")),

@@ -62,6 +62,7 @@ fn lines_move_with_their_place_but_strings_do_not() {
 
 #[test]
 fn an_operand_gets_the_brackets_that_it_needs() {
+    assert_eq!(rewritten("a.py", "f(f(c)) ** 2\nd = f(e)\n", "f($A)", "$A + 1"), "((c + 1) + 1) ** 2\nd = e + 1\n");
     assert_eq!(rewritten("a.js", "size(a || b); size(c);\n", "size($A)", "$A.length"), "(a || b).length; c.length;\n");
 }
 
