@@ -7,7 +7,7 @@ use super::scan::Scanner;
 use super::witness::Witness;
 use crate::failure::{Failure, Status};
 use crate::history::{Batch, State, Sync};
-use crate::model::{Change, Item, Kind, Node, ProjectPath, Snapshot};
+use crate::model::{Change, Item, Kind, Node, ProjectPath, Snapshot, Stamp};
 use crate::wording::some_of;
 use crate::workspace::Files;
 
@@ -16,6 +16,8 @@ const MOST_NAMED: usize = 10;
 /// A command that is ready to start.
 pub(super) struct Prepared {
     pub before: Snapshot,
+    /// The file system's time just before it starts, or 0 if that is not known.
+    pub started: i64,
     pub witness: Witness,
     /// Names what the snapshot leaves out for the first time.
     pub note: Option<String>,
@@ -49,6 +51,24 @@ impl Aftermath {
         }
         notes
     }
+
+    /// A new file that is older than the command may have been moved out of a folder that is not stored, such as `dist`.
+    /// Each such folder in which a name came or went then counts as a loss, so that an undo spares the only copy.
+    fn add_folders_moved_from(&mut self, files: &Files, before: &Snapshot, started: i64) {
+        let is_older = |path: &ProjectPath| {
+            let Ok(Some(meta)) = files.disk_meta(path) else { return false };
+            meta.kind == Kind::File && Stamp { changed: meta.stamp.modified, ..meta.stamp }.is_before(started)
+        };
+        if !Change::possible_copies(&self.changes).iter().any(is_older) {
+            return;
+        }
+        for path in before.skipped().chain(before.left_out()) {
+            let is_candidate = path.name() != ".git" && !is_cache(path) && !self.losses.contains(path);
+            if is_candidate && has_other_names_since(files, path, started) {
+                self.losses.push(path.clone());
+            }
+        }
+    }
 }
 
 /// Makes the tree's present state durable, so that what a command then does can be undone even after a crash.
@@ -74,17 +94,19 @@ pub(super) fn prepare(files: &Files, ledger: &Ledger) -> Result<Prepared, Failur
     let note = (!names.is_empty()).then(|| {
         format!("Unreadable or over the snapshot limits, so what commands do to them cannot be undone: {names}.")
     });
-    Ok(Prepared { before, witness, note })
+    let started = ledger.lock.file_time().unwrap_or(0);
+    Ok(Prepared { before, started, witness, note })
 }
 
 /// Records what has changed since `before`. If that fails, the run stays on record as being in a command.
-pub(super) fn record(files: &Files, ledger: &mut Ledger, before: &Snapshot) -> Result<Aftermath, Failure> {
+pub(super) fn record(files: &Files, ledger: &mut Ledger, before: &Snapshot, started: i64) -> Result<Aftermath, Failure> {
     files.forget_disk();
     files.secret_files.learn(files);
-    let aftermath = record_with_content(files, ledger, before).or_else(|failure| {
+    let aftermath = record_with_content(files, ledger, before, started).or_else(|failure| {
         // An undo needs only the old content, which is stored already.
         log::warn!("recording the command's changes without their new content: {failure}");
-        let aftermath = survey(files, ledger, before)?;
+        let mut aftermath = survey(files, ledger, before)?;
+        aftermath.add_folders_moved_from(files, before, started);
         write(ledger, &aftermath, None).map(|()| aftermath)
     })?;
     files.forget_disk();
@@ -100,10 +122,11 @@ pub(super) fn survey(files: &Files, ledger: &Ledger, before: &Snapshot) -> Resul
     Comparison { scanner, before, after: &after }.aftermath(&ledger.changes)
 }
 
-fn record_with_content(files: &Files, ledger: &Ledger, before: &Snapshot) -> Result<Aftermath, Failure> {
+fn record_with_content(files: &Files, ledger: &Ledger, before: &Snapshot, started: i64) -> Result<Aftermath, Failure> {
     let scanner = Scanner { files, ledger: Some(ledger) };
     let after = scanner.scan_for_command(before)?;
-    let aftermath = Comparison { scanner, before, after: &after }.aftermath(&ledger.changes)?;
+    let mut aftermath = Comparison { scanner, before, after: &after }.aftermath(&ledger.changes)?;
+    aftermath.add_folders_moved_from(files, before, started);
     write(ledger, &aftermath, Some((before, &after)))?;
     Ok(aftermath)
 }
@@ -220,6 +243,22 @@ enum Captured {
     /// What is there, or `None` if it is gone.
     Node(Option<Node>),
     Unreadable,
+}
+
+/// Whether `top` is a folder in which, at any depth, a name has come or gone since `time`.
+fn has_other_names_since(files: &Files, top: &ProjectPath, time: i64) -> bool {
+    let mut waiting = vec![top.clone()];
+    while let Some(folder) = waiting.pop() {
+        let Some(meta) = files.disk_meta(&folder).ok().flatten().filter(|meta| meta.kind == Kind::Folder) else {
+            continue;
+        };
+        if !meta.stamp.is_before(time) {
+            return true;
+        }
+        let inside = files.disk.list(&folder).unwrap_or_default();
+        waiting.extend(inside.into_iter().filter(|(_, kind)| *kind == Kind::Folder).map(|(path, _)| path));
+    }
+    false
 }
 
 /// Whether its tool makes it again unasked, so that no one misses it.

@@ -293,14 +293,14 @@ impl<'a> Executor<'a> {
     /// Runs a command between two snapshots.
     fn call_tracked(&mut self, planned: &PlannedOp) -> Result<Outcome, Failure> {
         let ledger = self.ledger.as_ref().ok_or_else(only_reads)?;
-        let Prepared { before, mut witness, note } = command::prepare(&self.workspace, ledger)?;
+        let Prepared { before, started, mut witness, note } = command::prepare(&self.workspace, ledger)?;
         self.notes.extend(note);
         let mut result = witness.watch(&before, || self.call(planned, Some(&before)));
         if let Some(Err(message)) = self.env.launcher.as_ref().map(|launcher| launcher.after_command()) {
             result = Err(overruled(result, Failure::new(Status::Refused, message)));
         }
         let ledger = self.ledger.as_mut().ok_or_else(only_reads)?;
-        let aftermath = match command::record(&self.workspace, ledger, &before) {
+        let aftermath = match command::record(&self.workspace, ledger, &before, started) {
             Ok(aftermath) => aftermath,
             Err(failure) => {
                 witness.finish(&before);
