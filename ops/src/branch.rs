@@ -114,7 +114,8 @@ fn restore(cx: &mut Context, name: &str, checkpoint: &Snapshot) -> Result<Outcom
     let since = cx.checkpoints().changes_since(checkpoint)?;
     let occupied = cx.workspace.restore(&since.changes.iter().map(Change::reversed).collect::<Vec<_>>())?;
     let files = Change::notable(&since.changes).filter(|change| !occupied.contains(&change.path)).count();
-    let (gone, left): (Vec<_>, Vec<_>) = since.left.iter().partition(|path| matches!(cx.workspace.kind(path), Ok(None)));
+    let (gone, left): (Vec<_>, Vec<_>) =
+        since.left.iter().partition(|path| matches!(cx.workspace.kind(path), Ok(None)));
     let asides = [
         aside("cannot bring back, since it was not stored:", gone.iter()),
         aside("left as they are, being over the snapshot limits:", left.iter()),

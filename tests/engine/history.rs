@@ -196,14 +196,14 @@ fn a_stored_file_that_has_rotted_is_found() {
 #[test]
 fn history_follows_a_project_that_is_moved() {
     // Whether a newcomer has used the old path meanwhile.
-    for newcomer in ["", "(cd project; echo READ . | $FORGE)"] {
+    for newcomer in ["", "(cd project; echo READ . | $FORGE)", "(cd project; echo RUN touch a | $FORGE; rm a)"] {
         let project = Project::new(&[(".env", "KEY=1\n")]);
         project.forge(&[], "DELETE .env").expect(0, &[]);
         project
             .shell(&format!("cd ..; mv project moved; mkdir project\n{newcomer}\ncd moved; $FORGE undo"))
             .expect(0, &[]);
         assert!(project.base.join("moved/.env").exists());
-        project.forge(&["undo"], "").expect(1, &[]);
+        project.forge(&["undo"], "").expect(if newcomer.contains("RUN") { 0 } else { 1 }, &[]);
         assert!(project.tree().is_empty());
     }
 }

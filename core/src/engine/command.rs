@@ -99,7 +99,12 @@ pub(super) fn prepare(files: &Files, ledger: &Ledger) -> Result<Prepared, Failur
 }
 
 /// Records what has changed since `before`. If that fails, the run stays on record as being in a command.
-pub(super) fn record(files: &Files, ledger: &mut Ledger, before: &Snapshot, started: i64) -> Result<Aftermath, Failure> {
+pub(super) fn record(
+    files: &Files,
+    ledger: &mut Ledger,
+    before: &Snapshot,
+    started: i64,
+) -> Result<Aftermath, Failure> {
     files.forget_disk();
     files.secret_files.learn(files);
     let aftermath = record_with_content(files, ledger, before, started).or_else(|failure| {

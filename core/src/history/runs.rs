@@ -173,7 +173,7 @@ impl History {
 
     /// The run with this id; for `latest`, the last that changed files.
     pub fn find_run(&self, id: &str) -> Result<StoredRun, Failure> {
-        let runs = self.finished_runs()?;
+        let runs = self.own_runs_first()?;
         let changing = || runs.iter().filter(|run| run.has_own_changes());
         if id.eq_ignore_ascii_case("latest") {
             return changing()
@@ -192,12 +192,19 @@ impl History {
 
     /// The run that undo would revert, and the one that redo would.
     pub fn undo_and_redo(&self) -> Result<(Option<StoredRun>, Option<StoredRun>)> {
-        let mut runs = self.finished_runs()?;
+        let mut runs = self.own_runs_first()?;
         runs.retain(|run| run.has_own_changes());
         let undo = runs.iter().find(|run| run.can_be_undone());
         let mut since_last_edit = runs.iter().take_while(|run| run.role != Role::Do);
         let redo = since_last_edit.find(|run| run.role == Role::Undo && !run.undone);
         Ok((undo.cloned(), redo.cloned()))
+    }
+
+    /// The latest first, but this folder's before those of any other that has had its path, which may be newer.
+    fn own_runs_first(&self) -> Result<Vec<StoredRun>> {
+        let mut runs = self.finished_runs()?;
+        runs.sort_by_key(|run| run.is_foreign);
+        Ok(runs)
     }
 
     pub(crate) fn begin_run(&self, run: &NewRun) -> Result<(RunKey, String)> {
