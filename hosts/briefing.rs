@@ -8,8 +8,14 @@ use crate::memory;
 /// The one paste that starts a chat, and the run whose packet is in it. With a task, it ends with that.
 pub fn first_boot(project: &Project, options: &Options, task: Option<&str>) -> (String, Run) {
     let env = project.env();
-    let primer = forge_ops::primer::for_chat(env) + &memory::briefing(env) + "\n";
     let task = task.map(str::trim).filter(|task| !task.is_empty());
+    // A chat that cuts a long paste cuts its end.
+    let pointer = if task.is_some() {
+        "\nMy task is at the end. If you cannot see it, say that the paste was cut.\n\n"
+    } else {
+        "\n"
+    };
+    let primer = forge_ops::primer::for_chat(env) + &memory::briefing(env) + pointer;
     let ending =
         task.map(|task| format!("\nMy task:\n{}\n", clip(&project.mask(task), env.budget / 2))).unwrap_or_default();
     let look = first_look(project, options, task, env.budget.saturating_sub(primer.len() + ending.len()));

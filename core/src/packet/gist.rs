@@ -30,5 +30,8 @@ fn failed_command(run: &Run) -> Option<&OpReport> {
 }
 
 fn runs_tests(op: &OpReport) -> bool {
-    op.target.split(|c: char| !c.is_alphanumeric()).any(|word| TEST_WORDS.split(' ').any(|test| test == word))
+    // With these statuses a shell says that it could not start the command, so no test ran.
+    let has_started = !op.message.contains("exit 126") && !op.message.contains("exit 127");
+    has_started
+        && op.target.split(|c: char| !c.is_alphanumeric()).any(|word| TEST_WORDS.split(' ').any(|test| test == word))
 }

@@ -64,6 +64,10 @@ fn teach_setting(text: &str, setting: &Setting, known: &mut Known) {
         // As `env` prints it.
         known.add_assignment(&format!("{}=", setting.name), setting.value.lines().next().unwrap_or_default(), reach);
     }
+    // A lower-case name, such as `password=`, is in too much code.
+    if is_secret && !setting.name.contains(char::is_lowercase) {
+        known.add_secret_name(&format!("{}=", setting.name));
+    }
     if !is_secret && !setting.name.is_empty() {
         known.add_name(setting.value);
     }

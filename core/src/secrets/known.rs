@@ -7,7 +7,7 @@ use std::sync::OnceLock;
 use aho_corasick::{AhoCorasick, AhoCorasickKind};
 
 use super::print::{self, Print};
-use super::values::{is_distinctive, is_name, is_stock};
+use super::values::{is_distinctive, is_name, is_placeholder, is_stock};
 
 /// A longer value is sought in pieces, so that no one match costs much.
 const LONGEST_NEEDLE: usize = 256;
@@ -25,6 +25,8 @@ pub(crate) enum Origin {
 /// Where a known text is masked, from the narrowest to the widest.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Reach {
+    /// It is only a name with its `=`. In output, whatever value follows is masked: an older one, or part of one.
+    AnyValue,
     /// In output, where it ends a line as it does in its file.
     LineEnd,
     /// In output, where it is no part of a longer word.
@@ -107,6 +109,14 @@ impl Known {
         }
     }
 
+    /// `name` includes its `=`.
+    pub fn add_secret_name(&mut self, name: &str) {
+        if name.len() <= LONGEST_NEEDLE && !self.needles.contains_key(name) {
+            self.needles.insert(name.to_owned(), Needle { shown: name.len(), reach: Reach::AnyValue });
+            self.finder.take();
+        }
+    }
+
     /// A folder's name, or the value of a setting such as `DB_NAME`. People use those as passwords in development.
     pub fn add_name(&mut self, name: &str) {
         if is_name(name) {
@@ -130,15 +140,26 @@ impl Known {
     pub fn find(&self, text: &str, origin: Origin) -> Vec<Range<usize>> {
         let finder = self.finder.get_or_init(|| Finder::new(&self.needles));
         let mut spans = Vec::new();
+        let mut values_read_until = 0;
         for found in finder.automaton.iter().flat_map(|automaton| automaton.find_overlapping_iter(text)) {
             let Needle { shown, reach } = finder.needles[found.pattern().as_usize()];
             let (before, after) = (&text[..found.start()], &text[found.end()..]);
+            if reach == Reach::AnyValue {
+                if origin == Origin::Output && !ends_in_a_word(before) && found.end() >= values_read_until {
+                    let value = leading_value(after);
+                    values_read_until = found.end() + value.end;
+                    if !is_code_or_stand_in(&after[value.clone()]) {
+                        spans.push(found.end() + value.start..values_read_until);
+                    }
+                }
+                continue;
+            }
             let counts = match reach {
                 _ if self.names.contains(&text[found.range()]) => false,
                 Reach::Everywhere => true,
                 _ if origin == Origin::Project || ends_in_a_word(before) => false,
                 Reach::Output => !after.starts_with(is_word_character),
-                Reach::LineEnd => starts_with_a_line_end(after),
+                Reach::LineEnd | Reach::AnyValue => starts_with_a_line_end(after),
             };
             if counts {
                 spans.push(found.start() + shown..found.end());
@@ -160,6 +181,20 @@ fn pieces(value: &str) -> impl Iterator<Item = &str> {
         let end = value.len().min(start + STEP);
         &value[value.floor_char_boundary(end.saturating_sub(STEP))..value.floor_char_boundary(end)]
     })
+}
+
+/// Where the value is that `text` starts with: inside its quotes, or up to a space.
+fn leading_value(text: &str) -> Range<usize> {
+    let quote = text.chars().next().filter(|c| matches!(c, '"' | '\''));
+    let start = usize::from(quote.is_some());
+    let ends_it = |c: char| if quote.is_some() { Some(c) == quote || c == '\n' } else { c.is_whitespace() };
+    start..text[start..].find(ends_it).map_or(text.len(), |length| start + length)
+}
+
+/// `getenv(…)`, `$KEY`, `change-me` or a mask: output also quotes code and examples.
+fn is_code_or_stand_in(value: &str) -> bool {
+    let after_name = value.trim_start_matches(|c: char| c.is_ascii_alphabetic() || "_.".contains(c));
+    after_name.starts_with(['(', '[']) || value.starts_with("process.env") || is_placeholder(value) || is_stock(value)
 }
 
 fn is_word_character(c: char) -> bool {

@@ -36,7 +36,7 @@ impl Pattern {
 }
 
 fn is_in_folder(path: &Path, folder: &str) -> bool {
-    path.parent().and_then(Path::file_name).is_some_and(|parent| parent.eq_ignore_ascii_case(folder))
+    path.parent().and_then(Path::file_name).unwrap_or_default().eq_ignore_ascii_case(folder)
 }
 
 /// The file's name in lower case, without what marks a backup.
@@ -100,7 +100,7 @@ mod tests {
     #[test]
     fn secret_files_are_told_from_their_examples_and_from_code() {
         let secret = ".env a/.ENV.local prod.env .env~ prod.env.bak .envrc .aws/credentials terraform.tfvars \
-            terraform.tfstate.backup .kube/config .ssh/id_rsa id_ed25519_work id_rsa.old config/master.key .git/config";
+            terraform.tfstate.backup .kube/config .ssh/id_rsa id_ed25519_work id_rsa.old config/master.key auth.json .git/config";
         for path in secret.split_whitespace() {
             assert!(SecretFile::named(Path::new(path)).is_some(), "{path}");
         }
@@ -116,7 +116,15 @@ mod tests {
         for name in ["DB_PASS", "apiKey", "SECRET_KEY_BASE", "STRIPE_SK", "//host/:_authToken", "_auth", "PIN"] {
             assert!(is_secret_name(name), "{name}");
         }
-        for name in ["PWD", "TOKEN_URL", "PASSWORD_MIN_LENGTH", "SSH_AUTH_SOCK", "JWT_TOKEN_EXPIRES_IN", "BYPASS"] {
+        for name in [
+            "PWD",
+            "TOKEN_URL",
+            "PASSWORD_MIN_LENGTH",
+            "SSH_AUTH_SOCK",
+            "JWT_TOKEN_EXPIRES_IN",
+            "BYPASS",
+            "PASSWORD_HASHER",
+        ] {
             assert!(!is_secret_name(name), "{name}");
         }
     }

@@ -12,7 +12,8 @@ pub(super) enum SecretFile {
     Git,
 }
 
-/// File names, in lower case. `*` stands for any text, and `folder/name` needs that folder directly above.
+/// File names, in lower case. `*` stands for any text, and `folder/name` needs that folder directly above, and
+/// `/name` the root.
 pub(super) const SECRET_FILES: &[(SecretFile, &str)] = &[
     (SecretFile::Settings, ".env .env.* .env-* .env_* *.env .envrc .envrc.* .flaskenv .dev.vars .dev.vars.*"),
     (SecretFile::Settings, "env.local env.development env.staging env.production .secrets .secrets.* *.secrets"),
@@ -24,7 +25,7 @@ pub(super) const SECRET_FILES: &[(SecretFile, &str)] = &[
     (SecretFile::Settings, ".npmrc .pypirc .composer/auth.json .bundle/config .sentryclirc key.properties"),
     (SecretFile::Settings, "keystore.properties local.settings.json .my.cnf .s3cfg .boto .databrickscfg rclone.conf"),
     (SecretFile::Settings, ".docker/config.json .dockercfg .dockerconfigjson .kube/config kubeconfig *.kubeconfig"),
-    (SecretFile::Settings, "gh/hosts.yml"),
+    (SecretFile::Settings, "gh/hosts.yml .renviron .yarnrc.yml /auth.json /token.json secret.yaml secret.yml"),
     (SecretFile::Logins, ".netrc _netrc .git-credentials .pgpass pgpass.conf .htpasswd"),
     (SecretFile::Key, "*.key *.p8 *.p12 *.pfx *.ppk *.jks *.keystore .vault-token .vault_pass .vault-password"),
 ];
@@ -50,7 +51,8 @@ pub(super) const SECRET_LAST_WORDS: &str = "AUTH SK PSK PAT SALT SIG SIGNATURE C
 /// unless its last word says that it only tells about one.
 pub(super) const DESCRIBING_WORDS: &str = "URL URI ENDPOINT HOST PORT PATH FILE DIR NAME USER USERNAME PREFIX HEADER \
     TYPE ALGORITHM PROVIDER BACKEND LENGTH SIZE LIMIT ROUNDS TTL EXPIRY EXPIRES EXPIRATION LIFETIME TIMEOUT IN SECONDS \
-    MINUTES HOURS DAYS ENABLED REQUIRED";
+    MINUTES HOURS DAYS ENABLED REQUIRED HASHER MODEL ENCODER SCHEME MODE FORMAT METHOD POLICY STORAGE DRIVER CLASS \
+    VERSION REGION ISSUER AUDIENCE SCOPE SCOPES FIELD BUCKET TABLE";
 
 /// A value that is made of nothing but these words and short numbers is a stand-in, such as `change-me`.
 pub(super) const STOCK_WORDS: &str = "a access admin api app cat change changed client db default dev development django \
@@ -83,7 +85,8 @@ pub(super) const TOKEN_SHAPES: &[TokenShape] = &[
     shape("AIza GOCSPX- ya29.", "_-", 24),                 // Google
     shape("xoxb- xoxp- xoxa- xoxr- xoxs- xapp-", "-", 20), // Slack
     shape("hooks.slack.com/services/", "/", 30),           // Slack
-    shape("/api/webhooks/", "/_-", 60),                    // Discord
+    shape("/api/webhooks/", "/_-", 30),                    // Discord
+    shape("api.telegram.org/bot", ":_-", 30),              // Telegram
     shape("npm_", "", 30),                                 // npm
     shape("pypi-", "_-", 50),                              // PyPI
     shape("SG.", "._-", 50),                               // SendGrid

@@ -71,6 +71,15 @@ fn ordinary_values_are_masked_only_on_their_files_lines() {
 }
 
 #[test]
+fn any_value_of_a_secret_variable_is_masked_in_output() {
+    let secrets = knowing(".env", "API_KEY=tr0ub4dor\n");
+    let diff = "-API_KEY=Gone81xx\n-API_KEY=\"a b1!x\"\n+API_KEY=tr0u";
+    assert_eq!(starred(&secrets.view_text(diff)), "-API_KEY=*\n-API_KEY=\"*\"\n+API_KEY=*");
+    let code = "API_KEY=os.getenv('K') API_KEY=$KEY API_KEY=change-me API_KEY=\nOTHER_API_KEY=abc1";
+    assert_eq!(secrets.mask(code), code);
+}
+
+#[test]
 fn a_stand_in_stays_in_code_but_not_in_output() {
     let (secrets, code) = (knowing(".env", "SECRET_KEY=change-me\n"), "key = env('SECRET_KEY', 'change-me')\n");
     assert_eq!(starred(&secrets.view(Path::new("app.py"), code)), code);
@@ -172,8 +181,8 @@ fn masks_are_numbered_by_secret_and_quoted_ones_are_left_alone() {
 /// Work that grew with the square of these would never end.
 #[test]
 fn repetitive_text_is_read_once() {
-    let secrets = knowing(".env", "A=b\n");
-    for unit in ["a://", "a://u:", "sk-", "a://h?key=&", "A=b ", "A=\"", &key("BEGIN"), &key("END")] {
+    let secrets = knowing(".env", "A=b\nKEY=c\n");
+    for unit in ["KEY=", "a://", "a://u:", "sk-", "a://h?key=&", "A=b ", "A=\"", &key("BEGIN"), &key("END")] {
         let text = unit.repeat(100_000 / unit.len());
         assert!(!secrets.mask(&text).is_empty());
         assert!(!secrets.view(Path::new(".env"), &text).as_str().is_empty());

@@ -1,12 +1,15 @@
-//! The imports of the files that a request names, which moving or changing those files would touch.
+//! Who uses the files and symbols that a request names, and so would be touched by moving or changing them.
 
 use forge_core::Context;
 use forge_core::output::Section;
-use forge_core::wording::{clip, count, escape};
+use forge_core::wording::{clip, count, escape, some_of};
 use forge_core::workspace::ProjectPath;
+use rayon::prelude::*;
 use regex::Regex;
 
+use super::request::names;
 use crate::lang::LineIndex;
+use crate::purpose::Purpose;
 use crate::symbols::{self, Source};
 
 const MOST_SHOWN: usize = 30;
@@ -40,4 +43,20 @@ pub fn list(cx: &Context, named: &[&ProjectPath], files: &[&ProjectPath]) -> Sec
         section.add_note(format!("And {}, which SEARCH with IMPORTS lists.", count(rows.len() - MOST_SHOWN, "other")));
     }
     section
+}
+
+/// A sentence on which files have `symbol` as a whole name, in code or in prose, and how often.
+pub fn holders(cx: &Context, symbol: &str, files: &[(&ProjectPath, Purpose)]) -> String {
+    let workspace = &*cx.workspace;
+    let mentions = |&(path, purpose): &(&ProjectPath, Purpose)| {
+        if purpose == Purpose::Asset {
+            return None;
+        }
+        let file = workspace.open_text(path).ok().filter(|file| file.text.as_str().contains(symbol))?;
+        let times = names(workspace.view(&file).as_str()).filter(|name| *name == symbol).count();
+        (times > 0).then(|| (purpose, format!("{path} ({times})")))
+    };
+    let mut found: Vec<_> = files.par_iter().filter_map(mentions).collect();
+    found.sort_by_key(|(purpose, _)| *purpose);
+    format!("{symbol} is in {}: {}.", count(found.len(), "file"), some_of(found.iter().map(|(_, row)| row), MOST_SHOWN))
 }

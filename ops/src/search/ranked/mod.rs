@@ -10,7 +10,7 @@ mod passages;
 mod request;
 mod score;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use forge_core::output::{Gutter, Section};
@@ -40,6 +40,7 @@ const LEAST_SHARE: f64 = 2.5e-6;
 const WHOLE_FILE_BYTES: usize = 12_000;
 const NAMED_SYMBOLS_BYTES: usize = 5_000;
 const LITTLE_ELSE_BYTES: usize = 2_500;
+const MOST_SYMBOLS_TRACED: usize = 3;
 /// A file that costs more to parse, in [`Language::parse_cost`]'s unit, is divided by its lines alone.
 const MOST_PARSE_COST: usize = 1 << 20;
 
@@ -51,6 +52,8 @@ struct Opened<'p> {
     shown: String,
     definitions: Vec<Definition>,
     passages: Vec<Passage>,
+    /// For a notebook, each cell's number by its first line.
+    cells: BTreeMap<usize, usize>,
 }
 
 /// The passages that are shown of some files.
@@ -87,14 +90,22 @@ pub fn search(
         Choice { chosen: vec![BTreeSet::new(); files.len()], files, rated }
     });
     let named: Vec<_> = shortlist.sources.iter().filter(|it| it.is_named).map(|it| it.path).collect();
-    let importers = importers::list(cx, &named, files);
+    let names_files = !named.is_empty() || shortlist.tests.iter().any(|it| it.is_named);
+    let mut importers = importers::list(cx, &named, files);
+    if names_files {
+        let defined = code.files.iter().flat_map(|file| &file.definitions).map(|it| it.name.as_str());
+        let symbols: BTreeSet<_> = defined.filter(|name| request.names_symbol(name)).collect();
+        for symbol in symbols.into_iter().take(MOST_SYMBOLS_TRACED) {
+            importers.add_note(importers::holders(cx, symbol, &with_purposes));
+        }
+    }
 
     // Other ops may have taken more than their share, and will be cut.
     let room = cx.room_left().max(cx.room() / 3).saturating_sub(RESERVED_BYTES + importers.bytes());
-    if named.is_empty() && !shortlist.tests.iter().any(|it| it.is_named) {
-        fill_by_odds(&mut code, &mut tests, room, limit);
-    } else {
+    if names_files {
         fill_around_named(&mut code, &mut tests, room, limit);
+    } else {
+        fill_by_odds(&mut code, &mut tests, room, limit);
     }
     if code.files_shown().next().is_none() {
         code.take_the_best();
@@ -139,7 +150,11 @@ fn fill_by_odds(code: &mut Choice, tests: &mut Choice, mut room: usize, limit: u
 fn open_all<'p>(cx: &Context, candidates: &'p [Candidate<'p>]) -> Vec<Opened<'p>> {
     let workspace = &*cx.workspace;
     let open = |candidate: &'p Candidate<'p>| {
-        let file = crate::cells::readable(workspace.open_text(candidate.path).ok()?);
+        let file = workspace.open_text(candidate.path).ok()?;
+        let cells = crate::cells::notebook(&file)
+            .map(|notebook| notebook.cells().iter().map(|cell| (cell.lines.first, cell.number)).collect())
+            .unwrap_or_default();
+        let file = crate::cells::readable(file);
         let text = file.text.as_str();
         let language = Language::of(&file.path.to_string(), text);
         let outline = language.filter(|it| it.parse_cost(text) <= MOST_PARSE_COST).map(|it| it.outline(text));
@@ -153,7 +168,7 @@ fn open_all<'p>(cx: &Context, candidates: &'p [Candidate<'p>]) -> Vec<Opened<'p>
         let view = workspace.view(&file);
         let shown = view.shortened().as_ref().unwrap_or(&view).as_str().to_owned();
         drop(outline);
-        Some(Opened { candidate, file, shown, definitions, passages })
+        Some(Opened { candidate, file, shown, definitions, passages, cells })
     };
     candidates.par_iter().with_max_len(1).filter_map(open).collect()
 }
@@ -208,7 +223,13 @@ impl Choice<'_> {
                     section.add_note(file.inside(index).map_or("…".into(), |symbol| format!("… in {symbol}")));
                 }
                 let LineRange { first, last } = file.passages[index].lines;
-                section.push(Gutter::Line(first), lines.get(first - 1..last).unwrap_or_default().concat());
+                let mut from = first;
+                for (&start, number) in file.cells.range(first..=last) {
+                    section.push(Gutter::Line(from), lines.get(from - 1..start - 1).unwrap_or_default().concat());
+                    section.add_note(format!("{}::{number}", file.file.path));
+                    from = start;
+                }
+                section.push(Gutter::Line(from), lines.get(from - 1..last).unwrap_or_default().concat());
             }
             if chosen.last().is_some_and(|last| file.passages[*last].lines.last < lines.len()) {
                 section.add_note("…");

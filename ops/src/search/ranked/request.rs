@@ -116,6 +116,11 @@ impl Request {
             .any(|written| ends_in(&path, written) || (written.starts_with('/') && ends_in(written, &path)))
     }
 
+    /// Whether the request has this name exactly, and it is of several words, so not there by chance.
+    pub fn names_symbol(&self, name: &str) -> bool {
+        self.names.contains(name) && words(name).nth(1).is_some()
+    }
+
     pub fn counter(&self) -> Counter<'_> {
         Counter { request: self, stems: HashMap::new() }
     }
