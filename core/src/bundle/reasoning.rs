@@ -3,22 +3,22 @@
 use super::grammar::{Marker, Token, mend, token};
 
 /// They may be in any case.
-const TAGS: [(&str, &str); 6] = [
+const TAGS: [(&str, &str); 12] = [
     ("<think>", "</think>"),
     ("<thinking>", "</thinking>"),
     ("<thought>", "</thought>"),
     ("<thoughts>", "</thoughts>"),
     ("<reasoning>", "</reasoning>"),
     ("[think]", "[/think]"),
+    ("&lt;think&gt;", "&lt;/think&gt;"),
+    ("&lt;thinking&gt;", "&lt;/thinking&gt;"),
+    ("<seed:think>", "</seed:think>"),
+    ("◁think▷", "◁/think▷"),
+    ("<|begin_of_thought|>", "<|end_of_thought|>"),
+    ("<|channel|>analysis<|message|>", "<|channel|>final<|message|>"),
 ];
 
-/// Some chat pages copy reasoning as the folded section that shows it.
-const FOLDED_STARTS: [&str; 4] = [
-    "<details type=\"reasoning\"",
-    "<details><summary>thinking",
-    "<details><summary>thought",
-    "<details><summary>reasoning",
-];
+const FOLDED_TITLES: [&str; 3] = ["thinking", "thought", "reasoning"];
 
 /// A line that starts reasoning, or ends reasoning whose opening tag a chat template supplied.
 pub(super) struct Edge {
@@ -46,23 +46,35 @@ impl Edge {
 
 /// A line that is an op or a directive may hold a tag, as a SEARCH for one does.
 pub(super) fn edge(line: &str, is_bundle_line: impl Fn() -> bool) -> Option<Edge> {
-    if !line.contains(['<', '[']) {
+    if !line.contains(['<', '[', '&', '◁']) {
         return None;
     }
     let words = mend(line).trim().to_ascii_lowercase();
-    if FOLDED_STARTS.iter().any(|start| words.starts_with(start)) {
+    if opens_folded(&words) {
         return Some(Edge { opens: true, closing_tag: "</details>" });
     }
     let edge = TAGS.into_iter().find_map(|(opening_tag, closing_tag)| {
-        let edge = Edge { opens: opens(&words, opening_tag), closing_tag };
+        let edge = Edge { opens: opens(&words, opening_tag, closing_tag), closing_tag };
         (edge.opens || closes(&words, opening_tag, &edge)).then_some(edge)
     });
     edge.filter(|_| !is_bundle_line())
 }
 
-fn opens(words: &str, tag: &str) -> bool {
-    let has_attributes = words.strip_prefix(&tag[..tag.len() - 1]).is_some_and(|rest| rest.starts_with(' '));
-    words.starts_with(tag) || words.ends_with(tag) || (has_attributes && tag.starts_with('<'))
+/// Some chat pages copy reasoning as the folded section that shows it.
+fn opens_folded(words: &str) -> bool {
+    let is_titled = words.split_once("<summary>").is_some_and(|(before, title)| {
+        (before.is_empty() || before.starts_with("<details")) && FOLDED_TITLES.iter().any(|it| title.starts_with(it))
+    });
+    is_titled || words.starts_with("<details type=\"reasoning\"")
+}
+
+fn opens(words: &str, tag: &str, closing_tag: &str) -> bool {
+    let after_name = tag.strip_suffix('>').and_then(|name| words.strip_prefix(name));
+    let has_attributes = after_name.is_some_and(|rest| rest.starts_with(' '));
+    let starts_sentence = words.split_once(tag).is_some_and(|(before, after)| {
+        before.trim_end().ends_with(['.', '!', '。']) && !after.starts_with(' ') && !after.contains(closing_tag)
+    });
+    words.starts_with(tag) || words.ends_with(tag) || has_attributes || starts_sentence
 }
 
 /// A sentence that only mentions a tag has it as a word of its own, or has both of the pair.
