@@ -33,7 +33,7 @@ pub enum RegexError {
 
 impl RegexRule {
     pub fn new(old: &Block, new: &Block) -> Result<RegexRule, RegexError> {
-        let regex = RegexBuilder::new(old.joined()).multi_line(true).build().map_err(|error| {
+        let regex = RegexBuilder::new(&pattern(old.joined(), new.joined())).multi_line(true).build().map_err(|error| {
             let error = error.to_string();
             RegexError::Pattern(error.lines().last().unwrap_or_default().trim_start_matches("error: ").into())
         })?;
@@ -82,6 +82,22 @@ impl RegexRule {
         }
         Ok(text)
     }
+}
+
+/// An empty line at an end of OLD that NEW does not put back stands for a line's edge, so that it never joins two lines.
+/// To join them, a pattern says `\n`.
+fn pattern(old: &str, new: &str) -> String {
+    let mut pattern = old.to_owned();
+    if old.trim().is_empty() {
+        return pattern;
+    }
+    if old.ends_with('\n') && !new.ends_with('\n') {
+        pattern.replace_range(old.len() - 1.., "$");
+    }
+    if old.starts_with('\n') && !new.starts_with('\n') {
+        pattern.replace_range(..1, "^");
+    }
+    pattern
 }
 
 /// The crate's own expansion reads `$2px` as a group called `2px`, and writes nothing for a group that is not there.
