@@ -54,7 +54,7 @@ fn is_placeholder(line: &str) -> bool {
     (opens && (closes || says_kept || (has(REST) && own_words <= 2) || own_words == 0))
         || (says_kept && (own_words == 0 || (has(REST) && starts_plainly && own_words <= 2)))
         || (closes && has(REST) && starts_plainly && own_words <= 1)
-        || (has("rest existing remaining remainder") && has(CODE) && own_words == 0)
+        || ((has("rest existing remaining remainder") || (has(REST) && has("here"))) && has(CODE) && own_words == 0)
 }
 
 #[cfg(test)]
@@ -74,6 +74,7 @@ mod tests {
             "# Your existing code here",
             "# ... (keep the checks) ...",
             "# ... more code ...",
+            "// previous code here",
         ] {
             assert_eq!(placeholder(old, &format!("a()\n{comment}\n")), Some(comment));
             assert_eq!(placeholder(old, &format!("{old}{comment}\n")), None);

@@ -74,8 +74,10 @@ fn check(workspace: &Workspace, path: &ProjectPath) -> Result<(), &'static str> 
 fn has_marks(name: &str) -> bool {
     let is_in_time = |at: usize| name[..at].ends_with(char::is_numeric) && name[at + 1..].starts_with(char::is_numeric);
     let braced = name.split_once('{').and_then(|(_, rest)| rest.split_once('}'));
+    let has_bullet = name.split_once(' ').is_some_and(|(first, _)| !first.contains(char::is_alphanumeric));
     name.contains(|c: char| c.is_control() || "\\`*\"<>|?“”。！？：".contains(c))
         || name.contains("](")
+        || has_bullet
         || name.starts_with([' ', '\'', '‘'])
         || name.ends_with([' ', '.', ',', ';', '!'])
         || !name.match_indices(':').all(|(at, _)| is_in_time(at))
@@ -87,7 +89,8 @@ fn is_prose(name: &str) -> bool {
     let Some((before_last, _)) = name.rsplit_once(' ') else { return false };
     let words = before_last.to_lowercase();
     let is_order = matches!(words.split(' ').next(), Some("create" | "write")) || words.ends_with("the file");
-    is_order || words.split(' ').any(|word| has_extension(word.trim_end_matches(',')))
+    let is_label = matches!(before_last, "file" | "new file");
+    is_order || is_label || words.split(' ').any(|word| has_extension(word.trim_end_matches(',')))
 }
 
 /// A file's name ends with its extension, or is short.
@@ -145,6 +148,16 @@ fn without_remark(text: &str) -> &str {
 /// Backslashes are all Markdown's escapes, or all end folders. Nothing, if they could be either.
 fn without_backslashes(workspace: &Workspace, text: &str) -> Option<String> {
     let Some((head, tail)) = text.split_once('\\') else { return Some(text.to_owned()) };
+    let is_folder = |name: &str| {
+        workspace
+            .resolve(name)
+            .is_ok_and(|path| path.is_root() || matches!(workspace.kind(&path), Ok(Some(Kind::Folder))))
+    };
+    // Some Markdown escapes dots and dashes too: `main\.py` is no file `.py` in a new folder.
+    let mut before_punctuation = text.match_indices('\\').filter(|(at, _)| text[at + 1..].starts_with(['.', '-']));
+    if before_punctuation.any(|(at, _)| !is_folder(&text[..at].replace('\\', "/"))) {
+        return None;
+    }
     let escapes = tail.split('\\').filter(|after| after.starts_with(ESCAPED)).count();
     // Markdown leaves no underscore bare if it escapes one, and escapes both of a pair of brackets.
     let has_bare_mark = text.match_indices(ESCAPED).any(|(at, _)| !text[..at].ends_with('\\'));
@@ -152,7 +165,6 @@ fn without_backslashes(workspace: &Workspace, text: &str) -> Option<String> {
         let has_one_kind_of_slash = escapes == 0 || !text.contains('/');
         return has_one_kind_of_slash.then(|| text.replace('\\', "/"));
     }
-    let is_folder = |path: ProjectPath| matches!(workspace.kind(&path), Ok(Some(Kind::Folder)));
-    let could_end_folder = !head.is_empty() && !text.contains('/') && workspace.resolve(head).is_ok_and(is_folder);
+    let could_end_folder = !head.is_empty() && !text.contains('/') && is_folder(head);
     (escapes == text.matches('\\').count() && !could_end_folder).then(|| text.replace('\\', ""))
 }

@@ -33,10 +33,11 @@ pub enum RegexError {
 
 impl RegexRule {
     pub fn new(old: &Block, new: &Block) -> Result<RegexRule, RegexError> {
-        let regex = RegexBuilder::new(&pattern(old.joined(), new.joined())).multi_line(true).build().map_err(|error| {
-            let error = error.to_string();
-            RegexError::Pattern(error.lines().last().unwrap_or_default().trim_start_matches("error: ").into())
-        })?;
+        let regex =
+            RegexBuilder::new(&pattern(old.joined(), new.joined())).multi_line(true).build().map_err(|error| {
+                let error = error.to_string();
+                RegexError::Pattern(error.lines().last().unwrap_or_default().trim_start_matches("error: ").into())
+            })?;
         let pieces = pieces(new.joined(), &regex)?;
         let names_no_group = pieces.iter().all(|piece| matches!(piece, Piece::Text(_)));
         let foreign: &[&str] = if regex.captures_len() > 1 { &["$&", "\\1", "\\2", "\\g<"] } else { &["$&"] };

@@ -32,13 +32,14 @@ pub(super) fn named<'a>(above: &[&'a str], wanted: Wanted) -> Named<'a> {
     let solid = || above.iter().copied().filter(|line| !line.trim().is_empty());
     let prose: Vec<&str> = solid().filter(|line| !is_wrapper(line)).collect();
     let Some(&last) = prose.last() else { return only(solid().flat_map(paths).map(Some)) };
-    if let Some(name) = bare_name(last) {
+    let on_fence = only(solid().rev().take_while(is_wrapper).flat_map(paths).map(Some));
+    let is_on_fence = !matches!(on_fence, Named::Nothing);
+    // A lone word, such as `Next`, is a name only if the fence gives none.
+    if let Some(name) = bare_name(last).filter(|name| is_path(name) || !is_on_fence) {
         return unless_doubtful(name, wanted, above);
     }
-    if let named @ (Named::One(_) | Named::Unclear) =
-        only(solid().rev().take_while(is_wrapper).flat_map(paths).map(Some))
-    {
-        return named;
+    if is_on_fence {
+        return on_fence;
     }
     if let Some(name) = prose.iter().rev().filter_map(|line| bare_name(line)).find(|name| is_path(name)) {
         let has_rival =
