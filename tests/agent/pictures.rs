@@ -16,13 +16,13 @@ fn a_picture_reaches_the_model_in_each_protocol() {
     let url = "data:image/png;base64,iVBORw0KGgoA";
     let source = json!({ "type": "base64", "media_type": "image/png", "data": "iVBORw0KGgoA" });
     for (provider, list, part) in [
-        ("groq", "messages", json!({ "type": "image_url", "image_url": { "url": url } })),
-        ("openai", "input", json!({ "type": "input_image", "image_url": url })),
+        ("openai", "messages", json!({ "type": "image_url", "image_url": { "url": url } })),
+        ("openai-responses", "input", json!({ "type": "input_image", "image_url": url })),
         ("anthropic", "messages", json!({ "type": "image", "source": source })),
     ] {
         let (fixture, server) = (with_picture(), Server::start([bundle("READ logo.png"), say("A logo.")]));
         let mut command = fixture.agent(&server, &["Look", "--plan", "--provider", provider, "--model", "m"]);
-        run(command.env(format!("{}_API_KEY", provider.to_uppercase()), "not-a-real-key"), "").exits(3);
+        run(command.env("OPENAI_API_KEY", "not-a-real-key").env("ANTHROPIC_API_KEY", "not-a-real-key"), "").exits(3);
         let body = server.requests().remove(1).body;
         let content = &body[list].as_array().unwrap().last().unwrap()["content"];
         assert_has(content[0]["text"].as_str().unwrap(), "APPLIED | READ | logo.png :: a picture");

@@ -30,12 +30,14 @@ impl Desktop {
 
     /// On another thread, because the program that owns the clipboard may never answer.
     pub fn read(&self, patience: &Patience) -> Result<Vec<u8>, ClipboardError> {
-        use arboard::Error::{ContentNotAvailable, ConversionFailure};
+        use arboard::Error::{ContentNotAvailable, ConversionFailure, Unknown};
         let (sender, receiver) = mpsc::channel();
         thread::spawn(move || sender.send(arboard::Clipboard::new().and_then(|mut c| c.get_text())));
         match patience.until(|| receiver.try_recv().ok()) {
             Some(Ok(text)) => Ok(text.into_bytes()),
             Some(Err(ContentNotAvailable | ConversionFailure)) => Ok(Vec::new()),
+            // `xclip` answers a request for text with the picture that it holds.
+            Some(Err(Unknown { description })) if description.contains("incorrect type") => Ok(Vec::new()),
             Some(Err(error)) => Err(failed(error)),
             None => Err(patience.ran_out(NAME)),
         }
