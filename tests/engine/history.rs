@@ -194,6 +194,13 @@ fn a_stored_file_that_has_rotted_is_found() {
 }
 
 #[test]
+fn the_log_masks_a_secret_that_the_command_itself_wrote() {
+    let project = Project::new(&[(".env", "DB_PASSWORD=unset\n")]);
+    project.forge(&[], "RUN sed s/unset/fake7xK2mP9v/ .env > .env.local").expect(0, &[]);
+    assert!(!project.forge(&["log"], "").expect(0, &["RUN sed"]).stdout.contains("fake7xK2mP9v"));
+}
+
+#[test]
 fn history_follows_a_project_that_is_moved() {
     // Whether a newcomer has used the old path meanwhile.
     for newcomer in ["", "(cd project; echo READ . | $FORGE)", "(cd project; echo RUN touch a | $FORGE; rm a)"] {

@@ -229,6 +229,8 @@ impl<'a> Execution<'a> {
         run.status = self.status(&run.ops);
         run.seal(workspace.secrets());
         if let (Ok(history), false) = (self.history(), self.options.dry_run) {
+            // The run may have put a new secret in a file, and its name may quote that.
+            let summary = summarize(self.plan, workspace.secrets());
             let heading = self.new_run(&summary);
             Ending { plan: self.plan, options: self.options, workspace: &workspace, heading, begun, state, reverted }
                 .store(history, run);

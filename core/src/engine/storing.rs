@@ -40,6 +40,7 @@ impl Ending<'_> {
 
     fn write(&self, history: &History, run: &mut Run) -> Result<(), HistoryError> {
         let (key, id) = self.begun.clone().map_or_else(|| history.begin_run(&self.heading), Ok)?;
+        history.set_summary(key, self.heading.summary)?;
         // A run whose record is not whole stays unfinished, so that the next run completes it.
         let is_whole = !history.needs_recovery(key)?;
         if is_whole {

@@ -222,6 +222,10 @@ impl History {
         self.execute("UPDATE runs SET state = ? WHERE key = ?", (state, run.0)).map(drop)
     }
 
+    pub(crate) fn set_summary(&self, run: RunKey, summary: &str) -> Result<()> {
+        self.execute("UPDATE runs SET summary = ? WHERE key = ?", (summary, run.0)).map(drop)
+    }
+
     /// `reverted` are the runs that it did nothing but revert.
     pub(crate) fn end_run(&self, run: RunKey, state: State, status: &str, reverted: &[StoredRun]) -> Result<()> {
         for undone in reverted {
