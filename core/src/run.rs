@@ -7,7 +7,6 @@ use crate::model::{ChangeKind, Receipt};
 use crate::op::Effect;
 use crate::output::Section;
 use crate::picture::Picture;
-use crate::secrets::Secrets;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum RunStatus {
@@ -97,10 +96,5 @@ impl Run {
     /// The pictures that go with its packet, each with the op that showed it.
     pub fn pictures(&self) -> impl Iterator<Item = (&OpReport, &Picture)> {
         self.ops.iter().flat_map(|op| op.output.iter().filter_map(move |section| Some((op, section.picture.as_ref()?))))
-    }
-
-    /// Masks every text in the run, and numbers the masks. No op can show anything without passing through here.
-    pub(crate) fn seal(&mut self, secrets: &Secrets) {
-        crate::packet::seal(self, secrets);
     }
 }

@@ -12,6 +12,7 @@ use crate::failure::{Failure, Status};
 use crate::history::{History, HistoryError, NewRun, Role, State, StoredRun, Sync};
 use crate::model::{Change, Node, Receipt};
 use crate::op::Effect;
+use crate::packet;
 use crate::plan::Plan;
 use crate::run::{OpReport, Run, RunStatus};
 use crate::secrets::Secrets;
@@ -186,7 +187,7 @@ impl<'a> Execution<'a> {
             Ok(workspace) => self.run_ops(&mut run, workspace, refusal),
             Err(failure) => {
                 run.problems.push(Problem::new(failure.message));
-                run.seal(&Secrets::new(self.env.mask_secrets, &self.env.secret_values));
+                packet::seal(&mut run, &Secrets::new(self.env.mask_secrets, &self.env.secret_values));
                 Vec::new()
             }
         };
@@ -227,7 +228,7 @@ impl<'a> Execution<'a> {
         run.receipt.instructions = instructions::attach(&workspace, &self.options.reader, &mut run.ops);
         run.role = Role::of_reverting(&reverted);
         run.status = self.status(&run.ops);
-        run.seal(workspace.secrets());
+        packet::seal(run, workspace.secrets());
         if let (Ok(history), false) = (self.history(), self.options.dry_run) {
             // The run may have put a new secret in a file, and its name may quote that.
             let summary = summarize(self.plan, workspace.secrets());
