@@ -14,7 +14,7 @@ mod skip;
 
 use std::process::Command;
 
-use project::system::{System, executable};
+use project::system::System;
 use project::{Output, Project, replace, start};
 
 /// Whether the test is to be skipped, which is then said.
@@ -154,7 +154,7 @@ fn an_mcp_client_edits_and_runs() {
         return;
     }
     let project = Project::new(&[("a.py", "print('one' * 2)\n")]);
-    let mut command = project.command(executable());
+    let mut command = project.command(project::system::executable());
     let mut server =
         command.args(["mcp", "--no-sandbox"]).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
     let hello =

@@ -110,11 +110,13 @@ impl Sandbox {
     }
 
     /// What a model needs to know of it, for the system text.
+    #[cfg_attr(not(feature = "agent"), allow(dead_code))]
     pub fn briefing(&self) -> String {
         explain::briefing(self.backend.kind(), self.policy.access)
     }
 
     /// What the person needs to know, if a better sandbox can be had.
+    #[cfg_attr(not(feature = "agent"), allow(dead_code))]
     pub fn warning(&self) -> Option<String> {
         explain::warning(self.backend.kind())
     }
