@@ -43,9 +43,11 @@ pub(super) fn toml(text: &str) -> Option<Problem> {
     Some(Problem::error(error.span().map_or(0, |span| span.start), error.message()))
 }
 
-pub(super) fn yaml(text: &str) -> Option<Problem> {
+pub(super) fn yaml(path: &str, text: &str) -> Option<Problem> {
     let start_of = |line| LineIndex::new(text).start(line);
     match formats::read_yaml(text, YamlKeys::take) {
+        // Cirrus CI writes each task under the same key.
+        Ok(_) if path.contains(".cirrus.") => None,
         // Some readers take the last of two, so a file that already has such is still guarded.
         Ok(keys) => keys
             .repeated

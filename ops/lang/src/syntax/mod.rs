@@ -75,7 +75,7 @@ fn first_problem(language: &'static Language, path: &str, text: &str) -> Option<
         Syntax::Balanced(tokens) => code::by_grammar(language.grammar()?, tokens, text),
         Syntax::Json => data::json(path, text),
         Syntax::Toml => data::toml(text),
-        Syntax::Yaml => data::yaml(text),
+        Syntax::Yaml => data::yaml(path, text),
         Syntax::Xml => data::xml(text),
     }
 }

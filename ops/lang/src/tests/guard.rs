@@ -35,6 +35,7 @@ fn valid_files_have_no_problem() {
             ("a.vue", "<template>It's</template>\n<script setup lang=\"ts\">\nconst a: B = 1\n</script>\n"),
             ("tsconfig.app.json", "{\n  // é\n  \"a\": \"//,]\", /* b */\n}\n"),
             ("a.yml", "a: !Ref B\nb: &c [\n  1,\n]\nd: \"one\ntwo\"\ne: [\nf\n]\n---\n<<: {g: h}\nrun: ${{ i }}\n"),
+            (".cirrus.yml", "task: 1\ntask: 2\n"),
             ("a.xml", "<!DOCTYPE a SYSTEM \"a.dtd\">\n<a>&nbsp;&amp;<![CDATA[<&]]></a>"),
             ("a.ipynb", &notebook("%time f()\n!ls\nawait g()")),
             ("a.ipynb", &notebook("%%bash\nls | wc -l )")),
