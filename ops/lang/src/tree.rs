@@ -85,8 +85,11 @@ pub(crate) fn code_children(node: Node<'_>) -> impl DoubleEndedIterator<Item = N
 
 /// The child in this field, or else of this kind. An empty selector means the first named child.
 pub(crate) fn select<'n>(node: Node<'n>, selector: &str) -> Option<Node<'n>> {
-    node.child_by_field_name(selector)
-        .or_else(|| code_children(node).find(|child| selector.is_empty() || child.kind() == selector))
+    // An empty name must not reach C: the `strncmp` of static builds reads a byte even of that.
+    if selector.is_empty() {
+        return code_children(node).next();
+    }
+    node.child_by_field_name(selector).or_else(|| code_children(node).find(|child| child.kind() == selector))
 }
 
 impl<'t, 'n> Walk<'_, 't, 'n> {
