@@ -57,5 +57,5 @@ fn forks(command: &str) -> bool {
 
 fn lacks_program(command: &str) -> bool {
     let program = command.split_whitespace().next().unwrap_or_default();
-    !(UNDER_WINE.contains(&program) || BUILT_IN.contains(&program) || command.contains(".py") && program != "python3")
+    !(UNDER_WINE.contains(&program) || BUILT_IN.contains(&program) || program.ends_with(".py"))
 }
