@@ -73,7 +73,8 @@ impl Step {
 
     fn judge_packet(&self, output: &Output) -> Result<(), String> {
         let packet = &output.stdout;
-        let status = packet.lines().find_map(|line| line.strip_prefix("Status: ")).ok_or("no packet")?;
+        let status = packet.lines().find_map(|line| line.strip_prefix("Status: "));
+        let status = status.ok_or_else(|| format!("no packet, and exit {:?}", output.code))?;
         ensure(output.code == Some(status.starts_with("FAILED").into()), || format!("exit {:?}", output.code))?;
         ensure(!self.status.is_empty() && status.starts_with(&self.status), || format!("want {}", self.status))?;
         ensure(packet.len() <= self.max_packet.unwrap_or(usize::MAX), || format!("{} bytes", packet.len()))?;

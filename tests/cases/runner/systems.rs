@@ -14,7 +14,10 @@ const BY_NAME: &[(System, &str, &str)] = &[
     (System::Windows, "newline-in-a-name-is-escaped", "Windows allows no newline in a name"),
     (System::Windows, "a-damaged-name-is-mended", "a backslash is no damage on Windows"),
     (System::Wine, "run-flood-is-cut-but-keeps-the-end", "400,000 small writes take minutes under Wine"),
+    (System::Qemu, "a-server-left-running-is-ended-and-said", NO_ORPHANS),
+    (System::Qemu, "timeout-ends-a-child-with-its-own-process-group", NO_ORPHANS),
 ];
+const NO_ORPHANS: &str = "qemu refuses the call by which a process adopts its orphans";
 
 /// What a case asks of a system.
 pub struct Demands<'a> {
@@ -31,7 +34,7 @@ pub fn reason_to_skip(case: &Demands, system: System) -> Option<&'static str> {
         return Some(reason);
     }
     match system {
-        System::Unix => None,
+        System::Unix | System::Qemu => None,
         _ if case.has_modes => Some("it needs Unix modes"),
         System::Wasi if !case.commands.is_empty() => Some("WASI starts no commands"),
         System::Wasi => None,
