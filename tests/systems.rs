@@ -110,7 +110,8 @@ fn a_killed_forge_takes_its_command_along_and_the_run_can_be_undone() {
     if starts_no_commands() {
         return;
     }
-    let script = "import os, time\nos.remove('a.txt')\nwhile True:\n    open('../beats', 'a').write('.')\n    time.sleep(0.02)\n";
+    // The pause keeps the removal out of Forge's last moments, in which a change may be taken for the user's.
+    let script = "import os, time\nos.remove('a.txt')\ntime.sleep(1)\nwhile True:\n    open('../beats', 'a').write('.')\n    time.sleep(0.02)\n";
     let project = Project::new(&[("a.txt", "only copy\n"), ("beat.py", script)]);
     let mut forge = project.start(&[], "RUN beat.py");
     project.wait_for("../beats");
