@@ -83,14 +83,16 @@ pub fn is_secret_name(name: &str) -> bool {
     let parts: Vec<_> = upper.split(|c: char| !c.is_ascii_alphabetic()).filter(|part| !part.is_empty()).collect();
     let Some(last) = parts.last() else { return false };
     // The shell's `PWD` is the current folder.
-    if upper == "PWD" || lists(table::DESCRIBING_WORDS, last) {
+    if upper == "PWD" {
         return false;
     }
     let is_secret_word = |part: &&str| {
         let singular = part.strip_suffix('S').unwrap_or(part);
         words(table::SECRET_ENDINGS).any(|ending| singular.ends_with(ending)) || lists(table::SECRET_WORDS, part)
     };
-    parts.iter().any(is_secret_word) || lists(table::SECRET_LAST_WORDS, last)
+    let mentions_a_secret = parts.iter().any(is_secret_word) || lists(table::SECRET_LAST_WORDS, last);
+    // Every run asks this of every variable, so the long list comes last.
+    mentions_a_secret && !lists(table::DESCRIBING_WORDS, last)
 }
 
 #[cfg(test)]
