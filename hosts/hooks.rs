@@ -37,16 +37,15 @@ impl Hooks for HookSettings {
         if self.before_run.is_empty() {
             return Ok(());
         }
-        let ops: Vec<_> = Project::open(env).with_secrets(|secrets| {
-            let describe = |op: &PlannedOp| {
-                json!({
-                    "number": op.number, "op": op.name, "target": secrets.mask(&op.target),
-                    "effect": effect_name(op.effect()), "source": secrets.mask(&op.source),
-                    "action": command_or_request(op).map(|text| secrets.mask(&text).into_owned()),
-                })
-            };
-            plan.ops().iter().map(describe).collect()
-        });
+        let secrets = Project::open(env).secrets();
+        let describe = |op: &PlannedOp| {
+            json!({
+                "number": op.number, "op": op.name, "target": secrets.mask(&op.target),
+                "effect": effect_name(op.effect()), "source": secrets.mask(&op.source),
+                "action": command_or_request(op).map(|text| secrets.mask(&text).into_owned()),
+            })
+        };
+        let ops: Vec<_> = plan.ops().iter().map(describe).collect();
         let input = json!({ "project": env.project_name(), "ops": ops });
         let refusal = self.failures("before_run", &self.before_run, input, env).next();
         refusal.map_or(Ok(()), |why| Err(format!("A hook refused this bundle: {why}")))

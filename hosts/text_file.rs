@@ -44,5 +44,6 @@ pub fn read_within(folder: &Path, file: &Path, project: &Project) -> Result<Stri
     }
     let text = read(&real)?;
     // Either of its names may be that of a secret file.
-    Ok(project.with_secrets(|secrets| secrets.view(file, secrets.view(&real, &text).as_str()).into_string()))
+    let secrets = project.secrets();
+    Ok(secrets.view(file, secrets.view(&real, &text).as_str()).into_string())
 }

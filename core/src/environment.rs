@@ -5,51 +5,19 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
-
-use chrono::NaiveDateTime;
+use std::sync::atomic::AtomicBool;
 
 use crate::disk;
-use crate::failure::{Failure, Status};
+use crate::failure::Failure;
 use crate::limits::Limits;
 use crate::op::Registry;
 use crate::plan::Plan;
 use crate::run::Run;
+use crate::secrets::Secrets;
+use crate::world::{Clock, Observer, PathRule, World};
 
-/// The local time, which only names runs.
-pub type Clock = Arc<dyn Fn() -> NaiveDateTime + Send + Sync>;
-pub type Observer = Arc<dyn Fn(Event) + Send + Sync>;
-/// A test on a path that is relative to the root.
-pub type PathRule = Arc<dyn Fn(&Path) -> bool + Send + Sync>;
 /// Gives the text of the skill with this name.
 pub type SkillLoader = fn(&Environment, &str) -> Result<String, Failure>;
-
-/// Progress, for a host to show. Ops between two commands start and finish again if a guard sends them back.
-#[derive(Clone, Copy, Debug)]
-pub enum Event<'a> {
-    /// Another run has the project.
-    Waiting {
-        holder: &'a str,
-    },
-    OpStarted {
-        number: usize,
-        name: &'a str,
-        target: &'a str,
-    },
-    OpFinished {
-        number: usize,
-        status: Status,
-    },
-    /// The last lines of a command's output so far, with secrets masked.
-    Output {
-        tail: &'a str,
-    },
-    /// Files are being saved so that a command can be undone.
-    Snapshot {
-        done: usize,
-        total: usize,
-    },
-}
 
 /// How commands are started: the place for a sandbox.
 pub trait Launcher: Send + Sync {
@@ -112,8 +80,8 @@ pub struct Environment {
     /// The folder that holds each project's history.
     pub storage: PathBuf,
     pub aliases: PathBuf,
-    /// The ignore file that git applies to all of the user's projects.
-    pub global_ignore: Option<PathBuf>,
+    /// Finds the ignore file that git applies to all of the user's projects. Only a walk asks, since that takes time.
+    pub global_ignore: fn() -> Option<PathBuf>,
     pub registry: Registry,
     pub clock: Clock,
     pub limits: Limits,
@@ -157,7 +125,7 @@ impl Environment {
             storage: home.join("artifacts"),
             aliases: home.join("aliases.json"),
             home,
-            global_ignore: None,
+            global_ignore: || None,
             registry,
             clock,
             limits: Limits::default(),
@@ -182,12 +150,27 @@ impl Environment {
     }
 
     pub fn is_cancelled(&self) -> bool {
-        self.cancel.load(Ordering::Relaxed)
+        self.world().is_cancelled()
     }
 
-    pub(crate) fn emit(&self, event: Event) {
-        if let Some(observer) = &self.observer {
-            observer(event);
+    /// Only those that the host gives, with none from the project's files.
+    pub(crate) fn given_secrets(&self) -> Secrets {
+        Secrets::new(self.mask_secrets, &self.secret_values)
+    }
+
+    pub(crate) fn world(&self) -> World<'_> {
+        World {
+            root: &self.root,
+            storage: &self.storage,
+            own_places: [&self.home, &self.storage, &self.aliases],
+            global_ignore: self.global_ignore,
+            clock: &self.clock,
+            limits: &self.limits,
+            budget: self.budget,
+            protected: self.protected.as_ref(),
+            readable: self.registry.readable,
+            observer: self.observer.as_ref(),
+            cancel: &self.cancel,
         }
     }
 }

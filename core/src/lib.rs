@@ -36,12 +36,13 @@ pub mod secrets;
 mod text;
 pub mod wording;
 pub mod workspace;
+mod world;
 
 pub use action::{Action, Request};
 pub use directive::{Choices, Directive, Value};
 pub use disk::real_path;
 pub use engine::{Checkpoints, Context, INSTRUCTION_FILES, Options, Outdated, Preview};
-pub use environment::{Clock, DirectLauncher, Environment, Event, Hooks, Launcher, Observer, PathRule, SkillLoader};
+pub use environment::{DirectLauncher, Environment, Hooks, Launcher, SkillLoader};
 pub use failure::{Failure, Status};
 pub use hash::Hash;
 pub use limits::Limits;
@@ -54,5 +55,7 @@ pub use op::{
 pub use picture::Picture;
 pub use plan::{Plan, PlanError, PlannedOp};
 pub use project::{HistorySize, OnConflict, Project};
-pub use run::{ChangedFile, OpReport, Run, RunStatus};
+pub use run::{OpReport, Run, RunStatus};
 pub use text::{Edit, Text};
+pub use workspace::ChangedFile;
+pub use world::{Clock, Event, Observer, PathRule, Readable};

@@ -11,6 +11,7 @@ use crate::environment::Environment;
 use crate::failure::Failure;
 use crate::lines::LineRange;
 use crate::output::Section;
+use crate::world::Readable;
 
 /// What running an op can do. Approval, dry runs and the skip rule go by it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -156,6 +157,8 @@ pub struct Registry {
     pub find_patch: Option<Expander>,
     pub measure_patch: Option<PatchMeasure>,
     pub check_content: Option<ContentCheck>,
+    /// For the diffs in a packet.
+    pub readable: Option<Readable>,
 }
 
 impl Registry {

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use crate::action::Action;
-use crate::bundle::{self, Checked, Ending, Extracted, Line, Problem};
+use crate::bundle::{self, Checked, Extracted, Line, Problem, Wholeness};
 use crate::environment::Environment;
 use crate::hash::Hash;
 use crate::op::{Effect, Op};
@@ -57,7 +57,7 @@ pub struct Plan {
     problems: Vec<Problem>,
     error: Option<PlanError>,
     expanded: bool,
-    ending: Ending,
+    wholeness: Wholeness,
 }
 
 type Refusal = (PlanError, Vec<Problem>);
@@ -69,16 +69,16 @@ fn invalid(problem: Problem) -> Refusal {
 impl Plan {
     /// Never fails: a text that cannot run makes a plan whose run says why.
     pub fn new(input: &[u8], env: &Environment) -> Plan {
-        Plan::with_ending(input, env, Ending::Unknown)
+        Plan::with_wholeness(input, env, Wholeness::Unknown)
     }
 
     /// For a reply that the host knows was not cut off, so that its last fence need not be closed.
     pub fn of_finished_reply(input: &[u8], env: &Environment) -> Plan {
-        Plan::with_ending(input, env, Ending::Finished)
+        Plan::with_wholeness(input, env, Wholeness::Finished)
     }
 
-    fn with_ending(input: &[u8], env: &Environment, ending: Ending) -> Plan {
-        let mut plan = Plan { ending, ..Plan::default() };
+    fn with_wholeness(input: &[u8], env: &Environment, wholeness: Wholeness) -> Plan {
+        let mut plan = Plan { wholeness, ..Plan::default() };
         let read = bundle::decode(input, &env.limits).map_err(invalid).and_then(|text| {
             let read = plan.read(&text, env);
             plan.text = text;
@@ -139,7 +139,7 @@ impl Plan {
     fn read_reply(&mut self, text: &str, env: &Environment) -> Result<(), Refusal> {
         let mut lines = bundle::lines(text);
         let plain_spaces = text.contains(' ');
-        match bundle::extract(&mut lines, self.ending, &env.registry, &mut self.notes) {
+        match bundle::extract(&mut lines, self.wholeness, &env.registry, &mut self.notes) {
             Extracted::Bundle(lines) => self.read_bundle(&lines, plain_spaces, env),
             Extracted::Invalid(problem) => Err(invalid(problem)),
             Extracted::OwnOutput(what) => {

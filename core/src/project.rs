@@ -12,13 +12,14 @@ use crate::disk;
 use crate::engine::{Execution, Options, Outdated, Preview, Refusal};
 use crate::environment::Environment;
 use crate::failure::Failure;
-use crate::history::{Document, History, HistoryError, StoredRun, Sync};
+use crate::history::{self, Document, History, HistoryError, StoredRun, Sync};
 use crate::model::{Change, Node, ProjectPath, Reader, Receipt};
 use crate::plan::Plan;
-use crate::run::{ChangedFile, Run};
+use crate::run::Run;
 use crate::secrets::Secrets;
 use crate::text::Text;
-use crate::workspace::{Diffs, Workspace};
+use crate::workspace::{ChangedFile, Diffs, Workspace};
+use crate::world::World;
 
 /// A root with its history and its secrets. Opening one writes nothing, and clones share one connection to history.
 #[derive(Clone)]
@@ -200,21 +201,13 @@ impl Project {
 
     /// `text` as a packet would show it.
     pub fn mask(&self, text: &str) -> String {
-        self.with_secrets(|secrets| secrets.mask(text).into_owned())
+        self.secrets().mask(text).into_owned()
     }
 
     /// For masking many texts with the secrets as they are now.
     pub fn secrets(&self) -> Secrets {
-        let history = self.history().map_err(Failure::from);
-        match Workspace::open(Reader::Person, &self.env, history.as_deref().map_err(Failure::clone)) {
-            Ok(workspace) => workspace.files.secret_files.secrets,
-            Err(_) => Secrets::new(self.env.mask_secrets, &self.env.secret_values),
-        }
-    }
-
-    /// Does `work` with [`Project::secrets`].
-    pub fn with_secrets<T>(&self, work: impl FnOnce(&Secrets) -> T) -> T {
-        work(&self.secrets())
+        self.with_workspace(|workspace| workspace.files.secret_files.secrets)
+            .unwrap_or_else(|_| self.env.given_secrets())
     }
 
     /// Adds to a log that a host keeps with the project, such as a conversation. It is durable on return.
@@ -234,28 +227,32 @@ impl Project {
 
     /// A place for a host's own file beside the history, in a folder that only the user can read.
     pub fn private_file(&self, name: &str) -> io::Result<PathBuf> {
-        let folder = History::folder(&self.env);
+        let folder = history::folder(&self.env.world());
         disk::create_private_folder(&folder)?;
         Ok(folder.join(name))
     }
 
     /// It does not exist until the first run is stored.
     pub fn history_file(&self) -> PathBuf {
-        History::file(&self.env)
+        History::file(&self.env.world())
     }
 
     /// Reads the whole history, and fails if any of it is damaged.
     pub fn check_history(&self) -> Result<HistorySize, HistoryError> {
         let history = self.history()?;
         history.verify()?;
-        Ok(HistorySize { runs: history.runs()?.len(), bytes: disk::folder_bytes(&History::folder(&self.env)) })
+        Ok(HistorySize { runs: history.runs()?.len(), bytes: disk::folder_bytes(&history::folder(&self.env.world())) })
     }
 
     /// Lends the files as they are now, to read.
     pub fn inspect<T>(&self, work: impl FnOnce(&Workspace) -> T) -> Result<T, Failure> {
+        self.with_workspace(|workspace| work(&workspace))
+    }
+
+    fn with_workspace<T>(&self, work: impl FnOnce(Workspace) -> T) -> Result<T, Failure> {
         let history = self.history().map_err(Failure::from);
-        let workspace = Workspace::open(Reader::Person, &self.env, history.as_deref().map_err(Failure::clone))?;
-        Ok(work(&workspace))
+        let history = history.as_deref().map_err(Failure::clone);
+        Workspace::open(Reader::Person, self.env.world(), self.env.given_secrets(), history).map(work)
     }
 
     fn execute<T>(&self, plan: &Plan, options: &Options, work: impl FnOnce(Execution) -> T) -> T {
@@ -286,12 +283,13 @@ impl Project {
     fn connection(
         &self,
         will_do: fn(&History) -> bool,
-        open: fn(&Environment) -> Result<History, HistoryError>,
+        open: fn(&World) -> Result<History, HistoryError>,
     ) -> Result<Arc<History>, HistoryError> {
+        let world = self.env.world();
         let mut kept = self.history.lock().unwrap_or_else(PoisonError::into_inner);
         // The old one is closed first, since some systems allow only one.
-        let usable = kept.take().filter(|history| will_do(history) && history.is_current(&self.env));
-        let history = usable.map_or_else(|| open(&self.env).map(Arc::new), Ok)?;
+        let usable = kept.take().filter(|history| will_do(history) && history.is_current(&world));
+        let history = usable.map_or_else(|| open(&world).map(Arc::new), Ok)?;
         Ok(kept.insert(history).clone())
     }
 

@@ -3,10 +3,11 @@
 use crate::bundle::Problem;
 use crate::failure::Status;
 use crate::history::Role;
-use crate::model::{ChangeKind, Receipt};
+use crate::model::Receipt;
 use crate::op::Effect;
 use crate::output::Section;
 use crate::picture::Picture;
+use crate::workspace::ChangedFile;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum RunStatus {
@@ -67,29 +68,6 @@ pub struct OpReport {
     pub message: String,
     pub hints: Vec<String>,
     pub output: Vec<Section>,
-}
-
-#[derive(Clone, Debug)]
-pub struct ChangedFile {
-    /// Relative to the root. A folder's ends in `/`.
-    pub path: String,
-    pub kind: ChangeKind,
-    /// Lines added and removed, for text.
-    pub lines: Option<(usize, usize)>,
-    /// What the counts do not say, such as a new mode.
-    pub detail: Option<String>,
-    /// With new line numbers. A run that is not dry leaves out files that were only created or deleted.
-    pub diff: Section,
-}
-
-impl ChangedFile {
-    /// `modified · +2 -1`.
-    pub fn summary(&self) -> String {
-        let lines = self.lines.map(|(added, removed)| format!("+{added} -{removed}"));
-        let parts: Vec<_> =
-            [Some(self.kind.word().to_owned()), lines, self.detail.clone()].into_iter().flatten().collect();
-        parts.join(" · ")
-    }
 }
 
 impl Run {

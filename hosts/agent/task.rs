@@ -113,7 +113,7 @@ impl Task<'_, '_> {
     fn ask_model(&mut self) -> Result<Reply, Failure> {
         let request = system::request(self.agent);
         let Agent { driver, model, audience, .. } = self.agent;
-        driver.project.with_secrets(|secrets| model.complete(&request, &mut audience.listen(secrets)))
+        model.complete(&request, &mut audience.listen(&driver.project.secrets()))
     }
 
     /// Not every model reads pictures, and one that is refused would be refused with every later request.

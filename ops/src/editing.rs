@@ -8,7 +8,7 @@ use file_name::FileName;
 use forge_core::bundle::Args;
 use forge_core::output::Section;
 use forge_core::wording::count;
-use forge_core::workspace::{ProjectPath, TextFile};
+use forge_core::workspace::{Brokenness, ProjectPath, TextFile};
 use forge_core::{Context, Directive, Edit, Failure, LineRange, Outcome, Status};
 
 use crate::damage::{self, Extent};
@@ -21,13 +21,14 @@ pub const NO_CHANGE: &str = "no change: the file already reads so";
 /// Whether the syntax and paste-damage guards apply to an op.
 #[derive(Clone, Copy)]
 pub struct Guards {
-    pub allow_broken: bool,
+    pub brokenness: Brokenness,
     extent: Extent,
 }
 
 impl Guards {
     pub fn check(args: &mut Args) -> Guards {
-        Guards { allow_broken: args.is_on("ALLOW_BROKEN"), extent: Extent::Body }
+        let brokenness = if args.is_on("ALLOW_BROKEN") { Brokenness::Allowed } else { Brokenness::Refused };
+        Guards { brokenness, extent: Extent::Body }
     }
 
     pub fn for_hunks(self) -> Guards {
@@ -36,7 +37,7 @@ impl Guards {
 
     /// The file that an op which may create one means.
     pub fn file_name(self, cx: &Context, written: &str) -> Result<FileName, Failure> {
-        if self.allow_broken {
+        if self.brokenness == Brokenness::Allowed {
             return Ok(FileName { path: cx.workspace.resolve(written)?, note: String::new() });
         }
         file_name::resolve(cx.workspace, written)
@@ -44,23 +45,27 @@ impl Guards {
 
     /// Fails if putting `new` in the place of `old` looks like damage done by pasting.
     pub fn check_damage(self, path: &ProjectPath, old: &str, new: &str) -> Result<(), Failure> {
-        if self.allow_broken { Ok(()) } else { damage::check(path, old, new, self.extent) }
+        if self.brokenness == Brokenness::Allowed { Ok(()) } else { damage::check(path, old, new, self.extent) }
     }
 
     /// The same, for edits to a file that holds `text`.
     pub fn check_edits(self, path: &ProjectPath, text: &str, edits: &[Edit]) -> Result<(), Failure> {
-        if self.allow_broken { Ok(()) } else { damage::check_edits(path, text, edits, self.extent) }
+        if self.brokenness == Brokenness::Allowed {
+            Ok(())
+        } else {
+            damage::check_edits(path, text, edits, self.extent)
+        }
     }
 
     pub fn create(self, cx: &mut Context, path: &ProjectPath, lines: &str) -> Result<(), Failure> {
         self.check_edits(path, "", &[Edit::new(0..0, lines)])?;
-        cx.workspace.create(path, lines, self.allow_broken)
+        cx.workspace.create(path, lines, self.brokenness)
     }
 
     /// Stages `edits`, which are in order and do not overlap, and reports `what` they do.
     pub fn apply(self, cx: &mut Context, file: TextFile, edits: &[Edit], what: String) -> Result<Outcome, Failure> {
         self.check_edits(&file.path, file.text.as_str(), edits)?;
-        let changed = cx.workspace.edit(file, edits, self.allow_broken)?;
+        let changed = cx.workspace.edit(file, edits, self.brokenness)?;
         Ok(Outcome::new(if changed { what } else { NO_CHANGE.into() }))
     }
 }

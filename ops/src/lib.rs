@@ -69,5 +69,6 @@ pub fn registry() -> Registry {
     registry.measure_patch = Some(patch::measure);
     registry.find_patch = Some(patch::find);
     registry.check_content = Some(symbols::check_syntax);
+    registry.readable = Some(cells::listing_of);
     registry
 }

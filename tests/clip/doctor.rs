@@ -2,8 +2,6 @@
 
 use std::fs;
 
-use forge::engine::history::History;
-
 use crate::pty::Pty;
 use crate::rig::*;
 
@@ -16,7 +14,7 @@ fn a_sound_machine_passes_and_nothing_is_changed_or_shown() {
     let output = rig.piped(&["doctor"]).expect(0, &topics);
     assert!(!output.stdout.contains('\x1b') && !output.stdout.contains("hunter2"));
     assert_eq!((rig.clipboard().as_str(), rig.tree()), ("hunter2", tree));
-    assert!(!History::file(&rig.env()).exists());
+    assert!(!forge::engine::Project::open(&rig.env()).history_file().exists());
 }
 
 #[test]
@@ -37,7 +35,7 @@ fn the_fix_for_a_damaged_history_works() {
     let rig = Rig::new();
     rig.forge(&[], EDIT).expect(0, &[]);
     rig.piped(&["doctor"]).expect(0, &["✓ history   1 run,"]);
-    let file = History::file(&rig.env());
+    let file = forge::engine::Project::open(&rig.env()).history_file();
     let folder = file.parent().unwrap();
     fs::write(&file, "not a database ".repeat(500)).unwrap();
     let _ = fs::remove_file(file.with_extension("db-wal"));

@@ -4,7 +4,6 @@ use std::fs;
 use std::path::PathBuf;
 
 use forge::engine::Reader;
-use forge::engine::history::History;
 use forge::{Options, RunStatus};
 
 use crate::project::{Project, replace, system};
@@ -19,7 +18,7 @@ const FORMAT_1: &[u8] = include_bytes!("../fixtures/history-format-1.db");
 const FORMAT_1_UNDOS: &[u8] = include_bytes!("../fixtures/history-format-1-undos.db");
 
 fn store(project: &Project, bytes: &[u8]) -> PathBuf {
-    let file = History::file(&project.env());
+    let file = forge::engine::Project::open(&project.env()).history_file();
     fs::create_dir_all(file.parent().unwrap()).unwrap();
     fs::write(&file, bytes).unwrap();
     file
@@ -68,7 +67,7 @@ fn a_newer_or_damaged_store_is_refused_and_left_untouched() {
 fn history_is_the_users_alone() {
     let project = Project::new(&[("a", "")]);
     project.forge(&[], "DELETE a").expect(0, &[]);
-    let file = History::file(&project.env());
+    let file = forge::engine::Project::open(&project.env()).history_file();
     for path in [&file, file.parent().unwrap(), &project.home] {
         assert_eq!(system::mode(&path.metadata().unwrap()) & 0o077, 0, "{path:?}");
     }
@@ -85,7 +84,7 @@ fn reading_never_pushes_out_a_run_that_can_be_reverted() {
     (0..9).for_each(|_| drop(run("READ a")));
     let kept: Vec<_> = ids.iter().map(|id| run(&format!("DIFF {id}")).status == RunStatus::Applied).collect();
     assert_eq!(kept, [false, false, true, true, true]);
-    assert_eq!(History::peek(&env).unwrap().runs().unwrap().len(), 6);
+    assert_eq!(forge::engine::Project::open(&env).log().unwrap().len(), 6);
 }
 
 #[test]
@@ -99,7 +98,8 @@ fn pruning_frees_the_space_but_keeps_checkpoints() {
         project.shell("head -c 1000000 /dev/urandom > noise").expect(0, &[]);
         run("DELETE noise");
     }
-    let bytes: u64 = History::file(&env)
+    let bytes: u64 = forge::engine::Project::open(&env)
+        .history_file()
         .parent()
         .unwrap()
         .read_dir()
@@ -185,7 +185,7 @@ fn a_stored_file_that_has_rotted_is_found() {
     let project = Project::new(&[]);
     project.shell("(echo LANDMARK; head -c 400000 /dev/urandom) > noise; echo DELETE noise | $FORGE").expect(0, &[]);
     project.forge(&[], "FORGE audit").expect(0, &[]);
-    let file = History::file(&project.env());
+    let file = forge::engine::Project::open(&project.env()).history_file();
     let mut bytes = fs::read(&file).unwrap();
     let at = bytes.windows(8).position(|window| window == b"LANDMARK").unwrap();
     bytes[at] ^= 1;

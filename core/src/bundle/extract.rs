@@ -33,7 +33,7 @@ pub(crate) enum Extracted<'a> {
 
 /// What the host knows of how the text ended.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
-pub(crate) enum Ending {
+pub(crate) enum Wholeness {
     #[default]
     Unknown,
     Finished,
@@ -53,7 +53,7 @@ enum Piece {
 /// What follows reasoning on its last line becomes the whole of that line.
 pub(crate) fn extract<'a>(
     lines: &'a mut [Line<'a>],
-    ending: Ending,
+    wholeness: Wholeness,
     registry: &Registry,
     notes: &mut Vec<String>,
 ) -> Extracted<'a> {
@@ -98,7 +98,7 @@ pub(crate) fn extract<'a>(
             }
         };
     }
-    if ending == Ending::Finished {
+    if wholeness == Wholeness::Finished {
         reply.close_fence();
     }
     reply.finish(notes)

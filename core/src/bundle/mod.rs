@@ -13,7 +13,7 @@ use std::fmt;
 
 pub use args::{Args, Block};
 pub(crate) use check::{Checked, check};
-pub(crate) use extract::{Ending, Extracted, extract};
+pub(crate) use extract::{Extracted, Wholeness, extract};
 pub use extract::{PACKET_START, PRIMER_END, PRIMER_START};
 pub use grammar::{BlockKind, Fence, is_name};
 pub(crate) use parse::parse;

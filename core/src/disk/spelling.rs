@@ -8,14 +8,14 @@ use super::{Disk, meta_outside};
 use crate::model::{Meta, ProjectPath};
 
 /// The names in one folder.
-struct Listing {
+struct FolderNames {
     exact: HashSet<ProjectPath>,
     by_folded: HashMap<String, ProjectPath>,
 }
 
 /// How the disk spells its names. It remembers each folder that it has had to list.
 #[derive(Default)]
-pub(super) struct Spellings(Mutex<HashMap<ProjectPath, Arc<Listing>>>);
+pub(super) struct Spellings(Mutex<HashMap<ProjectPath, Arc<FolderNames>>>);
 
 impl Spellings {
     /// `path`, at which the disk has `meta`, with its last part as the disk spells it.
@@ -40,12 +40,12 @@ impl Spellings {
         self.0.lock().unwrap_or_else(PoisonError::into_inner).clear();
     }
 
-    fn listing(&self, disk: &Disk, folder: &ProjectPath) -> Arc<Listing> {
+    fn listing(&self, disk: &Disk, folder: &ProjectPath) -> Arc<FolderNames> {
         let mut listings = self.0.lock().unwrap_or_else(PoisonError::into_inner);
         let list = || {
             // In a folder that cannot be listed, names stay as they were given.
             let exact: HashSet<_> = disk.list(folder).unwrap_or_default().into_iter().map(|(path, _)| path).collect();
-            Arc::new(Listing { by_folded: exact.iter().map(|path| (path.folded(), path.clone())).collect(), exact })
+            Arc::new(FolderNames { by_folded: exact.iter().map(|path| (path.folded(), path.clone())).collect(), exact })
         };
         listings.entry(folder.clone()).or_insert_with(list).clone()
     }

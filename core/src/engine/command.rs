@@ -77,7 +77,7 @@ pub(super) fn prepare(files: &Files, ledger: &Ledger) -> Result<Prepared, Failur
     let earlier = history.working_snapshot()?;
     let before = Scanner { files, ledger: Some(ledger) }.scan_for_command(&earlier)?;
     files.forget_disk();
-    if files.env.is_cancelled() {
+    if files.world.is_cancelled() {
         return Err(Failure::new(Status::Runtime, "Interrupted before the command started"));
     }
     let witness = Witness::new(files, ledger.run)?;
@@ -235,7 +235,7 @@ impl Comparison<'_> {
             _ => return Ok(Captured::Unreadable),
         };
         if let (Some(ledger), Some(_)) = (self.scanner.ledger, node)
-            && files.size(path)? <= files.env.limits.snapshot_file_bytes
+            && files.size(path)? <= files.world.limits.snapshot_file_bytes
             && !files.contents.is_stored(node)?
         {
             ledger.history.write(Sync::Lazy, || files.contents.keep(node))?;

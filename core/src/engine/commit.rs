@@ -32,7 +32,7 @@ pub(super) fn staged_changes(files: &Files) -> Result<Vec<Change>, Failure> {
 }
 
 fn check_interruption(files: &Files, started: Instant) -> Result<(), Failure> {
-    if files.env.is_cancelled() && started.elapsed() > UNINTERRUPTED {
+    if files.world.is_cancelled() && started.elapsed() > UNINTERRUPTED {
         return Err(Failure::new(Status::Runtime, "Interrupted before any file of this batch was changed"));
     }
     Ok(())
@@ -99,7 +99,7 @@ impl Commit<'_, '_> {
             tests::step().map_err(|error| Failure::io("history", error))?;
             history.set_batch(run, Batch::Pending, [])?;
             history.set_batch(run, Batch::Done, net)?;
-            state.write(history, self.workspace.env)
+            state.write(history, self.workspace.world.storage)
         })
     }
 

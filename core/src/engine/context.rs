@@ -11,11 +11,12 @@ use super::commit::all_changes;
 use super::ledger::Ledger;
 use super::scan::Scanner;
 use super::state::StagedState;
-use crate::environment::{Environment, Event, Launcher};
+use crate::environment::{Environment, Launcher};
 use crate::failure::{Failure, Status};
 use crate::history::StoredRun;
 use crate::model::{Change, Snapshot};
 use crate::workspace::Workspace;
+use crate::world::Event;
 
 pub struct Context<'w, 'a> {
     pub workspace: &'w mut Workspace<'a>,
@@ -76,7 +77,7 @@ impl Context<'_, '_> {
     /// Tells the host how a command's output ends so far.
     pub fn progress(&self, tail: &str) {
         if self.env.observer.is_some() {
-            self.env.emit(Event::Output { tail: &self.workspace.secrets().mask(tail) });
+            self.env.world().emit(Event::Output { tail: &self.workspace.secrets().mask(tail) });
         }
     }
 

@@ -3,13 +3,13 @@
 use super::commit::all_changes;
 use super::executor::{Executor, first_changing};
 use super::ledger::{Ledger, wait_for_lock};
-use super::storing::Ending;
+use super::storing::EndedRun;
 use super::{Options, Outdated, Preview, instructions, recovery};
 use crate::bundle::Problem;
 use crate::disk::Lock;
 use crate::environment::Environment;
 use crate::failure::{Failure, Status};
-use crate::history::{History, HistoryError, NewRun, Role, State, StoredRun, Sync};
+use crate::history::{self, History, HistoryError, NewRun, Role, State, StoredRun, Sync};
 use crate::model::{Change, Node, Receipt};
 use crate::op::Effect;
 use crate::packet;
@@ -89,7 +89,7 @@ impl<'a> Execution<'a> {
     fn take_lock(&mut self) {
         if self.plan.changes_something() && !self.options.dry_run {
             let doing = some_of(self.plan.ops().iter().map(|op| op.name), 3);
-            self.lock = Some(wait_for_lock(self.env, &History::folder(self.env), &doing));
+            self.lock = Some(wait_for_lock(self.env, &history::folder(&self.env.world()), &doing));
         }
     }
 
@@ -102,7 +102,7 @@ impl<'a> Execution<'a> {
     }
 
     fn workspace<'w>(&'w self, env: &'w Environment) -> Result<Workspace<'w>, Failure> {
-        Workspace::open(self.options.reader.clone(), env, self.history())
+        Workspace::open(self.options.reader.clone(), env.world(), env.given_secrets(), self.history())
     }
 
     /// Until the runs that died are ended, nothing may change.
@@ -122,7 +122,7 @@ impl<'a> Execution<'a> {
             return Ok(Vec::new());
         }
         let borrowed = match self.lock {
-            None => Lock::try_take(&History::folder(self.env), "recovery").map_err(HistoryError::from)?,
+            None => Lock::try_take(&history::folder(&self.env.world()), "recovery").map_err(HistoryError::from)?,
             Some(_) => None,
         };
         let Some(lock) = borrowed.as_ref().or(self.held_lock()) else { return Ok(Vec::new()) };
@@ -139,7 +139,7 @@ impl<'a> Execution<'a> {
         let options = Options { dry_run: true, ..self.options.clone() };
         // The real run meets any error here again, and reports it.
         let Ok(workspace) = self.workspace(&env) else { return (Vec::new(), None) };
-        let mut executor = Executor::new(&options, workspace, None);
+        let mut executor = Executor::new(&env, &options, workspace, None);
         executor.run(self.plan.ops());
         (all_changes(&executor.workspace, None).unwrap_or_default(), stopping_op(&executor.reports))
     }
@@ -187,7 +187,7 @@ impl<'a> Execution<'a> {
             Ok(workspace) => self.run_ops(&mut run, workspace, refusal),
             Err(failure) => {
                 run.problems.push(Problem::new(failure.message));
-                packet::seal(&mut run, &Secrets::new(self.env.mask_secrets, &self.env.secret_values));
+                packet::seal(&mut run, &self.env.given_secrets());
                 Vec::new()
             }
         };
@@ -205,7 +205,7 @@ impl<'a> Execution<'a> {
         };
         let begun = ledger.as_ref().map(|ledger| ledger.run).zip(id);
 
-        let mut executor = Executor::new(self.options, workspace, ledger);
+        let mut executor = Executor::new(self.env, self.options, workspace, ledger);
         if let Some(obstacle) = obstacle {
             log::info!("nothing may change: {obstacle}");
             executor.doom(first_changing(ops), obstacle);
@@ -233,7 +233,7 @@ impl<'a> Execution<'a> {
             // The run may have put a new secret in a file, and its name may quote that.
             let summary = summarize(self.plan, workspace.secrets());
             let heading = self.new_run(&summary);
-            Ending { plan: self.plan, options: self.options, workspace: &workspace, heading, begun, state, reverted }
+            EndedRun { plan: self.plan, options: self.options, workspace: &workspace, heading, begun, state, reverted }
                 .store(history, run);
         }
         changes

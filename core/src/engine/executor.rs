@@ -12,7 +12,7 @@ use super::guard::Guard;
 use super::ledger::{Ledger, only_reads};
 use super::state::StagedState;
 use super::{Context, Options, rollback};
-use crate::environment::{Environment, Event};
+use crate::environment::Environment;
 use crate::failure::{Failure, Status};
 use crate::history::{State, StoredRun};
 use crate::model::{Change, Node, Snapshot};
@@ -21,6 +21,7 @@ use crate::plan::PlannedOp;
 use crate::run::OpReport;
 use crate::wording::{count, some_of};
 use crate::workspace::{OpIdentity, Stage, Trails, Workspace};
+use crate::world::Event;
 
 /// Once a run holds this many packets' worth of output, later ops gather little.
 const MOST_PACKETS_HELD: usize = 64;
@@ -69,9 +70,14 @@ pub(super) struct Executor<'a> {
 }
 
 impl<'a> Executor<'a> {
-    pub fn new(options: &'a Options, workspace: Workspace<'a>, ledger: Option<Ledger<'a>>) -> Executor<'a> {
+    pub fn new(
+        env: &'a Environment,
+        options: &'a Options,
+        workspace: Workspace<'a>,
+        ledger: Option<Ledger<'a>>,
+    ) -> Executor<'a> {
         Executor {
-            env: workspace.env,
+            env,
             options,
             workspace,
             ledger,
@@ -159,7 +165,7 @@ impl<'a> Executor<'a> {
         if self.is_undoing() {
             return Ok(());
         }
-        let notes = Guard { workspace: &self.workspace, first_step }.judge()?;
+        let notes = Guard { workspace: &self.workspace, first_step }.judge(self.env.registry.check_content)?;
         if !self.options.dry_run {
             // A rollback could not take back checkpoints and aliases, so they wait for the end.
             let may_roll_back = self.options.atomic && self.reports.len() < ops_in_bundle;
@@ -251,12 +257,12 @@ impl<'a> Executor<'a> {
         }
         self.held_bytes += report.output.iter().map(|section| section.bytes().min(self.env.budget)).sum::<usize>();
         log::debug!("op {number}, {}: {}", planned.name, report.status);
-        self.env.emit(Event::OpFinished { number, status: report.status });
+        self.env.world().emit(Event::OpFinished { number, status: report.status });
         self.reports.push(report);
     }
 
     fn attempt(&mut self, planned: &PlannedOp) -> Result<Outcome, Failure> {
-        self.env.emit(Event::OpStarted {
+        self.env.world().emit(Event::OpStarted {
             number: planned.number,
             name: planned.name,
             target: &self.workspace.secrets().mask(&planned.target),

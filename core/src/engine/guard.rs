@@ -6,7 +6,7 @@ use crate::lines::{LineRange, count_newlines, line_span};
 use crate::model::ProjectPath;
 use crate::op::{ContentCheck, Gravity, Severity, SyntaxProblem};
 use crate::output::Section;
-use crate::workspace::{Content, StepKind, Workspace, spread};
+use crate::workspace::{Brokenness, Content, StepKind, Workspace, spread};
 
 /// So many earlier versions are checked one by one, before the search takes strides.
 const SINGLE_STEPS: usize = 8;
@@ -25,8 +25,8 @@ pub(super) struct Guard<'w> {
 
 impl Guard<'_> {
     /// Notes on the edited files; or the earliest op after which one of them never parsed again.
-    pub fn judge(&self) -> Result<Vec<String>, (usize, Failure)> {
-        let Some(check) = self.workspace.env.registry.check_content else { return Ok(Vec::new()) };
+    pub fn judge(&self, check: Option<ContentCheck>) -> Result<Vec<String>, (usize, Failure)> {
+        let Some(check) = check else { return Ok(Vec::new()) };
         let edited: Vec<_> = (self.workspace.stage.iter())
             .filter(|&(path, _)| self.steps_of(path).next().is_some())
             .filter_map(|(path, staged)| match staged.content()? {
@@ -58,7 +58,7 @@ impl Guard<'_> {
     fn judge_file(&self, check: ContentCheck, path: &ProjectPath, text: &str) -> Option<Finding> {
         let name = path.to_string();
         let parse = check(&name, text)?;
-        let limit = self.workspace.env.limits.parse_bytes;
+        let limit = self.workspace.world.limits.parse_bytes;
         if text.len() as u64 > limit {
             let note = format!("The syntax of {path} was not checked: it is {}.", Limits::over("parse_bytes", limit));
             return Some(Finding::Note(note));
@@ -98,7 +98,10 @@ impl Guard<'_> {
 }
 
 fn allows_broken(step: &StepKind) -> bool {
-    matches!(step, StepKind::Create { allow_broken: true } | StepKind::Edit { allow_broken: true, .. })
+    matches!(
+        step,
+        StepKind::Create { brokenness: Brokenness::Allowed } | StepKind::Edit { brokenness: Brokenness::Allowed, .. }
+    )
 }
 
 /// A file's text as it was before each of its last edits. A version's age is the number of edits taken back.

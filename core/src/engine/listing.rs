@@ -52,11 +52,11 @@ pub(super) struct Lister<'w> {
 impl Lister<'_> {
     /// Stands for all that a snapshot depends on besides the tree. Protected paths cannot be summed up so.
     pub fn rules(&self) -> Option<Hash> {
-        let env = self.files.env;
+        let world = &self.files.world;
         let stamp = |file| disk::meta_outside(file).ok().flatten().map(|meta| meta.stamp);
         let sources = self.files.ignore_sources();
         let stamps: Vec<_> = sources.iter().map(|file| stamp(file)).collect();
-        env.protected.is_none().then(|| Hash::of(format!("{sources:?} {stamps:?} {:?}", env.limits).as_bytes()))
+        world.protected.is_none().then(|| Hash::of(format!("{sources:?} {stamps:?} {:?}", world.limits).as_bytes()))
     }
 
     /// `roots` as they stand, staged or not.
@@ -70,7 +70,7 @@ impl Lister<'_> {
     pub fn list_all(&self) -> Listing {
         log::debug!("walking the project for a snapshot");
         let mut walk = self.walk(&ProjectPath::root());
-        if self.files.env.protected.is_some() {
+        if self.files.world.protected.is_some() {
             self.add_protected(&mut walk);
         }
         let mut listing = Listing::default();
@@ -127,7 +127,7 @@ impl Lister<'_> {
     }
 
     fn walk(&self, root: &ProjectPath) -> Walk {
-        let most_watched = self.files.env.limits.snapshot_ignored_files.saturating_mul(WATCHED_PER_STORED);
+        let most_watched = self.files.world.limits.snapshot_ignored_files.saturating_mul(WATCHED_PER_STORED);
         self.files.walk_with_ignored(root, most_watched)
     }
 

@@ -1,4 +1,4 @@
-//! Ending a run that died, or that could not record what its command did.
+//! EndedRun a run that died, or that could not record what its command did.
 
 use super::command;
 use super::ledger::Ledger;
@@ -69,7 +69,7 @@ fn set_aside(
         return Ok(None);
     }
     let (key, id) = ledger.history.begin_run(&NewRun {
-        time: (files.env.clock)(),
+        time: (files.world.clock)(),
         mode: &dead.lane,
         reader: &Reader::Person,
         summary: &format!("what changed after run {} was interrupted", dead.id),

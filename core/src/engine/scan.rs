@@ -8,11 +8,11 @@ use rayon::prelude::*;
 use super::ledger::Ledger;
 use super::listing::{Found, Lister, Listing, Relisted};
 use super::quota::{self, Claim};
-use crate::environment::Event;
 use crate::failure::{Failure, Status};
 use crate::history::{Packed, Sync};
 use crate::model::{Item, Kind, Node, ProjectPath, Snapshot};
 use crate::workspace::Files;
+use crate::world::Event;
 
 /// A transaction stores at most this much, so that runs which only read are not kept waiting.
 const FILES_AT_ONCE: usize = 8192;
@@ -57,7 +57,7 @@ impl Scanner<'_> {
     fn read(&self, roots: Vec<ProjectPath>, listing: Listing, now: i64) -> Result<Snapshot, Failure> {
         let leaves = listing.found.iter().filter(|found| found.kind != Kind::Folder);
         let claims: Vec<_> = leaves.map(|it| Claim { path: &it.path, size: it.size, ignored: it.ignored }).collect();
-        let mut granted = quota::grant(&claims, &self.files.env.limits).into_iter();
+        let mut granted = quota::grant(&claims, self.files.world.limits).into_iter();
         let mut items = Vec::with_capacity(listing.found.len() + listing.closed.len());
         let mut unread = Vec::new();
         for found in listing.found {
@@ -76,7 +76,7 @@ impl Scanner<'_> {
         items.extend(unread.into_iter().zip(nodes).map(|(found, node)| item(found, node, now)));
         items.extend(listing.closed);
 
-        let created = (self.files.env.clock)().format("%Y-%m-%d %H:%M").to_string();
+        let created = (self.files.world.clock)().format("%Y-%m-%d %H:%M").to_string();
         Ok(Snapshot::new(created, roots, items))
     }
 
@@ -84,11 +84,11 @@ impl Scanner<'_> {
     fn read_all(&self, unread: &[Found]) -> Result<Vec<Option<Node>>, Failure> {
         let mut nodes = Vec::with_capacity(unread.len());
         while nodes.len() < unread.len() {
-            if self.ledger.is_some() && !nodes.is_empty() && self.files.env.is_cancelled() {
+            if self.ledger.is_some() && !nodes.is_empty() && self.files.world.is_cancelled() {
                 return Err(Failure::new(Status::Runtime, "Interrupted while the project's files were being saved"));
             }
             nodes.extend(self.read_batch(first_batch(&unread[nodes.len()..]))?);
-            self.files.env.emit(Event::Snapshot { done: nodes.len(), total: unread.len() });
+            self.files.world.emit(Event::Snapshot { done: nodes.len(), total: unread.len() });
         }
         Ok(nodes)
     }

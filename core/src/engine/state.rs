@@ -6,7 +6,6 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use crate::disk::{self, Lock};
-use crate::environment::Environment;
 use crate::failure::Failure;
 use crate::history::History;
 use crate::model::Snapshot;
@@ -33,7 +32,7 @@ impl StagedState {
     }
 
     /// Inside a transaction.
-    pub fn write(&self, history: &History, env: &Environment) -> Result<(), Failure> {
+    pub fn write(&self, history: &History, storage: &Path) -> Result<(), Failure> {
         for (name, checkpoint) in &self.checkpoints {
             history.delete_checkpoint(name)?;
             if let Some(snapshot) = checkpoint {
@@ -42,7 +41,7 @@ impl StagedState {
         }
         for file in self.home_files.keys() {
             let written =
-                Lock::on_home(&env.storage).and_then(|_lock| disk::replace_private_file(file, &self.home_file(file)?));
+                Lock::on_home(storage).and_then(|_lock| disk::replace_private_file(file, &self.home_file(file)?));
             written.map_err(|error| Failure::io(file.file_name().unwrap_or_default().display(), error.kind()))?;
         }
         Ok(())

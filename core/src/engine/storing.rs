@@ -14,7 +14,7 @@ use crate::wording::count;
 use crate::workspace::Workspace;
 
 /// What history is told of a run that has ended.
-pub(super) struct Ending<'a> {
+pub(super) struct EndedRun<'a> {
     pub plan: &'a Plan,
     pub options: &'a Options,
     pub workspace: &'a Workspace<'a>,
@@ -26,7 +26,7 @@ pub(super) struct Ending<'a> {
     pub reverted: Vec<StoredRun>,
 }
 
-impl Ending<'_> {
+impl EndedRun<'_> {
     /// Gives `run` its id and its receipt, or a note that says why it is not stored.
     pub fn store(&self, history: &History, run: &mut Run) {
         let id_if_not_stored = self.begun.as_ref().map_or(&run.id, |(_, id)| id).clone();
@@ -47,7 +47,7 @@ impl Ending<'_> {
             history.end_run(key, self.state, run.status.word(), &self.reverted)?;
         }
         if self.options.store {
-            run.notes.extend(prune(history, &self.workspace.env.limits, key)?);
+            run.notes.extend(prune(history, self.workspace.world.limits, key)?);
             run.id = id;
             run.stored = true;
             put_documents(history, key, masked_text(self.plan, self.workspace.secrets()), run)?;

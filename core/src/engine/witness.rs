@@ -10,7 +10,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use crate::disk::{self, Disk, Pulse};
-use crate::history::{History, HistoryError, RunKey};
+use crate::history::{self, HistoryError, RunKey};
 use crate::model::{Change, ProjectPath, Snapshot, Stamp};
 use crate::workspace::Files;
 
@@ -33,7 +33,7 @@ pub(super) struct Witness {
 
 impl Witness {
     pub fn new(files: &Files, run: RunKey) -> Result<Witness, HistoryError> {
-        let pulse = Pulse::start(&History::folder(files.env).join(FILE_NAME), heading(run).as_bytes())?;
+        let pulse = Pulse::start(&history::folder(&files.world).join(FILE_NAME), heading(run).as_bytes())?;
         Ok(Witness { pulse, disk: files.disk.clone(), folders: Vec::new(), removed: HashSet::new() })
     }
 
@@ -129,7 +129,7 @@ pub(super) struct Testimony {
 impl Testimony {
     /// With no witness, nothing counts as the command's.
     pub fn of(files: &Files, run: RunKey) -> Testimony {
-        match Pulse::read(&History::folder(files.env).join(FILE_NAME), heading(run).as_bytes()) {
+        match Pulse::read(&history::folder(&files.world).join(FILE_NAME), heading(run).as_bytes()) {
             Some((alive_at, notes)) => {
                 let paths = notes.iter().filter_map(|name| ProjectPath::new(&disk::path_from_bytes(name)));
                 Testimony { alive_at, removed: paths.collect() }

@@ -9,7 +9,7 @@ use std::fs::File;
 use std::io::{self, ErrorKind};
 use std::sync::Mutex;
 
-use super::actions::{Action, Move, plan};
+use super::actions::{DiskStep, Move, plan};
 use crate::disk::{self, Disk};
 use crate::failure::{Failure, Status};
 use crate::hash::Hash;
@@ -43,7 +43,7 @@ impl<'a> Writer<'a> {
     pub fn apply(&self, changes: &[Change]) -> Result<(), Failure> {
         let moves = [self.respelled_folders(changes), Change::moves(changes)].concat();
         let are_renames =
-            |a: &(Action, _), b: &(Action, _)| matches!((a.0, b.0), (Action::RenameDraft, Action::RenameDraft));
+            |a: &(DiskStep, _), b: &(DiskStep, _)| matches!((a.0, b.0), (DiskStep::RenameDraft, DiskStep::RenameDraft));
         for group in plan(changes, &moves).chunk_by(are_renames) {
             let (action, change) = group[0];
             self.sync_drafts_before(action).map_err(|error| unwritten(&change.path, error))?;
@@ -53,7 +53,7 @@ impl<'a> Writer<'a> {
         Ok(())
     }
 
-    fn apply_one(&self, action: Action, change: &Change) -> Result<(), Failure> {
+    fn apply_one(&self, action: DiskStep, change: &Change) -> Result<(), Failure> {
         for path in self.displaced_by(action, change) {
             let base = self.stage.get(path).and_then(|staged| staged.base);
             if !Meta::unchanged(base, self.disk.meta(path).map_err(|error| unwritten(path, error))?) {
@@ -95,7 +95,7 @@ impl<'a> Writer<'a> {
             if left.contains(&change.path) {
                 continue;
             }
-            if let Action::WriteDraft(node) = action
+            if let DiskStep::WriteDraft(node) = action
                 && !self.contents.is_stored(Some(node))?
             {
                 left.insert(change.path.clone());
@@ -124,27 +124,27 @@ impl<'a> Writer<'a> {
     }
 
     /// The paths whose files the action removes or replaces.
-    fn displaced_by<'c>(&self, action: Action<'c>, change: &'c Change) -> Vec<&'c ProjectPath> {
+    fn displaced_by<'c>(&self, action: DiskStep<'c>, change: &'c Change) -> Vec<&'c ProjectPath> {
         match action {
-            Action::RemoveFile => vec![&change.path],
-            Action::RenameDraft if !is_folder(change.before) => vec![&change.path],
-            Action::MoveHere { from } if self.disk.is_one_name(from, &change.path) => vec![from],
-            Action::MoveHere { from } => vec![from, &change.path],
+            DiskStep::RemoveFile => vec![&change.path],
+            DiskStep::RenameDraft if !is_folder(change.before) => vec![&change.path],
+            DiskStep::MoveHere { from } if self.disk.is_one_name(from, &change.path) => vec![from],
+            DiskStep::MoveHere { from } => vec![from, &change.path],
             _ => Vec::new(),
         }
     }
 
-    fn act(&self, action: Action, path: &ProjectPath) -> io::Result<()> {
+    fn act(&self, action: DiskStep, path: &ProjectPath) -> io::Result<()> {
         #[cfg(test)]
         super::commit::tests::step()?;
         match action {
-            Action::SetFolderMode(mode) => self.disk.set_mode(path, mode),
-            Action::RemoveFile => self.disk.remove_file(path),
-            Action::MakeFolder => self.disk.make_folder(path),
-            Action::WriteDraft(node) => self.write_draft(path, node),
-            Action::MoveHere { from } => self.move_here(from, path),
-            Action::RemoveFolder => self.disk.remove_folder(path),
-            Action::RenameDraft => self.disk.rename(&draft(path), path),
+            DiskStep::SetFolderMode(mode) => self.disk.set_mode(path, mode),
+            DiskStep::RemoveFile => self.disk.remove_file(path),
+            DiskStep::MakeFolder => self.disk.make_folder(path),
+            DiskStep::WriteDraft(node) => self.write_draft(path, node),
+            DiskStep::MoveHere { from } => self.move_here(from, path),
+            DiskStep::RemoveFolder => self.disk.remove_folder(path),
+            DiskStep::RenameDraft => self.disk.rename(&draft(path), path),
         }
     }
 
@@ -195,9 +195,9 @@ impl<'a> Writer<'a> {
         Ok(())
     }
 
-    fn sync_drafts_before(&self, action: Action) -> io::Result<()> {
+    fn sync_drafts_before(&self, action: DiskStep) -> io::Result<()> {
         let mut unsynced = locked(&self.unsynced);
-        if matches!(action, Action::WriteDraft(_)) && unsynced.len() < MOST_OPEN_FILES {
+        if matches!(action, DiskStep::WriteDraft(_)) && unsynced.len() < MOST_OPEN_FILES {
             return Ok(());
         }
         disk::sync_files(&std::mem::take(&mut *unsynced))

@@ -23,14 +23,15 @@ use rusqlite::{Connection, ErrorCode, OpenFlags, Params, Row};
 pub(crate) use blobs::Packed;
 pub use checkpoints::CheckpointInfo;
 pub use documents::Document;
-use place::Place;
+use place::Whereabouts;
+pub(crate) use place::folder;
 pub(crate) use runs::{Batch, NewRun, State};
 pub use runs::{Role, RunKey, StoredRun, lane};
 
 use crate::disk;
-use crate::environment::Environment;
 use crate::failure::{Failure, Status};
 use crate::model::Snapshot;
+use crate::world::World;
 
 pub const FORMAT: u32 = 2;
 const FILE_NAME: &str = "history.db";
@@ -96,16 +97,12 @@ pub struct History {
 
 impl History {
     /// The file that holds this project's history.
-    pub fn file(env: &Environment) -> PathBuf {
-        History::folder(env).join(FILE_NAME)
+    pub(crate) fn file(world: &World) -> PathBuf {
+        folder(world).join(FILE_NAME)
     }
 
-    pub(crate) fn folder(env: &Environment) -> PathBuf {
-        place::folder(env)
-    }
-
-    pub fn open(env: &Environment) -> Result<History> {
-        let place = Place::of(env);
+    pub(crate) fn open(world: &World) -> Result<History> {
+        let place = Whereabouts::of(world);
         let file = place.settle()?.join(FILE_NAME);
         if disk::meta_outside(&file)?.is_none() {
             disk::create_private_file(&file, create)?;
@@ -114,8 +111,8 @@ impl History {
     }
 
     /// Makes nothing on disk: a project that has no history yet gets an empty one in memory.
-    pub fn peek(env: &Environment) -> Result<History> {
-        let place = Place::of(env);
+    pub(crate) fn peek(world: &World) -> Result<History> {
+        let place = Whereabouts::of(world);
         let file = place.find().join(FILE_NAME);
         if disk::meta_outside(&file)?.is_some() {
             return History::connect(&file, place.identity);
@@ -172,10 +169,10 @@ impl History {
     }
 
     /// Whether its file is still there, and the project is still the same folder.
-    pub(crate) fn is_current(&self, env: &Environment) -> bool {
+    pub(crate) fn is_current(&self, world: &World) -> bool {
         let file = self.log.as_ref().map(|log| log.with_extension("db"));
         file.is_some_and(|file| matches!(disk::meta_outside(&file), Ok(Some(_))))
-            && disk::identity(&env.root) == self.identity
+            && disk::identity(world.root) == self.identity
     }
 
     fn db(&self) -> MutexGuard<'_, Connection> {

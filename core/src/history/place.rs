@@ -8,42 +8,44 @@ use serde::{Deserialize, Serialize};
 
 use super::{FILE_NAME, History, Result};
 use crate::disk::{self, Lock};
-use crate::environment::Environment;
 use crate::hash::Hash;
+use crate::world::World;
 
 const OWNERS_FILE: &str = "owners.json";
 const LONGEST_OWNERS_FILE: u64 = 1 << 20;
 
-pub(super) struct Place<'a> {
-    env: &'a Environment,
+pub(super) struct Whereabouts<'a> {
+    world: &'a World<'a>,
     /// That of the project's folder, if the disk gives one.
     pub identity: Option<String>,
 }
 
-impl<'a> Place<'a> {
-    pub fn of(env: &'a Environment) -> Place<'a> {
-        Place { env, identity: disk::identity(&env.root) }
+impl<'a> Whereabouts<'a> {
+    pub fn of(world: &'a World<'a>) -> Whereabouts<'a> {
+        Whereabouts { world, identity: disk::identity(world.root) }
     }
 
     /// Where the history is now, which is elsewhere if the project has moved since its last run.
     pub fn find(&self) -> PathBuf {
-        self.unsettled_identity().and_then(|identity| self.earlier_folder(identity)).unwrap_or_else(|| folder(self.env))
+        self.unsettled_identity()
+            .and_then(|identity| self.earlier_folder(identity))
+            .unwrap_or_else(|| folder(self.world))
     }
 
     /// Brings the history to the folder for the project's present path.
     pub fn settle(&self) -> Result<PathBuf> {
-        let folder = folder(self.env);
+        let folder = folder(self.world);
         if self.unsettled_identity().is_none() {
             return Ok(folder);
         }
-        let _lock = Lock::on_home(&self.env.storage)?;
+        let _lock = Lock::on_home(self.world.storage)?;
         let Some(identity) = self.unsettled_identity() else { return Ok(folder) };
         if let Some(earlier) = self.earlier_folder(identity) {
             log::info!("the project has moved, and its history follows it");
             follow(identity, &earlier, &folder)?;
         }
         let mut owners = Owners::read(&folder);
-        owners.path = self.env.root.to_string_lossy().into_owned();
+        owners.path = self.world.root.to_string_lossy().into_owned();
         owners.folders.retain(|owner| owner != identity);
         owners.folders.push(identity.to_owned());
         owners.write(&folder)?;
@@ -52,20 +54,28 @@ impl<'a> Place<'a> {
 
     /// The identity, unless this path's history was last used by this very folder.
     fn unsettled_identity(&self) -> Option<&str> {
-        self.identity.as_deref().filter(|identity| !Owners::read(&folder(self.env)).is_latest(identity))
+        self.identity.as_deref().filter(|identity| !Owners::read(&folder(self.world)).is_latest(identity))
     }
 
     fn earlier_folder(&self, identity: &str) -> Option<PathBuf> {
-        let own = folder(self.env);
+        let own = folder(self.world);
         let mut others = disk::list_outside(own.parent()?).into_iter().filter(|other| *other != own);
         others.find(|other| Owners::read(other).has_lost(identity))
     }
 }
 
-pub(super) fn folder(env: &Environment) -> PathBuf {
-    let name: String = env.project_name().chars().filter(char::is_ascii_alphanumeric).take(32).collect();
-    let root = Hash::of(env.root.as_os_str().as_encoded_bytes()).short();
-    env.storage.join("projects").join(format!("{name}-{root}"))
+pub(crate) fn folder(world: &World) -> PathBuf {
+    let name: String = world
+        .root
+        .file_name()
+        .unwrap_or_default()
+        .to_string_lossy()
+        .chars()
+        .filter(char::is_ascii_alphanumeric)
+        .take(32)
+        .collect();
+    let root = Hash::of(world.root.as_os_str().as_encoded_bytes()).short();
+    world.storage.join("projects").join(format!("{name}-{root}"))
 }
 
 fn follow(identity: &str, earlier: &Path, folder: &Path) -> Result<()> {

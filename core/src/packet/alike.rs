@@ -5,8 +5,8 @@ use std::collections::{BTreeSet, HashMap};
 
 use crate::diff::LineDiff;
 use crate::output::{Gutter, Section};
-use crate::run::ChangedFile;
 use crate::wording::{clip, count, some_of};
+use crate::workspace::ChangedFile;
 
 /// A change is shown so many times, once it is made twice as often.
 const TIMES_SHOWN: usize = 3;
@@ -17,7 +17,7 @@ const LONGEST_LINE: usize = 500;
 type Likeness<'a> = Vec<(&'a str, &'a str)>;
 
 /// One line that was rewritten, or else some that were removed or added.
-struct Change<'a> {
+struct LineChange<'a> {
     removed: Vec<&'a str>,
     added: Vec<&'a str>,
     /// The new number of the first added line.
@@ -25,8 +25,8 @@ struct Change<'a> {
     likeness: Likeness<'a>,
 }
 
-enum Piece<'a> {
-    Change(Change<'a>),
+enum DiffPart<'a> {
+    Change(LineChange<'a>),
     /// Unchanged lines, from this number on.
     Context(usize, Vec<&'a str>),
     /// The mark between two hunks.
@@ -76,10 +76,10 @@ struct Group {
 struct Counter<'p, 'a>(HashMap<&'p Likeness<'a>, Group>);
 
 impl<'p, 'a> Counter<'p, 'a> {
-    fn new(files: &'p [Vec<Piece<'a>>]) -> Self {
+    fn new(files: &'p [Vec<DiffPart<'a>>]) -> Self {
         let mut groups: HashMap<_, Group> = HashMap::new();
         for piece in files.iter().flatten() {
-            if let Piece::Change(change) = piece {
+            if let DiffPart::Change(change) = piece {
                 groups.entry(&change.likeness).or_default().total += 1;
             }
         }
@@ -88,8 +88,8 @@ impl<'p, 'a> Counter<'p, 'a> {
     }
 
     /// To be asked of each piece in the packet's order.
-    fn hides(&mut self, piece: &'p Piece<'a>, file: usize) -> bool {
-        let Piece::Change(change) = piece else { return false };
+    fn hides(&mut self, piece: &'p DiffPart<'a>, file: usize) -> bool {
+        let DiffPart::Change(change) = piece else { return false };
         let Some(group) = self.0.get_mut(&change.likeness) else { return false };
         group.met += 1;
         if group.met > TIMES_SHOWN {
@@ -117,7 +117,7 @@ fn describe(likeness: &Likeness) -> String {
     some_of(places, 3)
 }
 
-fn pieces(diff: &Section) -> Vec<Piece<'_>> {
+fn pieces(diff: &Section) -> Vec<DiffPart<'_>> {
     let mut pieces = Vec::new();
     let mut parts = diff.parts.iter().peekable();
     while let Some((gutter, text)) = parts.next() {
@@ -127,18 +127,18 @@ fn pieces(diff: &Section) -> Vec<Piece<'_>> {
                 _ => pieces.extend(pair_up(text, "", 0)),
             },
             Gutter::Added(first) => pieces.extend(pair_up("", text, first)),
-            Gutter::Line(first) => pieces.push(Piece::Context(first, text.split_inclusive('\n').collect())),
-            _ => pieces.push(Piece::Gap),
+            Gutter::Line(first) => pieces.push(DiffPart::Context(first, text.split_inclusive('\n').collect())),
+            _ => pieces.push(DiffPart::Gap),
         }
     }
     pieces
 }
 
 /// Sides of one length pair line by line. Others pair from each end for as long as the lines change alike.
-fn pair_up<'a>(old: &'a str, new: &'a str, first: usize) -> Vec<Piece<'a>> {
+fn pair_up<'a>(old: &'a str, new: &'a str, first: usize) -> Vec<DiffPart<'a>> {
     let removed: Vec<_> = old.split_inclusive('\n').collect();
     let added: Vec<_> = new.split_inclusive('\n').collect();
-    let pair = |was: usize, is: usize| Change {
+    let pair = |was: usize, is: usize| LineChange {
         removed: vec![removed[was]],
         added: vec![added[is]],
         first: first + is,
@@ -146,7 +146,7 @@ fn pair_up<'a>(old: &'a str, new: &'a str, first: usize) -> Vec<Piece<'a>> {
     };
     let most = removed.len().min(added.len());
     if removed.len() == added.len() {
-        return (0..most).map(|index| Piece::Change(pair(index, index))).collect();
+        return (0..most).map(|index| DiffPart::Change(pair(index, index))).collect();
     }
     let mut changes = while_alike((0..most).map(|index| pair(index, index)));
     let top = changes.len();
@@ -156,17 +156,17 @@ fn pair_up<'a>(old: &'a str, new: &'a str, first: usize) -> Vec<Piece<'a>> {
         let bytes = |lines: &[&str]| lines.iter().map(|line| line.len()).sum::<usize>();
         &whole[bytes(&lines[..range.start])..bytes(&lines[..range.end])]
     };
-    changes.push(Change {
+    changes.push(LineChange {
         likeness: vec![(text_of(old, &removed, &old_lines), text_of(new, &added, &new_lines))],
         removed: removed[old_lines].to_vec(),
         added: added[new_lines].to_vec(),
         first: first + top,
     });
-    changes.into_iter().chain(bottom.into_iter().rev()).map(Piece::Change).collect()
+    changes.into_iter().chain(bottom.into_iter().rev()).map(DiffPart::Change).collect()
 }
 
-fn while_alike<'a>(pairs: impl Iterator<Item = Change<'a>>) -> Vec<Change<'a>> {
-    let mut alike: Vec<Change> = Vec::new();
+fn while_alike<'a>(pairs: impl Iterator<Item = LineChange<'a>>) -> Vec<LineChange<'a>> {
+    let mut alike: Vec<LineChange> = Vec::new();
     for pair in pairs {
         if alike.last().is_some_and(|last| last.likeness != pair.likeness) {
             break;
@@ -200,12 +200,12 @@ fn word_bounds(line: &str) -> Vec<usize> {
 }
 
 /// The changes that are not hidden, with the lines next to them.
-fn rest_of(pieces: &[Piece], is_hidden: &[bool]) -> Section {
-    let is_shown_change = |index: usize| matches!(pieces.get(index), Some(Piece::Change(_))) && !is_hidden[index];
+fn rest_of(pieces: &[DiffPart], is_hidden: &[bool]) -> Section {
+    let is_shown_change = |index: usize| matches!(pieces.get(index), Some(DiffPart::Change(_))) && !is_hidden[index];
     let is_shown = |index: usize| match pieces[index] {
-        Piece::Change(_) => !is_hidden[index],
-        Piece::Context(..) => is_shown_change(index + 1) || (index > 0 && is_shown_change(index - 1)),
-        Piece::Gap => false,
+        DiffPart::Change(_) => !is_hidden[index],
+        DiffPart::Context(..) => is_shown_change(index + 1) || (index > 0 && is_shown_change(index - 1)),
+        DiffPart::Gap => false,
     };
     let shown: Vec<_> = (0..pieces.len()).filter(|&index| is_shown(index)).collect();
     let mut section = Section::default();
@@ -214,7 +214,7 @@ fn rest_of(pieces: &[Piece], is_hidden: &[bool]) -> Section {
             section.add_note("…");
         }
         let stretch = &pieces[stretch[0]..stretch[0] + stretch.len()];
-        for run in stretch.chunk_by(|a, b| matches!((a, b), (Piece::Change(_), Piece::Change(_)))) {
+        for run in stretch.chunk_by(|a, b| matches!((a, b), (DiffPart::Change(_), DiffPart::Change(_)))) {
             push_run(&mut section, run);
         }
     }
@@ -222,19 +222,19 @@ fn rest_of(pieces: &[Piece], is_hidden: &[bool]) -> Section {
 }
 
 /// Some context, or neighbouring changes as one.
-fn push_run(section: &mut Section, run: &[Piece]) {
+fn push_run(section: &mut Section, run: &[DiffPart]) {
     let mut removed = String::new();
     let mut added = String::new();
     let mut first_added = None;
     for piece in run {
         match piece {
-            Piece::Context(first, lines) => section.push(Gutter::Line(*first), lines.concat()),
-            Piece::Change(change) => {
+            DiffPart::Context(first, lines) => section.push(Gutter::Line(*first), lines.concat()),
+            DiffPart::Change(change) => {
                 removed += &change.removed.concat();
                 added += &change.added.concat();
                 first_added.get_or_insert(change.first);
             }
-            Piece::Gap => {}
+            DiffPart::Gap => {}
         }
     }
     section.push(Gutter::Removed, removed);

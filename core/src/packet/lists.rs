@@ -4,8 +4,9 @@ use super::budget::{self, Claim};
 use crate::bundle::Problem;
 use crate::failure::Status;
 use crate::lines::LineRange;
-use crate::run::{ChangedFile, OpReport, Run};
+use crate::run::{OpReport, Run};
 use crate::wording::{clip, escape};
+use crate::workspace::ChangedFile;
 
 const NOTICE_BYTES: usize = 80;
 

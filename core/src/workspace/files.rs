@@ -2,8 +2,8 @@
 
 use std::collections::HashMap;
 use std::io::{self, Read};
-use std::path::PathBuf;
-use std::sync::{Arc, Mutex};
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use super::contents::{Content, Contents, Entry};
 use super::names::{Names, spell_last_part};
@@ -12,7 +12,6 @@ use super::stage::Stage;
 use super::walk::Walker;
 use super::{Walk, locked, walk};
 use crate::disk::{Disk, path_from_bytes};
-use crate::environment::Environment;
 use crate::failure::{Failure, Status};
 use crate::hash::Hash;
 use crate::history::History;
@@ -21,6 +20,7 @@ use crate::model::{Kind, Meta, Node, ProjectPath};
 use crate::secrets::{Secrets, View};
 use crate::text::Text;
 use crate::wording::size;
+use crate::world::World;
 
 /// A text file as it stands at this point of the run.
 #[derive(Clone)]
@@ -40,7 +40,7 @@ impl TextFile {
 
 /// The project's files as they will be once the stage is committed. Several threads may read them at once.
 pub struct Files<'a> {
-    pub(crate) env: &'a Environment,
+    pub(crate) world: World<'a>,
     pub(crate) disk: Disk,
     pub(crate) stage: Stage,
     pub(crate) contents: Contents<'a>,
@@ -48,19 +48,25 @@ pub struct Files<'a> {
     pub(crate) secret_files: SecretFiles,
     /// Each op looks at every folder above its path, so those are remembered until the disk changes.
     real_folders: Mutex<HashMap<ProjectPath, Meta>>,
+    global_ignore: OnceLock<Option<PathBuf>>,
 }
 
 impl<'a> Files<'a> {
-    pub(super) fn open(env: &'a Environment, history: Result<&'a History, Failure>) -> Result<Self, Failure> {
-        let disk = Disk::open(&env.root).map_err(|error| Failure::io("The project's folder", error))?;
+    pub(super) fn open(
+        world: World<'a>,
+        secrets: Secrets,
+        history: Result<&'a History, Failure>,
+    ) -> Result<Self, Failure> {
+        let disk = Disk::open(world.root).map_err(|error| Failure::io("The project's folder", error))?;
         let files = Files {
-            env,
             stage: Stage::default(),
-            contents: Contents::new(disk.clone(), history, env.limits.file_bytes),
-            names: Names::new(env),
-            secret_files: SecretFiles::new(env),
+            contents: Contents::new(disk.clone(), history, world.limits.file_bytes),
+            names: Names::new(&world),
+            secret_files: SecretFiles::new(secrets),
             real_folders: Mutex::default(),
+            global_ignore: OnceLock::new(),
             disk,
+            world,
         };
         files.secret_files.learn(&files);
         Ok(files)
@@ -107,6 +113,10 @@ impl<'a> Files<'a> {
     /// As [`Files::walk`], and also what git ignores but no tool made, up to `most` names from each ignored folder.
     pub fn walk_with_ignored(&self, start: &ProjectPath, most: usize) -> Walk {
         Walker { files: self, most_ignored: Some(most) }.walk(start)
+    }
+
+    pub(super) fn global_ignore(&self) -> Option<&Path> {
+        self.global_ignore.get_or_init(self.world.global_ignore).as_deref()
     }
 
     /// The files outside any walk that decide what git ignores. They need not exist.
@@ -161,7 +171,7 @@ impl<'a> Files<'a> {
             _ => return Err(Failure::new(Status::InvalidTarget, format!("{path} is not a regular file"))),
         };
         self.meet(path);
-        let (bytes, limit) = (self.contents.size(&content), self.env.limits.file_bytes);
+        let (bytes, limit) = (self.contents.size(&content), self.world.limits.file_bytes);
         if bytes > limit {
             let message = format!("{path} is {}, {}", size(bytes), Limits::over("file_bytes", limit));
             return Err(Failure::new(Status::Refused, message).hint("RUN a command such as head, grep or sed on it."));

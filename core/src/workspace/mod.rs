@@ -19,13 +19,13 @@ use rayon::prelude::*;
 pub(crate) use contents::{Content, Contents, Entry};
 pub use files::{Files, TextFile};
 pub(crate) use ignoring::TOOL_MARKS;
-pub use report::Diffs;
+pub use report::{ChangedFile, Diffs};
 pub(crate) use stage::{Stage, Staged};
+pub use staleness::Brokenness;
 pub(crate) use staleness::{OpIdentity, Staleness, StepKind, Trails};
 pub(crate) use walk::is_a_tools;
 pub use walk::{Skip, Walk};
 
-use crate::environment::Environment;
 use crate::failure::{Failure, Status};
 use crate::hash::Hash;
 use crate::history::History;
@@ -33,8 +33,10 @@ use crate::limits::Limits;
 use crate::lines::LineRange;
 pub use crate::model::{Change, ChangeKind, Kind, Node, ProjectPath, Snapshot};
 use crate::model::{Meta, Reader};
+use crate::secrets::Secrets;
 use crate::text::{Edit, Text};
 use crate::wording::size;
+use crate::world::World;
 use splice::{Splice, check_insertion};
 use staleness::Trail;
 
@@ -67,11 +69,12 @@ impl<'a> Deref for Workspace<'a> {
 impl<'a> Workspace<'a> {
     pub(crate) fn open(
         reader: Reader,
-        env: &'a Environment,
+        world: World<'a>,
+        secrets: Secrets,
         history: Result<&'a History, Failure>,
     ) -> Result<Self, Failure> {
         let staleness = Staleness::new(history.as_ref().ok().copied(), reader);
-        Ok(Workspace { files: Files::open(env, history)?, staleness, listed: Vec::new(), undo: Vec::new() })
+        Ok(Workspace { files: Files::open(world, secrets, history)?, staleness, listed: Vec::new(), undo: Vec::new() })
     }
 
     /// Records that the op lists this file as it is now. The numbered lines that reach the packet are fresh for the next
@@ -110,7 +113,7 @@ impl<'a> Workspace<'a> {
 
     /// Fails if this many more bytes would take the file over the limit for text.
     pub fn check_growth(&self, file: &TextFile, bytes: usize) -> Result<(), Failure> {
-        let limit = self.env.limits.file_bytes;
+        let limit = self.world.limits.file_bytes;
         if file.text.as_str().len().saturating_add(bytes) as u64 <= limit {
             return Ok(());
         }
@@ -121,7 +124,7 @@ impl<'a> Workspace<'a> {
     /// Fails if keeping these files for an undo would crowd the rest out of history.
     pub fn check_room<'p>(&self, paths: impl IntoIterator<Item = &'p ProjectPath>) -> Result<(), Failure> {
         let bytes = paths.into_iter().map(|path| self.size(path)).sum::<Result<u64, _>>()?;
-        let limit = self.env.limits.history_bytes;
+        let limit = self.world.limits.history_bytes;
         if bytes <= limit / 4 {
             return Ok(());
         }
@@ -130,31 +133,31 @@ impl<'a> Workspace<'a> {
         Err(Failure::new(Status::Refused, message).hint("RUN a command to do it with no undo. MOVE needs no room."))
     }
 
-    /// Stages a new UTF-8 file. `allow_broken` exempts the op from the content check.
-    pub fn create(&mut self, path: &ProjectPath, lines: &str, allow_broken: bool) -> Result<(), Failure> {
+    /// Stages a new UTF-8 file.
+    pub fn create(&mut self, path: &ProjectPath, lines: &str, brokenness: Brokenness) -> Result<(), Failure> {
         self.check_writable(path)?;
         let mut text = Text::default();
         check_insertion(path, &text, "", lines)?;
         text.replace_lines(0..0, lines, &[]);
         let mut trail = Trail::written();
-        self.staleness.add_step(&mut trail, StepKind::Create { allow_broken });
+        self.staleness.add_step(&mut trail, StepKind::Create { brokenness });
         self.put(path, Entry { kind: Kind::File, mode: None, content: Some(Content::Text(Arc::new(text))) }, trail)
     }
 
     /// Stages `edits`, which are in order and do not overlap. Says whether they change anything.
-    pub fn edit(&mut self, file: TextFile, edits: &[Edit], allow_broken: bool) -> Result<bool, Failure> {
+    pub fn edit(&mut self, file: TextFile, edits: &[Edit], brokenness: Brokenness) -> Result<bool, Failure> {
         let Some(splice) = self.splice(&file, edits)? else { return Ok(false) };
-        self.apply(file, splice, edits, allow_broken).map(|()| true)
+        self.apply(file, splice, edits, brokenness).map(|()| true)
     }
 
     /// Stages other lines for the whole file, which keeps its encoding and line ends.
-    pub fn overwrite(&mut self, file: TextFile, lines: &str, allow_broken: bool) -> Result<bool, Failure> {
+    pub fn overwrite(&mut self, file: TextFile, lines: &str, brokenness: Brokenness) -> Result<bool, Failure> {
         if file.text.as_str() != lines {
             self.check_room([&file.path])?;
         }
         let edits = [Edit::new(0..file.text.as_str().len(), lines)];
         let (path, on_disk) = (file.path.clone(), file.disk_hash());
-        let is_changed = self.edit(file, &edits, allow_broken)?;
+        let is_changed = self.edit(file, &edits, brokenness)?;
         self.staleness.written_whole(&path, if is_changed { None } else { on_disk });
         Ok(is_changed)
     }
@@ -275,14 +278,20 @@ impl<'a> Workspace<'a> {
         Splice::new(file, edits)
     }
 
-    fn apply(&mut self, mut file: TextFile, splice: Splice, edits: &[Edit], allow_broken: bool) -> Result<(), Failure> {
+    fn apply(
+        &mut self,
+        mut file: TextFile,
+        splice: Splice,
+        edits: &[Edit],
+        brokenness: Brokenness,
+    ) -> Result<(), Failure> {
         let Splice { span, lines, shifts } = splice;
         let mut trail = self.trail_for_change(&file.path, file.disk_hash())?;
         if self.stage.get(&file.path).is_some_and(|staged| staged.base.is_none()) {
             trail.first_text.get_or_insert_with(|| file.text.clone());
         }
         let removed = file.text.as_str()[span.clone()].to_owned();
-        let step = StepKind::Edit { start: span.start, inserted: lines.len(), removed, shifts, allow_broken };
+        let step = StepKind::Edit { start: span.start, inserted: lines.len(), removed, shifts, brokenness };
         self.staleness.add_step(&mut trail, step);
         if let Some(hash) = file.disk_hash() {
             self.contents.hold(hash, &file.text);

@@ -5,10 +5,10 @@ use std::sync::OnceLock;
 
 use super::Files;
 use crate::disk;
-use crate::environment::{Environment, PathRule};
 use crate::failure::{Failure, Status};
 use crate::model::{Kind, ProjectPath};
 use crate::wording::{nearest, some_of};
+use crate::world::{PathRule, World};
 
 const MOST_LINKS: usize = 40;
 const LONGEST_PATH: usize = 8192;
@@ -29,12 +29,12 @@ pub(crate) struct Names {
 }
 
 impl Names {
-    pub fn new(env: &Environment) -> Names {
-        let own_places = [&env.home, &env.storage, &env.aliases].into_iter().filter_map(|path| disk::real_place(path));
+    pub fn new(world: &World) -> Names {
+        let own_places = world.own_places.into_iter().filter_map(disk::real_place);
         Names {
-            root: env.root.clone(),
-            own_paths: own_places.filter_map(|place| inside(&env.root, &place)).collect(),
-            protected: env.protected.clone(),
+            root: world.root.to_owned(),
+            own_paths: own_places.filter_map(|place| inside(world.root, &place)).collect(),
+            protected: world.protected.cloned(),
             all_files: OnceLock::new(),
         }
     }

@@ -8,7 +8,6 @@ use crate::diff::LineDiff;
 use crate::failure::Failure;
 use crate::model::{Change, ChangeKind, Kind, Node, ProjectPath, is_folder};
 use crate::output::Section;
-use crate::run::ChangedFile;
 use crate::text::Text;
 use crate::wording::size;
 
@@ -17,6 +16,29 @@ const MOST_DIFFS: usize = 2000;
 
 /// The text before and after. A side that is absent is empty.
 type Sides = (Arc<Text>, Arc<Text>);
+
+#[derive(Clone, Debug)]
+pub struct ChangedFile {
+    /// Relative to the root. A folder's ends in `/`.
+    pub path: String,
+    pub kind: ChangeKind,
+    /// Lines added and removed, for text.
+    pub lines: Option<(usize, usize)>,
+    /// What the counts do not say, such as a new mode.
+    pub detail: Option<String>,
+    /// With new line numbers. A run that is not dry leaves out files that were only created or deleted.
+    pub diff: Section,
+}
+
+impl ChangedFile {
+    /// `modified · +2 -1`.
+    pub fn summary(&self) -> String {
+        let lines = self.lines.map(|(added, removed)| format!("+{added} -{removed}"));
+        let parts: Vec<_> =
+            [Some(self.kind.word().to_owned()), lines, self.detail.clone()].into_iter().flatten().collect();
+        parts.join(" · ")
+    }
+}
 
 /// Tells the changes of this run or of history, with their secrets masked.
 pub struct Diffs<'w> {
@@ -79,7 +101,7 @@ impl<'w> Diffs<'w> {
         let latest = change.after.or(change.before);
         let mut detail =
             |text: String| file.detail = Some(file.detail.iter().fold(text, |text, mode| format!("{text} · {mode}")));
-        let (mut before, after) = match self.sides(change) {
+        let (mut before, mut after) = match self.sides(change) {
             Ok(Some(sides)) => sides,
             Ok(None) if [change.before, change.after].iter().flatten().any(|node| node.kind == Kind::Folder) => {
                 return detail(if is_folder(latest) { "now a folder" } else { "was a folder" }.into());
@@ -97,10 +119,17 @@ impl<'w> Diffs<'w> {
             let target = if change.after.is_some() { &after } else { &before };
             return detail(format!("link to {}", target.as_str().trim_end()));
         }
-        let mut diff = LineDiff::of_texts(&before, &after);
-        if diff.counts() == (0, 0) && change.kind() == ChangeKind::Modified {
+        let as_cells = |text: &Text| self.workspace.world.readable?(&change.path.to_string(), text.as_str());
+        if let Some((was, is)) = as_cells(&before).zip(as_cells(&after)) {
+            detail(if was == is { "its cells' source is as it was" } else { "in its cells' source" }.into());
+            (before, after) = (Arc::new(Text::verbatim(was)), Arc::new(Text::verbatim(is)));
+        } else if before.as_str() == after.as_str()
+            && LineDiff::of_texts(&before, &after).counts() == (0, 0)
+            && change.kind() == ChangeKind::Modified
+        {
             detail("encoding".into());
         }
+        let mut diff = LineDiff::of_texts(&before, &after);
         file.lines = Some(diff.counts());
         if !self.whole && change.kind() != ChangeKind::Modified {
             let trail = self.workspace.staleness.trails.get(&change.path).filter(|_| change.after.is_some());

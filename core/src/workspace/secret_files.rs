@@ -5,7 +5,6 @@ use std::sync::Mutex;
 
 use super::{Files, locked, walk};
 use crate::disk;
-use crate::environment::Environment;
 use crate::failure::{Failure, Status};
 use crate::history::{History, HistoryError};
 use crate::model::{Kind, ProjectPath};
@@ -27,8 +26,8 @@ pub(crate) struct SecretFiles {
 }
 
 impl SecretFiles {
-    pub fn new(env: &Environment) -> SecretFiles {
-        SecretFiles { secrets: Secrets::new(env.mask_secrets, &env.secret_values), met: Mutex::default() }
+    pub fn new(secrets: Secrets) -> SecretFiles {
+        SecretFiles { secrets, met: Mutex::default() }
     }
 
     /// Reads the secret files near the root, and all that this or an earlier run has met, as they are now.
@@ -66,7 +65,7 @@ impl SecretFiles {
         }
         // Resolving makes a link's target secret too. Its values count even if it is outside the root.
         let _ = files.resolve(&path.to_string());
-        let bytes = disk::read_outside(&files.disk.absolute(path), files.env.limits.parse_bytes);
+        let bytes = disk::read_outside(&files.disk.absolute(path), files.world.limits.parse_bytes);
         let text = bytes.ok().and_then(Text::decode).unwrap_or_default();
         self.secrets.learn(path.as_path(), text.as_str());
         if self.secrets.is_secret_file(path.as_path()) || self.secrets.holds_private_key(text.as_str()) {

@@ -97,7 +97,7 @@ impl Walker<'_> {
     }
 
     fn rules_from_outside(&self, folder: &ProjectPath) -> Rules {
-        Rules::entering(&self.files.disk.absolute(folder), self.files.env.global_ignore.as_deref(), &read_git_file)
+        Rules::entering(&self.files.disk.absolute(folder), self.files.global_ignore(), &read_git_file)
     }
 
     fn add_own_rules(&self, rules: &mut Rules, folder: &ProjectPath) {
@@ -213,7 +213,7 @@ fn read_git_file(file: &Path) -> Option<Vec<u8>> {
 }
 
 pub(super) fn ignore_sources(files: &Files) -> Vec<PathBuf> {
-    Rules::sources(&files.env.root, files.env.global_ignore.as_deref(), &read_git_file)
+    Rules::sources(&files.world.root, files.global_ignore(), &read_git_file)
 }
 
 pub(super) fn everything(files: &Files, start: &ProjectPath) -> Result<Children, Failure> {

@@ -68,7 +68,7 @@ pub fn check(args: &mut Args, verb: Verb) -> Option<Box<dyn Op>> {
     };
     let to = args.required_text("TO")?;
     let (to, after) = to.split_once("::").map_or((to.as_str(), None), |(path, name)| (path.trim(), Some(name.trim())));
-    if to.is_empty() || to.ends_with('/') || after == Some("") {
+    if to.is_empty() || to.ends_with(std::path::is_separator) || after == Some("") {
         return args
             .problem_in("TO", "Part of a file goes to a file: write path, or path::name to put it after a symbol");
     }

@@ -28,8 +28,12 @@ pub fn readable(file: TextFile) -> TextFile {
 
 /// The same, for a text that is not opened as a file.
 pub fn readable_text(path: &ProjectPath, text: Text) -> Text {
-    let notebook = Notebook::is_at(&path.to_string()).then(|| Notebook::parse(text.as_str()).ok()).flatten();
-    notebook.map(|notebook| notebook.listing()).map_or(text, Text::verbatim)
+    listing_of(&path.to_string(), text.as_str()).map_or(text, Text::verbatim)
+}
+
+/// The listing, if the text at `path` is a notebook.
+pub fn listing_of(path: &str, text: &str) -> Option<String> {
+    if Notebook::is_at(path) { Notebook::parse(text).ok().map(|notebook| notebook.listing()) } else { None }
 }
 
 /// The file as though it held `text`. It is only for matching and showing, and is never staged.

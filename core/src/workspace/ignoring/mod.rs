@@ -12,7 +12,7 @@ use repository::Repository;
 pub(crate) use tools::{TOOL_MARKS, is_made_by_tools, is_tool_folder};
 
 /// Reads a file that may be outside the root, or gives `None` if it cannot.
-pub(crate) type Reader<'a> = &'a (dyn Fn(&Path) -> Option<Vec<u8>> + Sync);
+pub(crate) type ReadFile<'a> = &'a (dyn Fn(&Path) -> Option<Vec<u8>> + Sync);
 
 /// What git would ignore in one folder. Paths are absolute.
 #[derive(Clone, Default)]
@@ -27,7 +27,7 @@ pub(crate) struct Rules {
 impl Rules {
     /// The rules that `folder` gets from outside: the user's `global` file, and its repository's. A repository that
     /// ignores the folder itself, as one of dot-files in a home folder may, has no say in it.
-    pub fn entering(folder: &Path, global: Option<&Path>, read: Reader) -> Rules {
+    pub fn entering(folder: &Path, global: Option<&Path>, read: ReadFile) -> Rules {
         let repository = Repository::around(folder, read);
         let top = repository.as_ref().map_or(folder, |repository| repository.top()).to_owned();
         let mut rules = Rules::default();
@@ -52,7 +52,7 @@ impl Rules {
     }
 
     /// The files outside the walk that [`Rules::entering`] and [`Rules::ignores`] may read.
-    pub fn sources(folder: &Path, global: Option<&Path>, read: Reader) -> Vec<PathBuf> {
+    pub fn sources(folder: &Path, global: Option<&Path>, read: ReadFile) -> Vec<PathBuf> {
         let mut files: Vec<_> = global.map(Path::to_owned).into_iter().collect();
         if let Some(repository) = Repository::around(folder, read) {
             let above = folder.ancestors().skip(1).take_while(|above| above.starts_with(repository.top()));
@@ -83,7 +83,7 @@ impl Rules {
     }
 
     /// A file that git tracks is never ignored, nor is a folder that holds one.
-    pub fn ignores(&self, path: &Path, is_folder: bool, read: Reader) -> bool {
+    pub fn ignores(&self, path: &Path, is_folder: bool, read: ReadFile) -> bool {
         self.matches(path, is_folder)
             && !self.repository.as_ref().is_some_and(|repository| repository.tracks(path, read))
     }

@@ -8,7 +8,7 @@ use gix_index::State;
 use gix_index::decode::Options;
 use gix_index::hash::Kind;
 
-use super::Reader;
+use super::ReadFile;
 
 pub(super) struct Repository {
     /// The top of the work tree.
@@ -23,7 +23,7 @@ pub(super) struct Repository {
 
 impl Repository {
     /// The one whose work tree `folder` is in.
-    pub fn around(folder: &Path, read: Reader) -> Option<Repository> {
+    pub fn around(folder: &Path, read: ReadFile) -> Option<Repository> {
         let line_of = |file: &Path| Some(String::from_utf8(read(file)?).ok()?.trim().to_owned());
         folder.ancestors().find_map(|top| {
             let dot_git = top.join(".git");
@@ -56,7 +56,7 @@ impl Repository {
     }
 
     /// Whether the index has this file, or any under this folder.
-    pub fn tracks(&self, path: &Path, read: Reader) -> bool {
+    pub fn tracks(&self, path: &Path, read: ReadFile) -> bool {
         let Ok(inner) = path.strip_prefix(&self.top) else { return false };
         let with_slashes = |&byte: &u8| if byte == MAIN_SEPARATOR as u8 { b'/' } else { byte };
         let name: Vec<u8> = inner.as_os_str().as_encoded_bytes().iter().map(with_slashes).collect();
@@ -70,7 +70,7 @@ impl Repository {
         })
     }
 
-    fn read_index(&self, read: Reader) -> Vec<State> {
+    fn read_index(&self, read: ReadFile) -> Vec<State> {
         let config = String::from_utf8_lossy(&read(&self.common.join("config")).unwrap_or_default()).to_lowercase();
         let is_sha256 = config.lines().any(|line| line.trim().starts_with("objectformat") && line.contains("sha256"));
         let kind = if is_sha256 { Kind::Sha256 } else { Kind::Sha1 };

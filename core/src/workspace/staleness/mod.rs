@@ -8,6 +8,7 @@ mod trail;
 use std::collections::HashMap;
 
 use lesson::Lesson;
+pub use steps::Brokenness;
 pub(crate) use steps::StepKind;
 use steps::{Step, Steps};
 pub(crate) use trace::OpIdentity;
@@ -222,7 +223,7 @@ impl<'a> Staleness<'a> {
         let lines =
             if lines.first > end { LineRange::new(1, end) } else { LineRange::new(lines.first, lines.last.min(end)) };
         self.show(file, showing);
-        failure.show(Section::listing(format!("READ {}", file.path), &files.view(file), lines, files.env.budget))
+        failure.show(Section::listing(format!("READ {}", file.path), &files.view(file), lines, files.world.budget))
     }
 
     /// Keeps what a numbered op meant, for when it is resent. Returns what its author should be told.

@@ -11,9 +11,16 @@ pub(crate) struct Step {
     pub kind: StepKind,
 }
 
+/// Whether the content check may refuse an op's edit.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Brokenness {
+    Refused,
+    Allowed,
+}
+
 pub(crate) enum StepKind {
     Create {
-        allow_broken: bool,
+        brokenness: Brokenness,
     },
     /// `inserted` bytes at `start` took the place of `removed`. The shifts go down the file, in its old numbers.
     Edit {
@@ -21,7 +28,7 @@ pub(crate) enum StepKind {
         inserted: usize,
         removed: String,
         shifts: Vec<Shift>,
-        allow_broken: bool,
+        brokenness: Brokenness,
     },
     Swap {
         before: Node,
