@@ -3,7 +3,7 @@
 use forge_core::wording::clip;
 use forge_core::{Options, Plan, Project, Run};
 
-use crate::memory;
+use crate::{memory, skills};
 
 /// The one paste that starts a chat, and the run whose packet is in it. With a task, it ends with that.
 pub fn first_boot(project: &Project, options: &Options, task: Option<&str>) -> (String, Run) {
@@ -36,6 +36,8 @@ pub fn first_look(project: &Project, options: &Options, task: Option<&str>, budg
     let notes = memory::file_in(&project.env().root).map(|name| format!("READ {name}\n")).unwrap_or_default();
     // Masked first, since taking its words apart would hide a secret's shape.
     let task = task.map(|task| project.mask(task));
-    let plan = Plan::new(forge_ops::first_look(&project, task.as_deref(), &notes).as_bytes(), project.env());
+    let skill = task.as_deref().and_then(|task| skills::asked_for(&project, task));
+    let bundle = forge_ops::first_look(&project, task.as_deref(), skill.as_deref(), &notes);
+    let plan = Plan::new(bundle.as_bytes(), project.env());
     project.run(&plan, &Options { reader: options.reader.clone(), ..Options::default() })
 }

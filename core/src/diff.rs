@@ -1,12 +1,23 @@
 //! Differences between two versions of a file, by line.
 
+use std::collections::HashSet;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
 use std::ops::Range;
 
+use similar::algorithms::{Capture, DiffHook, NoFinishHook, Replace};
 use similar::{Algorithm, DiffOp, DiffTag};
 
+use crate::lines::{LineRange, count_newlines};
 use crate::output::{Gutter, Section};
 use crate::secrets::View;
 use crate::text::Text;
+
+/// Myers's search slows with the number of changes. With more lines out of place than this, as after a sort, the texts
+/// are compared a window at a time. That diff is as true, but may not be the shortest.
+const MOST_DISPLACED_LINES: usize = 20_000;
+const WINDOW_LINES: usize = 500;
+/// So many lines in a row are taken for the same place.
+const RUN_LINES: usize = 8;
 
 pub struct LineDiff {
     pub ops: Vec<DiffOp>,
@@ -17,12 +28,18 @@ impl LineDiff {
         LineDiff::of_lines(&lines(old), &lines(new))
     }
 
-    pub fn of_lines<T: Eq + std::hash::Hash + Ord>(old: &[T], new: &[T]) -> LineDiff {
+    pub fn of_lines<T: Eq + Hash + Ord>(old: &[T], new: &[T]) -> LineDiff {
+        if old.len().min(new.len()) > MOST_DISPLACED_LINES && displaced_lines(old, new) > MOST_DISPLACED_LINES {
+            return LineDiff { ops: by_windows(old, new) };
+        }
         LineDiff { ops: similar::capture_diff_slices(Algorithm::Myers, old, new) }
     }
 
     /// A line also differs if only its line end does.
     pub fn of_texts(old: &Text, new: &Text) -> LineDiff {
+        if old.ends_lines_like(new) {
+            return LineDiff::new(old.as_str(), new.as_str());
+        }
         LineDiff::of_lines(&exact_lines(old), &exact_lines(new))
     }
 
@@ -38,10 +55,13 @@ impl LineDiff {
 
     /// The changes with their new line numbers, and two lines around each.
     pub fn numbered(&self, old: &View, new: &View) -> Section {
-        let (old, new) = (lines(old.as_str()), lines(new.as_str()));
+        let hunks = similar::group_diff_ops(self.ops.clone(), 2);
+        let Some(last) = hunks.last().and_then(|hunk| hunk.last()) else { return Section::default() };
+        let old = lines(old.lines(LineRange::new(1, last.old_range().end)));
+        let new = lines(new.lines(LineRange::new(1, last.new_range().end)));
         let mut section = Section::default();
         let mut shown_until = None;
-        for op in similar::group_diff_ops(self.ops.clone(), 2).iter().flatten() {
+        for op in hunks.iter().flatten() {
             let (tag, was, is) = op.as_tag_tuple();
             if shown_until.is_some_and(|end| end < is.start) {
                 section.add_note("…");
@@ -92,10 +112,39 @@ impl Side<'_> {
     }
 }
 
+/// About how many lines of the shorter text are in a run that the other lacks.
+fn displaced_lines<T: Hash>(old: &[T], new: &[T]) -> usize {
+    let (shorter, longer) = if old.len() <= new.len() { (old, new) } else { (new, old) };
+    let hasher = BuildHasherDefault::<DefaultHasher>::default();
+    let hashes = |lines: &[T]| -> Vec<u64> { lines.iter().map(|line| hasher.hash_one(line)).collect() };
+    let (shorter, longer) = (hashes(shorter), hashes(longer));
+    let mut lacking: HashSet<&[u64]> = shorter.chunks_exact(RUN_LINES).collect();
+    for run in longer.windows(RUN_LINES) {
+        lacking.remove(run);
+    }
+    lacking.len() * RUN_LINES
+}
+
+/// Each window of `old` is compared with the same share of `new`.
+fn by_windows<T: Eq + Hash + Ord>(old: &[T], new: &[T]) -> Vec<DiffOp> {
+    let windows = old.len().div_ceil(WINDOW_LINES);
+    let mut joined = Replace::new(Capture::new());
+    for window in 0..windows {
+        let edge = |lines: &[T], window: usize| (lines.len() as u64 * window as u64 / windows as u64) as usize;
+        let share = |lines: &[T]| edge(lines, window)..edge(lines, window + 1);
+        let hook = &mut NoFinishHook::new(&mut joined);
+        let Ok(()) = similar::algorithms::diff(Algorithm::Patience, hook, old, share(old), new, share(new));
+    }
+    let Ok(()) = joined.finish();
+    joined.into_inner().into_ops()
+}
+
 fn lines(text: &str) -> Vec<&str> {
     let mut start = 0;
     let ends = memchr::memchr_iter(b'\n', text.as_bytes()).map(|at| at + 1);
-    ends.map(|end| &text[std::mem::replace(&mut start, end)..end]).collect()
+    let mut lines = Vec::with_capacity(count_newlines(text));
+    lines.extend(ends.map(|end| &text[std::mem::replace(&mut start, end)..end]));
+    lines
 }
 
 fn exact_lines(text: &Text) -> Vec<(&str, bool)> {
@@ -108,4 +157,23 @@ fn exact_lines(text: &Text) -> Vec<(&str, bool)> {
 
 fn pick<'a>(lines: &'a [&'a str], range: Range<usize>) -> &'a [&'a str] {
     lines.get(range).unwrap_or_default()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_diff_by_windows_leads_from_the_old_lines_to_the_new() {
+        let old: Vec<usize> = (0..3000).collect();
+        let new: Vec<usize> = (0..3333).map(|line| if line % 700 < 350 { line } else { line * 7919 % 3000 }).collect();
+        let mut rebuilt: Vec<usize> = Vec::new();
+        let mut old_lines_passed = 0;
+        for (tag, was, is) in by_windows(&old, &new).iter().map(DiffOp::as_tag_tuple) {
+            assert_eq!((was.start, is.start), (old_lines_passed, rebuilt.len()));
+            old_lines_passed = was.end;
+            rebuilt.extend(if tag == DiffTag::Equal { &old[was] } else { &new[is] });
+        }
+        assert_eq!((old_lines_passed, rebuilt), (old.len(), new));
+    }
 }

@@ -24,7 +24,7 @@ pub enum Gutter {
 }
 
 impl Gutter {
-    fn advance(self, by: usize) -> Gutter {
+    pub(crate) fn advance(self, by: usize) -> Gutter {
         match self {
             Gutter::Line(first) => Gutter::Line(first + by),
             Gutter::Context(first) => Gutter::Context(first + by),
@@ -154,6 +154,21 @@ pub struct Row<'a> {
     pub continued: bool,
 }
 
+impl Row<'_> {
+    /// What it takes in a packet, with its line end.
+    pub(crate) fn bytes(&self) -> usize {
+        let gutter = match self.gutter {
+            _ if self.continued => "    >".len(),
+            Gutter::Note | Gutter::Quote => 1,
+            Gutter::Removed => "    -".len(),
+            Gutter::Line(number) | Gutter::Context(number) | Gutter::Added(number) => {
+                number.max(1000).ilog10() as usize + 2
+            }
+        };
+        gutter + escape(self.text).len() + " \n".len()
+    }
+}
+
 impl fmt::Display for Row<'_> {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match self.gutter {
@@ -167,5 +182,27 @@ impl fmt::Display for Row<'_> {
         }
         f.write_char(' ')?;
         f.write_str(&escape(self.text))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The budget is shared out by these figures.
+    #[test]
+    fn a_row_takes_the_bytes_that_it_says() {
+        let gutters = [
+            Gutter::Note,
+            Gutter::Quote,
+            Gutter::Removed,
+            Gutter::Line(7),
+            Gutter::Context(9999),
+            Gutter::Added(10_000),
+        ];
+        for (gutter, continued) in gutters.into_iter().flat_map(|gutter| [(gutter, false), (gutter, true)]) {
+            let row = Row { gutter, text: "é\u{1b}", continued };
+            assert_eq!(row.bytes(), format!("{row}\n").len());
+        }
     }
 }

@@ -156,6 +156,12 @@ impl Text {
         self.final_newline = present;
     }
 
+    /// Whether all of their lines end in one way.
+    pub(crate) fn ends_lines_like(&self, other: &Text) -> bool {
+        let is_uniform = |text: &Text| text.final_newline && !matches!(text.endings, Endings::Mixed(_));
+        is_uniform(self) && is_uniform(other) && self.endings == other.endings
+    }
+
     /// Whether each line ends in CRLF.
     pub fn crlf_lines(&self) -> impl Iterator<Item = bool> {
         let (listed, rest): (&[bool], _) = match &self.endings {

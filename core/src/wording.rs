@@ -60,7 +60,9 @@ pub fn clip(text: &str, most: usize) -> Cow<'_, str> {
 /// `text` with everything that could break a line, move a cursor or hide other text written as an escape.
 pub fn escape(text: &str) -> Cow<'_, str> {
     let hides = |c: char| crate::hidden::is_hidden(c) && c != '\t';
-    if text.bytes().all(|byte| matches!(byte, b' '..=b'~')) || !text.contains(hides) {
+    // Without an early exit, the compiler looks at many bytes at once.
+    let is_plain_ascii = text.bytes().fold(true, |is_plain, byte| is_plain & matches!(byte, b' '..=b'~'));
+    if is_plain_ascii || !text.contains(hides) {
         return text.into();
     }
     let mut escaped = String::with_capacity(text.len() + 8);

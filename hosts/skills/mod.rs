@@ -52,6 +52,13 @@ pub fn catalogue(project: &Project, room: usize) -> String {
     attempts.find(|text| text.len() <= room).unwrap_or_else(|| listed(SHORTEST_DESCRIPTION))
 }
 
+/// The skill whose name is the first word of `task`, as in "Commit this", if the assistant may load it.
+pub fn asked_for(project: &Project, task: &str) -> Option<String> {
+    let word = task.split_whitespace().next()?.trim_end_matches(['.', ',', ':']).to_lowercase();
+    let load = project.env().load_skill?;
+    (!word.contains('/') && load(project.env(), &word).is_ok()).then_some(word)
+}
+
 /// `wanted` is `NAME/FILE` for a file in a skill's folder, or a name and then any arguments. When it is the person who
 /// asks, it starts with a slash.
 pub fn load(env: &Environment, wanted: &str) -> Result<String, Failure> {

@@ -3,36 +3,48 @@
 use forge_core::bundle::Args;
 use forge_core::output::Section;
 use forge_core::wording::{count, escape, some_of};
-use forge_core::workspace::{Change, Diffs, Node};
-use forge_core::{Action, Context, Directive, Effect, Failure, LineRange, Op, Outcome, Spec, Target};
+use forge_core::workspace::{Change, ChangeKind, Diffs, Node};
+use forge_core::{Action, Context, Directive, Effect, Failure, LineRange, Op, Outcome, Spec, Target, packet};
 
 pub const SPEC: Spec = Spec {
     name: "DIFF",
     summary: "Show what a run changed, or what has changed since a checkpoint.",
     target: Target::Subcommand,
-    directives: &[Directive::choice("MODE", &MODES, "`compact` gives only counts and line ranges.")],
+    directives: &[Directive::choice(
+        "MODE",
+        &MODES,
+        "`full` leaves nothing out, and `compact` gives only counts and line ranges.",
+    )],
     blocks: &[],
     help: include_str!("diff.md"),
     extension: false,
     check,
 };
 
-const MODES: [(&str, bool); 2] = [("full", false), ("compact", true)];
+#[derive(Clone, Copy, PartialEq)]
+enum Detail {
+    /// A long diff leaves out the files that only repeat a change.
+    Usual,
+    Full,
+    Compact,
+}
+
+const MODES: [(&str, Detail); 2] = [("full", Detail::Full), ("compact", Detail::Compact)];
 
 struct Diff {
     subject: String,
-    compact: bool,
+    detail: Detail,
 }
 
 fn check(args: &mut Args) -> Option<Box<dyn Op>> {
     let header = args.target().to_owned();
     let mut words: Vec<_> = header.split_whitespace().collect();
     let last = words.last().and_then(|word| MODES.iter().find(|(mode, _)| mode.eq_ignore_ascii_case(word)));
-    let in_header = last.and_then(|(_, compact)| words.pop().map(|_| *compact));
-    let compact = args.choice("MODE", &MODES).or(in_header).unwrap_or(false);
+    let in_header = last.and_then(|(_, detail)| words.pop().map(|_| *detail));
+    let detail = args.choice("MODE", &MODES).or(in_header).unwrap_or(Detail::Usual);
     match words[..] {
-        [] => Some(Box::new(Diff { subject: "latest".into(), compact })),
-        [subject] => Some(Box::new(Diff { subject: subject.into(), compact })),
+        [] => Some(Box::new(Diff { subject: "latest".into(), detail })),
+        [subject] => Some(Box::new(Diff { subject: subject.into(), detail })),
         _ => args.problem("DIFF takes current, latest, a run's id or a checkpoint's name, and then full or compact"),
     }
 }
@@ -48,6 +60,7 @@ impl Op for Diff {
 
     fn run(&self, cx: &mut Context) -> Result<Outcome, Failure> {
         let mut section = Section::default();
+        let mut subject = self.subject.clone();
         let (changes, title) = if self.subject.eq_ignore_ascii_case("current") {
             (cx.changes()?, "this run".into())
         } else if let Some(checkpoint) = cx.checkpoints().get(&self.subject)?.filter(|_| self.subject != "latest") {
@@ -69,18 +82,41 @@ impl Op for Diff {
             if !drifted.is_empty() {
                 section.add_note(format!("Changed again since: {drifted}."));
             }
-            (changes, format!("run {}", run.id))
+            subject = run.id;
+            (changes, format!("run {subject}"))
         };
 
-        let diffs = if self.compact {
+        let mut diffs = if self.detail == Detail::Compact {
             Change::notable(&changes).map(|change| compact(cx, change)).collect::<Result<_, _>>()?
         } else {
             Diffs::of(cx.workspace).unified(&changes)?
         };
         let files = diffs.len();
+        if self.detail == Detail::Usual && diffs.iter().map(String::len).sum::<usize>() > cx.env.budget / 2 {
+            let repeating = leave_out_repeats(cx, &changes, &mut diffs);
+            if !repeating.is_empty() {
+                let (files, names) = (count(repeating.len(), "file"), some_of(repeating, 5));
+                section.add_note(format!(
+                    "Left out, {files} whose every change is like one below: {names}. `DIFF {subject} full` has them."
+                ));
+            }
+        }
         let section = diffs.into_iter().filter(|diff| !diff.is_empty()).fold(section, Section::quote);
         Ok(Outcome::new(format!("{title}: {}", count(files, "file"))).show(section))
     }
+}
+
+/// Empties those of `diffs` that show nothing new, and returns their files' names.
+fn leave_out_repeats(cx: &Context, changes: &[Change], diffs: &mut [String]) -> Vec<String> {
+    let files = Diffs::of(cx.workspace).describe(changes);
+    let mut names = Vec::new();
+    for ((file, is_repeating), diff) in files.iter().zip(packet::repeating_others(&files)).zip(diffs) {
+        if is_repeating && file.kind == ChangeKind::Modified {
+            diff.clear();
+            names.push(file.path.clone());
+        }
+    }
+    names
 }
 
 fn compact(cx: &Context, change: &Change) -> Result<String, Failure> {

@@ -7,8 +7,9 @@ const ROWS: usize = 120;
 const ROWS_WITH_A_TASK: usize = 40;
 const RECENT_RUNS: usize = 5;
 
-/// The project's tree, the last runs that changed it, the ops in `more`, and the code that `task` is likely to need.
-pub fn first_look(project: &Project, task: Option<&str>, more: &str) -> String {
+/// The project's tree, the last runs that changed it, the ops in `more`, and what `task` is likely to need: code, or the
+/// `skill` that it asks for.
+pub fn first_look(project: &Project, task: Option<&str>, skill: Option<&str>, more: &str) -> String {
     let query = task.map(as_query).filter(|query| !query.is_empty());
     let rows = if query.is_some() { ROWS_WITH_A_TASK } else { ROWS };
     let mut bundle = format!("MAP .\nDEPTH: 5\nLIMIT: {rows}\n");
@@ -17,9 +18,19 @@ pub fn first_look(project: &Project, task: Option<&str>, more: &str) -> String {
         bundle += &format!("FORGE runs changed\nLIMIT: {RECENT_RUNS}\n");
     }
     bundle += more;
+    bundle.extend(skill.map(|name| format!("FORGE skill {name}\n")));
+    // "Commit it with a good message" is not about the code that has "commit" or "message" in it.
+    let query = query.filter(|query| skill.is_none() || query.split(' ').any(is_path_or_name));
     // It comes last, since it takes the room that the others leave.
     bundle.extend(query.map(|query| format!("SEARCH .\nQUERY: {query}\nMATCH: ranked\n")));
     bundle
+}
+
+/// Such as `src/app`, `app.py`, `send_file` or `sendFile`.
+fn is_path_or_name(word: &str) -> bool {
+    let inner = word.trim_matches(|c: char| !c.is_alphanumeric());
+    let has_hump = inner.chars().zip(inner.chars().skip(1)).any(|(c, next)| c.is_lowercase() && next.is_uppercase());
+    has_hump || inner.contains(['/', '.', '_'])
 }
 
 /// Only its words, names and paths, on one line, so that nothing in a task can be read as part of the bundle.

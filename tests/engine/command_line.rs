@@ -91,6 +91,27 @@ fn a_first_paste_with_a_task_has_its_code_and_the_last_changes_within_one_budget
 }
 
 #[test]
+fn a_task_that_starts_with_a_skills_name_gets_the_skill_and_only_the_code_that_it_names() {
+    let project = Project::new(&[("log.py", "def last_message():\n    return 'commit'\n")]);
+    let boot = |task| project.forge(&["--first-boot", "--task", task], "").expect(0, &[]).stdout;
+    let has_skill_and_code =
+        |task| ["Commit the current changes.", "def last_message"].map(|it| boot(task).contains(it));
+    assert_eq!(has_skill_and_code("Commit the last work with a good message."), [true, false]);
+    assert_eq!(has_skill_and_code("Commit the change to last_message"), [true, true]);
+    assert_eq!(has_skill_and_code("The last message should not say commit"), [false, true]);
+}
+
+#[test]
+fn a_task_that_names_a_long_notebook_gets_its_code_and_little_of_its_prose() {
+    let prose = format!(r#"{{"cell_type": "markdown", "source": "{}"}},"#, "It is a long story.\\n".repeat(40));
+    let notebook = format!(r#"{{"cells": [{} {{"cell_type": "code", "source": "rows = load()"}}]}}"#, prose.repeat(20));
+    let project = Project::new(&[("rain.ipynb", &notebook)]);
+    let wanted = ["rain.ipynb (21 cells)", "rain.ipynb::21", "rows = load()"];
+    let boot = project.forge(&["--first-boot", "--task", "Drop blanks in rain.ipynb"], "").expect(0, &wanted).stdout;
+    assert!(!boot.contains("long story"), "{boot}");
+}
+
+#[test]
 fn the_trace_tells_decisions_and_masks_secrets_whatever_the_settings() {
     let project =
         Project::new(&[(".env", "API_TOKEN=madeup77value\n"), ("madeup77value.py", "def water():\n    pass\n")]);

@@ -3,7 +3,7 @@
 use std::cmp::Ordering;
 use std::ffi::OsStr;
 use std::fmt;
-use std::path::{Component, Path, PathBuf};
+use std::path::{Component, Path, PathBuf, is_separator};
 use std::sync::Arc;
 
 use unicode_normalization::UnicodeNormalization;
@@ -35,7 +35,8 @@ impl ProjectPath {
     }
 
     pub fn name(&self) -> std::borrow::Cow<'_, str> {
-        self.0.file_name().unwrap_or_default().to_string_lossy()
+        // Walks ask this of every path, and `Path` would parse all of it.
+        String::from_utf8_lossy(self.bytes().rsplit(|&byte| is_separator(byte.into())).next().unwrap_or_default())
     }
 
     /// The same for all the spellings that a disk which ignores case and Unicode form takes for one.
@@ -93,7 +94,9 @@ impl ProjectPath {
     }
 
     pub(crate) fn child(&self, name: impl AsRef<OsStr>) -> ProjectPath {
-        ProjectPath(self.0.join(name.as_ref()).into())
+        let mut path = PathBuf::with_capacity(self.bytes().len() + 1 + name.as_ref().len());
+        path.extend([self.0.as_os_str(), name.as_ref()]);
+        ProjectPath(path.into())
     }
 
     /// Where it would be if `from`, which holds it, were at `to`.

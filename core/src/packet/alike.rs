@@ -65,6 +65,14 @@ impl<'a> Folded<'a> {
     }
 }
 
+/// For each file, whether all of its changes are like some that an earlier file has.
+pub fn repeating_others(files: &[ChangedFile]) -> Vec<bool> {
+    let folded = Folded::new(files, "");
+    let is_all_folded =
+        |(file, diff): (&ChangedFile, Cow<Section>)| file.detail.is_none() && !file.diff.is_empty() && diff.is_empty();
+    files.iter().zip(folded.diffs).map(is_all_folded).collect()
+}
+
 #[derive(Default)]
 struct Group {
     total: usize,
@@ -180,6 +188,7 @@ fn substitutions<'a>(old: &'a str, new: &'a str) -> Likeness<'a> {
     if old.len().max(new.len()) > LONGEST_LINE {
         return vec![(old, new)];
     }
+    let (old, new) = without_common_words(old, new);
     let (old_bounds, new_bounds) = (word_bounds(old), word_bounds(new));
     let words =
         |line: &'a str, bounds: &[usize]| -> Vec<_> { bounds.windows(2).map(|at| &line[at[0]..at[1]]).collect() };
@@ -192,10 +201,20 @@ fn substitutions<'a>(old: &'a str, new: &'a str) -> Likeness<'a> {
     if likeness.is_empty() { vec![("", "")] } else { likeness }
 }
 
+/// The two lines from the word where they first differ.
+fn without_common_words<'a>(old: &'a str, new: &'a str) -> (&'a str, &'a str) {
+    let common = old.bytes().zip(new.bytes()).take_while(|(ours, theirs)| ours == theirs).count();
+    let start = old[..old.floor_char_boundary(common)].trim_end_matches(is_in_name).len();
+    (&old[start..], &new[start..])
+}
+
+fn is_in_name(c: char) -> bool {
+    c.is_alphanumeric() || c == '_'
+}
+
 /// Where each name and each other character starts, and where the last ends.
 fn word_bounds(line: &str) -> Vec<usize> {
-    let in_name = |c: char| c.is_alphanumeric() || c == '_';
-    let starts = line.char_indices().filter(|&(at, c)| !(in_name(c) && line[..at].ends_with(in_name)));
+    let starts = line.char_indices().filter(|&(at, c)| !(is_in_name(c) && line[..at].ends_with(is_in_name)));
     starts.map(|(at, _)| at).chain([line.len()]).collect()
 }
 

@@ -1,5 +1,6 @@
 //! Cutting one section to size, and naming the op that fetches the rest.
 
+use std::fmt;
 use std::iter::Peekable;
 use std::ops::Range;
 
@@ -50,7 +51,7 @@ pub(super) fn wanted(section: &Section, most: usize) -> usize {
 pub(super) fn measure(section: &Section, most: usize) -> usize {
     let mut bytes = 0;
     for row in section.rows() {
-        bytes += row.to_string().len() + 1;
+        bytes += row.bytes();
         if bytes > most {
             break;
         }
@@ -79,7 +80,7 @@ pub(super) fn is_whole(section: &Section, room: usize) -> bool {
 /// At most `room` bytes, which must be enough for the whole or for a notice.
 pub(super) fn fit(section: &Section, room: usize, source: &Source) -> String {
     if is_whole(section, room) {
-        return section.rows().map(|row| format!("{row}\n")).collect();
+        return fmt::from_fn(|f| section.rows().try_for_each(|row| writeln!(f, "{row}"))).to_string();
     }
     if section.keep == Keep::Ends {
         return fold::fit(section, room, source);

@@ -1,6 +1,6 @@
 //! Fitting a command's output. What says least goes first: frames in dependencies, then repetition, then the middle.
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::HashMap;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::ops::Range;
 
@@ -26,30 +26,30 @@ enum Reason {
 }
 
 #[derive(Clone)]
-enum Stretch<'a> {
-    Shown { index: usize, row: Row<'a>, bytes: usize },
+enum Piece<'a> {
+    Shown { index: usize, row: Row<'a> },
     Gap { rows: Range<usize>, reason: Reason },
 }
 
-impl Stretch<'_> {
+impl Piece<'_> {
     fn rows(&self) -> Range<usize> {
         match self {
-            Stretch::Shown { index, .. } => *index..index + 1,
-            Stretch::Gap { rows, .. } => rows.clone(),
+            Piece::Shown { index, .. } => *index..index + 1,
+            Piece::Gap { rows, .. } => rows.clone(),
         }
     }
 
     fn text(&self) -> &str {
         match self {
-            Stretch::Shown { row, .. } => row.text,
-            Stretch::Gap { .. } => "",
+            Piece::Shown { row, .. } => row.text,
+            Piece::Gap { .. } => "",
         }
     }
 
     fn bytes(&self) -> usize {
         match self {
-            Stretch::Shown { bytes, .. } => *bytes,
-            Stretch::Gap { .. } => NOTICE_BYTES,
+            Piece::Shown { row, .. } => row.bytes(),
+            Piece::Gap { .. } => NOTICE_BYTES,
         }
     }
 }
@@ -78,51 +78,49 @@ pub(super) fn fit(section: &Section, room: usize, source: &Source) -> String {
     head_and_tail(&fold_repetition(&pieces, &but_for_numbers, 2), room, source)
 }
 
-fn pieces(section: &Section) -> Vec<Stretch<'_>> {
-    let mut rows = section.rows().enumerate();
-    let head: Vec<_> = rows.by_ref().take(END_ROWS).collect();
-    let mut tail = VecDeque::new();
-    for row in rows {
-        if tail.len() == END_ROWS {
-            tail.pop_front();
+fn pieces(section: &Section) -> Vec<Piece<'_>> {
+    let total = section.rows().count();
+    let between = END_ROWS..total.saturating_sub(END_ROWS);
+    let mut pieces = Vec::with_capacity(total.min(2 * END_ROWS + 1));
+    for (index, row) in section.rows().enumerate() {
+        if !between.contains(&index) {
+            pieces.push(Piece::Shown { index, row });
+        } else if index == between.start {
+            pieces.push(Piece::Gap { rows: between.clone(), reason: Reason::Room });
         }
-        tail.push_back(row);
-    }
-    let between = head.len()..tail.front().map_or(0, |(index, _)| *index);
-    let ends = head.into_iter().chain(tail);
-    let mut pieces: Vec<_> =
-        ends.map(|(index, row)| Stretch::Shown { index, row, bytes: row.to_string().len() + 1 }).collect();
-    if !between.is_empty() {
-        pieces.insert(between.start, Stretch::Gap { rows: between, reason: Reason::Room });
     }
     pieces
 }
 
-fn bytes(pieces: &[Stretch]) -> usize {
-    pieces.iter().map(Stretch::bytes).sum()
+fn bytes(pieces: &[Piece]) -> usize {
+    pieces.iter().map(Piece::bytes).sum()
 }
 
-fn span(pieces: &[Stretch]) -> Range<usize> {
+fn span(pieces: &[Piece]) -> Range<usize> {
     pieces.first().zip(pieces.last()).map_or(0..0, |(first, last)| first.rows().start..last.rows().end)
 }
 
 /// Adds one gap in place of `folded`, unless saying so would take more room than they do.
-fn push_folded<'a>(pieces: &mut Vec<Stretch<'a>>, folded: &[Stretch<'a>], reason: Reason) {
+fn push_folded<'a>(pieces: &mut Vec<Piece<'a>>, folded: &[Piece<'a>], reason: Reason) {
     if bytes(folded) > NOTICE_BYTES {
-        pieces.push(Stretch::Gap { rows: span(folded), reason });
+        pieces.push(Piece::Gap { rows: span(folded), reason });
     } else {
         pieces.extend_from_slice(folded);
     }
 }
 
-fn fold_frames(pieces: Vec<Stretch>) -> Vec<Stretch> {
+fn fold_frames(pieces: Vec<Piece>) -> Vec<Piece> {
     if pieces.len() <= LONG_ROWS {
         return pieces;
     }
-    let lines: Vec<_> = pieces.iter().map(Stretch::text).collect();
+    let lines: Vec<_> = pieces.iter().map(Piece::text).collect();
+    let stacks = frames::in_dependencies(&lines);
+    if stacks.is_empty() {
+        return pieces;
+    }
     let mut folded = Vec::new();
     let mut next = 0;
-    for frames in frames::in_dependencies(&lines) {
+    for frames in stacks {
         folded.extend_from_slice(&pieces[next..frames.lines.start]);
         next = frames.lines.end;
         push_folded(&mut folded, &pieces[frames.lines], Reason::Frames(frames.count));
@@ -132,9 +130,9 @@ fn fold_frames(pieces: Vec<Stretch>) -> Vec<Stretch> {
 }
 
 /// For each piece, how many lines of its shape lie between it and the nearer end. Gaps and rare lines have none.
-fn distances_from_an_end(pieces: &[Stretch], shape: fn(&str, &mut DefaultHasher)) -> Vec<usize> {
+fn distances_from_an_end(pieces: &[Piece], shape: fn(&str, &mut DefaultHasher)) -> Vec<usize> {
     let mut alike: HashMap<u64, Vec<usize>> = HashMap::new();
-    for (place, piece) in pieces.iter().enumerate().filter(|(_, piece)| matches!(piece, Stretch::Shown { .. })) {
+    for (place, piece) in pieces.iter().enumerate().filter(|(_, piece)| matches!(piece, Piece::Shown { .. })) {
         let mut hasher = DefaultHasher::new();
         shape(piece.text(), &mut hasher);
         alike.entry(hasher.finish()).or_default().push(place);
@@ -161,7 +159,7 @@ fn shape_of_outer_words(line: &str, hasher: &mut DefaultHasher) {
     (words(line).next(), words(line).next_back()).hash(hasher);
 }
 
-fn fold_repetition<'a>(pieces: &[Stretch<'a>], distances: &[usize], kept: usize) -> Vec<Stretch<'a>> {
+fn fold_repetition<'a>(pieces: &[Piece<'a>], distances: &[usize], kept: usize) -> Vec<Piece<'a>> {
     let mut folded = Vec::new();
     let mut start = 0;
     for stretch in distances.chunk_by(|above, below| (*above < kept) == (*below < kept)) {
@@ -177,36 +175,36 @@ fn fold_repetition<'a>(pieces: &[Stretch<'a>], distances: &[usize], kept: usize)
 }
 
 /// The tail gets three quarters, since that is where a command says how it went.
-fn head_and_tail(pieces: &[Stretch], room: usize, source: &Source) -> String {
+fn head_and_tail(pieces: &[Piece], room: usize, source: &Source) -> String {
     let room = room.saturating_sub(NOTICE_BYTES);
     let (head, rest) = pieces.split_at(how_many_fit(pieces.iter(), room / 4));
     let mut text = render(head, source);
     if head.is_empty()
         && room / 4 > SHORTEST_PART
-        && let Some(Stretch::Shown { row, .. }) = rest.first()
+        && let Some(Piece::Shown { row, .. }) = rest.first()
     {
         text = format!("{}\n", clip(&row.to_string(), room / 4 - 1));
     }
     let (middle, tail) = rest.split_at(rest.len() - how_many_fit(rest.iter().rev(), room - text.len()));
     if !middle.is_empty() {
-        text += &render(&[Stretch::Gap { rows: span(middle), reason: Reason::Room }], source);
+        text += &render(&[Piece::Gap { rows: span(middle), reason: Reason::Room }], source);
     }
     text + &render(tail, source)
 }
 
-fn how_many_fit<'p, 'a: 'p>(pieces: impl Iterator<Item = &'p Stretch<'a>>, room: usize) -> usize {
+fn how_many_fit<'p, 'a: 'p>(pieces: impl Iterator<Item = &'p Piece<'a>>, room: usize) -> usize {
     let mut used = 0;
-    let fits = |piece: &&Stretch| {
+    let fits = |piece: &&Piece| {
         used += piece.bytes();
         used <= room
     };
     pieces.take_while(fits).count()
 }
 
-fn render(pieces: &[Stretch], source: &Source) -> String {
-    let line = |piece: &Stretch| match piece {
-        Stretch::Shown { row, .. } => format!("{row}\n"),
-        Stretch::Gap { rows, reason } => {
+fn render(pieces: &[Piece], source: &Source) -> String {
+    let line = |piece: &Piece| match piece {
+        Piece::Shown { row, .. } => format!("{row}\n"),
+        Piece::Gap { rows, reason } => {
             let what = match reason {
                 Reason::Frames(frames) => format!("{} in dependencies", count(*frames, "frame")),
                 Reason::Repetition => count(rows.len(), "similar line"),

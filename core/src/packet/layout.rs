@@ -30,7 +30,9 @@ impl Layout {
         // What is folded cannot be fetched from a run that is not stored, so it is folded only for want of room.
         let diff_bytes: usize = run.changes.iter().map(|file| file.diff.bytes()).sum();
         if run.stored || diff_bytes > run.budget / 2 {
-            Layout::with_diffs(run, frame, &Folded::new(&run.changes, &fetch_diffs(run)))
+            let mut folded = Folded::new(&run.changes, &fetch_diffs(run));
+            super::moved::fold(&run.changes, &mut folded.diffs);
+            Layout::with_diffs(run, frame, &folded)
         } else {
             Layout::unfolded(run, frame)
         }

@@ -11,9 +11,11 @@ mod json;
 mod layout;
 mod listed;
 mod lists;
+mod moved;
 mod seal;
 mod sides;
 
+pub use alike::repeating_others;
 pub use gist::gist;
 pub use json::render_json;
 pub(crate) use listed::Listed;

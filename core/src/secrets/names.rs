@@ -29,6 +29,13 @@ impl Pattern {
     }
 
     fn matches(&self, path: &Path, name: &str) -> bool {
+        // Nearly every name is ruled out by one byte.
+        let (first, last) = (self.start.bytes().next(), self.end.unwrap_or(self.start).bytes().next_back());
+        if first.is_some_and(|it| Some(it) != name.bytes().next())
+            || last.is_some_and(|it| Some(it) != name.bytes().next_back())
+        {
+            return false;
+        }
         let Some(rest) = name.strip_prefix(self.start) else { return false };
         self.end.map_or(rest.is_empty(), |end| rest.ends_with(end))
             && self.folder.is_none_or(|folder| is_in_folder(path, folder))
@@ -42,7 +49,7 @@ fn is_in_folder(path: &Path, folder: &str) -> bool {
 /// The file's name in lower case, without what marks a backup.
 fn original_name(path: &Path) -> String {
     let mut name = path.file_name().unwrap_or_default().to_string_lossy().to_ascii_lowercase();
-    if let Some(ending) = words(table::BACKUP_ENDINGS).find(|ending| name.ends_with(ending)) {
+    if let Some(ending) = table::BACKUP_ENDINGS.into_iter().find(|ending| name.ends_with(ending)) {
         name.truncate(name.len() - ending.len());
     }
     name
@@ -50,12 +57,13 @@ fn original_name(path: &Path) -> String {
 
 impl SecretFile {
     pub fn named(path: &Path) -> Option<SecretFile> {
-        if path.iter().any(|part| part.eq_ignore_ascii_case(".git")) {
+        let mut parts = path.as_os_str().as_encoded_bytes().split(|&byte| std::path::is_separator(byte.into()));
+        if parts.any(|part| part.eq_ignore_ascii_case(b".git")) {
             return Some(SecretFile::Git);
         }
         let name = original_name(path);
         let is_ssh_key =
-            words(table::SSH_KEYS).any(|start| name.starts_with(start)) && !name.trim_end_matches(".pem").contains('.');
+            table::SSH_KEYS.iter().any(|start| name.starts_with(start)) && !name.trim_end_matches(".pem").contains('.');
         let kind = if is_ssh_key {
             SecretFile::Key
         } else {

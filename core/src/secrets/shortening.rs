@@ -10,6 +10,9 @@ const KEPT_BYTES: usize = 24;
 
 /// `text` with a mark for most of each long run of base64, or `None` if it has none. Its lines keep their numbers.
 pub(super) fn shorten_base64(text: &str) -> Option<String> {
+    if text.split('\n').all(|line| line.len() < SHORTEST_RUN) {
+        return None;
+    }
     let is_base64 = |byte: &u8| byte.is_ascii_alphanumeric() || matches!(byte, b'+' | b'/');
     let mut shortened = String::new();
     let mut copied = 0;

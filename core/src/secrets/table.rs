@@ -1,4 +1,4 @@
-//! What counts as a secret, as data. Lists are words with spaces between them.
+//! What counts as a secret, as data. Most lists are words with spaces between them.
 
 /// How a secret file is written.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -31,13 +31,13 @@ pub(super) const SECRET_FILES: &[(SecretFile, &str)] = &[
 ];
 
 /// The keys that ssh-keygen makes start so, and have no extension but `.pem`.
-pub(super) const SSH_KEYS: &str = "id_rsa id_dsa id_ecdsa id_ed25519";
+pub(super) const SSH_KEYS: [&str; 4] = ["id_rsa", "id_dsa", "id_ecdsa", "id_ed25519"];
 
 /// Files that are not secret by name, but are looked into for a private key.
 pub(super) const LIKELY_KEYS: &str = "*.pem *.asc *_rsa *_ed25519 *_ecdsa *key deploy";
 
 /// What a backup's name has after the original's.
-pub(super) const BACKUP_ENDINGS: &str = "~ .bak .backup .old .orig .save";
+pub(super) const BACKUP_ENDINGS: [&str; 6] = ["~", ".bak", ".backup", ".old", ".orig", ".save"];
 
 /// A name with one of these words in it is a pattern to copy, and no secret file.
 pub(super) const EXAMPLE_WORDS: &str = "example examples sample samples template tmpl tpl dist schema j2 md";

@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::LazyLock;
 
-use aho_corasick::{AhoCorasick, MatchKind};
+use aho_corasick::{AhoCorasick, AhoCorasickKind, MatchKind};
 
 use super::table::{TOKEN_SHAPES, TokenShape, words};
 use super::values::is_random;
@@ -17,7 +17,12 @@ fn prefixes() -> impl Iterator<Item = (&'static str, &'static TokenShape)> {
 
 static SHAPES: LazyLock<Vec<&TokenShape>> = LazyLock::new(|| prefixes().map(|(_, shape)| shape).collect());
 static FINDER: LazyLock<Option<AhoCorasick>> = LazyLock::new(|| {
-    AhoCorasick::builder().match_kind(MatchKind::LeftmostFirst).build(prefixes().map(|(prefix, _)| prefix)).ok()
+    // A DFA would take longer to build than a READ takes.
+    AhoCorasick::builder()
+        .kind(Some(AhoCorasickKind::NoncontiguousNFA))
+        .match_kind(MatchKind::LeftmostFirst)
+        .build(prefixes().map(|(prefix, _)| prefix))
+        .ok()
 });
 
 pub(super) fn vendor_tokens(text: &str) -> Vec<Range<usize>> {

@@ -8,7 +8,7 @@ use std::sync::{Arc, Mutex, OnceLock};
 use super::contents::{Content, Contents, Entry};
 use super::names::{Names, spell_last_part};
 use super::secret_files::SecretFiles;
-use super::stage::Stage;
+use super::stage::{Stage, Staged};
 use super::walk::Walker;
 use super::{Walk, locked, walk};
 use crate::disk::{Disk, path_from_bytes};
@@ -154,6 +154,12 @@ impl<'a> Files<'a> {
     /// The size in bytes of a file that exists.
     pub fn size(&self, path: &ProjectPath) -> Result<u64, Failure> {
         Ok(self.entry(path)?.and_then(|entry| entry.content).map_or(0, |content| self.contents.size(&content)))
+    }
+
+    /// The size of a regular file that a walk has found, and whose name therefore needs no checking.
+    pub fn walked_size(&self, path: &ProjectPath) -> u64 {
+        let staged = self.stage.get(path).and_then(Staged::content);
+        self.contents.size(staged.unwrap_or(&Content::Disk(path.clone())))
     }
 
     /// The bytes of a regular file that a walk has found.

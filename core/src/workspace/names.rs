@@ -48,6 +48,12 @@ impl Names {
     }
 
     fn follow(&self, files: &Files, text: &str, last_link: LastLink) -> Result<ProjectPath, Failure> {
+        // Bundles come back to a file again and again, and one that is staged has no link on its way.
+        if let Some(path) =
+            ProjectPath::new(Path::new(text)).filter(|path| files.stage.has_text(path) && !text.starts_with("~/"))
+        {
+            return Ok(path);
+        }
         let (place, links) = self.travel(files, text, last_link)?;
         let Some(path) = inside(&self.root, &place).filter(|_| !text.starts_with("~/")) else {
             let why = if links > 0 { "leads through a link to outside the project" } else { "is outside the project" };

@@ -120,16 +120,14 @@ impl<'w> Diffs<'w> {
             return detail(format!("link to {}", target.as_str().trim_end()));
         }
         let as_cells = |text: &Text| self.workspace.world.readable?(&change.path.to_string(), text.as_str());
-        if let Some((was, is)) = as_cells(&before).zip(as_cells(&after)) {
-            detail(if was == is { "its cells' source is as it was" } else { "in its cells' source" }.into());
+        if let Some((was, is)) = as_cells(&before).zip(as_cells(&after)).filter(|(was, is)| was != is) {
+            detail("of its cells' source; DIFF has the JSON".into());
             (before, after) = (Arc::new(Text::verbatim(was)), Arc::new(Text::verbatim(is)));
-        } else if before.as_str() == after.as_str()
-            && LineDiff::of_texts(&before, &after).counts() == (0, 0)
-            && change.kind() == ChangeKind::Modified
-        {
-            detail("encoding".into());
         }
         let mut diff = LineDiff::of_texts(&before, &after);
+        if diff.counts() == (0, 0) && change.kind() == ChangeKind::Modified {
+            detail("encoding".into());
+        }
         file.lines = Some(diff.counts());
         if !self.whole && change.kind() != ChangeKind::Modified {
             let trail = self.workspace.staleness.trails.get(&change.path).filter(|_| change.after.is_some());

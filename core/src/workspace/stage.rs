@@ -43,6 +43,11 @@ impl Stage {
         self.paths.get(path)
     }
 
+    /// Whether an op has written or edited the file at `path`.
+    pub fn has_text(&self, path: &ProjectPath) -> bool {
+        matches!(self.get(path).and_then(Staged::content), Some(Content::Text(_)))
+    }
+
     /// In path order.
     pub fn iter(&self) -> impl Iterator<Item = (&ProjectPath, &Staged)> {
         self.paths.iter()

@@ -110,7 +110,7 @@ impl Walker<'_> {
     }
 
     fn is_ignored(&self, rules: &Rules, path: &ProjectPath, kind: Kind) -> bool {
-        rules.ignores(&self.files.disk.absolute(path), kind == Kind::Folder, &read_git_file)
+        !rules.is_empty() && rules.ignores(&self.files.disk.absolute(path), kind == Kind::Folder, &read_git_file)
     }
 
     fn visit_all(&self, folder: ProjectPath, children: Children, rules: &Rules) -> Walk {
@@ -205,7 +205,9 @@ pub(crate) fn is_a_tools(files: &Files, path: &ProjectPath, kind: Kind) -> bool 
 }
 
 fn holds(children: &Children, name: &str) -> bool {
-    children.iter().any(|(path, _)| path.as_path().file_name().is_some_and(|held| held == name))
+    children.iter().any(|(path, _)| {
+        path.as_path().as_os_str().as_encoded_bytes().ends_with(name.as_bytes()) && path.name() == name
+    })
 }
 
 fn read_git_file(file: &Path) -> Option<Vec<u8>> {

@@ -20,7 +20,8 @@ const UNMEASURED_BYTES: usize = 256 << 10;
 /// Parses the text, unless it is so deep that dropping its tree, which ruff does by recursion, could overflow the stack.
 pub(crate) fn with_module<T>(text: &str, kind: PySourceType, work: impl FnOnce(&Parsed<ModModule>) -> T) -> Option<T> {
     // Measuring costs a pass of the lexer, which a short text with few openers is spared.
-    let openers = || text.bytes().filter(|byte| matches!(byte, b'(' | b'[' | b'{' | b'-' | b'+' | b'~' | b'*')).count();
+    let openers =
+        || b"([{-+~*".iter().map(|&opener| memchr::memchr_iter(opener, text.as_bytes()).count()).sum::<usize>();
     let is_harmless = text.len() <= UNMEASURED_BYTES && openers() <= MAX_DEPTH;
     let parsable = is_harmless || u32::try_from(text.len()).is_ok() && !nests_too_deeply(text);
     parsable.then(|| with_room(|| work(&parse_unchecked_source(text, kind))))

@@ -64,7 +64,13 @@ fn sort_by_worth(rows: &mut [usize], workspace: &Workspace, walk: &Walk, top: &P
     let mut places: HashMap<(Option<&Path>, Purpose), usize> = HashMap::new();
     let mut landmarks = 0;
     let mut worth = vec![None; walk.found.len()];
-    for &index in rows.iter() {
+    let weigh = |&index: &usize| match &walk.found[index] {
+        (path, Kind::File) if purposes[index] == Purpose::Source => workspace.walked_size(path),
+        (_, Kind::Folder) => u64::MAX,
+        _ => 0,
+    };
+    let sizes: Vec<u64> = rows.par_iter().map(weigh).collect();
+    for (&index, bytes) in rows.iter().zip(sizes) {
         let (path, kind) = &walk.found[index];
         let level = path.depth() - top.depth();
         let name = path.name();
@@ -75,11 +81,6 @@ fn sort_by_worth(rows: &mut [usize], workspace: &Workspace, walk: &Walk, top: &P
         landmarks += usize::from(is_landmark);
         let place = places.entry((path.as_path().parent(), purposes[index])).or_default();
         *place += 1;
-        let bytes = match kind {
-            Kind::File if purposes[index] == Purpose::Source => workspace.size(path).unwrap_or(0),
-            Kind::Folder => u64::MAX,
-            _ => 0,
-        };
         // A leading underscore marks a module as private.
         let is_private = name.starts_with('_') && *kind == Kind::File;
         worth[index] = Some((!is_landmark, purposes[index], level, is_private, Reverse(bytes), *place));

@@ -77,6 +77,11 @@ impl Rules {
         }
     }
 
+    /// Whether nothing can be ignored here.
+    pub fn is_empty(&self) -> bool {
+        self.files.is_empty()
+    }
+
     /// The rules for what is in `folder`, before its own ignore file.
     pub fn inside(&self, folder: &Path) -> Rules {
         Rules { is_in_ignored_folder: self.matches(folder, true), ..self.clone() }

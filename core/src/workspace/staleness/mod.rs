@@ -137,6 +137,10 @@ impl<'a> Staleness<'a> {
 
     /// The trail that `path` has after an op changes it.
     pub fn trail_for_change(&self, files: &Files, path: &ProjectPath, on_disk: Option<Hash>) -> Result<Trail, Failure> {
+        // The op that staged this text has settled who knows it, and hashing it again for each edit is slow.
+        if files.stage.has_text(path) {
+            return self.trail(path);
+        }
         let (mut trail, present) = self.trail_and_hash(files, path, on_disk)?;
         trail.follow_change(present);
         Ok(trail)

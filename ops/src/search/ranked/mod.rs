@@ -10,7 +10,7 @@ mod passages;
 mod request;
 mod score;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use forge_core::output::{Gutter, Section};
@@ -35,11 +35,12 @@ const GAP_BYTES: usize = "  … in \n".len();
 const TESTS_PART: usize = 9;
 /// A passage is not worth its bytes if, for each of them, it has a smaller share of the odds.
 const LEAST_SHARE: f64 = 2.5e-6;
-/// What a request that names files of code gets: those that are small whole, so much of each larger one, so much of the
-/// symbols that it names, and only a little else.
+/// What a request that names files of code gets: those that are small whole, so much of each larger one, and so much of
+/// the symbols that it names. Other code is shown only where those come to less than `GUESSES_BYTES`.
 const WHOLE_FILE_BYTES: usize = 12_000;
 const NAMED_SYMBOLS_BYTES: usize = 5_000;
-const LITTLE_ELSE_BYTES: usize = 2_500;
+const GUESSES_BYTES: usize = 3_500;
+const GUESSED_TESTS_BYTES: usize = 1_250;
 const MOST_SYMBOLS_TRACED: usize = 3;
 /// A file that costs more to parse, in [`Language::parse_cost`]'s unit, is divided by its lines alone.
 const MOST_PARSE_COST: usize = 1 << 20;
@@ -52,8 +53,8 @@ struct Opened<'p> {
     shown: String,
     definitions: Vec<Definition>,
     passages: Vec<Passage>,
-    /// For a notebook, each cell's number by its first line.
-    cells: BTreeMap<usize, usize>,
+    /// Then each passage is a cell.
+    is_notebook: bool,
 }
 
 /// The passages that are shown of some files.
@@ -128,16 +129,18 @@ pub fn search(
 }
 
 /// For a request that says where to look, which needs little besides.
-fn fill_around_named(code: &mut Choice, tests: &mut Choice, mut room: usize, limit: usize) {
+fn fill_around_named(code: &mut Choice, tests: &mut Choice, room: usize, limit: usize) {
     let large_files = code.files.iter().filter(|file| file.candidate.is_named && !file.is_small()).count();
-    room -= code.fill(room, limit, |_, file| file.candidate.is_named && file.is_small());
-    room -= code.fill(room.min(large_files * WHOLE_FILE_BYTES), limit, |_, file| file.candidate.is_named);
-    room -= code.fill(room.min(NAMED_SYMBOLS_BYTES), limit, |it, _| it.is_named);
-    let named_tests = tests.fill(room.min(NAMED_SYMBOLS_BYTES), limit, |it, _| it.is_named);
-    room -= named_tests;
-    room -= code.fill(room.min(LITTLE_ELSE_BYTES), limit, |it, _| it.matches);
+    let is_named_code = |it: &Rated, file: &Opened| file.candidate.is_named && !file.passages[it.passage].is_prose;
+    let mut taken = code.fill(room, limit, |_, file| file.candidate.is_named && file.is_small());
+    taken += code.fill((room - taken).min(large_files * WHOLE_FILE_BYTES), limit, is_named_code);
+    taken += code.fill((room - taken).min(NAMED_SYMBOLS_BYTES), limit, |it, _| it.is_named);
+    let guesses_room = GUESSES_BYTES.saturating_sub(taken);
+    let named_tests = tests.fill((room - taken).min(NAMED_SYMBOLS_BYTES), limit, |it, _| it.is_named);
+    taken += named_tests;
+    taken += code.fill((room - taken).min(guesses_room), limit, |it, _| it.matches);
     if named_tests == 0 {
-        tests.fill(room.min(LITTLE_ELSE_BYTES / 2), limit, |it, _| it.matches);
+        tests.fill((room - taken).min(GUESSED_TESTS_BYTES), limit, |it, _| it.matches);
     }
 }
 
@@ -151,16 +154,17 @@ fn open_all<'p>(cx: &Context, candidates: &'p [Candidate<'p>]) -> Vec<Opened<'p>
     let workspace = &*cx.workspace;
     let open = |candidate: &'p Candidate<'p>| {
         let file = workspace.open_text(candidate.path).ok()?;
-        let cells = crate::cells::notebook(&file)
-            .map(|notebook| notebook.cells().iter().map(|cell| (cell.lines.first, cell.number)).collect())
-            .unwrap_or_default();
+        let cells = crate::cells::notebook(&file).map(|it| it.cells().iter().map(passages::of_cell).collect());
+        let is_notebook = cells.is_some();
         let file = crate::cells::readable(file);
         let text = file.text.as_str();
         let language = Language::of(&file.path.to_string(), text);
         let outline = language.filter(|it| it.parse_cost(text) <= MOST_PARSE_COST).map(|it| it.outline(text));
         let definitions = outline.as_ref().map(passages::definitions).unwrap_or_default();
         let imports = outline.as_ref().map(passages::import_lines).unwrap_or_default();
-        let mut passages = passages::passages(&text.split_inclusive('\n').collect::<Vec<_>>(), &definitions, &imports);
+        let mut passages = cells.unwrap_or_else(|| {
+            passages::passages(&text.split_inclusive('\n').collect::<Vec<_>>(), &definitions, &imports)
+        });
         // Of data that the request names, the first rows tell all.
         if Purpose::of(Path::new(&*file.path.name())) == Purpose::Asset {
             passages.truncate(1);
@@ -168,7 +172,7 @@ fn open_all<'p>(cx: &Context, candidates: &'p [Candidate<'p>]) -> Vec<Opened<'p>
         let view = workspace.view(&file);
         let shown = view.shortened().as_ref().unwrap_or(&view).as_str().to_owned();
         drop(outline);
-        Some(Opened { candidate, file, shown, definitions, passages, cells })
+        Some(Opened { candidate, file, shown, definitions, passages, is_notebook })
     };
     candidates.par_iter().with_max_len(1).filter_map(open).collect()
 }
@@ -184,11 +188,13 @@ impl Choice<'_> {
             if chosen.is_empty() {
                 bytes += file.heading().len() + GAP_BYTES;
             }
-            if it.passage > 0 && !chosen.contains(&(it.passage - 1)) {
+            if file.is_notebook {
+                bytes += file.heading().len();
+            } else if it.passage > 0 && !chosen.contains(&(it.passage - 1)) {
                 bytes += file.gap_bytes(it.passage);
             }
             // It closes the gap before the next.
-            if chosen.contains(&(it.passage + 1)) {
+            if !file.is_notebook && chosen.contains(&(it.passage + 1)) {
                 bytes = bytes.saturating_sub(file.gap_bytes(it.passage + 1));
             }
             if taken + bytes <= room && shown < limit && chosen.insert(it.passage) {
@@ -219,17 +225,13 @@ impl Choice<'_> {
             let lines: Vec<_> = file.shown.split_inclusive('\n').collect();
             section.add_note(file.heading());
             for &index in chosen {
-                if index > 0 && !chosen.contains(&(index - 1)) {
+                if file.is_notebook {
+                    section.add_note(format!("{}::{}", file.file.path, index + 1));
+                } else if index > 0 && !chosen.contains(&(index - 1)) {
                     section.add_note(file.inside(index).map_or("…".into(), |symbol| format!("… in {symbol}")));
                 }
                 let LineRange { first, last } = file.passages[index].lines;
-                let mut from = first;
-                for (&start, number) in file.cells.range(first..=last) {
-                    section.push(Gutter::Line(from), lines.get(from - 1..start - 1).unwrap_or_default().concat());
-                    section.add_note(format!("{}::{number}", file.file.path));
-                    from = start;
-                }
-                section.push(Gutter::Line(from), lines.get(from - 1..last).unwrap_or_default().concat());
+                section.push(Gutter::Line(first), lines.get(first - 1..last).unwrap_or_default().concat());
             }
             if chosen.last().is_some_and(|last| file.passages[*last].lines.last < lines.len()) {
                 section.add_note("…");
@@ -255,7 +257,9 @@ impl Opened<'_> {
     }
 
     fn heading(&self) -> String {
-        format!("{} ({})", self.file.path, count(self.file.text.line_count(), "line"))
+        let (number, unit) =
+            if self.is_notebook { (self.passages.len(), "cell") } else { (self.file.text.line_count(), "line") };
+        format!("{} ({})", self.file.path, count(number, unit))
     }
 
     /// What a passage starts in the middle of: its own symbol, or else the one that has it as a member.

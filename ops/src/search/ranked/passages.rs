@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use forge_core::LineRange;
 
-use crate::lang::{LineIndex, Outline};
+use crate::lang::{Cell, LineIndex, Outline};
 
 const LONGEST_WHOLE: usize = 32;
 const PART_LINES: usize = 20;
@@ -29,6 +29,8 @@ pub struct Passage {
     pub owner: Option<usize>,
     pub defines: std::ops::Range<usize>,
     pub has_imports: bool,
+    /// Whether it is a notebook's cell of text.
+    pub is_prose: bool,
 }
 
 /// In file order.
@@ -68,10 +70,22 @@ pub fn passages(lines: &[&str], definitions: &[Definition], imports: &BTreeSet<u
             let owner = starts_it.or(open.last().copied());
             open.extend(defines.clone());
             let has_imports = owner.is_none() && imports.range(lines.first..=lines.last).next().is_some();
-            passages.push(Passage { lines, parts, owner, defines, has_imports });
+            passages.push(Passage { lines, parts, owner, defines, has_imports, is_prose: false });
         }
     }
     passages
+}
+
+/// Of a notebook, one for each cell.
+pub fn of_cell(cell: &Cell) -> Passage {
+    Passage {
+        lines: cell.lines,
+        parts: 1,
+        owner: None,
+        defines: 0..0,
+        has_imports: false,
+        is_prose: cell.kind != "code",
+    }
 }
 
 /// The line numbers from one symbol's edge to the next. A short symbol is not divided at its members.
