@@ -133,7 +133,7 @@ fn by_windows<T: Eq + Hash + Ord>(old: &[T], new: &[T]) -> Vec<DiffOp> {
         let edge = |lines: &[T], window: usize| (lines.len() as u64 * window as u64 / windows as u64) as usize;
         let share = |lines: &[T]| edge(lines, window)..edge(lines, window + 1);
         let hook = &mut NoFinishHook::new(&mut joined);
-        let Ok(()) = similar::algorithms::diff(Algorithm::Patience, hook, old, share(old), new, share(new));
+        let Ok(()) = similar::algorithms::diff(Algorithm::Hunt, hook, old, share(old), new, share(new));
     }
     let Ok(()) = joined.finish();
     joined.into_inner().into_ops()

@@ -9,6 +9,7 @@ mod spelling;
 #[cfg_attr(not(unix), path = "plain.rs")]
 mod system;
 
+use std::convert::Infallible;
 use std::fs::{File, FileType, Metadata};
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
@@ -27,7 +28,6 @@ use crate::model::{Kind, Meta, Node, ProjectPath};
 const WAITING_THREADS: usize = 16;
 /// So few are not worth starting threads for.
 const MOST_IN_TURN: usize = 3;
-const MOST_OPEN_FOLDERS: usize = 128;
 
 /// The project's files as they are on disk.
 #[derive(Clone)]
@@ -129,18 +129,19 @@ impl Disk {
         Ok(Some(Node { kind, mode, hash }))
     }
 
-    /// Makes the file `draft`, which is to take the place of `path`, with the content that `fill` writes.
+    /// Makes the file `draft`, which is to take the place of `path`, with the content that `fill` writes. On return
+    /// that would outlive a power cut.
     pub fn write_draft(
         &self,
         draft: &ProjectPath,
         path: &ProjectPath,
         mode: Option<u32>,
         fill: impl FnOnce(&mut File) -> io::Result<()>,
-    ) -> io::Result<File> {
+    ) -> io::Result<()> {
         let mut file = self.handle.create_file(draft.as_path(), mode)?;
         fill(&mut file)?;
         system::take_over(&file, &self.absolute(path), mode)?;
-        Ok(file)
+        system::sync(&file)
     }
 
     pub fn make_link(&self, path: &ProjectPath, target: &[u8]) -> io::Result<()> {
@@ -173,19 +174,16 @@ impl Disk {
 
     /// Waits until the names in the folders would outlive a power cut, where the system can promise that.
     pub fn sync_folders(&self, folders: &[ProjectPath]) {
-        for folders in folders.chunks(MOST_OPEN_FOLDERS) {
-            // A folder may be gone by now, and Windows opens none.
-            let open = |folder| File::open(self.absolute(folder).join(".")).ok();
-            if let Err(error) = sync_files(&folders.iter().filter_map(open).collect::<Vec<_>>()) {
+        // A folder may be gone by now, and Windows opens none.
+        let sync = |folder: &ProjectPath| {
+            let synced = File::open(self.absolute(folder).join(".")).map_or(Ok(()), |opened| system::sync(&opened));
+            if let Err(error) = synced {
                 log::warn!("a folder could not be synced: {error}");
             }
-        }
+            Ok::<_, Infallible>(())
+        };
+        let Ok(()) = side_by_side(folders, sync);
     }
-}
-
-/// Waits until the files' content would outlive a power cut.
-pub(crate) fn sync_files(files: &[File]) -> io::Result<()> {
-    side_by_side(files, system::sync)
 }
 
 /// For work that mostly waits for the disk. Calls that wait together share the file system's journal commits.

@@ -7,16 +7,13 @@
 use std::collections::{BTreeSet, HashMap};
 use std::fs::File;
 use std::io::{self, ErrorKind};
-use std::sync::Mutex;
 
 use super::actions::{DiskStep, Move, plan};
 use crate::disk::{self, Disk};
 use crate::failure::{Failure, Status};
 use crate::hash::Hash;
 use crate::model::{Change, Kind, Meta, Node, ProjectPath, is_folder};
-use crate::workspace::{Contents, Files, Stage, locked};
-
-const MOST_OPEN_FILES: usize = 128;
+use crate::workspace::{Contents, Files, Stage};
 
 pub(super) fn changed_under_run(path: &ProjectPath) -> Failure {
     Failure::new(Status::Stale, format!("Something else changed {path} while this bundle ran"))
@@ -31,22 +28,22 @@ pub(super) struct Writer<'a> {
     disk: &'a Disk,
     contents: &'a Contents<'a>,
     stage: &'a Stage,
-    unsynced: Mutex<Vec<File>>,
 }
 
 impl<'a> Writer<'a> {
     pub fn new(files: &'a Files<'a>) -> Writer<'a> {
-        Writer { disk: &files.disk, contents: &files.contents, stage: &files.stage, unsynced: Mutex::default() }
+        Writer { disk: &files.disk, contents: &files.contents, stage: &files.stage }
     }
 
     /// Stops at the first error, or at a file that is no longer as the stage found it.
     pub fn apply(&self, changes: &[Change]) -> Result<(), Failure> {
         let moves = [self.respelled_folders(changes), Change::moves(changes)].concat();
-        let are_renames =
-            |a: &(DiskStep, _), b: &(DiskStep, _)| matches!((a.0, b.0), (DiskStep::RenameDraft, DiskStep::RenameDraft));
-        for group in plan(changes, &moves).chunk_by(are_renames) {
-            let (action, change) = group[0];
-            self.sync_drafts_before(action).map_err(|error| unwritten(&change.path, error))?;
+        // These mostly wait for the disk, and none needs another of its kind.
+        let go_together = |a: &(DiskStep, _), b: &(DiskStep, _)| {
+            use DiskStep::{RenameDraft, WriteDraft};
+            matches!((a.0, b.0), (WriteDraft(_), WriteDraft(_)) | (RenameDraft, RenameDraft))
+        };
+        for group in plan(changes, &moves).chunk_by(go_together) {
             disk::side_by_side(group, |&(action, change)| self.apply_one(action, change))?;
         }
         self.sync_folders(changes);
@@ -101,7 +98,7 @@ impl<'a> Writer<'a> {
                 left.insert(change.path.clone());
                 continue;
             }
-            match self.sync_drafts_before(action).and_then(|()| self.act(action, &change.path)) {
+            match self.act(action, &change.path) {
                 Ok(()) => {}
                 Err(error) if is_built_on(&error) => {
                     self.clear_up(&change.path).map_err(|error| stuck(&change.path, error))?;
@@ -156,9 +153,7 @@ impl<'a> Writer<'a> {
             return self.disk.make_link(&draft(path), &target);
         }
         let fill = |file: &mut File| self.contents.copy_stored(hash, file);
-        let file = self.disk.write_draft(&draft(path), path, node.mode, fill)?;
-        locked(&self.unsynced).push(file);
-        Ok(())
+        self.disk.write_draft(&draft(path), path, node.mode, fill)
     }
 
     fn move_here(&self, from: &ProjectPath, to: &ProjectPath) -> io::Result<()> {
@@ -174,7 +169,7 @@ impl<'a> Writer<'a> {
             Err(error) if error.kind() == ErrorKind::CrossesDevices => {
                 let mode = self.disk.meta(from)?.and_then(|meta| meta.mode);
                 let fill = |file: &mut File| io::copy(&mut self.disk.open_file(from)?, file).map(drop);
-                disk::sync_files(&[self.disk.write_draft(&draft(to), from, mode, fill)?])?;
+                self.disk.write_draft(&draft(to), from, mode, fill)?;
                 self.disk.rename(&draft(to), to)?;
                 self.disk.sync_folders(&Vec::from_iter(to.parent()));
                 self.disk.remove_file(from)
@@ -193,14 +188,6 @@ impl<'a> Writer<'a> {
             self.disk.rename(&parked(path), path)?;
         }
         Ok(())
-    }
-
-    fn sync_drafts_before(&self, action: DiskStep) -> io::Result<()> {
-        let mut unsynced = locked(&self.unsynced);
-        if matches!(action, DiskStep::WriteDraft(_)) && unsynced.len() < MOST_OPEN_FILES {
-            return Ok(());
-        }
-        disk::sync_files(&std::mem::take(&mut *unsynced))
     }
 
     /// A new name outlives a power cut only once its folder is synced.

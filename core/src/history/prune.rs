@@ -1,6 +1,6 @@
 //! History keeps itself within its limits. Checkpoints stay until they are deleted.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 
 use super::{History, Result, RunKey};
 use crate::hash::Hash;
@@ -10,30 +10,25 @@ impl History {
     /// Drops the oldest runs, but never `current`. Runs that changed files, undos and all others are counted apart and
     /// claim space in that order, and the newest of each stays. Returns how many of the first went for lack of space.
     pub(crate) fn prune(&self, limits: &Limits, current: RunKey) -> Result<usize> {
-        let limit = |number: u64| i64::try_from(number).unwrap_or(i64::MAX);
-        let (runs, bytes) = (limit(limits.history_runs as u64), limit(limits.history_bytes));
-        if self.column::<bool>("SELECT count(*) > ? OR total(bytes) > ? FROM runs", (runs, bytes))? == [false] {
-            return Ok(0);
+        let sql = "SELECT key, lane, bytes, CASE
+                       WHEN NOT revertible THEN 2
+                       WHEN role != 'do' OR state IN ('rolled-back', 'set-aside') THEN 1
+                       ELSE 0 END AS class
+                   FROM runs WHERE state NOT IN ('open', 'command') ORDER BY class, key DESC";
+        let runs: Vec<(i64, String, i64, u8)> = self.query(sql, [], |row| row.try_into())?;
+        let mut places: BTreeMap<(u8, String), usize> = BTreeMap::new();
+        let mut total_bytes = 0;
+        let mut crowded_out = 0;
+        for (key, lane, bytes, class) in runs {
+            let place = *places.entry((class, lane)).and_modify(|place| *place += 1).or_insert(1);
+            total_bytes += bytes.unsigned_abs();
+            let is_one_too_many = place > limits.history_runs;
+            if place > 1 && key != current.0 && (is_one_too_many || total_bytes > limits.history_bytes) {
+                self.delete_run(RunKey(key))?;
+                crowded_out += usize::from(class == 0 && !is_one_too_many);
+            }
         }
-        let sql = "WITH classed AS (
-                       SELECT key, lane, bytes, CASE
-                           WHEN NOT revertible THEN 2
-                           WHEN role != 'do' OR state IN ('rolled-back', 'set-aside') THEN 1
-                           ELSE 0 END AS class
-                       FROM runs WHERE state NOT IN ('open', 'command')),
-                   ranked AS (
-                       SELECT key, class,
-                           row_number() OVER (PARTITION BY class, lane ORDER BY key DESC) AS place,
-                           sum(bytes) OVER (ORDER BY class, key DESC) AS total
-                       FROM classed)
-                   SELECT key, class = 0 AND place <= ?1 FROM ranked
-                   WHERE place > 1 AND (place > ?1 OR total > ?2) AND key != ?3";
-        let dropped: Vec<(i64, bool)> =
-            self.query(sql, (runs, bytes, current.0), |row| Ok((row.get(0)?, row.get(1)?)))?;
-        for (key, _) in &dropped {
-            self.delete_run(RunKey(*key))?;
-        }
-        Ok(dropped.iter().filter(|(_, was_crowded_out)| *was_crowded_out).count())
+        Ok(crowded_out)
     }
 
     /// Drops the blobs that nothing uses. It needs the lock, since a run stores blobs before it refers to them.

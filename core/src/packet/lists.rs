@@ -1,5 +1,7 @@
 //! The lists at the top of a packet: notes, errors, ops and changed files.
 
+use std::borrow::Cow;
+
 use super::budget::{self, Claim};
 use crate::bundle::Problem;
 use crate::failure::Status;
@@ -11,8 +13,11 @@ use crate::workspace::ChangedFile;
 const NOTICE_BYTES: usize = 80;
 
 /// One line of the user's text, or of a message that may hold some.
-pub(super) fn line(text: &str, most: usize) -> String {
-    clip(&escape(text), most).into_owned()
+pub(super) fn line(text: &str, most: usize) -> Cow<'_, str> {
+    match escape(text) {
+        Cow::Borrowed(text) => clip(text, most),
+        Cow::Owned(escaped) => clip(&escaped, most).into_owned().into(),
+    }
 }
 
 struct List {
@@ -129,7 +134,7 @@ fn row(op: &OpReport, is_cut: bool) -> String {
         _ => line(&op.message, 400) + if is_cut { "; output cut" } else { "" },
     };
     let target = if op.target.is_empty() { "-".into() } else { line(&op.target, 200) };
-    format!("- {} | {} | {target} :: {message}\n", op.status, op.name)
+    ["- ", op.status.word(), " | ", op.name, " | ", &target, " :: ", &message, "\n"].concat()
 }
 
 fn changed(file: &ChangedFile) -> String {

@@ -11,6 +11,14 @@ struct Pattern {
     start: &'static str,
     /// What follows its `*`, if it has one.
     end: Option<&'static str>,
+    /// Its last byte, or its first if it ends in `*`. That rules out nearly every name at once.
+    clue: Clue,
+}
+
+#[derive(Clone, Copy)]
+enum Clue {
+    First(u8),
+    Last(u8),
 }
 
 static SECRET_FILES: LazyLock<Vec<(Pattern, SecretFile)>> = LazyLock::new(|| {
@@ -22,20 +30,24 @@ static LIKELY_KEYS: LazyLock<Vec<Pattern>> = LazyLock::new(|| words(table::LIKEL
 impl Pattern {
     fn new(text: &'static str) -> Pattern {
         let (folder, name) = text.split_once('/').map_or((None, text), |(folder, name)| (Some(folder), name));
-        match name.split_once('*') {
-            Some((start, end)) => Pattern { folder, start, end: Some(end) },
-            None => Pattern { folder, start: name, end: None },
-        }
+        let (start, end) = name.split_once('*').map_or((name, None), |(start, end)| (start, Some(end)));
+        let clue = match name.as_bytes() {
+            [first, .., b'*'] => Clue::First(*first),
+            bytes => Clue::Last(bytes.last().copied().unwrap_or_default()),
+        };
+        Pattern { folder, start, end, clue }
     }
 
+    #[inline(always)]
     fn matches(&self, path: &Path, name: &str) -> bool {
-        // Nearly every name is ruled out by one byte.
-        let (first, last) = (self.start.bytes().next(), self.end.unwrap_or(self.start).bytes().next_back());
-        if first.is_some_and(|it| Some(it) != name.bytes().next())
-            || last.is_some_and(|it| Some(it) != name.bytes().next_back())
-        {
-            return false;
-        }
+        let may_match = match self.clue {
+            Clue::First(byte) => name.as_bytes().first() == Some(&byte),
+            Clue::Last(byte) => name.as_bytes().last() == Some(&byte),
+        };
+        may_match && self.matches_whole(path, name)
+    }
+
+    fn matches_whole(&self, path: &Path, name: &str) -> bool {
         let Some(rest) = name.strip_prefix(self.start) else { return false };
         self.end.map_or(rest.is_empty(), |end| rest.ends_with(end))
             && self.folder.is_none_or(|folder| is_in_folder(path, folder))

@@ -10,10 +10,11 @@ const KEPT_BYTES: usize = 24;
 
 /// `text` with a mark for most of each long run of base64, or `None` if it has none. Its lines keep their numbers.
 pub(super) fn shorten_base64(text: &str) -> Option<String> {
-    if text.split('\n').all(|line| line.len() < SHORTEST_RUN) {
+    let is_base64 = |byte: &u8| byte.is_ascii_alphanumeric() || matches!(byte, b'+' | b'/');
+    // A run that is long enough holds one of these pieces whole, and nearly every piece has a space at once.
+    if !text.as_bytes().chunks_exact(SHORTEST_RUN / 2).any(|piece| piece.iter().all(is_base64)) {
         return None;
     }
-    let is_base64 = |byte: &u8| byte.is_ascii_alphanumeric() || matches!(byte, b'+' | b'/');
     let mut shortened = String::new();
     let mut copied = 0;
     let mut start = 0;

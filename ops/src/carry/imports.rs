@@ -103,7 +103,10 @@ pub(super) fn after_moving_code(
     let rest = outline.names_used(0..span.start).chain(outline.names_used(span.end..outline.text().len()));
     let still_used: BTreeSet<&str> = rest.filter(|word| names.contains(word)).collect();
     if !still_used.is_empty() {
-        notes.add_note(format!("{from} still names {}, and may need to import it.", some_of(still_used, 10)));
+        notes.add_note(format!(
+            "Right after this op, {from} still names {}, and may need to import it.",
+            some_of(still_used, 10)
+        ));
     }
 
     let walk = cx.workspace.walk(&ProjectPath::root());

@@ -61,7 +61,11 @@ pub(super) fn of_code(cx: &Context, source: &TextFile, span: &Range<usize>, to: 
     let neighbours: BTreeSet<&str> =
         neighbours.map(|it| it.name.as_str()).filter(|name| lacking.contains(name)).collect();
     if !neighbours.is_empty() && !is_same_package {
-        section.add_note(format!("It also names {}, defined in {}.", some_of(neighbours, MOST_NAMED), source.path));
+        section.add_note(format!(
+            "It also names {}, which this op leaves in {}.",
+            some_of(neighbours, MOST_NAMED),
+            source.path
+        ));
     }
     section
 }

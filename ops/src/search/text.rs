@@ -1,7 +1,7 @@
 //! Searching text in two passes. The first counts in every file, in parallel, and the second shows the first hits.
 //! A hit must be both in the file and in what may be shown of it, so that a secret is not found by its value.
 
-use std::io::Read;
+use std::io::{BufReader, Read};
 
 use forge_core::output::Section;
 use forge_core::wording::{count, some_of};
@@ -15,6 +15,9 @@ use rayon::prelude::*;
 use super::Extent;
 use super::report::{Hit, Report};
 use crate::cells;
+use crate::lang::Notebook;
+
+const FIRST_READ_BYTES: usize = 2048;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Style {
@@ -57,7 +60,7 @@ impl Pattern {
 
     fn count_in(&self, searcher: &mut Searcher, workspace: &Workspace, path: &ProjectPath, most_bytes: u64) -> Count {
         // Raw bytes would miss an accent in a file that is not UTF-8 or a quote in a notebook, and say too much of a secret file.
-        let is_notebook = path.as_path().extension().is_some_and(|extension| extension.eq_ignore_ascii_case("ipynb"));
+        let is_notebook = Notebook::is_at(&path.name());
         if (!self.is_ascii || is_notebook || workspace.secrets().is_secret_file(path.as_path()))
             && let Ok(file) = workspace.open_text(path).map(cells::readable)
         {
@@ -65,7 +68,9 @@ impl Pattern {
         }
         let mut hits = 0;
         let mut sink = Each::new(|found: &SinkMatch| hits += usize::from(self.others_match(found.bytes())));
-        match workspace.reader(path).and_then(|reader| searcher.search_reader(&self.first, reader, &mut sink)) {
+        // A small first read spares most of a binary file, and serves the look for a byte order mark too.
+        let reader = workspace.reader(path).map(|file| BufReader::with_capacity(FIRST_READ_BYTES, file));
+        match reader.and_then(|reader| searcher.search_reader(&self.first, reader, &mut sink)) {
             Ok(()) if sink.is_binary => Count::Binary,
             Ok(()) if hits == 0 => Count::Hits(0),
             Ok(()) => self.confirm(hits, workspace, path, most_bytes),

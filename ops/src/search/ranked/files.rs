@@ -29,6 +29,8 @@ pub struct Candidate<'p> {
     pub purpose: Purpose,
     /// Whether it is code, and the request has its path.
     pub is_named: bool,
+    /// The same, for a file that is not code.
+    pub is_other_named: bool,
     /// From 0 to 1.
     pub text_score: f64,
     pub path_score: f64,
@@ -53,6 +55,7 @@ struct Counted<'p> {
     path: &'p ProjectPath,
     purpose: Purpose,
     is_named: bool,
+    is_other_named: bool,
     bytes: usize,
     in_text: Counts,
     in_path: Counts,
@@ -75,7 +78,8 @@ pub fn shortlist<'p>(
                 return None;
             }
             let counted = count_file(workspace, counter, path, purpose, most_bytes)?;
-            Some(Counted { is_named: is_code && named.contains(path), ..counted })
+            let is_named = named.contains(path);
+            Some(Counted { is_named: is_named && is_code, is_other_named: is_named && !is_code, ..counted })
         };
         files.par_iter().with_min_len(64).map_init(|| request.counter(), count).flatten().collect()
     };
@@ -112,6 +116,7 @@ fn candidates<'p>(request: &Request, counted: &[Counted<'p>], in_texts: &Raritie
         path: file.path,
         purpose: file.purpose,
         is_named: file.is_named,
+        is_other_named: file.is_other_named,
         text_score: in_texts.score(&file.in_text, file.bytes),
         path_score: (in_paths.sum_of_present(&file.in_path) / rarest).min(BEST_PATH_SCORE),
     };
@@ -149,6 +154,7 @@ fn count_file<'p>(
         path,
         purpose,
         is_named: false,
+        is_other_named: false,
         bytes: text.as_str().len(),
         in_text: counter.count(text.as_str()),
         in_path,

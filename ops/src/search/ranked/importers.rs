@@ -13,6 +13,10 @@ use crate::purpose::Purpose;
 use crate::symbols::{self, Source};
 
 const MOST_SHOWN: usize = 30;
+/// Of the tests, say, or of the docs.
+const MOST_HOLDERS_NAMED: usize = 5;
+/// How comments and imports start.
+const NO_USES: [&str; 7] = ["//", "# ", "/*", "* ", "import ", "from ", "use "];
 /// Files that are imported by their folder's name.
 const NAMELESS: [&str; 5] = ["index", "mod", "lib", "main", "__init__"];
 
@@ -45,18 +49,54 @@ pub fn list(cx: &Context, named: &[&ProjectPath], files: &[&ProjectPath]) -> Sec
     section
 }
 
-/// A sentence on which files have `symbol` as a whole name, in code or in prose, and how often.
-pub fn holders(cx: &Context, symbol: &str, files: &[(&ProjectPath, Purpose)]) -> String {
+/// The lines of source that have `symbol` as a whole name, if they are few. Else, and for other files, only how many
+/// each has. Imports and comments are left out, as are the files that are shown anyway.
+pub fn uses(cx: &Context, symbol: &str, files: &[(&ProjectPath, Purpose)], shown: &[&ProjectPath]) -> Section {
     let workspace = &*cx.workspace;
     let mentions = |&(path, purpose): &(&ProjectPath, Purpose)| {
         if purpose == Purpose::Asset {
             return None;
         }
         let file = workspace.open_text(path).ok().filter(|file| file.text.as_str().contains(symbol))?;
-        let times = names(workspace.view(&file).as_str()).filter(|name| *name == symbol).count();
-        (times > 0).then(|| (purpose, format!("{path} ({times})")))
+        let file = crate::cells::readable(file);
+        let view = workspace.view(&file);
+        let lines = view.as_str().lines().zip(1..).filter(|(line, _)| names(line).any(|name| name == symbol));
+        let lines: Vec<(usize, String)> = lines.map(|(line, number)| (number, clip(line.trim(), 120).into())).collect();
+        (!lines.is_empty()).then(|| Holder { path: path.clone(), purpose, lines })
     };
-    let mut found: Vec<_> = files.par_iter().filter_map(mentions).collect();
-    found.sort_by_key(|(purpose, _)| *purpose);
-    format!("{symbol} is in {}: {}.", count(found.len(), "file"), some_of(found.iter().map(|(_, row)| row), MOST_SHOWN))
+    let mut holders: Vec<_> = files.par_iter().filter_map(mentions).collect();
+    holders.sort_by_key(|holder| holder.purpose);
+    let in_source = holders.iter().filter(|holder| holder.purpose == Purpose::Source && !shown.contains(&&holder.path));
+    let rows: Vec<_> = in_source.flat_map(Holder::rows).collect();
+    let lists_source = rows.len() <= MOST_SHOWN;
+
+    let mut section = Section::default().note(format!("{symbol} is in {}.", count(holders.len(), "file")));
+    for alike in holders.chunk_by(|a, b| a.purpose == b.purpose) {
+        if alike[0].purpose == Purpose::Source && lists_source {
+            let heading = if rows.is_empty() {
+                "Other source has it in imports and comments at most."
+            } else {
+                "In other source, but for imports and comments:"
+            };
+            section = section.note(heading).quote(rows.concat());
+        } else {
+            let counted = alike.iter().map(|holder| format!("{} ({})", holder.path, holder.lines.len()));
+            section.add_note(some_of(counted, MOST_HOLDERS_NAMED));
+        }
+    }
+    section
+}
+
+struct Holder {
+    path: ProjectPath,
+    purpose: Purpose,
+    lines: Vec<(usize, String)>,
+}
+
+impl Holder {
+    fn rows(&self) -> impl Iterator<Item = String> {
+        let is_use = |line: &str| !NO_USES.iter().any(|start| line.starts_with(start)) && !line.contains("require(");
+        let uses = self.lines.iter().filter(move |(_, line)| is_use(line));
+        uses.map(|(number, line)| format!("{}:{number}: {}\n", escape(&self.path.to_string()), line))
+    }
 }

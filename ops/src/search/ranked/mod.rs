@@ -38,8 +38,9 @@ const LEAST_SHARE: f64 = 2.5e-6;
 /// What a request that names files of code gets: those that are small whole, so much of each larger one, and so much of
 /// the symbols that it names. Other code is shown only where those come to less than `GUESSES_BYTES`.
 const WHOLE_FILE_BYTES: usize = 12_000;
-const NAMED_SYMBOLS_BYTES: usize = 5_000;
-const GUESSES_BYTES: usize = 3_500;
+const NAMED_SYMBOLS_BYTES: usize = 3_500;
+const NAMED_TEXT_BYTES: usize = 1_500;
+const GUESSES_BYTES: usize = 3_000;
 const GUESSED_TESTS_BYTES: usize = 1_250;
 const MOST_SYMBOLS_TRACED: usize = 3;
 /// A file that costs more to parse, in [`Language::parse_cost`]'s unit, is divided by its lines alone.
@@ -92,19 +93,19 @@ pub fn search(
     });
     let named: Vec<_> = shortlist.sources.iter().filter(|it| it.is_named).map(|it| it.path).collect();
     let names_files = !named.is_empty() || shortlist.tests.iter().any(|it| it.is_named);
-    let mut importers = importers::list(cx, &named, files);
+    let mut users = vec![importers::list(cx, &named, files)];
     if names_files {
-        let defined = code.files.iter().flat_map(|file| &file.definitions).map(|it| it.name.as_str());
-        let symbols: BTreeSet<_> = defined.filter(|name| request.names_symbol(name)).collect();
-        for symbol in symbols.into_iter().take(MOST_SYMBOLS_TRACED) {
-            importers.add_note(importers::holders(cx, symbol, &with_purposes));
-        }
+        let whole: Vec<_> = code.files.iter().filter(|it| it.is_shown_whole()).map(|it| it.candidate.path).collect();
+        let symbols: BTreeSet<_> = code.files.iter().flat_map(|file| file.symbols_named_by(request)).collect();
+        let traced = symbols.into_iter().take(MOST_SYMBOLS_TRACED);
+        users.extend(traced.map(|symbol| importers::uses(cx, symbol, &with_purposes, &whole)));
     }
+    let users_bytes: usize = users.iter().map(Section::bytes).sum();
 
     // Other ops may have taken more than their share, and will be cut.
-    let room = cx.room_left().max(cx.room() / 3).saturating_sub(RESERVED_BYTES + importers.bytes());
+    let room = cx.room_left().max(cx.room() / 3).saturating_sub(RESERVED_BYTES + users_bytes);
     if names_files {
-        fill_around_named(&mut code, &mut tests, room, limit);
+        fill_around_named(&mut code, &mut tests, room, users_bytes, limit);
     } else {
         fill_by_odds(&mut code, &mut tests, room, limit);
     }
@@ -125,17 +126,20 @@ pub fn search(
     for (file, _) in code.files_shown().chain(tests.files_shown()) {
         cx.workspace.glimpsed(&file.file);
     }
-    Outcome::new(message).show(code.section()).show(importers).show(tests.section()).show(code.runners_up())
+    Outcome { message, output: [vec![code.section()], users, vec![tests.section(), code.runners_up()]].concat() }
 }
 
 /// For a request that says where to look, which needs little besides.
-fn fill_around_named(code: &mut Choice, tests: &mut Choice, room: usize, limit: usize) {
-    let large_files = code.files.iter().filter(|file| file.candidate.is_named && !file.is_small()).count();
+fn fill_around_named(code: &mut Choice, tests: &mut Choice, room: usize, users_bytes: usize, limit: usize) {
+    let large_files = code.files.iter().filter(|file| file.candidate.is_named && !file.is_shown_whole()).count();
     let is_named_code = |it: &Rated, file: &Opened| file.candidate.is_named && !file.passages[it.passage].is_prose;
-    let mut taken = code.fill(room, limit, |_, file| file.candidate.is_named && file.is_small());
+    let mut taken = code.fill(room, limit, |_, file| file.is_shown_whole());
     taken += code.fill((room - taken).min(large_files * WHOLE_FILE_BYTES), limit, is_named_code);
     taken += code.fill((room - taken).min(NAMED_SYMBOLS_BYTES), limit, |it, _| it.is_named);
-    let guesses_room = GUESSES_BYTES.saturating_sub(taken);
+    let guesses_room = GUESSES_BYTES.saturating_sub(taken + users_bytes);
+    // What the request names besides code: the first rows of a table, some settings, a notebook's text.
+    taken += code.fill((room - taken).min(NAMED_TEXT_BYTES), limit, |_, file| file.candidate.is_other_named);
+    taken += code.fill((room - taken).min(NAMED_TEXT_BYTES), limit, |it, file| it.matches && file.is_notebook);
     let named_tests = tests.fill((room - taken).min(NAMED_SYMBOLS_BYTES), limit, |it, _| it.is_named);
     taken += named_tests;
     taken += code.fill((room - taken).min(guesses_room), limit, |it, _| it.matches);
@@ -252,8 +256,17 @@ impl Choice<'_> {
 }
 
 impl Opened<'_> {
-    fn is_small(&self) -> bool {
-        self.shown.len() <= WHOLE_FILE_BYTES
+    fn is_shown_whole(&self) -> bool {
+        self.candidate.is_named && self.shown.len() <= WHOLE_FILE_BYTES
+    }
+
+    /// A name of one plain word counts only at the top of a file that the request names too.
+    fn symbols_named_by<'o>(&'o self, request: &'o Request) -> impl Iterator<Item = &'o str> {
+        let is_named = move |it: &&Definition| {
+            request.names_symbol(&it.name)
+                || (self.candidate.is_named && it.scope.is_empty() && request.has_word(&it.name))
+        };
+        self.definitions.iter().filter(is_named).map(|definition| definition.name.as_str())
     }
 
     fn heading(&self) -> String {

@@ -121,6 +121,11 @@ impl Request {
         self.names.contains(name) && words(name).nth(1).is_some()
     }
 
+    /// Whether the request has this name exactly, and not as a word that any sentence may have.
+    pub fn has_word(&self, name: &str) -> bool {
+        self.names.contains(name) && !is_stop_word(name)
+    }
+
     pub fn counter(&self) -> Counter<'_> {
         Counter { request: self, stems: HashMap::new() }
     }
