@@ -64,8 +64,10 @@ impl Op for Transfer {
 
     fn run(&self, cx: &mut Context) -> Result<Outcome, Failure> {
         let Staged { message, from, to, files } = self.stage(cx.workspace)?;
-        let outcome = Outcome::new(message);
-        Ok(if self.moves { outcome.show(carry::imports::after_moving_files(cx, &from, &to, &files)) } else { outcome })
+        if self.moves {
+            cx.show_later(move |cx| carry::imports::after_moving_files(cx, &from, &to, &files));
+        }
+        Ok(Outcome::new(message))
     }
 }
 

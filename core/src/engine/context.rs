@@ -15,8 +15,12 @@ use crate::environment::{Environment, Launcher};
 use crate::failure::{Failure, Status};
 use crate::history::StoredRun;
 use crate::model::{Change, Snapshot};
+use crate::output::Section;
 use crate::workspace::Workspace;
 use crate::world::Event;
+
+/// Makes some of an op's output.
+pub(super) type Later = Box<dyn FnOnce(&mut Context) -> Section>;
 
 pub struct Context<'w, 'a> {
     pub workspace: &'w mut Workspace<'a>,
@@ -29,6 +33,7 @@ pub struct Context<'w, 'a> {
     pub(super) room: usize,
     pub(super) room_left: usize,
     pub(super) reverted: Option<StoredRun>,
+    pub(super) later: Option<Later>,
 }
 
 impl Context<'_, '_> {
@@ -113,6 +118,12 @@ impl Context<'_, '_> {
     /// The run with this id; for `latest`, the last that changed files.
     pub fn find_run(&self, id: &str) -> Result<StoredRun, Failure> {
         self.workspace.history()?.find_run(id)
+    }
+
+    /// Adds to the op's output what `look` finds after the edits that follow it, before any command. So a warning is
+    /// not given if the same bundle has already heeded it.
+    pub fn show_later(&mut self, look: impl FnOnce(&mut Context) -> Section + 'static) {
+        self.later = Some(Box::new(look));
     }
 
     /// Says that this op undoes `run`, so that undo and redo can find their way.

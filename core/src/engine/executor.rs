@@ -8,6 +8,7 @@ use std::collections::BTreeMap;
 
 use super::command::{self, Prepared};
 use super::commit::{Commit, all_changes};
+use super::context::Later;
 use super::guard::Guard;
 use super::ledger::{Ledger, only_reads};
 use super::state::StagedState;
@@ -60,6 +61,8 @@ pub(super) struct Executor<'a> {
     pub reports: Vec<OpReport>,
     pub notes: Vec<String>,
     reverted: Vec<StoredRun>,
+    /// What the ops of this segment show at its end, each with its number.
+    later: Vec<(usize, Later)>,
     pub rolled_back: bool,
     /// Ops that fail without running.
     doomed: BTreeMap<usize, Failure>,
@@ -85,6 +88,7 @@ impl<'a> Executor<'a> {
             reports: Vec::new(),
             notes: Vec::new(),
             reverted: Vec::new(),
+            later: Vec::new(),
             rolled_back: false,
             doomed: BTreeMap::new(),
             flow: Flow::default(),
@@ -162,6 +166,10 @@ impl<'a> Executor<'a> {
     fn try_segment(&mut self, ops: &[PlannedOp], ops_in_bundle: usize) -> Result<(), Blame> {
         let first_step = self.workspace.staleness.next_step();
         ops.iter().for_each(|op| self.run_op(op));
+        for (number, look) in std::mem::take(&mut self.later) {
+            let section = look(&mut self.context(number, None));
+            self.reports[number - 1].output.push(section);
+        }
         if self.is_undoing() {
             return Ok(());
         }
@@ -274,24 +282,31 @@ impl<'a> Executor<'a> {
         }
     }
 
-    fn call(&mut self, planned: &PlannedOp, snapshot: Option<&Snapshot>) -> Result<Outcome, Failure> {
+    fn context<'w>(&'w mut self, op: usize, snapshot: Option<&'w Snapshot>) -> Context<'w, 'a> {
         let budget = self.env.budget;
-        let room = if self.held_bytes / MOST_PACKETS_HELD < budget { budget } else { 0 };
-        let mut cx = Context {
+        Context {
             workspace: &mut self.workspace,
             env: self.env,
             snapshot,
             ledger: self.ledger.as_ref(),
             state: &mut self.state,
             mode: &self.options.mode,
-            room,
-            room_left: budget.saturating_sub(self.held_bytes + planned.number * ROW_BYTES),
+            room: if self.held_bytes / MOST_PACKETS_HELD < budget { budget } else { 0 },
+            room_left: budget.saturating_sub(self.held_bytes + op * ROW_BYTES),
             reverted: None,
-        };
+            later: None,
+        }
+    }
+
+    fn call(&mut self, planned: &PlannedOp, snapshot: Option<&Snapshot>) -> Result<Outcome, Failure> {
+        let mut cx = self.context(planned.number, snapshot);
         let result = planned.op.run(&mut cx);
-        match result {
-            Ok(_) => self.reverted.extend(cx.reverted),
-            Err(_) => self.workspace.abandon_op(),
+        let Context { reverted, later, .. } = cx;
+        if result.is_ok() {
+            self.reverted.extend(reverted);
+            self.later.extend(later.map(|look| (planned.number, look)));
+        } else {
+            self.workspace.abandon_op();
         }
         result
     }

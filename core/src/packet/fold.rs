@@ -1,4 +1,5 @@
-//! Fitting a command's output. What says least goes first: frames in dependencies, then repetition, then the middle.
+//! Fitting a command's output. What says least goes first: frames in dependencies and tests that passed,
+//! then repetition, then the middle.
 
 use std::collections::HashMap;
 use std::hash::{DefaultHasher, Hash, Hasher};
@@ -21,6 +22,7 @@ const FEWEST_ALIKE: usize = 10;
 #[derive(Clone, Copy)]
 enum Reason {
     Frames(usize),
+    Passes,
     Repetition,
     Room,
 }
@@ -56,12 +58,12 @@ impl Piece<'_> {
 
 /// The most bytes that `section` is worth.
 pub(super) fn measure(section: &Section) -> usize {
-    bytes(&fold_frames(pieces(section)))
+    bytes(&without_noise(section))
 }
 
 /// At most `room` bytes, which must be enough for a notice.
 pub(super) fn fit(section: &Section, room: usize, source: &Source) -> String {
-    let pieces = fold_frames(pieces(section));
+    let pieces = without_noise(section);
     if bytes(&pieces) <= room {
         return render(&pieces, source);
     }
@@ -109,10 +111,42 @@ fn push_folded<'a>(pieces: &mut Vec<Piece<'a>>, folded: &[Piece<'a>], reason: Re
     }
 }
 
-fn fold_frames(pieces: Vec<Piece>) -> Vec<Piece> {
-    if pieces.len() <= LONG_ROWS {
+fn without_noise(section: &Section) -> Vec<Piece<'_>> {
+    let pieces = pieces(section);
+    if pieces.len() <= LONG_ROWS { pieces } else { fold_passes(fold_frames(pieces)) }
+}
+
+/// Keeps the first and the last of each long row of tests that passed.
+fn fold_passes(pieces: Vec<Piece>) -> Vec<Piece> {
+    if !pieces.iter().any(|piece| is_a_pass(piece.text())) {
         return pieces;
     }
+    let mut folded = Vec::new();
+    for alike in pieces.chunk_by(|above, below| is_a_pass(above.text()) && is_a_pass(below.text())) {
+        match alike {
+            [first, between @ .., last] if alike.len() >= FEWEST_ALIKE => {
+                folded.push(first.clone());
+                push_folded(&mut folded, between, Reason::Passes);
+                folded.push(last.clone());
+            }
+            _ => folded.extend_from_slice(alike),
+        }
+    }
+    folded
+}
+
+/// As the usual runners of JavaScript, Go, Rust and Python say it.
+fn is_a_pass(line: &str) -> bool {
+    let line = line.trim();
+    let before_percent = line.strip_suffix("%]").and_then(|rest| rest.rsplit_once(" [")).map(|(before, _)| before);
+    let outcome = before_percent.and_then(|before| before.split_whitespace().next_back());
+    line.starts_with(['✓', '✔'])
+        || line.starts_with("--- PASS: ")
+        || line.ends_with(" ... ok")
+        || outcome.is_some_and(|word| word == "PASSED" || word.bytes().all(|mark| mark == b'.'))
+}
+
+fn fold_frames(pieces: Vec<Piece>) -> Vec<Piece> {
     let lines: Vec<_> = pieces.iter().map(Piece::text).collect();
     let stacks = frames::in_dependencies(&lines);
     if stacks.is_empty() {
@@ -207,6 +241,7 @@ fn render(pieces: &[Piece], source: &Source) -> String {
         Piece::Gap { rows, reason } => {
             let what = match reason {
                 Reason::Frames(frames) => format!("{} in dependencies", count(*frames, "frame")),
+                Reason::Passes => format!("{} of passing tests", count(rows.len(), "line")),
                 Reason::Repetition => count(rows.len(), "similar line"),
                 Reason::Room => count(rows.len(), "line"),
             };

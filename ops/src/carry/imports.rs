@@ -8,7 +8,7 @@ use forge_core::wording::{count, some_of};
 use forge_core::workspace::{ProjectPath, TextFile};
 use forge_core::{Context, LineRange};
 
-use super::needs::defined_in;
+use super::needs::{defined_in, names_in};
 use crate::lang::{Language, LineIndex, Module, Reference, Role};
 use crate::symbols::{self, Source};
 
@@ -100,13 +100,13 @@ pub(super) fn after_moving_code(
     if names.is_empty() {
         return notes;
     }
-    let rest = outline.names_used(0..span.start).chain(outline.names_used(span.end..outline.text().len()));
-    let still_used: BTreeSet<&str> = rest.filter(|word| names.contains(word)).collect();
+    let left = cx.workspace.open_text(from).ok();
+    let left = language.outline(left.as_ref().map_or("", |file| file.text.as_str()));
+    let known = names_in(&left, 0..left.text().len());
+    let used = left.names_used(0..left.text().len());
+    let still_used: BTreeSet<&str> = used.filter(|word| names.contains(word) && !known.contains(word)).collect();
     if !still_used.is_empty() {
-        notes.add_note(format!(
-            "Right after this op, {from} still names {}, and may need to import it.",
-            some_of(still_used, 10)
-        ));
+        notes.add_note(format!("{from} still names {}, and may need to import it.", some_of(still_used, 10)));
     }
 
     let walk = cx.workspace.walk(&ProjectPath::root());
@@ -155,7 +155,7 @@ fn list(cx: &mut Context, mut section: Section, mut found: Found) -> Section {
     }
     found.sort();
     let total = count(found.iter().map(|(_, lines)| lines.len()).sum(), "import");
-    section.add_note(format!("Right after this op, {total} still named the old place:"));
+    section.add_note(format!("Still naming the old place, {total}:"));
     let unshown = found.split_off(found.len().min(MOST_FILES_SHOWN));
     for (path, imports) in found {
         let Ok(file) = cx.workspace.open_text(&path).map(crate::cells::readable) else { continue };

@@ -108,18 +108,21 @@ impl Op for Carry {
         if load.needs_enclosure {
             self.check_enclosed(cx, &load, to)?;
         }
-        let mut notes = if is_elsewhere { needs::of_code(cx, &source, &load.span, to) } else { Section::default() };
+        let clashes = if is_elsewhere { needs::clashes(cx, &source, &load.span, to) } else { Section::default() };
 
         let (put, place) = self.put(cx, &load, to)?;
         if self.verb == Verb::Move {
             self.take(cx, &source.path, &load, if is_elsewhere { None } else { put.as_ref() })?;
         }
-        if self.verb == Verb::Move && is_elsewhere {
-            notes = imports::after_moving_code(cx, notes, &source, &load.span, to);
+        if is_elsewhere {
+            let (verb, span, to) = (self.verb, load.span.clone(), to.clone());
+            cx.show_later(move |cx| {
+                let needs = needs::of_code(cx, &source, &span, &to);
+                if verb == Verb::Move { imports::after_moving_code(cx, needs, &source, &span, &to) } else { needs }
+            });
         }
         let verb = if self.verb == Verb::Move { "moved" } else { "copied" };
-        let outcome = Outcome::new(format!("{verb} {} {place}{}", load.phrase, name.note));
-        Ok(if notes.is_empty() { outcome } else { outcome.show(notes) })
+        Ok(Outcome::new(format!("{verb} {} {place}{}", load.phrase, name.note)).show(clashes))
     }
 }
 

@@ -15,31 +15,48 @@ use crate::symbols;
 const OPENINGS: [&str; 4] = ["package ", "<?php", "namespace ", "<script"];
 const MOST_NAMED: usize = 20;
 
-/// Notes on what the code at `span` of `source` would miss in `to`, as that is before it gets the code.
-pub(super) fn of_code(cx: &Context, source: &TextFile, span: &Range<usize>, to: &ProjectPath) -> Section {
-    let is_akin =
-        |own: &&Language| own.is_code() && Language::of(&to.to_string(), "").is_some_and(|it| it.family == own.family);
-    let Some(language) = symbols::language(cx, source).ok().filter(is_akin) else { return Section::default() };
-    let outline = language.outline(source.text.as_str());
-    let target = cx.workspace.open_text(to).ok();
-    let target = target.as_ref().and_then(|file| Some(symbols::language(cx, file).ok()?.outline(file.text.as_str())));
+/// The outline of `source`, if it is code that `to` could hold.
+fn outline_if_akin<'s>(cx: &Context, source: &'s TextFile, to: &ProjectPath) -> Option<Outline<'s>> {
+    let language = symbols::language(cx, source).ok()?;
+    let is_akin = language.is_code() && Language::of(&to.to_string(), "")?.family == language.family;
+    is_akin.then(|| language.outline(source.text.as_str()))
+}
 
+/// A note on the names at `span` of `source` that `to` has before it gets that code.
+pub(super) fn clashes(cx: &Context, source: &TextFile, span: &Range<usize>, to: &ProjectPath) -> Section {
+    let Ok(file) = cx.workspace.open_text(to) else { return Section::default() };
+    let Some((outline, target)) = outline_if_akin(cx, source, to).zip(outline_if_akin(cx, &file, to)) else {
+        return Section::default();
+    };
+    let own = defined_in(&outline, span);
+    let there = defined_in(&target, &(0..target.text().len())).into_iter();
+    let clashes: BTreeSet<&str> = there.filter(|name| own.contains(name) && !name.contains(' ')).collect();
+    if clashes.is_empty() {
+        return Section::default();
+    }
+    Section::default().note(format!("{to} already had {}, and now has both.", some_of(clashes, MOST_NAMED)))
+}
+
+/// Notes on what the code that was at `span` of `source` misses in `to`.
+pub(super) fn of_code(cx: &Context, source: &TextFile, span: &Range<usize>, to: &ProjectPath) -> Section {
+    let Ok(file) = cx.workspace.open_text(to) else { return Section::default() };
+    let Some((outline, target)) = outline_if_akin(cx, source, to).zip(outline_if_akin(cx, &file, to)) else {
+        return Section::default();
+    };
     let mut lacking: HashSet<&str> = outline.names_used(span.clone()).collect();
-    for name in target
-        .iter()
-        .flat_map(|target| names_in(target, 0..target.text().len()))
-        .chain(names_in(&outline, span.clone()))
-    {
+    for name in names_in(&target, 0..target.text().len()).into_iter().chain(names_in(&outline, span.clone())) {
         lacking.remove(name);
     }
     let imports = outline.references(Role::Import).filter(|it| !span.contains(&it.at));
     let used = imports.filter(|import| lacking.contains(outline.bound_by(import)));
     let mut statements: BTreeSet<(usize, usize)> =
         used.map(|it| outline.statement_of(it)).map(|it| (it.start, it.end)).collect();
-    if target.is_none() {
+    if cx.workspace.text_on_disk(to).is_none() {
+        let is_lacking = |opening: &&&str| !target.text().lines().any(|line| line.starts_with(**opening));
         let starts = std::iter::once(0).chain(outline.text().match_indices('\n').map(|(at, _)| at + 1)).take(100);
-        let openings =
-            starts.filter(|at| !span.contains(at) && OPENINGS.iter().any(|it| outline.text()[*at..].starts_with(it)));
+        let openings = starts.filter(|at| {
+            !span.contains(at) && OPENINGS.iter().filter(is_lacking).any(|it| outline.text()[*at..].starts_with(it))
+        });
         statements.extend(openings.map(|at| (at, at)));
     }
 
@@ -50,28 +67,18 @@ pub(super) fn of_code(cx: &Context, source: &TextFile, span: &Range<usize>, to: 
         let lines = statements.into_iter().take(MOST_NAMED).map(|(start, end)| symbols::lines_at(source, start..end));
         section = section.quote(lines.map(|lines| view.lines(lines)).collect::<String>());
     }
-    let own = defined_in(&outline, span);
-    let there = target.iter().flat_map(|target| defined_in(target, &(0..target.text().len())));
-    let clashes: BTreeSet<&str> = there.filter(|name| own.contains(name) && !name.contains(' ')).collect();
-    if !clashes.is_empty() {
-        section.add_note(format!("{to} already had {}, and now has both.", some_of(clashes, MOST_NAMED)));
-    }
     let is_same_package = Module::of_file(&source.path.to_string()) == Module::of_file(&to.to_string());
     let neighbours = outline.symbols().filter(|it| it.depth == 0 && it.scope.is_empty() && it.kind != Kind::Module);
     let neighbours: BTreeSet<&str> =
         neighbours.map(|it| it.name.as_str()).filter(|name| lacking.contains(name)).collect();
     if !neighbours.is_empty() && !is_same_package {
-        section.add_note(format!(
-            "It also names {}, which this op leaves in {}.",
-            some_of(neighbours, MOST_NAMED),
-            source.path
-        ));
+        section.add_note(format!("It also names {}, defined in {}.", some_of(neighbours, MOST_NAMED), source.path));
     }
     section
 }
 
 /// The names that a range of a file imports or defines for all of the file.
-fn names_in<'o>(outline: &'o Outline, range: Range<usize>) -> Vec<&'o str> {
+pub(super) fn names_in<'o>(outline: &'o Outline, range: Range<usize>) -> Vec<&'o str> {
     let imports = outline.references(Role::Import).filter(|it| range.contains(&it.at));
     imports.map(|import| outline.bound_by(import)).chain(defined_in(outline, &range)).collect()
 }

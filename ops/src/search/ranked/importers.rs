@@ -62,7 +62,8 @@ pub fn uses(cx: &Context, symbol: &str, files: &[(&ProjectPath, Purpose)], shown
         let view = workspace.view(&file);
         let lines = view.as_str().lines().zip(1..).filter(|(line, _)| names(line).any(|name| name == symbol));
         let lines: Vec<(usize, String)> = lines.map(|(line, number)| (number, clip(line.trim(), 120).into())).collect();
-        (!lines.is_empty()).then(|| Holder { path: path.clone(), purpose, lines })
+        let times = names(view.as_str()).filter(|name| *name == symbol).count();
+        (times > 0).then(|| Holder { path: path.clone(), purpose, times, lines })
     };
     let mut holders: Vec<_> = files.par_iter().filter_map(mentions).collect();
     holders.sort_by_key(|holder| holder.purpose);
@@ -80,7 +81,7 @@ pub fn uses(cx: &Context, symbol: &str, files: &[(&ProjectPath, Purpose)], shown
             };
             section = section.note(heading).quote(rows.concat());
         } else {
-            let counted = alike.iter().map(|holder| format!("{} ({})", holder.path, holder.lines.len()));
+            let counted = alike.iter().map(|holder| format!("{} ({})", holder.path, holder.times));
             section.add_note(some_of(counted, MOST_HOLDERS_NAMED));
         }
     }
@@ -90,6 +91,7 @@ pub fn uses(cx: &Context, symbol: &str, files: &[(&ProjectPath, Purpose)], shown
 struct Holder {
     path: ProjectPath,
     purpose: Purpose,
+    times: usize,
     lines: Vec<(usize, String)>,
 }
 

@@ -40,6 +40,7 @@ const LEAST_SHARE: f64 = 2.5e-6;
 const WHOLE_FILE_BYTES: usize = 12_000;
 const NAMED_SYMBOLS_BYTES: usize = 3_500;
 const NAMED_TEXT_BYTES: usize = 1_500;
+const PROSE_CELLS_BYTES: usize = 5_000;
 const GUESSES_BYTES: usize = 3_000;
 const GUESSED_TESTS_BYTES: usize = 1_250;
 const MOST_SYMBOLS_TRACED: usize = 3;
@@ -139,7 +140,7 @@ fn fill_around_named(code: &mut Choice, tests: &mut Choice, room: usize, users_b
     let guesses_room = GUESSES_BYTES.saturating_sub(taken + users_bytes);
     // What the request names besides code: the first rows of a table, some settings, a notebook's text.
     taken += code.fill((room - taken).min(NAMED_TEXT_BYTES), limit, |_, file| file.candidate.is_other_named);
-    taken += code.fill((room - taken).min(NAMED_TEXT_BYTES), limit, |it, file| it.matches && file.is_notebook);
+    taken += code.fill((room - taken).min(PROSE_CELLS_BYTES), limit, |it, file| it.matches && file.is_notebook);
     let named_tests = tests.fill((room - taken).min(NAMED_SYMBOLS_BYTES), limit, |it, _| it.is_named);
     taken += named_tests;
     taken += code.fill((room - taken).min(guesses_room), limit, |it, _| it.matches);
