@@ -4,7 +4,7 @@ use forge_core::Project;
 
 /// Of the tree. With a task, the code that it needs is worth more.
 const ROWS: usize = 120;
-const ROWS_WITH_A_TASK: usize = 30;
+const ROWS_WITH_A_TASK: usize = 24;
 const RECENT_RUNS: usize = 5;
 
 /// The project's tree, the last runs that changed it, the ops in `more`, and what `task` is likely to need: code, or the

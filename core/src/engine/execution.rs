@@ -13,7 +13,7 @@ use crate::history::{self, History, HistoryError, NewRun, Role, State, StoredRun
 use crate::model::{Change, Node, Receipt};
 use crate::op::Effect;
 use crate::packet;
-use crate::plan::Plan;
+use crate::plan::{Plan, PlannedOp};
 use crate::run::{OpReport, Run, RunStatus};
 use crate::secrets::Secrets;
 use crate::wording::{clip, some_of};
@@ -283,10 +283,10 @@ fn repeat() -> Failure {
     )
 }
 
+/// A fresh chat learns from this what was changed and how it was checked, so ops that only read give way.
 fn summarize(plan: &Plan, secrets: &Secrets) -> String {
-    let headers = plan
-        .ops()
-        .iter()
-        .map(|op| format!("{} {}", op.name, clip(&secrets.mask(&op.target), 60)).trim_end().to_owned());
-    some_of(headers, 3)
+    let changes_something = plan.changes_something();
+    let telling = plan.ops().iter().filter(|op| !changes_something || op.effect() != Effect::Reads);
+    let header = |op: &PlannedOp| format!("{} {}", op.name, clip(&secrets.mask(&op.target), 60)).trim_end().to_owned();
+    some_of(telling.map(header), 3)
 }

@@ -7,7 +7,7 @@ use forge_core::workspace::ProjectPath;
 use rayon::prelude::*;
 use regex::Regex;
 
-use super::request::names;
+use super::request::{Request, names};
 use crate::lang::LineIndex;
 use crate::purpose::Purpose;
 use crate::symbols::{self, Source};
@@ -51,7 +51,13 @@ pub fn list(cx: &Context, named: &[&ProjectPath], files: &[&ProjectPath]) -> Sec
 
 /// The lines of source that have `symbol` as a whole name, if they are few. Else, and for other files, only how many
 /// each has. Imports and comments are left out, as are the files that are shown anyway.
-pub fn uses(cx: &Context, symbol: &str, files: &[(&ProjectPath, Purpose)], shown: &[&ProjectPath]) -> Section {
+pub fn uses(
+    cx: &Context,
+    symbol: &str,
+    request: &Request,
+    files: &[(&ProjectPath, Purpose)],
+    shown: &[&ProjectPath],
+) -> Section {
     let workspace = &*cx.workspace;
     let mentions = |&(path, purpose): &(&ProjectPath, Purpose)| {
         if purpose == Purpose::Asset {
@@ -70,6 +76,10 @@ pub fn uses(cx: &Context, symbol: &str, files: &[(&ProjectPath, Purpose)], shown
     let in_source = holders.iter().filter(|holder| holder.purpose == Purpose::Source && !shown.contains(&&holder.path));
     let rows: Vec<_> = in_source.flat_map(Holder::rows).collect();
     let lists_source = rows.len() <= MOST_SHOWN;
+    // A plain word that is all over the project has other meanings.
+    if !lists_source && !request.names_symbol(symbol) {
+        return Section::default();
+    }
 
     let mut section = Section::default().note(format!("{symbol} is in {}.", count(holders.len(), "file")));
     for alike in holders.chunk_by(|a, b| a.purpose == b.purpose) {

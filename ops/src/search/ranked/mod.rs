@@ -36,12 +36,12 @@ const TESTS_PART: usize = 9;
 /// A passage is not worth its bytes if, for each of them, it has a smaller share of the odds.
 const LEAST_SHARE: f64 = 2.5e-6;
 /// What a request that names files of code gets: those that are small whole, so much of each larger one, and so much of
-/// the symbols that it names. Other code is shown only where those come to less than `GUESSES_BYTES`.
+/// the symbols that it names. Other code is shown only where those come to less than `ENOUGH_NAMED_BYTES`.
 const WHOLE_FILE_BYTES: usize = 12_000;
 const NAMED_SYMBOLS_BYTES: usize = 3_500;
 const NAMED_TEXT_BYTES: usize = 1_500;
-const PROSE_CELLS_BYTES: usize = 5_000;
-const GUESSES_BYTES: usize = 3_000;
+const ENOUGH_NAMED_BYTES: usize = 2_500;
+const GUESSES_BYTES: usize = 2_500;
 const GUESSED_TESTS_BYTES: usize = 1_250;
 const MOST_SYMBOLS_TRACED: usize = 3;
 /// A file that costs more to parse, in [`Language::parse_cost`]'s unit, is divided by its lines alone.
@@ -99,7 +99,7 @@ pub fn search(
         let whole: Vec<_> = code.files.iter().filter(|it| it.is_shown_whole()).map(|it| it.candidate.path).collect();
         let symbols: BTreeSet<_> = code.files.iter().flat_map(|file| file.symbols_named_by(request)).collect();
         let traced = symbols.into_iter().take(MOST_SYMBOLS_TRACED);
-        users.extend(traced.map(|symbol| importers::uses(cx, symbol, &with_purposes, &whole)));
+        users.extend(traced.map(|symbol| importers::uses(cx, symbol, request, &with_purposes, &whole)));
     }
     let users_bytes: usize = users.iter().map(Section::bytes).sum();
 
@@ -137,14 +137,18 @@ fn fill_around_named(code: &mut Choice, tests: &mut Choice, room: usize, users_b
     let mut taken = code.fill(room, limit, |_, file| file.is_shown_whole());
     taken += code.fill((room - taken).min(large_files * WHOLE_FILE_BYTES), limit, is_named_code);
     taken += code.fill((room - taken).min(NAMED_SYMBOLS_BYTES), limit, |it, _| it.is_named);
-    let guesses_room = GUESSES_BYTES.saturating_sub(taken + users_bytes);
+    let is_thin = taken + users_bytes < ENOUGH_NAMED_BYTES;
     // What the request names besides code: the first rows of a table, some settings, a notebook's text.
     taken += code.fill((room - taken).min(NAMED_TEXT_BYTES), limit, |_, file| file.candidate.is_other_named);
-    taken += code.fill((room - taken).min(PROSE_CELLS_BYTES), limit, |it, file| it.matches && file.is_notebook);
+    taken += code.fill((room - taken).min(NAMED_TEXT_BYTES), limit, |it, file| it.matches && file.is_notebook);
     let named_tests = tests.fill((room - taken).min(NAMED_SYMBOLS_BYTES), limit, |it, _| it.is_named);
     taken += named_tests;
-    taken += code.fill((room - taken).min(guesses_room), limit, |it, _| it.matches);
-    if named_tests == 0 {
+    if is_thin {
+        taken += code.fill((room - taken).min(GUESSES_BYTES), limit, |it, _| it.matches);
+    }
+    // A list of test files is there to be run.
+    let is_a_list = tests.files.iter().filter(|file| file.candidate.is_named).count() > 1;
+    if named_tests == 0 && !is_a_list {
         tests.fill((room - taken).min(GUESSED_TESTS_BYTES), limit, |it, _| it.matches);
     }
 }

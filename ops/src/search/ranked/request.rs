@@ -121,9 +121,9 @@ impl Request {
         self.names.contains(name) && words(name).nth(1).is_some()
     }
 
-    /// Whether the request has this name exactly, and not as a word that any sentence may have.
+    /// Whether the request has this name exactly, and neither as a word that any sentence may have nor just in a path.
     pub fn has_word(&self, name: &str) -> bool {
-        self.names.contains(name) && !is_stop_word(name)
+        self.paths.contains_key(&name.to_lowercase()) && self.names.contains(name) && !is_stop_word(name)
     }
 
     pub fn counter(&self) -> Counter<'_> {
