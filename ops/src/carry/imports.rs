@@ -92,8 +92,8 @@ pub(super) fn after_moving_code(
 ) -> Section {
     let from = &source.path;
     let module = Module::of_file(&from.to_string());
-    let language =
-        symbols::language(cx, source).ok().filter(|it| it.is_code() && module != Module::of_file(&to.to_string()));
+    let new = Module::of_file(&to.to_string());
+    let language = symbols::language(cx, source).ok().filter(|it| it.is_code() && module != new);
     let Some(language) = language else { return notes };
     let outline = language.outline(source.text.as_str());
     let names = defined_in(&outline, span);
@@ -114,21 +114,29 @@ pub(super) fn after_moving_code(
     let mention = symbols::any_of(names.iter().copied(), true);
     let found = find(cx, &files, mention.as_ref(), |user, import| {
         let statement = user.outline.statement_of(import);
-        let takes_it = user.outline.words(statement.clone()).any(|(_, word)| names.contains(&word));
+        let takes_it = user.outline.words(statement).any(|(_, word)| names.contains(&word));
         let reaches_it = |alias: &str| {
             let mut uses = names.iter().flat_map(|name| [format!("{alias}.{name}"), format!("{alias}::{name}")]);
             uses.any(|dotted| user.outline.text().contains(&dotted))
         };
-        let takes_all =
-            user.outline.text().get(statement).is_some_and(|text| text.contains('*') && !text.contains("* as "));
+        // A file that takes all of the new place too, as an index of exports does, misses nothing.
+        let path = user.path.to_string();
+        let mut imports = user.outline.references(Role::Import);
+        let misses_it = takes_all(user, import) && !imports.any(|it| new.is_named_by(it, &path) && takes_all(user, it));
         user.language.family == language.family
-            && module.is_named_by(import, &user.path.to_string())
+            && module.is_named_by(import, &path)
             && (takes_it
-                || takes_all
+                || misses_it
                 || reaches_it(user.outline.bound_by(import))
                 || reaches_it(&import.name.replace('/', ".")))
     });
     list(cx, notes, found)
+}
+
+/// As `from a import *` and `export * from "a"` do.
+fn takes_all(user: &Source, import: &Reference) -> bool {
+    let statement = user.outline.text().get(user.outline.statement_of(import));
+    statement.is_some_and(|text| text.contains('*') && !text.contains("* as "))
 }
 
 /// Each file's lines with an import that is broken.

@@ -117,9 +117,10 @@ fn describe(workspace: &Workspace, walk: &Walk, index: usize) -> String {
         Kind::Link => format!("{name} -> {}", workspace.link_target(path).unwrap_or_default().display()),
         Kind::Special => format!("{name} (not a regular file)"),
         Kind::File => match workspace.size(path) {
-            Ok(..=LARGEST_COUNTED) if let Ok(file) = workspace.open_text(path) => {
-                format!("{name} {}", file.text.line_count())
-            }
+            Ok(..=LARGEST_COUNTED) if let Ok(file) = workspace.open_text(path) => match crate::cells::notebook(&file) {
+                Some(notebook) => format!("{name} ({})", count(notebook.cells().len(), "cell")),
+                None => format!("{name} {}", file.text.line_count()),
+            },
             Ok(bytes) => format!("{name} ({})", size(bytes)),
             Err(_) => format!("{name} (unreadable)"),
         },

@@ -39,6 +39,7 @@ const LEAST_SHARE: f64 = 2.5e-6;
 /// the symbols that it names. Other code is shown only where those come to less than `ENOUGH_NAMED_BYTES`.
 const WHOLE_FILE_BYTES: usize = 12_000;
 const NAMED_SYMBOLS_BYTES: usize = 3_500;
+const NAMED_TESTS_BYTES: usize = 2_500;
 const NAMED_TEXT_BYTES: usize = 1_500;
 const ENOUGH_NAMED_BYTES: usize = 2_500;
 const GUESSES_BYTES: usize = 2_500;
@@ -141,7 +142,7 @@ fn fill_around_named(code: &mut Choice, tests: &mut Choice, room: usize, users_b
     // What the request names besides code: the first rows of a table, some settings, a notebook's text.
     taken += code.fill((room - taken).min(NAMED_TEXT_BYTES), limit, |_, file| file.candidate.is_other_named);
     taken += code.fill((room - taken).min(NAMED_TEXT_BYTES), limit, |it, file| it.matches && file.is_notebook);
-    let named_tests = tests.fill((room - taken).min(NAMED_SYMBOLS_BYTES), limit, |it, _| it.is_named);
+    let named_tests = tests.fill((room - taken).min(NAMED_TESTS_BYTES), limit, |it, _| it.is_named);
     taken += named_tests;
     if is_thin {
         taken += code.fill((room - taken).min(GUESSES_BYTES), limit, |it, _| it.matches);
