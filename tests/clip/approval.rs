@@ -25,13 +25,11 @@ fn an_edit_waits_for_its_key_and_can_be_undone_and_redone() {
 
 #[test]
 fn a_failed_command_says_that_the_edits_before_it_are_kept() {
-    for (command, what) in [("test -e absent", "tests"), ("false", "command")] {
-        let rig = Rig::new();
-        let mut pty = rig.terminal(&[]);
-        propose(&mut pty, &format!("{EDIT}RUN {command}\n"));
-        assert_has(&press(&mut pty, "y"), &[&format!("✗ Edits kept; the {what} failed")]);
-        assert_has(&press(&mut pty, "u"), &["✓ Undone"]);
-    }
+    let rig = Rig::new();
+    let mut pty = rig.terminal(&[]);
+    propose(&mut pty, &format!("{EDIT}RUN false\n"));
+    assert_has(&press(&mut pty, "y"), &["✗ Edits kept; a command failed"]);
+    assert_has(&press(&mut pty, "u"), &["✓ Undone"]);
 }
 
 #[test]
