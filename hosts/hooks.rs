@@ -17,12 +17,17 @@ const MOST_OUTPUT: usize = 64 << 10;
 
 /// The `hooks` section of the user's settings: shell commands, each of which gets JSON on its standard input.
 #[derive(Clone, Debug, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
 pub struct HookSettings {
+    /// Commands to start before a bundle. If one fails, the bundle does not run.
     before_run: Vec<String>,
+    /// Commands to start after a bundle.
     after_run: Vec<String>,
+    /// Commands to start after each task in agent mode.
     #[cfg_attr(not(feature = "agent"), allow(dead_code))]
     end: Vec<String>,
+    /// A hook is ended after this time.
     timeout_seconds: u64,
 }
 

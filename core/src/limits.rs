@@ -6,25 +6,33 @@ use crate::wording::size;
 
 const MIB: u64 = 1 << 20;
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, schemars::JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Limits {
+    /// The size of a bundle.
     pub bundle_bytes: u64,
+    /// The ops in a bundle.
     pub bundle_ops: usize,
-    /// A file that is edited as text, or fetched.
+    /// A file that is read or edited as text, or fetched.
     pub file_bytes: u64,
     /// A file that is parsed for symbols or syntax.
     pub parse_bytes: u64,
-    /// What is kept of one command's output.
+    /// What is kept of a command's output: its head and its tail.
     pub output_bytes: u64,
+    /// A file in a snapshot. Forge takes one around each command, and for BRANCH.
     pub snapshot_file_bytes: u64,
+    /// The files in a snapshot.
     pub snapshot_files: usize,
+    /// The size of a snapshot.
     pub snapshot_bytes: u64,
-    /// The share of a snapshot that files which git ignores may have.
+    /// How many files in a snapshot may be ones that git ignores.
     pub snapshot_ignored_files: usize,
+    /// The size of those files together.
     pub snapshot_ignored_bytes: u64,
-    /// This many revertible runs are kept, and as many undos, and as many others.
+    /// The runs that can be undone. As many undos are kept, and as many runs that changed nothing.
     pub history_runs: usize,
+    /// The size of a project's runs. One DELETE, COPY or overwrite may take a quarter. The newest run always stays, and
+    /// checkpoints stay until you delete them.
     pub history_bytes: u64,
     /// How long a run waits for its turn.
     pub lock_seconds: u64,

@@ -128,26 +128,43 @@ impl AgentArgs {
 
 /// The `agent` section of the user's settings.
 #[derive(Clone, Debug, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
 pub struct AgentSettings {
+    /// The [service](models.md#services), as `--provider`.
     provider: Option<String>,
+    /// The model, as `--model`.
     model: Option<String>,
+    /// The service's address, as `--base-url`.
     base_url: Option<String>,
+    /// The model that [takes over](models.md#when-a-service-fails) when this one fails. It is an object with the three
+    /// keys above.
     pub fallback: Option<ModelChoice>,
+    /// How hard the model [reasons](models.md#effort), as `--effort`.
     pub effort: Option<Effort>,
-    /// More fields for every request.
+    /// More fields for every request. Objects are merged, and `null` removes a field that Forge would send.
     pub request: Fields,
     pub models: BTreeMap<String, ModelSettings>,
+    /// [Patterns](agent.md#permissions) of the commands that run unasked.
     pub allow: Vec<String>,
+    /// Patterns of the commands that never run.
     pub deny: Vec<String>,
+    /// Patterns of the files that stay as they are. `--protect` adds to them.
     pub protect: Vec<String>,
+    /// The most replies for one task, as `--max-turns`.
     pub max_turns: u64,
+    /// The most tokens for one task, in and out, cached ones included, as `--token-budget`. It is checked before each
+    /// request.
     pub token_budget: u64,
-    /// Room is made once a request would pass this size, whether or not the service has complained.
+    /// Forge makes room once a request would pass this size, at four bytes a token.
     pub context_tokens: u64,
+    /// The longest reply, reasoning included. Unset, Forge [chooses it](models.md#the-length-of-a-reply).
     pub max_output_tokens: Option<u64>,
+    /// How often a request that failed is sent again.
     pub retries: u32,
+    /// The longest silence of a service. Keep-alives alone may fill three times this.
     pub stall_seconds: u32,
+    /// The time-out of the check, of `--setup` and of a `!command`.
     pub verify_seconds: u32,
 }
 

@@ -10,17 +10,26 @@ pub type ServerTable = BTreeMap<String, ServerSettings>;
 
 /// Keys that only another client knows are ignored.
 #[derive(Clone, Default, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default)]
 pub struct ServerSettings {
+    /// Not needed. Forge refuses `sse`, an old transport that it does not speak.
     #[serde(rename = "type")]
     kind: Option<String>,
+    /// A program that speaks MCP on its standard streams. It is on `PATH`, or a path from Forge's home.
     command: Option<String>,
+    /// The program's arguments.
     args: Vec<String>,
+    /// More variables for the program.
     env: BTreeMap<String, String>,
+    /// Where the program starts. Unset, that is the project's root.
     cwd: Option<String>,
+    /// In place of a program, the address of a server that speaks streamable HTTP.
     #[serde(alias = "httpUrl", alias = "serverUrl")]
     url: Option<String>,
+    /// More headers for each request to that address.
     headers: BTreeMap<String, String>,
+    /// Leaves this server out.
     pub disabled: bool,
 }
 

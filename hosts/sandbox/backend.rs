@@ -8,6 +8,7 @@ use serde::Deserialize;
 use super::policy::Policy;
 
 #[derive(Clone, Copy, Debug, Deserialize, PartialEq, Eq)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
 pub enum Kind {
     Bubblewrap,

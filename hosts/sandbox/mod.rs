@@ -33,15 +33,16 @@ use policy::{Access, Policy};
 
 /// The `sandbox` section of the user's settings.
 #[derive(Clone, Debug, Default, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
 pub struct SandboxSettings {
-    /// Use only this backend.
+    /// Use only this backend: `bubblewrap`, `landlock` or `sandbox-exec`.
     backend: Option<Kind>,
-    /// More paths that commands may write.
+    /// More paths that commands may write, such as `/dev/shm` or a shared build folder.
     writable: Vec<PathBuf>,
     /// More paths that commands may not read.
     hidden: Vec<PathBuf>,
-    /// Patterns of commands that may leave the sandbox unasked.
+    /// Patterns of the commands that may [leave the sandbox](sandbox.md#letting-a-command-out) unasked.
     pub allow_outside: Vec<String>,
 }
 

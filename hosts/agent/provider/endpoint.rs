@@ -15,6 +15,7 @@ const LISTING_TIME: Duration = Duration::from_secs(30);
 
 /// A model as the flags, the settings or the project's memory name it. It holds no key.
 #[derive(Clone, Debug, Default, Deserialize, Serialize, PartialEq, Eq)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
 pub struct ModelChoice {
     pub provider: Option<String>,

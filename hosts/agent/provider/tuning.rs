@@ -10,6 +10,7 @@ use super::usage::Prices;
 
 /// Not every model takes every level. The service says so when one does not.
 #[derive(Clone, Copy, Debug, Deserialize, Serialize, PartialEq, Eq, ValueEnum)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
 pub enum Effort {
     None,
@@ -26,8 +27,10 @@ pub type Fields = Map<String, Value>;
 
 /// What the settings say about one model.
 #[derive(Clone, Debug, Default, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
 pub struct ModelSettings {
+    /// More fields for the requests to this model.
     request: Fields,
     prices: Option<Prices>,
 }

@@ -45,14 +45,17 @@ impl Usage {
     }
 }
 
-/// Dollars for a million tokens.
 #[derive(Clone, Copy, Debug, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct Prices {
+    /// Dollars for a million tokens in. A cost that the service reports wins.
     input: f64,
+    /// Dollars for a million tokens out.
     output: f64,
-    /// Input that is read from the cache, and input that is written to it. Both default to `input`.
+    /// The price of input that is read from the cache, if it differs.
     cached: Option<f64>,
+    /// The price of input that is written to the cache, if it differs.
     cache_write: Option<f64>,
 }
 

@@ -16,18 +16,23 @@ use serde::Deserialize;
 
 use commands::Commands;
 
+const TIMEOUT_SECONDS: u16 = 5;
+
 /// The `clipboard` table of the user's settings.
 #[derive(Clone, Debug, Default, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
 pub struct ClipboardSettings {
-    /// A command that puts its standard input on the clipboard, as a list of words.
+    /// A command that puts its standard input on the clipboard.
     pub copy: Vec<String>,
     /// A command that prints the clipboard.
     pub paste: Vec<String>,
     /// A command that copies the picture on its standard input, in place of the system's usual one.
     pub copy_picture: Vec<String>,
+    /// One of those commands is ended after this time.
+    #[cfg_attr(test, schemars(extend("default" = TIMEOUT_SECONDS)))]
     pub timeout_seconds: Option<u16>,
-    /// The most that one paste into the chat may hold.
+    /// The most that one paste into the chat may hold, as `--part-bytes`.
     pub part_bytes: Option<usize>,
 }
 
@@ -77,7 +82,7 @@ impl Clipboard {
     pub fn find(settings: &ClipboardSettings, limits: &Limits) -> Result<Self, ClipboardError> {
         let most_bytes = usize::try_from(limits.bundle_bytes).unwrap_or(usize::MAX);
         let (backend, name) = Self::backend(settings)?;
-        let timeout = Duration::from_secs(settings.timeout_seconds.unwrap_or(5).max(1).into());
+        let timeout = Duration::from_secs(settings.timeout_seconds.unwrap_or(TIMEOUT_SECONDS).max(1).into());
         Ok(Self { backend, copy_picture: settings.copy_picture.clone(), name, timeout, most_bytes })
     }
 

@@ -12,6 +12,9 @@ use crate::clip::clipboard::ClipboardSettings;
 use crate::hooks::HookSettings;
 use crate::sandbox::SandboxSettings;
 
+#[cfg(all(test, feature = "agent", feature = "mcp"))]
+mod reference;
+
 const VERSION: u32 = 1;
 
 #[derive(Debug, thiserror::Error)]
@@ -30,49 +33,70 @@ pub enum SettingsError {
     Shell(#[from] ShellError),
 }
 
+/// The comments on these fields, and on theirs, are the manual's page on settings.
 #[derive(Clone, Debug, Default, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
 pub struct Settings {
+    /// The most bytes in a packet.
+    #[cfg_attr(test, schemars(extend("default" = Environment::DEFAULT_BUDGET)))]
+    pub budget: Option<usize>,
+    /// Turns off [masking](safety.md#secrets), except of model services' keys.
+    pub show_secrets: bool,
+    /// The shell for RUN and hooks, as a name or a path. It may be bash, sh, dash, ash, ksh, zsh, pwsh, powershell or
+    /// cmd. Unset, it is bash; without bash it is sh, or PowerShell on Windows.
+    pub shell: Option<PathBuf>,
+    /// The version of this format, which is 1.
     config_version: Option<u32>,
-    pub storage: Storage,
-    /// Portable Forge's switches, none of which Forge has a use for.
+    /// Portable Forge's switches. They are accepted and have no effect.
     #[serde(rename = "features")]
     _features: BTreeMap<String, bool>,
-    pub paths: Paths,
-    pub budget: Option<usize>,
-    pub clipboard: ClipboardSettings,
+    /// How much Forge takes on. Past a limit, the answer is quick and names it.
     pub limits: Limits,
-    pub show_secrets: bool,
-    pub shell: Option<PathBuf>,
+    /// For [the clipboard loop](clipboard.md#backends). A command is a list of words, started without a shell.
+    pub clipboard: ClipboardSettings,
+    /// For [the sandbox](sandbox.md). A relative path starts at your home folder.
     pub sandbox: SandboxSettings,
+    /// [Shell commands](customising.md#hooks) that Forge starts by itself.
     pub hooks: HookSettings,
+    /// The [MCP servers](extending.md#mcp-servers) that CALL can use. Keys that only another client knows are ignored.
     #[cfg(feature = "mcp")]
     #[serde(rename = "mcpServers")]
     pub mcp_servers: crate::call::ServerTable,
     #[cfg(not(feature = "mcp"))]
     #[serde(rename = "mcpServers")]
     _mcp_servers: serde_json::Value,
+    /// For [agent mode](agent.md) and its [model](models.md).
     #[cfg(feature = "agent")]
     pub agent: crate::agent::AgentSettings,
     /// One settings file serves builds with agent mode and without.
     #[cfg(not(feature = "agent"))]
     #[serde(rename = "agent")]
     _agent: serde_json::Value,
+    /// Where Forge keeps things. A relative path starts at its home.
+    pub paths: Paths,
+    /// Portable Forge's name for one of the limits.
+    pub storage: Storage,
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
 pub struct Storage {
+    /// Takes the place of `limits.history_runs`.
     pub max_runs: Option<usize>,
 }
 
-/// Relative to the home.
 #[derive(Clone, Debug, Default, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
 pub struct Paths {
+    /// Portable Forge's. It is accepted and has no effect.
     #[serde(rename = "default_project_root")]
     _default_project_root: Option<PathBuf>,
+    /// The folder of the projects' histories. Unset, it is `artifacts`.
     pub storage_root: Option<PathBuf>,
+    /// The file of aliases. Unset, it is `aliases.json`.
     pub aliases_path: Option<PathBuf>,
 }
 
