@@ -17,8 +17,7 @@ pub use settings::ServerTable;
 /// Adds the op to the environment's language, and the servers' secrets to those that it masks. It starts nothing.
 pub fn add_to(env: &mut Environment, table: &ServerTable) {
     if env.mask_secrets {
-        let secrets = table.values().flat_map(|server| server.secrets());
-        env.secret_values.extend(secrets.filter(|value| is_distinctive(value)));
+        env.secret_values.extend(secrets(table));
     }
     let servers = Arc::new(Servers::new(table));
     let summary = match servers.names().collect::<Vec<_>>().join(", ") {
@@ -27,4 +26,9 @@ pub fn add_to(env: &mut Environment, table: &ServerTable) {
     };
     let spec = Spec { summary: summary.leak(), ..op::WITHOUT_SERVERS };
     env.registry.add_with(spec, move |args| op::check(args, &servers));
+}
+
+/// The values in the servers' settings that are to be masked.
+pub fn secrets(table: &ServerTable) -> impl Iterator<Item = String> {
+    table.values().flat_map(|server| server.secrets()).filter(|value| is_distinctive(value))
 }

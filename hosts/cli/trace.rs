@@ -9,7 +9,7 @@ use forge_core::secrets::Secrets;
 use forge_core::wording::escape;
 use log::{LevelFilter, Log, Metadata, Record};
 
-use crate::setup::{Locations, secret_variables, standard_environment};
+use crate::setup::{Locations, Setup, secret_variables};
 
 static TRACE: OnceLock<Trace> = OnceLock::new();
 
@@ -31,11 +31,13 @@ pub(super) fn start(locations: &Locations) {
 /// A trace is made to be shown to others, so it is masked even if the settings say that packets are not.
 fn secrets(locations: &Locations) -> Secrets {
     let variables = secret_variables(true);
-    match standard_environment(locations) {
-        Ok(mut env) => {
-            env.mask_secrets = true;
-            env.secret_values = variables;
-            Project::open(&env).secrets()
+    match Setup::load(locations) {
+        Ok(mut setup) => {
+            setup.env.mask_secrets = true;
+            setup.env.secret_values = variables;
+            #[cfg(feature = "mcp")]
+            setup.env.secret_values.extend(crate::call::secrets(&setup.settings.mcp_servers));
+            Project::open(&setup.env).secrets()
         }
         // The command is about to meet the same error, and says it.
         Err(_) => Secrets::new(true, &variables),

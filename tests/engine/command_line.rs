@@ -124,6 +124,17 @@ fn the_trace_tells_decisions_and_masks_secrets_whatever_the_settings() {
     assert!(trace.contains("the best: [FORGE-REDACTED].py") && trace.contains("op 1, SEARCH: APPLIED"), "{trace}");
 }
 
+#[cfg(feature = "mcp")]
+#[test]
+fn the_trace_masks_the_secrets_of_mcp_servers() {
+    let project = Project::new(&[("madeup77value.py", "def water():\n    pass\n")]);
+    project.settings(r#"{"mcpServers": {"shop": {"command": "shop", "env": {"SHOP_TOKEN": "madeup77value"}}}}"#);
+    let mut command = project.command(env!("CARGO_BIN_EXE_forge"));
+    command.env("FORGE_LOG", "1");
+    let trace = Output::of(crate::project::start(command, b"SEARCH water\nMATCH: ranked\n")).stderr;
+    assert!(trace.contains("the best: [FORGE-REDACTED].py"), "{trace}");
+}
+
 #[cfg(unix)]
 #[test]
 fn the_users_global_ignore_file_counts() {
