@@ -3,7 +3,8 @@
 
     bench/scale.py --forge target/release/forge
 
-It needs GNU time. Exit status 1: a job grows faster than its size, or a flood of output takes 64 MB.
+It needs GNU time and git. Exit status 1: a job grows faster than its size, a flood of output takes 64 MB, or RUN among
+100,000 files takes over twice as long as `git status`.
 """
 
 import argparse
@@ -20,6 +21,7 @@ from pathlib import Path
 # Timing is noisy, and a sort is not quite linear.
 MOST_GROWTH = 12
 MOST_MEGABYTES = 64
+MOST_TIMES_GIT_STATUS = 2
 ROUNDS = 3
 
 
@@ -122,6 +124,28 @@ def measure(forge: str, prepare: Callable[[Project, int], None], bundle: Callabl
     return Cost(statistics.median(c.milliseconds for c in costs), max(c.megabytes for c in costs))
 
 
+def times_git_status(forge: str) -> float:
+    """Prints what `RUN true` costs in a large repository, and returns how many times `git status` that is."""
+    with tempfile.TemporaryDirectory() as scratch:
+        project = Project.make(forge, scratch)
+        project.fill(100_000, 2)
+
+        def git(*words: str) -> float:
+            start = time.perf_counter()
+            subprocess.run(["git", *words], cwd=project.root, capture_output=True, check=True)
+            return (time.perf_counter() - start) * 1000
+
+        git("init")
+        git("add", ".")
+        git("-c", "user.name=bench", "-c", "user.email=bench@example.com", "-c", "gc.auto=0", "commit", "-m", "all")
+        os.sync()
+        first = project.run("RUN true").milliseconds
+        rounds = [(project.run("RUN true").milliseconds, git("status")) for _ in range(3 * ROUNDS + 1)][1:]
+    run, status = (statistics.median(times) for times in zip(*rounds))
+    print(f"run among 100,000 files: {run:.0f} ms, and the first {first:.0f} ms; git status {status:.0f} ms")
+    return run / status
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--forge", required=True)
@@ -139,6 +163,8 @@ def main() -> int:
         print(f"{name:24}{cost.milliseconds:8.0f}{cost.megabytes:6.0f}")
         if cost.megabytes >= MOST_MEGABYTES:
             missed.append(name)
+    if times_git_status(forge) > MOST_TIMES_GIT_STATUS:
+        missed.append("run among 100,000 files")
     print("missed: " + (", ".join(missed) or "none"))
     return bool(missed)
 
