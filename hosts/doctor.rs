@@ -235,10 +235,10 @@ fn interpreters(env: &Environment) -> Vec<Finding> {
 fn tests(env: &Environment) -> Option<Finding> {
     let command = forge_ops::test_command(&Project::open(env))?;
     let program = shlex::Shlex::new(&command).next()?;
-    Some(match env.root.join(&program).is_file() || find_program(&program).is_some() {
-        true => good("tests", format!("{command} (not tried)")),
-        false => lacking("tests", format!("{command}, but no {program} on PATH"), format!("Install {program}.")),
-    })
+    if env.root.join(&program).is_file() || find_program(&program).is_some() {
+        return Some(good("tests", format!("{command} (not tried)")));
+    }
+    Some(lacking("tests", format!("{command}, but no {program} on PATH"), format!("Install {program}.")))
 }
 
 fn plugins(setup: &Setup) -> Vec<Finding> {

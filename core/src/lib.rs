@@ -12,6 +12,7 @@
 //! current folder or the wall clock: the host supplies the world as an [`Environment`].
 
 mod action;
+mod bounded;
 pub mod bundle;
 pub mod diff;
 mod directive;
@@ -39,6 +40,7 @@ pub mod workspace;
 mod world;
 
 pub use action::{Action, Request};
+pub use bounded::read_up_to;
 pub use directive::{Choices, Directive, Value};
 pub use disk::real_path;
 pub use engine::{Checkpoints, Context, INSTRUCTION_FILES, Options, Outdated, Preview};

@@ -24,6 +24,9 @@ pub enum Gutter {
 }
 
 impl Gutter {
+    /// What a line's number takes in a packet.
+    pub const BYTES: usize = "0001: ".len();
+
     pub(crate) fn advance(self, by: usize) -> Gutter {
         match self {
             Gutter::Line(first) => Gutter::Line(first + by),

@@ -19,12 +19,17 @@ pub const SPEC: Spec = Spec {
 struct Ask(String);
 
 fn check(args: &mut Args) -> Option<Box<dyn Op>> {
+    Some(Box::new(Ask(check_question(args)?)))
+}
+
+/// The rest of an op's first line, and its body.
+pub fn check_question(args: &mut Args) -> Option<String> {
     let body = args.block(BlockKind::Body).unwrap_or_default().0;
     let question = format!("{}\n{body}", args.target()).trim().to_owned();
     if question.is_empty() {
         return args.lacks("a question, in a BODY block");
     }
-    Some(Box::new(Ask(question)))
+    Some(question)
 }
 
 impl Op for Ask {

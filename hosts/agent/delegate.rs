@@ -38,11 +38,11 @@ const SPEC: Spec = Spec {
     check: |args| check(args, &Answers::default()),
 };
 
-type Answer = Result<String, Failure>;
+type DelegatesAnswer = Result<String, Failure>;
 
 /// For each question of the bundle in hand.
 #[derive(Clone, Default)]
-pub struct Answers(Arc<Mutex<HashMap<String, Answer>>>);
+pub struct Answers(Arc<Mutex<HashMap<String, DelegatesAnswer>>>);
 
 impl Answers {
     /// Adds the op to the language, and returns where it will look.
@@ -53,7 +53,7 @@ impl Answers {
         answers
     }
 
-    fn lock(&self) -> MutexGuard<'_, HashMap<String, Answer>> {
+    fn lock(&self) -> MutexGuard<'_, HashMap<String, DelegatesAnswer>> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
@@ -64,12 +64,7 @@ struct Delegate {
 }
 
 fn check(args: &mut Args, answers: &Answers) -> Option<Box<dyn Op>> {
-    let body = args.block(BlockKind::Body).unwrap_or_default().0;
-    let question = format!("{}\n{body}", args.target()).trim().to_owned();
-    if question.is_empty() {
-        return args.lacks("a question, in a BODY block");
-    }
-    Some(Box::new(Delegate { question, answers: answers.clone() }))
+    Some(Box::new(Delegate { question: super::ask::check_question(args)?, answers: answers.clone() }))
 }
 
 impl Op for Delegate {
@@ -124,7 +119,7 @@ pub fn answer_all(agent: &Agent, plan: &Plan) -> Option<Usage> {
     })
 }
 
-fn answer(question: &str, mut driver: Driver, model: Model, settings: AgentSettings) -> (Answer, Usage) {
+fn answer(question: &str, mut driver: Driver, model: Model, settings: AgentSettings) -> (DelegatesAnswer, Usage) {
     let conversation = store::new_conversation();
     driver.project = driver.project.with(|env| env.registry.add(SPEC));
     driver.policy.mode = Mode::Plan;

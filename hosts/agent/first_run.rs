@@ -4,7 +4,7 @@ use std::io::{self, IsTerminal};
 
 use reedline::{DefaultPrompt, DefaultPromptSegment, Reedline, Signal, SimpleMatchHighlighter};
 
-use super::provider::{ModelChoice, PRESETS, Preset, Service, SetupError, variable};
+use super::provider::{ModelChoice, ModelError, PRESETS, Preset, Service, variable};
 use super::{AgentError, Result};
 use crate::terminal::{Keyboard, Line, Screen, Tone, signals};
 
@@ -50,13 +50,13 @@ fn ask_service() -> Result<ModelChoice> {
         } else {
             choice.provider = Some(numbered(&answer, &names).map_or(answer.clone(), str::to_owned));
         }
-        if let Err(SetupError::NeedsAddress(_)) = Service::resolve(&choice, variable) {
+        if let Err(ModelError::NeedsAddress(_)) = Service::resolve(&choice, variable) {
             choice.base_url = Some(read("Its address, such as http://127.0.0.1:8080/v1")?);
         }
         match Service::resolve(&choice, variable) {
             Ok(_) => return Ok(choice),
-            Err(SetupError::UnknownProvider(_)) => screen.say(Tone::Warn, "That is not in the list."),
-            Err(SetupError::NeedsKey { provider, variable }) => screen.say(
+            Err(ModelError::UnknownProvider(_)) => screen.say(Tone::Warn, "That is not in the list."),
+            Err(ModelError::NeedsKey { provider, variable }) => screen.say(
                 Tone::Warn,
                 format!("{provider} needs a key. Leave with Ctrl-C, set {variable} and start again, or pick another."),
             ),
@@ -121,7 +121,7 @@ fn read(question: &str) -> Result<String> {
         match editor.read_line(&prompt).map_err(AgentError::Terminal)? {
             Signal::Success(line) if line.trim().is_empty() => {}
             Signal::Success(line) => return Ok(line.trim().to_owned()),
-            _ => return Err(SetupError::NotChosen.into()),
+            _ => return Err(ModelError::NotChosen.into()),
         }
     }
 }

@@ -52,7 +52,7 @@ enum AgentError {
     #[error("{0}")]
     Usage(String),
     #[error(transparent)]
-    Model(#[from] provider::SetupError),
+    Model(#[from] provider::ModelError),
     #[error("--protect: {0}")]
     Protect(#[from] ignore::Error),
     #[error(transparent)]

@@ -4,7 +4,8 @@ use std::time::Duration;
 
 use super::options::{AgentArgs, AgentSettings};
 use super::provider::{
-    Client, Endpoint, Failure, ModelChoice, Patience, Progress, Reply, Request, Service, SetupError, Tuning, variable,
+    Client, Endpoint, ModelChoice, ModelError, Patience, Progress, Reply, Request, Service, ServiceError, Tuning,
+    variable,
 };
 use super::{AgentError, Result, first_run};
 use crate::terminal::{Screen, signals};
@@ -30,14 +31,14 @@ impl Model {
         }
         let choice = named(args, &settings, remembered);
         match Self::connect(choice.clone(), &settings) {
-            Err(SetupError::Nothing | SetupError::NeedsModel(_)) if first_run::can_ask() => {
+            Err(ModelError::Nothing | ModelError::NeedsModel(_)) if first_run::can_ask() => {
                 Ok(Self::connect(first_run::ask(choice)?, &settings)?)
             }
             connected => Ok(Self { is_newly_named: args.model_choice() != ModelChoice::default(), ..connected? }),
         }
     }
 
-    fn connect(choice: ModelChoice, settings: &AgentSettings) -> Result<Self, SetupError> {
+    fn connect(choice: ModelChoice, settings: &AgentSettings) -> Result<Self, ModelError> {
         let resolve = |choice: &ModelChoice| Endpoint::resolve(choice, variable);
         let endpoint = resolve(&choice)?;
         let fallback = settings.fallback.clone().map(|fallback| resolve(&fallback.or(choice.clone()))).transpose()?;
@@ -71,7 +72,7 @@ impl Model {
         Ok(())
     }
 
-    pub fn complete(&mut self, request: &Request, progress: &mut dyn FnMut(Progress)) -> Result<Reply, Failure> {
+    pub fn complete(&mut self, request: &Request, progress: &mut dyn FnMut(Progress)) -> Result<Reply, ServiceError> {
         self.client.complete(request, progress)
     }
 

@@ -9,7 +9,7 @@ use forge_core::{Plan, PlanError};
 use super::conversation::{Record, usage_of};
 use super::ending::{Ending, weigh_claim};
 use super::prose::StandIn;
-use super::provider::{Failure, Reply, Stop};
+use super::provider::{Reply, ServiceError, Stop};
 use super::repeats::{Repeat, Repeats};
 use super::state::Agent;
 use super::{Result, ask, compact, delegate, prompt, system};
@@ -100,17 +100,17 @@ impl Task<'_, '_> {
             }
             let ending = match self.ask_model() {
                 Ok(reply) => return Ok(Continue(reply)),
-                Err(Failure::Overflow(_)) if compact::make_room(self.agent)? => continue,
-                Err(Failure::Overflow(why)) => Ending::Stopped(format!("the model's context is too small: {why}")),
-                Err(Failure::Refused(why)) if self.withdraw_pictures(&why)? => continue,
-                Err(Failure::Cancelled) => Ending::Interrupted,
+                Err(ServiceError::Overflow(_)) if compact::make_room(self.agent)? => continue,
+                Err(ServiceError::Overflow(why)) => Ending::Stopped(format!("the model's context is too small: {why}")),
+                Err(ServiceError::Refused(why)) if self.withdraw_pictures(&why)? => continue,
+                Err(ServiceError::Cancelled) => Ending::Interrupted,
                 Err(failure) => Ending::Stopped(failure.to_string()),
             };
             return Ok(Break(ending));
         }
     }
 
-    fn ask_model(&mut self) -> Result<Reply, Failure> {
+    fn ask_model(&mut self) -> Result<Reply, ServiceError> {
         let request = system::request(self.agent);
         let Agent { driver, model, audience, .. } = self.agent;
         model.complete(&request, &mut audience.listen(&driver.project.secrets()))

@@ -25,7 +25,7 @@ use rmcp::{Peer, RoleClient, ServiceError};
 use tokio::process::{ChildStdin, ChildStdout};
 use tokio::runtime::Runtime;
 
-use super::settings::{Address, ServerSettings, SettingsError};
+use super::settings::{Address, AddressError, ServerSettings};
 
 const POLL: Duration = Duration::from_millis(20);
 const CLOSING_TIME: Duration = Duration::from_secs(1);
@@ -37,7 +37,7 @@ type Client = RunningService<RoleClient, ClientConfig>;
 #[derive(Debug, thiserror::Error)]
 pub enum CallError {
     #[error("cannot start: {0}")]
-    Settings(#[from] SettingsError),
+    Settings(#[from] AddressError),
     #[error("cannot start: {0} is not installed, or not on PATH")]
     NotInstalled(String),
     #[error("cannot start: {0}")]

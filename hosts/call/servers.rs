@@ -19,7 +19,7 @@ struct Server {
 }
 
 /// What came of using a server.
-pub struct Answer<T> {
+pub struct Used<T> {
     pub value: T,
     /// Whether the server had ended since its last use, so that it has forgotten what it knew.
     pub restarted: bool,
@@ -44,7 +44,7 @@ impl Servers {
         env: &Environment,
         deadline: &Deadline,
         work: impl FnOnce(&Connection) -> Result<T, CallError>,
-    ) -> Result<Answer<T>, Failure> {
+    ) -> Result<Used<T>, Failure> {
         let server = self.0.get(name).ok_or_else(|| Failure::new(Status::NotFound, format!("No server {name}")))?;
         let mut slot = server.connection.lock().unwrap_or_else(PoisonError::into_inner);
         let restarted = slot.take_if(|connection| connection.has_ended()).is_some();
@@ -59,7 +59,7 @@ impl Servers {
         match worked.and_then(|()| work(&connection)) {
             Ok(value) => {
                 *slot = Some(connection);
-                Ok(Answer { value, restarted })
+                Ok(Used { value, restarted })
             }
             Err(error) => Err(failure(name, &error, connection.last_words())),
         }

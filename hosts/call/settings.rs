@@ -47,7 +47,7 @@ pub enum Address {
 }
 
 #[derive(Debug, thiserror::Error, PartialEq, Eq)]
-pub enum SettingsError {
+pub enum AddressError {
     #[error("its settings have neither a command nor a url")]
     NoAddress,
     #[error("its type is sse, an old transport that Forge does not speak. Most servers also offer http")]
@@ -57,8 +57,8 @@ pub enum SettingsError {
 }
 
 impl ServerSettings {
-    pub fn address(&self) -> Result<Address, SettingsError> {
-        let pairs = |table: &BTreeMap<String, String>| -> Result<Vec<_>, SettingsError> {
+    pub fn address(&self) -> Result<Address, AddressError> {
+        let pairs = |table: &BTreeMap<String, String>| -> Result<Vec<_>, AddressError> {
             table.iter().map(|(name, value)| Ok((name.clone(), fill(value)?))).collect()
         };
         match (&self.command, &self.url) {
@@ -68,9 +68,9 @@ impl ServerSettings {
                 env: pairs(&self.env)?,
                 cwd: self.cwd.as_deref().map(fill).transpose()?.map(PathBuf::from),
             }),
-            (None, Some(_)) if self.kind.as_deref() == Some("sse") => Err(SettingsError::OldTransport),
+            (None, Some(_)) if self.kind.as_deref() == Some("sse") => Err(AddressError::OldTransport),
             (None, Some(url)) => Ok(Address::Http { url: fill(url)?, headers: pairs(&self.headers)? }),
-            (None, None) => Err(SettingsError::NoAddress),
+            (None, None) => Err(AddressError::NoAddress),
         }
     }
 
@@ -94,7 +94,7 @@ impl ServerSettings {
 }
 
 /// Replaces `${NAME}`, `${env:NAME}` and `${NAME:-default}` with the variable's value.
-fn fill(text: &str) -> Result<String, SettingsError> {
+fn fill(text: &str) -> Result<String, AddressError> {
     let mut filled = String::new();
     let mut rest = text;
     while let Some((before, after)) = rest.split_once("${")
@@ -103,7 +103,7 @@ fn fill(text: &str) -> Result<String, SettingsError> {
         let inside = inside.strip_prefix("env:").unwrap_or(inside);
         let (name, default) = inside.split_once(":-").map_or((inside, None), |(name, default)| (name, Some(default)));
         let value = std::env::var(name).ok().or(default.map(String::from));
-        filled.extend([before, &value.ok_or_else(|| SettingsError::Unset(name.into()))?]);
+        filled.extend([before, &value.ok_or_else(|| AddressError::Unset(name.into()))?]);
         rest = after;
     }
     Ok(filled + rest)
@@ -117,7 +117,7 @@ mod tests {
     fn variables_are_filled_in_each_clients_spelling() {
         let path = std::env::var("PATH").unwrap();
         assert_eq!(fill("${PATH} ${env:PATH} ${NEVER_SET:-x} $PATH ${"), Ok(format!("{path} {path} x $PATH ${{")));
-        assert_eq!(fill("${NEVER_SET}"), Err(SettingsError::Unset("NEVER_SET".into())));
+        assert_eq!(fill("${NEVER_SET}"), Err(AddressError::Unset("NEVER_SET".into())));
     }
 
     #[test]

@@ -167,6 +167,12 @@ impl Outbox {
         }
     }
 
+    fn may_replace(&self, clipboard: &Clipboard, replacing: Replacing) -> bool {
+        let Replacing::Only(expected) = replacing else { return true };
+        let found = clipboard.content();
+        found == expected || (found.is_some() && found == self.written)
+    }
+
     pub fn copy(&mut self, replacing: Replacing) {
         let Some(part) = self.parts.get(self.current) else { return };
         let (screen, bytes) = (Screen::stderr(), size(part.len() as u64));
@@ -174,32 +180,27 @@ impl Outbox {
             1 => format!("{} ({bytes})", self.what),
             total => format!("part {} of {total} ({bytes})", self.current + 1),
         };
-        let written = self.clipboard.as_ref().map(|clipboard| {
-            let _spinner = Spinner::start(screen, "Copying");
-            if let Replacing::Only(expected) = replacing {
-                let found = clipboard.content();
-                if found != expected && (found.is_none() || found != self.written) {
-                    return None;
-                }
-            }
-            Some(clipboard.write(part))
-        });
-        let (delivery, tone, news) = match written {
-            Some(Some(Ok(()))) => {
-                (self.written, self.has_written) = (Some(Fingerprint::of(part)), true);
-                (Delivery::Copied, Tone::Good, format!("Copied {name}. Paste it into the chat."))
-            }
-            Some(None) => {
-                let why = "the clipboard seems to hold something else of yours";
-                (Delivery::Held, Tone::Warn, format!("Did not copy {name}: {why}."))
-            }
-            Some(Some(Err(error))) => (Delivery::Failed, Tone::Bad, format!("Could not copy {name}: {error}.")),
+        let spinner = self.clipboard.is_some().then(|| Spinner::start(screen, "Copying"));
+        let (delivery, tone, news) = match &self.clipboard {
             None => {
                 screen.offer_to_clipboard(part);
                 let doubt = "it does not say whether that worked";
                 (Delivery::Offered, Tone::Warn, format!("Asked the terminal to copy {name}; {doubt}."))
             }
+            Some(clipboard) if !self.may_replace(clipboard, replacing) => {
+                let why = "the clipboard seems to hold something else of yours";
+                (Delivery::Held, Tone::Warn, format!("Did not copy {name}: {why}."))
+            }
+            Some(clipboard) => match clipboard.write(part) {
+                Ok(()) => {
+                    self.written = Some(Fingerprint::of(part));
+                    self.has_written = true;
+                    (Delivery::Copied, Tone::Good, format!("Copied {name}. Paste it into the chat."))
+                }
+                Err(error) => (Delivery::Failed, Tone::Bad, format!("Could not copy {name}: {error}.")),
+            },
         };
+        drop(spinner);
         screen.print(&Line::new(tone, news));
         if delivery == Delivery::Offered && self.delivery.is_none() && std::env::var_os("TMUX").is_some() {
             screen.say(Tone::Dim, "tmux needs: set -g set-clipboard on");

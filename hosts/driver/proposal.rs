@@ -4,8 +4,7 @@ use forge_core::output::{Gutter, Row};
 use forge_core::secrets::MASK_START;
 use forge_core::workspace::ChangeKind;
 use forge_core::{Action, ChangedFile, Effect, OpReport, Options, Plan, PlannedOp, Preview, Project};
-
-const TEST_VARIABLE: &str = "FORGE_TEST";
+use forge_ops::TEST_VARIABLE;
 
 pub struct Proposal {
     pub(super) preview: Preview,

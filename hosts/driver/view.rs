@@ -39,7 +39,9 @@ impl View for Unattended {
         self.observer.clone()
     }
 
-    fn warn(&self, _: &str) {}
+    fn warn(&self, text: &str) {
+        log::warn!("{text}");
+    }
 
     fn can_ask(&self) -> bool {
         false

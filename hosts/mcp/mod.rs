@@ -25,7 +25,7 @@ use crate::driver::{Attachment, Confinement, Driver, Mode, Sandboxing, Start, Un
 use crate::memory;
 use crate::sandbox::SandboxError;
 use crate::terminal::{Screen, Tone, signals};
-use progress::Progress;
+use progress::Activity;
 
 const FORGE: &str = "forge";
 const INSPECT: &str = "forge_inspect";
@@ -218,7 +218,7 @@ impl ServerHandler for Server {
             return Ok(CallToolResult::error(vec![ContentBlock::text(message)]).into());
         };
         let mode = if request.name == INSPECT { Mode::Inspect } else { Mode::Approved };
-        let progress = Progress::default();
+        let progress = Activity::default();
         let run = tokio::select! {
             run = self.run(bundle, mode, Unattended { observer: Some(progress.observer()) }, &context) => run,
             never = progress.report(&context) => match never {},

@@ -15,7 +15,7 @@ const MOST_BYTES: usize = 200;
 
 /// What a call is doing, as its run last said.
 #[derive(Clone, Default)]
-pub struct Progress(Arc<Mutex<Doing>>);
+pub struct Activity(Arc<Mutex<Doing>>);
 
 #[derive(Default)]
 struct Doing {
@@ -23,7 +23,7 @@ struct Doing {
     last_line: Option<String>,
 }
 
-impl Progress {
+impl Activity {
     fn doing(&self) -> MutexGuard<'_, Doing> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }

@@ -6,7 +6,6 @@ use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use forge_core::bundle::{Args, BlockKind};
-use forge_core::output::{Keep, Section};
 use forge_core::wording::count;
 use forge_core::{Action, Context, Effect, Environment, Failure, Launcher, Op, Outcome, Status};
 use forge_ops::process::{Ending, Finished, Runner};
@@ -89,10 +88,7 @@ impl Use {
         let Finished { ending, stdout, stderr, .. } =
             finished.map_err(|error| Failure::io("The plug-in could not start", error))?;
 
-        let (stdout, stderr) = (stdout.into_text(), stderr.into_text());
-        let streams = [(Section::default(), stdout), (Section::default().note("stderr:"), stderr)];
-        let spoken = streams.into_iter().filter(|(_, text)| !text.is_empty());
-        let output = spoken.map(|(section, text)| section.quote(text).keep(Keep::Ends)).collect();
+        let output = forge_ops::process::sections(stdout.into_text(), stderr.into_text());
         let message = match ending {
             Ending::Exited(status) if status.success() => return Ok(Outcome { output, ..Outcome::new("exit 0") }),
             Ending::Exited(status) => status.code().map_or(format!("Ended by {status}"), |code| format!("exit {code}")),

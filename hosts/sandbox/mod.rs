@@ -100,9 +100,7 @@ impl Sandbox {
     fn running(&self) -> MutexGuard<'_, Running> {
         self.running.lock().unwrap_or_else(PoisonError::into_inner)
     }
-}
 
-impl Sandbox {
     /// The same sandbox, in which only the temporary folder can be written.
     pub fn read_only(&self) -> Self {
         let mut policy = self.policy.clone();

@@ -6,8 +6,14 @@ use std::io::{self, IsTerminal, Write};
 use super::{Line, Tone, device};
 
 #[derive(Clone, Copy, Debug)]
+enum Stream {
+    Stdout,
+    Stderr,
+}
+
+#[derive(Clone, Copy, Debug)]
 pub struct Screen {
-    stdout: bool,
+    stream: Stream,
     terminal: bool,
     colour: bool,
 }
@@ -15,15 +21,15 @@ pub struct Screen {
 impl Screen {
     /// For talking to the person, which leaves standard output to results.
     pub fn stderr() -> Self {
-        Self::new(false, io::stderr().is_terminal())
+        Self::new(Stream::Stderr, &io::stderr())
     }
 
     pub fn stdout() -> Self {
-        Self::new(true, io::stdout().is_terminal())
+        Self::new(Stream::Stdout, &io::stdout())
     }
 
-    fn new(stdout: bool, terminal: bool) -> Self {
-        let mut screen = Self { stdout, terminal, colour: false };
+    fn new(stream: Stream, handle: &impl IsTerminal) -> Self {
+        let mut screen = Self { stream, terminal: handle.is_terminal(), colour: false };
         screen.colour = screen.can_redraw() && env::var_os("NO_COLOR").is_none_or(|v| v.is_empty());
         screen
     }
@@ -130,7 +136,10 @@ impl Screen {
 
     /// Writes Forge's own escape sequences. A screen that has gone away is no reason to stop a run.
     pub(super) fn write(self, text: &str) {
-        let mut stream: Box<dyn Write> = if self.stdout { Box::new(io::stdout()) } else { Box::new(io::stderr()) };
+        let mut stream: Box<dyn Write> = match self.stream {
+            Stream::Stdout => Box::new(io::stdout()),
+            Stream::Stderr => Box::new(io::stderr()),
+        };
         let _ = stream.write_all(text.as_bytes()).and_then(|()| stream.flush());
     }
 }

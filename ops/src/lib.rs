@@ -39,7 +39,7 @@ pub use first_look::first_look;
 pub use forge::{BUNDLE_SYNTAX, examples, reference};
 use forge_core::Registry;
 use forge_lang as lang;
-pub use test_command::test_command;
+pub use test_command::{TEST_VARIABLE, test_command};
 
 /// The whole language.
 pub fn registry() -> Registry {

@@ -229,7 +229,9 @@ impl<'a> Execution<'a> {
         run.role = Role::of_reverting(&reverted);
         run.status = self.status(&run.ops);
         packet::seal(run, workspace.secrets());
-        if let (Ok(history), false) = (self.history(), self.options.dry_run) {
+        if !self.options.dry_run
+            && let Ok(history) = self.history()
+        {
             // The run may have put a new secret in a file, and its name may quote that.
             let summary = summarize(self.plan, workspace.secrets());
             let heading = self.new_run(&summary);

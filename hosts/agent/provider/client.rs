@@ -5,7 +5,7 @@ use std::time::Duration;
 use super::cap::OutputCap;
 use super::presets::Protocol;
 use super::stream::Stream;
-use super::{Endpoint, Failure, Patience, Progress, Reply, Request, Stop, Tuning, Usage, protocol, transport};
+use super::{Endpoint, Patience, Progress, Reply, Request, ServiceError, Stop, Tuning, Usage, protocol, transport};
 
 const LONGEST_BACKOFF: Duration = Duration::from_secs(60);
 /// A service that asks for a longer wait than this is treated as down.
@@ -29,9 +29,9 @@ impl Client {
     }
 
     /// Once the fallback has been needed, it stays in use.
-    pub fn complete(&mut self, request: &Request, progress: &mut OnProgress) -> Result<Reply, Failure> {
+    pub fn complete(&mut self, request: &Request, progress: &mut OnProgress) -> Result<Reply, ServiceError> {
         match self.with_room_to_reason(request, progress) {
-            Err(failure @ (Failure::Transient { .. } | Failure::Refused(_))) => {
+            Err(failure @ (ServiceError::Transient { .. } | ServiceError::Refused(_))) => {
                 let Some(fallback) = self.fallback.take() else { return Err(failure) };
                 progress(Progress::Notice(&format!("{failure}; switching to {}", fallback.label())));
                 *self = Self::new(fallback, None, self.tuning.clone(), self.patience.clone());
@@ -41,7 +41,7 @@ impl Client {
         }
     }
 
-    fn with_room_to_reason(&mut self, request: &Request, progress: &mut OnProgress) -> Result<Reply, Failure> {
+    fn with_room_to_reason(&mut self, request: &Request, progress: &mut OnProgress) -> Result<Reply, ServiceError> {
         let mut wasted = Usage::default();
         loop {
             let reply = self.adapting(request, progress)?;
@@ -57,14 +57,14 @@ impl Client {
     }
 
     /// Asks again, in another way, where a refusal says what the model would accept.
-    fn adapting(&mut self, request: &Request, progress: &mut OnProgress) -> Result<Reply, Failure> {
+    fn adapting(&mut self, request: &Request, progress: &mut OnProgress) -> Result<Reply, ServiceError> {
         loop {
             let why = match self.with_retries(request, progress) {
-                Err(Failure::Refused(why) | Failure::Overflow(why)) if self.cap.take_back() => {
+                Err(ServiceError::Refused(why) | ServiceError::Overflow(why)) if self.cap.take_back() => {
                     progress(Progress::Notice(&format!("{why}; going back to the earlier output limit")));
                     continue;
                 }
-                Err(Failure::Refused(why)) => why,
+                Err(ServiceError::Refused(why)) => why,
                 outcome => return outcome,
             };
             let service = &mut self.endpoint.service;
@@ -76,23 +76,23 @@ impl Client {
             {
                 format!("the output limit is too high for this model; lowering it to {cap}")
             } else {
-                return Err(Failure::Refused(why));
+                return Err(ServiceError::Refused(why));
             };
             progress(Progress::Notice(&change));
         }
     }
 
-    fn with_retries(&self, request: &Request, progress: &mut OnProgress) -> Result<Reply, Failure> {
+    fn with_retries(&self, request: &Request, progress: &mut OnProgress) -> Result<Reply, ServiceError> {
         let retries = self.patience.retries;
         for retry in 1..=retries {
             let (message, wait) = match self.attempt(request, progress) {
-                Err(Failure::Transient { message, wait }) => (message, wait),
+                Err(ServiceError::Transient { message, wait }) => (message, wait),
                 outcome => return outcome,
             };
             let pause = wait.before_retry(retry, LONGEST_BACKOFF);
             let seconds = pause.as_secs_f64();
             if pause > LONGEST_WAIT {
-                return Err(Failure::Refused(format!("{message}; it asks for a wait of {seconds:.0} s")));
+                return Err(ServiceError::Refused(format!("{message}; it asks for a wait of {seconds:.0} s")));
             }
             progress(Progress::Notice(&format!("{message}; retry {retry} of {retries} in {seconds:.1} s")));
             self.patience.pause(pause)?;
@@ -100,7 +100,7 @@ impl Client {
         self.attempt(request, progress)
     }
 
-    fn attempt(&self, request: &Request, progress: &mut OnProgress) -> Result<Reply, Failure> {
+    fn attempt(&self, request: &Request, progress: &mut OnProgress) -> Result<Reply, ServiceError> {
         let service = &self.endpoint.service;
         let call = protocol::reply_call(&self.endpoint, request, &self.tuning, self.cap.tokens);
         let mut stream = Stream::default();
@@ -117,7 +117,7 @@ impl Client {
         });
         received.map_err(|failure| failure.without(&service.key))?;
         if stream.is_empty() && service.preset.is_silent_when_full {
-            return Err(Failure::Overflow("the stream was empty, which is how this server says so".into()));
+            return Err(ServiceError::Overflow("the stream was empty, which is how this server says so".into()));
         }
         stream.into_reply(request, self.tuning.prices(&self.endpoint.model))
     }

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use ureq::http::Uri;
 
 use super::presets::{self, CUSTOM, PRESETS, Preset, Protocol};
-use super::{Failure, Patience, protocol, transport};
+use super::{Patience, ServiceError, protocol, transport};
 
 /// A server that has not listed its models in this time is not going to.
 const LISTING_TIME: Duration = Duration::from_secs(30);
@@ -36,7 +36,7 @@ impl ModelChoice {
 }
 
 #[derive(Debug, thiserror::Error)]
-pub enum SetupError {
+pub enum ModelError {
     #[error(
         "no model is set up. Name one, and Forge remembers it for this project:\n\n  \
          forge agent --provider NAME --model MODEL \"task\"\n  \
@@ -57,7 +57,7 @@ pub enum SetupError {
     #[error("the base URL must look like https://HOST/PATH, with no password or query; a key goes in FORGE_API_KEY")]
     BadAddress,
     #[error("cannot list the models: {0}")]
-    Unlisted(Failure),
+    Unlisted(ServiceError),
     #[error("no model was chosen")]
     NotChosen,
 }
@@ -80,28 +80,28 @@ pub struct Service {
 }
 
 impl Service {
-    pub fn resolve(choice: &ModelChoice, variable: impl Fn(&str) -> Option<String>) -> Result<Self, SetupError> {
+    pub fn resolve(choice: &ModelChoice, variable: impl Fn(&str) -> Option<String>) -> Result<Self, ModelError> {
         let preset = match (&choice.provider, &choice.base_url) {
-            (Some(name), _) => presets::find(name).ok_or_else(|| SetupError::UnknownProvider(name.clone()))?,
+            (Some(name), _) => presets::find(name).ok_or_else(|| ModelError::UnknownProvider(name.clone()))?,
             (None, Some(_)) => &CUSTOM,
-            (None, None) => return Err(SetupError::Nothing),
+            (None, None) => return Err(ModelError::Nothing),
         };
-        let base_url = choice.base_url.as_deref().or(preset.base_url).ok_or(SetupError::NeedsAddress(preset.name))?;
+        let base_url = choice.base_url.as_deref().or(preset.base_url).ok_or(ModelError::NeedsAddress(preset.name))?;
         check_address(base_url)?;
         let key = find_key(preset, variable)?;
         if key.is_none() && preset.hosted && choice.base_url.is_none() {
-            return Err(SetupError::NeedsKey { provider: preset.name, variable: preset.key_variables.join(" or ") });
+            return Err(ModelError::NeedsKey { provider: preset.name, variable: preset.key_variables.join(" or ") });
         }
         Ok(Self { preset, base_url: base_url.trim_end_matches('/').to_owned(), protocol: preset.protocol, key })
     }
 
     /// Asks the service for the names of its models.
-    pub fn models(&self, cancel: Arc<AtomicBool>) -> Result<Vec<String>, SetupError> {
+    pub fn models(&self, cancel: Arc<AtomicBool>) -> Result<Vec<String>, ModelError> {
         let patience = Patience { retries: 0, stall: LISTING_TIME, cancel };
         let names = transport::text(protocol::models_call(self), &patience).and_then(|body| {
-            protocol::model_names(&body).ok_or_else(|| Failure::Refused("the answer was no list of models".into()))
+            protocol::model_names(&body).ok_or_else(|| ServiceError::Refused("the answer was no list of models".into()))
         });
-        names.map_err(|failure| SetupError::Unlisted(failure.without(&self.key)))
+        names.map_err(|failure| ModelError::Unlisted(failure.without(&self.key)))
     }
 
     pub(super) fn cap_field(&self) -> &'static str {
@@ -116,13 +116,13 @@ pub struct Endpoint {
 }
 
 impl Endpoint {
-    pub fn resolve(choice: &ModelChoice, variable: impl Fn(&str) -> Option<String>) -> Result<Self, SetupError> {
+    pub fn resolve(choice: &ModelChoice, variable: impl Fn(&str) -> Option<String>) -> Result<Self, ModelError> {
         let service = Service::resolve(choice, variable)?;
         let model = match &choice.model {
             Some(model) => model.clone(),
             // A server that holds one model answers to any name.
             None if service.preset.base_url.is_none() => "default".into(),
-            None => return Err(SetupError::NeedsModel(service.preset.name)),
+            None => return Err(ModelError::NeedsModel(service.preset.name)),
         };
         Ok(Self { service, model })
     }
@@ -137,19 +137,19 @@ pub fn variable(name: &str) -> Option<String> {
     Some(std::env::var(name).ok()?.trim().to_owned()).filter(|value| !value.is_empty())
 }
 
-fn find_key(preset: &Preset, variable: impl Fn(&str) -> Option<String>) -> Result<Option<String>, SetupError> {
+fn find_key(preset: &Preset, variable: impl Fn(&str) -> Option<String>) -> Result<Option<String>, ModelError> {
     match preset.key_variables.iter().find_map(|name| Some((name, variable(name)?))) {
-        Some((name, key)) if !key.bytes().all(|byte| byte.is_ascii_graphic()) => Err(SetupError::BadKey(name)),
+        Some((name, key)) if !key.bytes().all(|byte| byte.is_ascii_graphic()) => Err(ModelError::BadKey(name)),
         found => Ok(found.map(|(_, key)| key)),
     }
 }
 
-fn check_address(base_url: &str) -> Result<(), SetupError> {
-    let uri: Uri = base_url.parse().map_err(|_| SetupError::BadAddress)?;
-    let authority = uri.authority().ok_or(SetupError::BadAddress)?;
+fn check_address(base_url: &str) -> Result<(), ModelError> {
+    let uri: Uri = base_url.parse().map_err(|_| ModelError::BadAddress)?;
+    let authority = uri.authority().ok_or(ModelError::BadAddress)?;
     if !matches!(uri.scheme_str(), Some("http" | "https")) || authority.as_str().contains('@') || uri.query().is_some()
     {
-        return Err(SetupError::BadAddress);
+        return Err(ModelError::BadAddress);
     }
     Ok(())
 }
@@ -191,7 +191,7 @@ mod tests {
     #[test]
     fn an_address_that_could_carry_a_secret_is_refused() {
         for address in ["http://me:pw@127.0.0.1/v1", "http://127.0.0.1/v1?key=k", "127.0.0.1:80", "ftp://127.0.0.1"] {
-            assert!(matches!(Endpoint::resolve(&choice("", "", address), |_| None), Err(SetupError::BadAddress)));
+            assert!(matches!(Endpoint::resolve(&choice("", "", address), |_| None), Err(ModelError::BadAddress)));
         }
     }
 }

@@ -59,7 +59,7 @@ impl Wait {
 }
 
 #[derive(Debug, thiserror::Error, PartialEq, Eq)]
-pub enum Failure {
+pub enum ServiceError {
     #[error("{message}")]
     Transient { message: String, wait: Wait },
     #[error("{0}")]
@@ -70,7 +70,7 @@ pub enum Failure {
     Cancelled,
 }
 
-impl Failure {
+impl ServiceError {
     pub(super) fn transient(message: impl Into<String>) -> Self {
         Self::Transient { message: message.into(), wait: Wait::Short }
     }
@@ -159,18 +159,20 @@ mod tests {
 
     #[test]
     fn retries_after_a_rate_limit_span_a_minute() {
-        let Failure::Transient { wait, .. } = Failure::from_body(Some(429), "slow down", None) else { panic!() };
+        let ServiceError::Transient { wait, .. } = ServiceError::from_body(Some(429), "slow down", None) else {
+            panic!()
+        };
         let all: Duration = (1..=5).map(|retry| wait.before_retry(retry, Duration::from_secs(60))).sum();
         assert!(all >= Duration::from_secs(60));
     }
 
     #[test]
     fn only_what_may_pass_is_retried() {
-        let sort = |status, body| Failure::from_body(status, body, None);
-        assert!(matches!(sort(Some(529), "overloaded"), Failure::Transient { .. }));
-        assert!(matches!(sort(Some(429), "reduce the length of your queue"), Failure::Transient { .. }));
-        assert!(matches!(sort(Some(429), r#"{"error":{"code":"insufficient_quota"}}"#), Failure::Refused(_)));
-        assert!(matches!(sort(None, r#"{"error":{"code":402,"message":"no credit"}}"#), Failure::Refused(_)));
-        assert!(matches!(sort(Some(400), r#"{"error":{"message":"Prompt is too long"}}"#), Failure::Overflow(_)));
+        let sort = |status, body| ServiceError::from_body(status, body, None);
+        assert!(matches!(sort(Some(529), "overloaded"), ServiceError::Transient { .. }));
+        assert!(matches!(sort(Some(429), "reduce the length of your queue"), ServiceError::Transient { .. }));
+        assert!(matches!(sort(Some(429), r#"{"error":{"code":"insufficient_quota"}}"#), ServiceError::Refused(_)));
+        assert!(matches!(sort(None, r#"{"error":{"code":402,"message":"no credit"}}"#), ServiceError::Refused(_)));
+        assert!(matches!(sort(Some(400), r#"{"error":{"message":"Prompt is too long"}}"#), ServiceError::Overflow(_)));
     }
 }

@@ -16,8 +16,8 @@ use forge_core::Picture;
 use serde::Serialize;
 
 pub use client::Client;
-pub use endpoint::{Endpoint, ModelChoice, Service, SetupError, variable};
-pub use failure::Failure;
+pub use endpoint::{Endpoint, ModelChoice, ModelError, Service, variable};
+pub use failure::ServiceError;
 pub use presets::{PRESETS, Preset};
 pub use stop::Stop;
 pub use transport::Patience;

@@ -3,7 +3,7 @@
 use forge_core::bundle::without_reasoning;
 
 use super::usage::{Counts, Prices};
-use super::{Failure, Reply, Request, Stop, estimate_tokens};
+use super::{Reply, Request, ServiceError, Stop, estimate_tokens};
 
 #[derive(Default)]
 pub(super) struct Stream {
@@ -28,14 +28,14 @@ impl Stream {
         self.finish.is_none() && self.text.is_empty() && self.reasoning.is_empty()
     }
 
-    pub fn into_reply(self, request: &Request, prices: Option<Prices>) -> Result<Reply, Failure> {
+    pub fn into_reply(self, request: &Request, prices: Option<Prices>) -> Result<Reply, ServiceError> {
         if self.finish.as_deref() == Some("model_context_window_exceeded") {
-            return Err(Failure::Overflow("the reply ran into the end of the context window".into()));
+            return Err(ServiceError::Overflow("the reply ran into the end of the context window".into()));
         }
         let text = without_reasoning(&self.text).to_owned();
         let has_answer = !text.trim().is_empty();
         let stop = match self.finish.as_deref().map(Stop::named) {
-            None if !has_answer => return Err(Failure::transient("the stream ended before any reply")),
+            None if !has_answer => return Err(ServiceError::transient("the stream ended before any reply")),
             None => Stop::Dropped,
             Some(Stop::Finished) => self.mishap.unwrap_or(if has_answer { Stop::Finished } else { Stop::Empty }),
             Some(Stop::OutputLimit) if !has_answer => Stop::AllReasoning,

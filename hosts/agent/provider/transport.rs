@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 use forge_ops::http;
 use ureq::http::{Request, Response};
 
-use super::{Failure, failure};
+use super::{ServiceError, failure};
 
 const POLL: Duration = Duration::from_millis(50);
 const LARGEST_STREAM: u64 = 128 << 20;
@@ -29,7 +29,7 @@ pub struct Patience {
 }
 
 impl Patience {
-    pub(super) fn pause(&self, wait: Duration) -> Result<(), Failure> {
+    pub(super) fn pause(&self, wait: Duration) -> Result<(), ServiceError> {
         let start = Instant::now();
         while start.elapsed() < wait {
             self.check_cancel()?;
@@ -38,8 +38,8 @@ impl Patience {
         Ok(())
     }
 
-    fn check_cancel(&self) -> Result<(), Failure> {
-        if self.cancel.load(Ordering::SeqCst) { Err(Failure::Cancelled) } else { Ok(()) }
+    fn check_cancel(&self) -> Result<(), ServiceError> {
+        if self.cancel.load(Ordering::SeqCst) { Err(ServiceError::Cancelled) } else { Ok(()) }
     }
 }
 
@@ -50,11 +50,11 @@ pub(super) struct Call {
     pub body: Option<String>,
 }
 
-type OnData<'a> = dyn FnMut(&str) -> Result<ControlFlow<()>, Failure> + 'a;
+type OnData<'a> = dyn FnMut(&str) -> Result<ControlFlow<()>, ServiceError> + 'a;
 
 /// Passes on the data of each server-sent event, until `on_data` or the server ends the stream.
-pub(super) fn events(call: Call, patience: &Patience, on_data: &mut OnData) -> Result<(), Failure> {
-    let answer = Answer::to(call, patience)?;
+pub(super) fn events(call: Call, patience: &Patience, on_data: &mut OnData) -> Result<(), ServiceError> {
+    let answer = BodyLines::to(call, patience)?;
     let mut last_event = Instant::now();
     let mut outside_events = String::new();
     while let Some(line) = answer.next_line()? {
@@ -72,27 +72,27 @@ pub(super) fn events(call: Call, patience: &Patience, on_data: &mut OnData) -> R
             return Err(stalled(last_event));
         }
     }
-    if outside_events.trim().is_empty() { Ok(()) } else { Err(Failure::from_body(None, &outside_events, None)) }
+    if outside_events.trim().is_empty() { Ok(()) } else { Err(ServiceError::from_body(None, &outside_events, None)) }
 }
 
 /// The whole body of the answer.
-pub(super) fn text(call: Call, patience: &Patience) -> Result<String, Failure> {
-    let answer = Answer::to(call, patience)?;
+pub(super) fn text(call: Call, patience: &Patience) -> Result<String, ServiceError> {
+    let answer = BodyLines::to(call, patience)?;
     std::iter::from_fn(|| answer.next_line().transpose()).collect()
 }
 
-fn stalled(since: Instant) -> Failure {
-    Failure::transient(format!("the stream stalled for {} s", since.elapsed().as_secs()))
+fn stalled(since: Instant) -> ServiceError {
+    ServiceError::transient(format!("the stream stalled for {} s", since.elapsed().as_secs()))
 }
 
 /// The lines of an answer's body, as its thread reads them.
-struct Answer<'a> {
-    lines: Receiver<Result<String, Failure>>,
+struct BodyLines<'a> {
+    lines: Receiver<Result<String, ServiceError>>,
     patience: &'a Patience,
 }
 
-impl<'a> Answer<'a> {
-    fn to(call: Call, patience: &'a Patience) -> Result<Self, Failure> {
+impl<'a> BodyLines<'a> {
+    fn to(call: Call, patience: &'a Patience) -> Result<Self, ServiceError> {
         patience.check_cancel()?;
         let (sender, lines) = mpsc::sync_channel(256);
         // This only ends the thread: the reader has given up long before.
@@ -103,7 +103,7 @@ impl<'a> Answer<'a> {
         Ok(Self { lines, patience })
     }
 
-    fn next_line(&self) -> Result<Option<String>, Failure> {
+    fn next_line(&self) -> Result<Option<String>, ServiceError> {
         let since = Instant::now();
         while since.elapsed() <= self.patience.stall {
             self.patience.check_cancel()?;
@@ -117,10 +117,14 @@ impl<'a> Answer<'a> {
     }
 }
 
-fn read_lines(call: Call, read_timeout: Duration, lines: &SyncSender<Result<String, Failure>>) -> Result<(), Failure> {
+fn read_lines(
+    call: Call,
+    read_timeout: Duration,
+    lines: &SyncSender<Result<String, ServiceError>>,
+) -> Result<(), ServiceError> {
     let response = send(&call, read_timeout).map_err(|error| match http::certificate_problem(&error) {
-        Some(problem) => Failure::Refused(format!("cannot use {}: {problem}", call.url)),
-        None => Failure::transient(format!("cannot reach {}: {error}", call.url)),
+        Some(problem) => ServiceError::Refused(format!("cannot use {}: {problem}", call.url)),
+        None => ServiceError::transient(format!("cannot reach {}: {error}", call.url)),
     })?;
     let (head, body) = response.into_parts();
     if !head.status.is_success() {
@@ -130,10 +134,10 @@ fn read_lines(call: Call, read_timeout: Duration, lines: &SyncSender<Result<Stri
             Err(error) => error.to_string().into(),
         };
         let wait = failure::retry_after(&head.headers, chrono::Utc::now());
-        return Err(Failure::from_body(Some(head.status.as_u16()), &text, wait));
+        return Err(ServiceError::from_body(Some(head.status.as_u16()), &text, wait));
     }
     for line in BufReader::new(body.into_reader().take(LARGEST_STREAM)).lines() {
-        let line = line.map_err(|error| Failure::transient(format!("the stream broke: {error}")))?;
+        let line = line.map_err(|error| ServiceError::transient(format!("the stream broke: {error}")))?;
         if lines.send(Ok(line)).is_err() {
             break;
         }

@@ -4,7 +4,7 @@ use std::process::Command;
 
 use forge_ops::process::{Ending, Runner};
 
-use super::{ClipboardError, Patience};
+use super::{ClipboardError, Waiting};
 
 const MOST_ERROR_BYTES: usize = 4096;
 
@@ -37,22 +37,22 @@ impl Commands {
     }
 
     /// What the paste command prints. If that is over `most` bytes, so is the result, but it may be cut.
-    pub fn read(&self, most: usize, patience: &Patience) -> Result<Vec<u8>, ClipboardError> {
+    pub fn read(&self, most: usize, patience: &Waiting) -> Result<Vec<u8>, ClipboardError> {
         // The runner's limit is for both streams, and it may cut a little more than it must.
         run(&self.paste, Runner::new(patience.limit, most.saturating_mul(4)), patience)
     }
 
-    pub fn write(&self, text: &str, patience: &Patience) -> Result<(), ClipboardError> {
+    pub fn write(&self, text: &str, patience: &Waiting) -> Result<(), ClipboardError> {
         feed(&self.copy, text.as_bytes(), patience)
     }
 }
 
 /// Gives `bytes` to a command that copies. `xclip` and `wl-copy` leave a process behind to serve them.
-pub fn feed(command: &[String], bytes: &[u8], patience: &Patience) -> Result<(), ClipboardError> {
+pub fn feed(command: &[String], bytes: &[u8], patience: &Waiting) -> Result<(), ClipboardError> {
     run(command, Runner::new(patience.limit, MOST_ERROR_BYTES).input(bytes).spare_background(), patience).map(drop)
 }
 
-fn run<'a>(words: &[String], runner: Runner<'a>, patience: &'a Patience) -> Result<Vec<u8>, ClipboardError> {
+fn run<'a>(words: &[String], runner: Runner<'a>, patience: &'a Waiting) -> Result<Vec<u8>, ClipboardError> {
     let name = words.first().cloned().unwrap_or_default();
     let mut command = Command::new(&name);
     command.args(words.iter().skip(1));

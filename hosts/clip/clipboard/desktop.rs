@@ -3,7 +3,7 @@
 use std::sync::{Mutex, mpsc};
 use std::thread;
 
-use super::{ClipboardError, Patience};
+use super::{ClipboardError, Waiting};
 
 const NAME: &str = "the desktop clipboard";
 
@@ -29,7 +29,7 @@ impl Desktop {
     }
 
     /// On another thread, because the program that owns the clipboard may never answer.
-    pub fn read(&self, patience: &Patience) -> Result<Vec<u8>, ClipboardError> {
+    pub fn read(&self, patience: &Waiting) -> Result<Vec<u8>, ClipboardError> {
         use arboard::Error::{ContentNotAvailable, ConversionFailure, Unknown};
         let (sender, receiver) = mpsc::channel();
         thread::spawn(move || sender.send(arboard::Clipboard::new().and_then(|mut c| c.get_text())));

@@ -146,7 +146,7 @@ impl Clipboard {
 
     /// As [`Self::read`], but gives up as soon as `abandoned` is set.
     pub fn read_unless(&self, abandoned: Arc<AtomicBool>) -> Result<String, ClipboardError> {
-        let patience = Patience::new(self.timeout, abandoned);
+        let patience = Waiting::new(self.timeout, abandoned);
         let bytes = match &self.backend {
             #[cfg(all(feature = "clipboard", not(target_os = "android")))]
             Backend::Desktop(desktop) => desktop.read(&patience)?,
@@ -160,12 +160,12 @@ impl Clipboard {
 
     pub fn write_picture(&self, picture: &Picture) -> Result<(), ClipboardError> {
         let command = if self.copy_picture.is_empty() { picture::command(picture)? } else { self.copy_picture.clone() };
-        commands::feed(&command, &picture.bytes, &Patience::new(self.timeout, Arc::default()))
+        commands::feed(&command, &picture.bytes, &Waiting::new(self.timeout, Arc::default()))
     }
 
     /// Succeeds only once the text has been read back.
     pub fn write(&self, text: &str) -> Result<(), ClipboardError> {
-        let patience = Patience::new(self.timeout, Arc::default());
+        let patience = Waiting::new(self.timeout, Arc::default());
         match &self.backend {
             #[cfg(all(feature = "clipboard", not(target_os = "android")))]
             Backend::Desktop(desktop) => desktop.write(text)?,
@@ -173,7 +173,7 @@ impl Clipboard {
         }
         let wanted = Fingerprint::of(text);
         let mut problem = ClipboardError::NotKept;
-        let arrived = Patience::new(self.timeout, Arc::default()).until(|| match self.read() {
+        let arrived = Waiting::new(self.timeout, Arc::default()).until(|| match self.read() {
             Ok(found) => (Fingerprint::of(&found) == wanted).then_some(()),
             Err(error) => {
                 problem = error;
@@ -204,13 +204,13 @@ impl Fingerprint {
 }
 
 /// How long to wait for another program.
-pub struct Patience {
+pub struct Waiting {
     start: Instant,
     limit: Duration,
     abandoned: Arc<AtomicBool>,
 }
 
-impl Patience {
+impl Waiting {
     fn new(limit: Duration, abandoned: Arc<AtomicBool>) -> Self {
         Self { start: Instant::now(), limit, abandoned }
     }

@@ -7,7 +7,7 @@ use crate::layout::{
     after, before, blank_lines, ends_line, indent_at, is_word, line_end, skip_blanks, skip_space, skip_space_back,
     slice, starts_line,
 };
-use crate::table::{Language, Reader, Syntax};
+use crate::table::{Language, Outlining, Syntax};
 use crate::{component, head, lookup, python, tree};
 
 /// Definitions nested deeper than this are not listed, which bounds the length of a name.
@@ -201,10 +201,10 @@ impl<'t> Outline<'t> {
             has_errors: false,
         };
         match &language.reader {
-            Reader::Python(_) => python::read(&mut outline),
-            Reader::Prose(read) | Reader::Data(read) => read(&mut outline),
-            Reader::Tree(grammar) => tree::read(grammar, &mut outline),
-            Reader::Nothing => {}
+            Outlining::Python(_) => python::read(&mut outline),
+            Outlining::Prose(read) | Outlining::Data(read) => read(&mut outline),
+            Outlining::Tree(grammar) => tree::read(grammar, &mut outline),
+            Outlining::Nothing => {}
         }
         if language.syntax == Syntax::Component && detail == Detail::Uses {
             component::read_markup_calls(&mut outline);

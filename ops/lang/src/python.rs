@@ -63,7 +63,7 @@ fn nests_too_deeply(text: &str) -> bool {
 
 pub(crate) fn read(outline: &mut Outline) {
     let clean = with_module(outline.text, PySourceType::Python, |parsed| {
-        let mut reader = Reader { outline, colons: Vec::new(), parent: None };
+        let mut reader = Collector { outline, colons: Vec::new(), parent: None };
         reader.read_tokens(parsed);
         reader.outline.docstring = docstring(parsed.suite());
         walk_body(&mut reader, parsed.suite());
@@ -80,14 +80,14 @@ fn docstring(body: &[Stmt]) -> Option<Range<usize>> {
     body.first().filter(|first| first.as_expr_stmt().is_some_and(|it| it.value.is_string_literal_expr())).map(span)
 }
 
-struct Reader<'o, 't> {
+struct Collector<'o, 't> {
     outline: &'o mut Outline<'t>,
     /// Where each colon ends; the tree does not say where a body opens.
     colons: Vec<usize>,
     parent: Option<usize>,
 }
 
-impl Reader<'_, '_> {
+impl Collector<'_, '_> {
     fn read_tokens(&mut self, parsed: &Parsed<ModModule>) {
         let text = self.outline.text;
         let mut open_strings = Vec::new();
@@ -206,7 +206,7 @@ impl Reader<'_, '_> {
     }
 }
 
-impl<'a> SourceOrderVisitor<'a> for Reader<'_, '_> {
+impl<'a> SourceOrderVisitor<'a> for Collector<'_, '_> {
     fn visit_stmt(&mut self, statement: &'a Stmt) {
         let outer = self.parent;
         match statement {

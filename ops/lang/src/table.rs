@@ -13,7 +13,7 @@ pub struct Language {
     interpreters: &'static str,
     /// Languages of one family call into each other.
     pub family: &'static str,
-    pub(crate) reader: Reader,
+    pub(crate) reader: Outlining,
     pub(crate) syntax: Syntax,
     /// Finds the words that export or wrap a definition.
     pub(crate) prefix: Prefix,
@@ -33,7 +33,7 @@ pub struct Language {
 /// Text to put before and after some code.
 pub type Context = (&'static str, &'static str);
 
-pub(crate) enum Reader {
+pub(crate) enum Outlining {
     /// Its grammar is only for patterns.
     Python(Grammar),
     Tree(Grammar),
@@ -95,7 +95,7 @@ const IN_METHOD: Context = ("class C { void f() {\n", "\n} }");
 const IN_FUNCTION: Context = ("void f() {\n", "\n}");
 const IN_SCRIPT: Context = ("<script>\n", "\n</script>");
 
-const fn row(name: &'static str, extensions: &'static str, syntax: Syntax, reader: Reader) -> Language {
+const fn row(name: &'static str, extensions: &'static str, syntax: Syntax, reader: Outlining) -> Language {
     Language {
         name,
         extensions,
@@ -114,7 +114,7 @@ const fn row(name: &'static str, extensions: &'static str, syntax: Syntax, reade
 }
 
 const fn balanced(name: &'static str, extensions: &'static str, tokens: Tokens, grammar: Grammar) -> Language {
-    row(name, extensions, Syntax::Balanced(tokens), Reader::Tree(grammar))
+    row(name, extensions, Syntax::Balanced(tokens), Outlining::Tree(grammar))
 }
 
 const fn ecma(name: &'static str, extensions: &'static str, syntax: Syntax, grammar: Grammar) -> Language {
@@ -133,7 +133,7 @@ const fn ecma(name: &'static str, extensions: &'static str, syntax: Syntax, gram
         prefix: head::export,
         indent: "  ",
         contexts: &[BARE, IN_CLASS, ("x = {\n", "\n}"), ("interface I {\n", "\n}")],
-        ..row(name, extensions, syntax, Reader::Tree(grammar))
+        ..row(name, extensions, syntax, Outlining::Tree(grammar))
     }
 }
 
@@ -156,14 +156,14 @@ static LANGUAGES: &[Language] = &[
             "Python",
             "py pyi pyw",
             Syntax::Python,
-            Reader::Python(Grammar::new(|| tree_sitter_python::LANGUAGE.into(), &[])),
+            Outlining::Python(Grammar::new(|| tree_sitter_python::LANGUAGE.into(), &[])),
         )
     },
     row(
         "Rust",
         "rs",
         Syntax::Rust,
-        Reader::Tree(Grammar {
+        Outlining::Tree(Grammar {
             prologue: &["#!["],
             unknown_syntax: &[(r"\b(safe) (?:fn|static) ", " ")],
             tail: Some(hooks::rust_tail),
@@ -335,24 +335,24 @@ static LANGUAGES: &[Language] = &[
             },
         )
     },
-    row("Markdown", "md markdown mdx", Syntax::Any, Reader::Prose(markdown::read)),
+    row("Markdown", "md markdown mdx", Syntax::Any, Outlining::Prose(markdown::read)),
 ];
 
 /// Files that are neither code nor prose.
 static FORMATS: &[Language] = &[
-    row("JSON", "json jsonc code-workspace webmanifest", Syntax::Json, Reader::Data(keys::read_json)),
-    row("TOML", "toml", Syntax::Toml, Reader::Data(keys::read_toml)),
-    row("YAML", "yml yaml", Syntax::Yaml, Reader::Data(keys::read_yaml)),
+    row("JSON", "json jsonc code-workspace webmanifest", Syntax::Json, Outlining::Data(keys::read_json)),
+    row("TOML", "toml", Syntax::Toml, Outlining::Data(keys::read_toml)),
+    row("YAML", "yml yaml", Syntax::Yaml, Outlining::Data(keys::read_yaml)),
     row(
         "XML",
         "xml xsd xsl xslt svg xhtml wsdl pom csproj fsproj vbproj vcxproj props targets nuspec resx xaml plist storyboard xib",
         Syntax::Xml,
-        Reader::Nothing,
+        Outlining::Nothing,
     ),
-    row("notebook", "ipynb", Syntax::Notebook, Reader::Nothing),
+    row("notebook", "ipynb", Syntax::Notebook, Outlining::Nothing),
     // Its parser is there, though its grammar is not.
     #[cfg(not(feature = "all-languages"))]
-    row("TSX", "tsx", Syntax::Script(Ecma::Tsx), Reader::Nothing),
+    row("TSX", "tsx", Syntax::Script(Ecma::Tsx), Outlining::Nothing),
 ];
 
 /// In lower case. That of `types.d.ts` is `d.ts`.
@@ -392,11 +392,11 @@ impl Language {
 
     /// The time that reading `text` takes, as the bytes that tree-sitter parses in that time.
     pub fn parse_cost(&self, text: &str) -> usize {
-        if matches!(self.reader, Reader::Tree(_)) { text.len() } else { text.len() / 6 }
+        if matches!(self.reader, Outlining::Tree(_)) { text.len() } else { text.len() / 6 }
     }
 
     pub fn is_prose(&self) -> bool {
-        matches!(self.reader, Reader::Prose(_))
+        matches!(self.reader, Outlining::Prose(_))
     }
 
     pub fn is_code(&self) -> bool {
@@ -405,16 +405,16 @@ impl Language {
 
     /// Whether its symbols are keys.
     pub fn is_data(&self) -> bool {
-        matches!(self.reader, Reader::Data(_))
+        matches!(self.reader, Outlining::Data(_))
     }
 
     pub fn has_symbols(&self) -> bool {
-        !matches!(self.reader, Reader::Nothing)
+        !matches!(self.reader, Outlining::Nothing)
     }
 
     pub(crate) fn grammar(&self) -> Option<&Grammar> {
         match &self.reader {
-            Reader::Python(grammar) | Reader::Tree(grammar) => Some(grammar),
+            Outlining::Python(grammar) | Outlining::Tree(grammar) => Some(grammar),
             _ => None,
         }
     }

@@ -124,13 +124,13 @@ fn users_in(source: &Source, subjects: &[Subject]) -> Option<User> {
     })
 }
 
-struct Report {
+struct Relationships {
     section: Section,
     limit: usize,
     notes: BTreeSet<String>,
 }
 
-impl Report {
+impl Relationships {
     fn list(&mut self, heading: &str, rows: &[String]) {
         if !rows.is_empty() {
             self.section.add_note(format!("{heading}:"));
@@ -168,7 +168,7 @@ pub(super) fn show(
     let callees = symbol.into_iter().chain(members).map(|it| Callee::of(&outline, it)).collect();
     let module = outline.module(&path.to_string());
     let subject = Subject { path: path.clone(), module, is_whole_file: symbol.is_none(), callees };
-    let mut report = Report { section: Section::default(), limit: extent.limit, notes: BTreeSet::new() };
+    let mut report = Relationships { section: Section::default(), limit: extent.limit, notes: BTreeSet::new() };
     let (importers, callers) = list_users(cx, &files, subject, extent.depth.max(1), &mut report);
     let callees = list_callees(cx, &files, path, &outline, symbol, &mut report);
 
@@ -186,7 +186,7 @@ fn list_users(
     files: &[&ProjectPath],
     subject: Subject,
     depth: usize,
-    report: &mut Report,
+    report: &mut Relationships,
 ) -> (usize, usize) {
     let mut seen_importers = HashSet::from([subject.path.clone()]);
     let mut seen_callers = HashSet::new();
@@ -244,7 +244,7 @@ fn list_callees(
     path: &ProjectPath,
     outline: &Outline,
     symbol: Option<&Symbol>,
-    report: &mut Report,
+    report: &mut Relationships,
 ) -> usize {
     let own_path = path.to_string();
     let calls =

@@ -3,6 +3,7 @@
 use std::collections::VecDeque;
 
 use forge_core::Limits;
+use forge_core::output::{Keep, Section};
 use forge_core::wording::size;
 
 use super::screen;
@@ -86,4 +87,11 @@ impl Output {
     pub fn into_text(self) -> String {
         screen::render(self.0)
     }
+}
+
+/// A command's two streams, as a packet shows them.
+pub fn sections(stdout: String, stderr: String) -> Vec<Section> {
+    let streams = [(Section::default(), stdout), (Section::default().note("stderr:"), stderr)];
+    let spoken = streams.into_iter().filter(|(_, text)| !text.is_empty());
+    spoken.map(|(section, text)| section.quote(text).keep(Keep::Ends)).collect()
 }

@@ -12,7 +12,7 @@ mod system;
 use std::path::PathBuf;
 
 pub use background::Background;
-pub use capture::Output;
+pub use capture::{Output, sections};
 pub use interpreter::{Interpreter, python};
 pub use invocation::Invocation;
 pub use runner::{Ending, Finished, Leftovers, Runner};

@@ -1,6 +1,6 @@
 //! Showing a file's lines.
 
-use forge_core::output::Section;
+use forge_core::output::{Gutter, Section};
 use forge_core::wording::{count, size, some_of};
 use forge_core::workspace::TextFile;
 use forge_core::{Context, Failure, LineRange, Outcome, Status};
@@ -10,7 +10,6 @@ const SHOWN_BY_ENDS: [(&str, usize, usize); 5] =
     [("csv", 10, 5), ("tsv", 10, 5), ("jsonl", 5, 3), ("ndjson", 5, 3), ("log", 5, 40)];
 /// Of each end, however long its lines are.
 const MOST_END_BYTES: usize = 4000;
-const GUTTER_BYTES: usize = "0001: ".len();
 
 /// Those of `lines` that the file has.
 pub fn show(cx: &mut Context, file: &TextFile, lines: LineRange) -> Result<Outcome, Failure> {
@@ -44,7 +43,7 @@ pub fn show_whole(cx: &mut Context, file: &TextFile) -> Result<Outcome, Failure>
 
 /// What all of the file would take in a packet.
 pub fn listed_bytes(file: &TextFile) -> usize {
-    file.text.as_str().len() + file.text.line_count() * GUTTER_BYTES
+    file.text.as_str().len() + file.text.line_count() * Gutter::BYTES
 }
 
 /// How many of `lines` one end shows: at least one.

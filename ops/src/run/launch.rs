@@ -10,10 +10,8 @@ use forge_core::{Context, Failure, Status};
 use tempfile::TempPath;
 
 use crate::process::{Interpreter, Invocation, Script, Shell, ShellError, find_program};
-use crate::test_command;
+use crate::test_command::{self, TEST_VARIABLE};
 
-/// Holds the project's test command, for a command that mentions it.
-const TEST_VARIABLE: &str = "FORGE_TEST";
 /// Nobody is there to type or to turn a page.
 const UNATTENDED: &[(&str, &str)] = &[
     ("NO_COLOR", "1"),

@@ -9,7 +9,6 @@ use std::process::{Command, ExitStatus};
 use std::time::Duration;
 
 use forge_core::bundle::{Args, BlockKind};
-use forge_core::output::{Keep, Section};
 use forge_core::wording::count;
 use forge_core::{Action, Context, Directive, Effect, Failure, Op, Outcome, Spec, Status, Target};
 
@@ -47,7 +46,7 @@ const EXPECTATIONS: [(&str, Expect); 5] = [
     ("any", Expect::Any),
 ];
 
-struct Run {
+struct RunOp {
     command: String,
     is_body: bool,
     words: Vec<String>,
@@ -74,7 +73,7 @@ fn check(args: &mut Args) -> Option<Box<dyn Op>> {
     if !(is_body || words.is_empty() || is_open_ended) {
         return args.problem_in("ARGS", "ARGS cannot follow a command that ends in a comment or an operator");
     }
-    Some(Box::new(Run { command, is_body, words, seconds, expect, leaves_sandbox }))
+    Some(Box::new(RunOp { command, is_body, words, seconds, expect, leaves_sandbox }))
 }
 
 /// As a shell would, except that `#` starts no comment.
@@ -83,7 +82,7 @@ fn split_words(text: &str) -> Option<Vec<String>> {
     Some(words.into_iter().map(|word| word.replace('\0', "#")).collect())
 }
 
-impl Op for Run {
+impl Op for RunOp {
     fn effect(&self) -> Effect {
         Effect::Executes
     }
@@ -119,12 +118,7 @@ impl Op for Run {
         // After a failure that was expected, the code is about to change.
         let is_to_be_mended = has_failed && self.expect != Expect::Fail;
         let code = if is_to_be_mended { places::code_named_in(cx, &[&stdout, &stderr]) } else { Vec::new() };
-        let mut output = Vec::new();
-        for (section, text) in [(Section::default(), stdout), (Section::default().note("stderr:"), stderr)] {
-            if !text.is_empty() {
-                output.push(section.quote(text).keep(Keep::Ends));
-            }
-        }
+        let mut output = crate::process::sections(stdout, stderr);
         output.extend(code);
         match verdict {
             Ok(message) if output.is_empty() => Ok(Outcome::new(format!("{message}, no output{remarks}"))),
@@ -134,7 +128,7 @@ impl Op for Run {
     }
 }
 
-impl Run {
+impl RunOp {
     fn start(&self, cx: &Context, program: &OsStr, arguments: &[OsString]) -> Result<Command, Failure> {
         if self.leaves_sandbox { cx.command_outside(program, arguments) } else { cx.command(program, arguments) }
     }

@@ -8,7 +8,7 @@ use forge_core::output::Section;
 use forge_core::wording::{count, some_of};
 use forge_core::workspace::ProjectPath;
 
-use super::report::{Hit, Report};
+use super::report::{Hit, HitList};
 use super::{Extent, unquote};
 use crate::cells;
 use crate::lang::{LineIndex, Pattern, PatternError, Role, Sought};
@@ -90,7 +90,7 @@ pub fn search(cx: &mut Context, criteria: &Criteria, files: &[&ProjectPath], ext
         criteria.wanted.iter().map(|(_, sought)| sought.word()).chain(criteria.pattern.as_ref().map(Pattern::word));
     let mention = symbols::any_of(words, criteria.exact_case);
     let scan = symbols::scan(cx, files, mention.as_ref(), |source| Some((source.path.clone(), criteria.hits(source))));
-    let mut report = Report::new(extent);
+    let mut report = HitList::new(extent);
     let mut untried = BTreeMap::<String, Vec<ProjectPath>>::new();
     for (path, (hits, obstacle)) in scan.found {
         if report.room() == 0 || hits.is_empty() {

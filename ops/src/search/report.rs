@@ -81,7 +81,7 @@ fn window(line: &str, at: usize) -> String {
 
 /// The hits so far. Files are added in path order.
 #[derive(Default)]
-pub struct Report {
+pub struct HitList {
     extent: Extent,
     excerpts: Vec<Excerpt>,
     shown: usize,
@@ -92,9 +92,9 @@ pub struct Report {
     too_costly: Vec<String>,
 }
 
-impl Report {
-    pub fn new(extent: Extent) -> Report {
-        Report { extent, ..Report::default() }
+impl HitList {
+    pub fn new(extent: Extent) -> HitList {
+        HitList { extent, ..HitList::default() }
     }
 
     /// How many more hits may be shown.

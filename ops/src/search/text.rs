@@ -1,7 +1,7 @@
 //! Searching text in two passes. The first counts in every file, in parallel, and the second shows the first hits.
 //! A hit must be both in the file and in what may be shown of it, so that a secret is not found by its value.
 
-use std::io::{BufReader, Read};
+use std::io::BufReader;
 
 use forge_core::output::Section;
 use forge_core::wording::{count, some_of};
@@ -13,7 +13,7 @@ use grep_searcher::{BinaryDetection, Searcher, SearcherBuilder, SinkMatch};
 use rayon::prelude::*;
 
 use super::Extent;
-use super::report::{Hit, Report};
+use super::report::{Hit, HitList};
 use crate::cells;
 use crate::lang::Notebook;
 
@@ -80,12 +80,9 @@ impl Pattern {
 
     /// How many of the `hits` in a file's bytes are not in its secrets.
     fn confirm(&self, hits: usize, workspace: &Workspace, path: &ProjectPath, most_bytes: u64) -> Count {
-        let mut bytes = Vec::new();
-        let read =
-            workspace.reader(path).and_then(|file| file.take(most_bytes.saturating_add(1)).read_to_end(&mut bytes));
-        if !read.is_ok_and(|length| length as u64 <= most_bytes) {
+        let Ok(bytes) = workspace.reader(path).and_then(|file| forge_core::read_up_to(file, most_bytes)) else {
             return Count::Unreadable;
-        }
+        };
         let Some(text) = Text::decode(bytes) else { return Count::Binary };
         let view = workspace.secrets().view(path.as_path(), text.as_str());
         Count::Hits(if view.has_masks() { self.hits_in(view.as_str()).len() } else { hits })
@@ -153,7 +150,7 @@ pub fn search(cx: &mut Context, pattern: &Pattern, files: &[&ProjectPath], exten
         .map_init(searcher, |searcher, path| pattern.count_in(searcher, workspace, path, most_bytes))
         .collect();
 
-    let mut report = Report::new(extent);
+    let mut report = HitList::new(extent);
     let mut binary = Vec::new();
     let mut unread = Vec::new();
     for (&path, counted) in files.iter().zip(counts) {

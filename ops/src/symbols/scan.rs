@@ -1,7 +1,5 @@
 //! Parsing many files of code at once.
 
-use std::io::Read;
-
 use forge_core::wording::some_of;
 use forge_core::workspace::ProjectPath;
 use forge_core::{Context, Text};
@@ -60,11 +58,7 @@ pub fn scan<T: Send>(
     look: impl Fn(&Source) -> Option<T> + Sync,
 ) -> Scan<T> {
     let (workspace, limit) = (&*cx.workspace, cx.env.limits.parse_bytes);
-    let read = |path| {
-        let mut bytes = Vec::with_capacity(64 << 10);
-        let length = workspace.reader(path).ok()?.take(limit.saturating_add(1)).read_to_end(&mut bytes).ok()?;
-        if length as u64 <= limit { Text::decode(bytes) } else { None }
-    };
+    let read = |path| Text::decode(forge_core::read_up_to(workspace.reader(path).ok()?, limit).ok()?);
     let visits = files.par_iter().map(|&path| {
         let name = path.to_string();
         let is_notebook = Notebook::is_at(&name);

@@ -9,6 +9,9 @@ use crate::process;
 use clues::Sign::{self, File, Holds, LineStarts, Mentions, RootFileEnds};
 use clues::{Clues, has_python_tests, has_rspec_files, has_test_script, is_set_up_for_pytest, unittest_finds_all_from};
 
+/// Holds the project's test command, for a command that mentions it.
+pub const TEST_VARIABLE: &str = "FORGE_TEST";
+
 const NPM_TEST: Sign = Holds(has_test_script);
 const PYTEST: Sign = Holds(is_set_up_for_pytest);
 

@@ -9,7 +9,7 @@ use forge_core::output::Section;
 use forge_core::wording::{size, some_of};
 use forge_core::{Action, Context, Directive, Effect, Failure, Op, Outcome, Spec, Status, Target};
 use page::Strip;
-use request::{Answer, Request};
+use request::{Page, Request};
 use serde_json::Value;
 use ureq::http::{HeaderName, HeaderValue, Method, header};
 
@@ -35,7 +35,12 @@ pub const SPEC: Spec = Spec {
     check,
 };
 
-const MODES: [(&str, &str); 4] = [("fetch", "fetch"), ("json", "json"), ("probe", "probe"), ("download", "download")];
+const MODES: [(&str, ModeName); 4] = [
+    ("fetch", ModeName::Fetch),
+    ("json", ModeName::Json),
+    ("probe", ModeName::Probe),
+    ("download", ModeName::Download),
+];
 const STRIPS: [(&str, Strip); 3] = [("markdown", Strip::Markdown), ("plain", Strip::Plain), ("no", Strip::No)];
 
 struct Url {
@@ -43,6 +48,15 @@ struct Url {
     mode: Mode,
 }
 
+#[derive(Clone, Copy, PartialEq)]
+enum ModeName {
+    Fetch,
+    Json,
+    Probe,
+    Download,
+}
+
+/// With the directives that go with it.
 enum Mode {
     Fetch,
     Json(Option<String>),
@@ -52,14 +66,14 @@ enum Mode {
 
 fn check(args: &mut Args) -> Option<Box<dyn Op>> {
     let strip = args.choice("STRIP", &STRIPS);
-    let mode = match args.choice("MODE", &MODES).unwrap_or("fetch") {
-        "json" => Some(Mode::Json(args.text("JPATH"))),
-        "probe" => Some(Mode::Probe),
-        "download" => {
+    let mode = match args.choice("MODE", &MODES).unwrap_or(ModeName::Fetch) {
+        ModeName::Json => Some(Mode::Json(args.text("JPATH"))),
+        ModeName::Probe => Some(Mode::Probe),
+        ModeName::Download => {
             let overwrite = args.is_on("OVERWRITE");
             args.required_text("DEST").map(|destination| Mode::Download { destination, overwrite })
         }
-        _ => Some(Mode::Fetch),
+        ModeName::Fetch => Some(Mode::Fetch),
     };
     let header = args.value("HEADERS", |text| {
         let (name, value) = text.split_once(['=', ':']).ok_or("expected Name=value")?;
@@ -111,14 +125,14 @@ impl Op for Url {
         let moved = if answer.url == self.request.url { String::new() } else { format!(" at {}", answer.url) };
         let status = format!("HTTP {}{moved}", answer.status);
         if !answer.status.is_success() {
-            let location =
-                Some(answer.header(header::LOCATION)).filter(|to| !to.is_empty()).map(|to| format!(", to {to}"));
+            let location = match answer.header(header::LOCATION) {
+                "" => String::new(),
+                to => format!(", to {to}"),
+            };
             let body = answer.stripped.clone().or_else(|| page::text(&answer)).unwrap_or_default();
             let start: String =
                 cx.workspace.secrets().view_text(&body).as_str().split_inclusive('\n').take(20).collect();
-            return Err(
-                Failure::new(Status::Io, status + &location.unwrap_or_default()).show(Section::default().quote(start))
-            );
+            return Err(Failure::new(Status::Io, status + &location).show(Section::default().quote(start)));
         }
         let bytes = size(answer.body.len() as u64);
         let (message, text) = match &self.mode {
@@ -140,7 +154,7 @@ impl Op for Url {
 }
 
 /// A cookie is as good as a password, so its value is left out.
-fn headers(answer: &Answer) -> String {
+fn headers(answer: &Page) -> String {
     let line = |(name, value): (&HeaderName, &HeaderValue)| match *name {
         header::SET_COOKIE => format!("{name}: {}\n", forge_core::secrets::MASK),
         _ => format!("{name}: {}\n", String::from_utf8_lossy(value.as_bytes())),
@@ -148,7 +162,7 @@ fn headers(answer: &Answer) -> String {
     answer.headers.iter().map(line).collect()
 }
 
-fn json(answer: &Answer, path: &str) -> Result<String, Failure> {
+fn json(answer: &Page, path: &str) -> Result<String, Failure> {
     let whole: Value = serde_json::from_str(&page::text(answer).unwrap_or_default()).map_err(|error| {
         Failure::new(Status::Parse, format!("The answer is not JSON: {error}")).hint("MODE: fetch shows it.")
     })?;

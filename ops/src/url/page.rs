@@ -6,7 +6,7 @@ use htmd::element_handler::Handlers;
 use htmd::options::{NestingDepthLimit, Options};
 use ureq::http::header::CONTENT_TYPE;
 
-use super::request::Answer;
+use super::request::Page;
 
 /// Converting takes many times a page's size in memory, so a larger one is shown as it came.
 const LARGEST_PAGE: usize = 4 << 20;
@@ -24,7 +24,7 @@ pub enum Strip {
 }
 
 /// Nothing, if it is not text.
-pub fn text(answer: &Answer) -> Option<String> {
+pub fn text(answer: &Page) -> Option<String> {
     let content_type = answer.header(CONTENT_TYPE).to_ascii_lowercase();
     let label = content_type.split("charset=").nth(1).and_then(|rest| rest.split(';').next());
     match label.and_then(|label| encoding_rs::Encoding::for_label(label.trim_matches(['"', ' ']).as_bytes())) {
@@ -34,7 +34,7 @@ pub fn text(answer: &Answer) -> Option<String> {
 }
 
 /// The text without its markup, if the answer is HTML and that is asked for.
-pub fn stripped(answer: &Answer, strip: Strip) -> Option<String> {
+pub fn stripped(answer: &Page, strip: Strip) -> Option<String> {
     if strip == Strip::No
         || answer.body.len() > LARGEST_PAGE
         || !answer.header(CONTENT_TYPE).to_ascii_lowercase().contains("html")

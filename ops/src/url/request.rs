@@ -1,6 +1,6 @@
 //! One request with its redirects, under one deadline.
 
-use std::io::Read;
+use std::io::ErrorKind;
 use std::net::ToSocketAddrs;
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::{Duration, Instant};
@@ -29,7 +29,7 @@ pub struct Request {
     pub strip: Strip,
 }
 
-pub struct Answer {
+pub struct Page {
     /// After any redirects.
     pub url: Url,
     pub status: StatusCode,
@@ -39,7 +39,7 @@ pub struct Answer {
     pub stripped: Option<String>,
 }
 
-impl Answer {
+impl Page {
     pub fn header(&self, name: HeaderName) -> &str {
         self.headers.get(name).and_then(|value| value.to_str().ok()).unwrap_or_default()
     }
@@ -70,7 +70,7 @@ fn transport(error: impl Into<ureq::Error>) -> Error {
 
 impl Request {
     /// The work is on a thread of its own, so that neither the deadline nor Ctrl-C waits for a silent peer or a tangled page.
-    pub fn send(&self, env: &Environment) -> Result<Answer, Failure> {
+    pub fn send(&self, env: &Environment) -> Result<Page, Failure> {
         let (request, limit, started) = (self.clone(), env.limits.file_bytes, Instant::now());
         let (sender, answer) = mpsc::channel();
         std::thread::Builder::new()
@@ -93,27 +93,23 @@ impl Request {
         }
     }
 
-    fn follow(&self, limit: u64) -> Result<Answer, Error> {
+    fn follow(&self, limit: u64) -> Result<Page, Error> {
         let (rule, mut url, mut header) = (Rule::default(), self.url.clone(), self.header.as_ref());
         for _ in 0..=MOST_REDIRECTS {
             let (parts, body) = self.hop(&url, header, &rule)?.into_parts();
             let mut answer =
-                Answer { url, status: parts.status, headers: parts.headers, body: Vec::new(), stripped: None };
+                Page { url, status: parts.status, headers: parts.headers, body: Vec::new(), stripped: None };
             let location = answer.header(header::LOCATION);
             if !(self.follows_redirects && answer.status.is_redirection() && !location.is_empty()) {
-                let is_too_long =
-                    self.method != Method::HEAD && body.content_length().is_some_and(|length| length > limit);
-                if is_too_long
-                    || body
-                        .into_reader()
-                        .take(limit.saturating_add(1))
-                        .read_to_end(&mut answer.body)
-                        .map_err(transport)? as u64
-                        > limit
-                {
+                if self.method != Method::HEAD && body.content_length().is_some_and(|length| length > limit) {
                     return Err(Error::TooLarge(limit));
                 }
-                return Ok(Answer { stripped: page::stripped(&answer, self.strip), ..answer });
+                answer.body =
+                    forge_core::read_up_to(body.into_reader(), limit).map_err(|error| match error.kind() {
+                        ErrorKind::FileTooLarge => Error::TooLarge(limit),
+                        _ => transport(error),
+                    })?;
+                return Ok(Page { stripped: page::stripped(&answer, self.strip), ..answer });
             }
             url = answer.url.join(location).ok().filter(is_http).ok_or_else(|| Error::BadRedirect(location.into()))?;
             header = header.filter(|_| url.origin() == self.url.origin());

@@ -13,7 +13,7 @@ use serde_json::{Value, json};
 use super::presets::Protocol;
 use super::stream::Stream;
 use super::transport::Call;
-use super::{Endpoint, Failure, Message, Request, Service, Tuning};
+use super::{Endpoint, Message, Request, Service, ServiceError, Tuning};
 
 const ANTHROPIC_VERSION: &str = "2023-06-01";
 
@@ -80,17 +80,17 @@ pub(super) fn model_names(body: &str) -> Option<Vec<String>> {
 }
 
 /// Adds one event's `data` to `stream`, and breaks at the last.
-pub(super) fn read(protocol: Protocol, data: &str, stream: &mut Stream) -> Result<ControlFlow<()>, Failure> {
+pub(super) fn read(protocol: Protocol, data: &str, stream: &mut Stream) -> Result<ControlFlow<()>, ServiceError> {
     if data == "[DONE]" {
         return Ok(ControlFlow::Break(()));
     }
     // Skipping a damaged event would leave a hole in a bundle that then runs.
-    let event: Value = serde_json::from_str(data).map_err(|_| Failure::transient("the stream was damaged"))?;
+    let event: Value = serde_json::from_str(data).map_err(|_| ServiceError::transient("the stream was damaged"))?;
     if event["type"] == "response.failed" {
-        return Err(Failure::from_body(None, &json!({ "error": event["response"]["error"] }).to_string(), None));
+        return Err(ServiceError::from_body(None, &json!({ "error": event["response"]["error"] }).to_string(), None));
     }
     if event["type"] == "error" || !event["error"].is_null() || !event["x_groq"]["error"].is_null() {
-        return Err(Failure::from_body(None, data, None));
+        return Err(ServiceError::from_body(None, data, None));
     }
     Ok(match protocol {
         Protocol::Chat => chat::read(&event, stream),

@@ -1,7 +1,6 @@
 //! The first step: which files are worth a closer look.
 
 use std::collections::{HashMap, HashSet};
-use std::io::Read;
 use std::path::Path;
 
 use forge_core::workspace::{ProjectPath, Workspace};
@@ -140,11 +139,7 @@ fn count_file<'p>(
     if workspace.secrets().is_secret_file(path.as_path()) {
         return None;
     }
-    let mut bytes = Vec::with_capacity(64 << 10);
-    workspace.reader(path).ok()?.take(most_bytes.saturating_add(1)).read_to_end(&mut bytes).ok()?;
-    if bytes.len() as u64 > most_bytes {
-        return None;
-    }
+    let bytes = forge_core::read_up_to(workspace.reader(path).ok()?, most_bytes).ok()?;
     let text = crate::cells::readable_text(path, Text::decode(bytes)?);
     if text.as_str().len() > (count_newlines(text.as_str()) + 10) * LONGEST_MEAN_LINE {
         return None;

@@ -26,7 +26,6 @@ use passages::{Definition, Passage};
 pub use request::Request;
 use score::Rated;
 
-const GUTTER_BYTES: usize = "0001: ".len();
 /// For the packet's own frame, and the notes after the code.
 const RESERVED_BYTES: usize = 650;
 /// The most that the mark before a passage takes, besides its symbol's name.

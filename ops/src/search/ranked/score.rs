@@ -7,7 +7,9 @@ use std::collections::{HashMap, HashSet};
 use super::bm25::Rarities;
 use super::passages::{Definition, Passage};
 use super::request::{Counter, Counts, Request, names, words};
-use super::{GUTTER_BYTES, Opened};
+use forge_core::output::Gutter;
+
+use super::Opened;
 use crate::purpose::Purpose;
 
 const FILE_TEXT: f64 = 0.8;
@@ -120,7 +122,7 @@ fn measure<'o>(files: &'o [Opened], lines: &'o [Vec<&'o str>], counter: &mut Cou
                 lines,
                 definitions: passage.defines.clone().chain(passage.owner).map(|at| &file.definitions[at]).collect(),
                 counts: counter.count(&text),
-                bytes: text.len() + lines.len() * GUTTER_BYTES,
+                bytes: text.len() + lines.len() * Gutter::BYTES,
             });
         }
     }
