@@ -110,8 +110,3 @@ pub fn excerpt(cx: &mut Context, file: &TextFile, ranges: &[LineRange]) -> Secti
     cx.workspace.glimpsed(file);
     section
 }
-
-/// The spaces and tabs that `line` starts with.
-pub fn indentation(line: &str) -> &str {
-    &line[..line.len() - line.trim_start_matches([' ', '\t']).len()]
-}

@@ -6,7 +6,7 @@ use forge_core::Edit;
 use forge_core::bundle::Block;
 
 use super::{Obstacle, exact};
-use crate::editing::indentation;
+use crate::lang::indentation;
 
 pub struct Literal {
     pub old: Block,

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use super::likeness::plain_char;
-use crate::editing::indentation;
+use crate::lang::indentation;
 
 /// How wide a tab may have been meant to be, the likeliest first.
 const TAB_WIDTHS: [usize; 4] = [4, 2, 8, 3];

@@ -2,7 +2,7 @@
 
 use super::reply::Prose;
 use super::{Destination, FileChange, Hunk, PatchError, Sign, Update};
-use crate::editing::indentation;
+use crate::lang::indentation;
 
 /// The words of a `***` line.
 fn marker(line: &str) -> Option<&str> {

@@ -6,7 +6,8 @@ use forge_core::workspace::TextFile;
 use forge_core::{Context, Edit, Failure, LineRange, Status};
 
 use super::{Hunk, Sign};
-use crate::editing::{self, indentation};
+use crate::editing;
+use crate::lang::indentation;
 use crate::matching::{Fit, Lines, miss, several};
 
 pub(super) struct Placed {

@@ -6,7 +6,7 @@ use super::file_line::{self, Named, Wanted};
 use super::reply::Prose;
 use super::{FileChange, PatchError};
 use crate::damage::is_line_hint;
-use crate::editing::indentation;
+use crate::lang::indentation;
 
 const DIVIDER: &str = "=======";
 
