@@ -1,6 +1,6 @@
 //! Differences between two versions of a file, by line.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
 use std::ops::Range;
 
@@ -12,8 +12,8 @@ use crate::output::{Gutter, Section};
 use crate::secrets::View;
 use crate::text::Text;
 
-/// Myers's search slows with the number of changes. With more lines out of place than this, as after a sort, the texts
-/// are compared a window at a time. That diff is as true, but may not be the shortest.
+/// Myers's search slows with the number of changes. With more lines out of place than this, as after a sort, a diff
+/// that is only shown compares the texts a window at a time. It is as true, but may not be the shortest.
 const MOST_DISPLACED_LINES: usize = 20_000;
 const WINDOW_LINES: usize = 500;
 /// So many lines in a row are taken for the same place.
@@ -29,18 +29,23 @@ impl LineDiff {
     }
 
     pub fn of_lines<T: Eq + Hash + Ord>(old: &[T], new: &[T]) -> LineDiff {
-        if old.len().min(new.len()) > MOST_DISPLACED_LINES && displaced_lines(old, new) > MOST_DISPLACED_LINES {
-            return LineDiff { ops: by_windows(old, new) };
-        }
         LineDiff { ops: similar::capture_diff_slices(Algorithm::Myers, old, new) }
     }
 
-    /// A line also differs if only its line end does.
+    /// For showing, and never for merging. A line also differs if only its line end does.
     pub fn of_texts(old: &Text, new: &Text) -> LineDiff {
         if old.ends_lines_like(new) {
-            return LineDiff::new(old.as_str(), new.as_str());
+            return LineDiff::quickly(&lines(old.as_str()), &lines(new.as_str()));
         }
-        LineDiff::of_lines(&exact_lines(old), &exact_lines(new))
+        LineDiff::quickly(&exact_lines(old), &exact_lines(new))
+    }
+
+    fn quickly<T: Eq + Hash + Ord>(old: &[T], new: &[T]) -> LineDiff {
+        // Each measure has false alarms of its own: many small changes for one, and repeated lines for the other.
+        let is_shuffled = old.len().min(new.len()) > MOST_DISPLACED_LINES
+            && displaced_lines(old, new) > MOST_DISPLACED_LINES
+            && reordered_lines(old, new) > MOST_DISPLACED_LINES;
+        if is_shuffled { LineDiff { ops: by_windows(old, new) } } else { LineDiff::of_lines(old, new) }
     }
 
     /// How many lines were added, and how many removed.
@@ -125,6 +130,29 @@ fn displaced_lines<T: Hash>(old: &[T], new: &[T]) -> usize {
     lacking.len() * RUN_LINES
 }
 
+/// How many of the lines that both texts have must move to put them in the same order. Equal lines pair up in turn.
+fn reordered_lines<T: Eq + Hash>(old: &[T], new: &[T]) -> usize {
+    let mut first_unpaired: HashMap<&T, usize> = HashMap::with_capacity(old.len());
+    let mut next_equal = vec![None; old.len()];
+    for (place, line) in old.iter().enumerate().rev() {
+        next_equal[place] = first_unpaired.insert(line, place);
+    }
+    let mut paired = 0;
+    // For each length, the lowest place at which a rising sequence of that length ends.
+    let mut rising_ends: Vec<usize> = Vec::new();
+    for line in new {
+        let Some(place) = first_unpaired.remove(line) else { continue };
+        first_unpaired.extend(next_equal[place].map(|next| (line, next)));
+        paired += 1;
+        let length = rising_ends.partition_point(|&end| end < place);
+        match rising_ends.get_mut(length) {
+            Some(end) => *end = place,
+            None => rising_ends.push(place),
+        }
+    }
+    paired - rising_ends.len()
+}
+
 /// Each window of `old` is compared with the same share of `new`.
 fn by_windows<T: Eq + Hash + Ord>(old: &[T], new: &[T]) -> Vec<DiffOp> {
     let windows = old.len().div_ceil(WINDOW_LINES);
@@ -162,6 +190,20 @@ fn pick<'a>(lines: &'a [&'a str], range: Range<usize>) -> &'a [&'a str] {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn many_small_changes_after_a_long_insertion_are_counted_exactly() {
+        let old: Vec<usize> = (0..21_000).collect();
+        let changed = old.iter().map(|line| if line % 8 == 0 { line + 100_000 } else { *line });
+        let new: Vec<usize> = (200_000..201_000).chain(changed).collect();
+        assert_eq!(LineDiff::quickly(&old, &new).counts(), (3625, 2625));
+    }
+
+    #[test]
+    fn only_lines_that_change_their_order_count_as_reordered() {
+        assert_eq!(reordered_lines(&[1, 2, 2, 3, 4], &[9, 1, 2, 2, 8, 4]), 0);
+        assert_eq!(reordered_lines(&[1, 2, 2, 3, 4], &[4, 3, 2, 2, 1]), 3);
+    }
 
     #[test]
     fn a_diff_by_windows_leads_from_the_old_lines_to_the_new() {
