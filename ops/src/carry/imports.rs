@@ -30,16 +30,23 @@ struct Move<'p> {
     landed: BTreeSet<ProjectPath>,
     /// By the last word of their old names.
     files: HashMap<String, Vec<Moved>>,
+    /// Every file that the project has now, by the last word of its name.
+    present: HashMap<String, Vec<Module>>,
 }
 
 /// Lists the imports of the `files` that were at or under `from`, and their own, that miss now that they are at `to`.
 pub fn after_moving_files(cx: &mut Context, from: &ProjectPath, to: &ProjectPath, files: &[ProjectPath]) -> Section {
+    let walk = cx.workspace.walk(&ProjectPath::root());
     let landed = files.iter().map(|path| path.rebase(from, to)).collect();
-    let mut the_move = Move { from, to, landed, files: HashMap::new() };
-    for path in files {
+    let mut the_move = Move { from, to, landed, files: HashMap::new(), present: HashMap::new() };
+    for module in walk.files().map(|path| Module::of_file(&path.to_string())) {
+        the_move.present.entry(last_word(&module)).or_default().push(module);
+    }
+    // A later op may have put a file at the old place again.
+    for path in files.iter().filter(|path| matches!(cx.workspace.kind(path), Ok(None))) {
         let old = Module::of_file(&path.to_string());
         let family = Language::of(&path.to_string(), "").map(|it| it.family);
-        let word = old.words().next().map_or("", first_word).to_owned();
+        let word = last_word(&old);
         let new = Module::of_file(&path.rebase(from, to).to_string());
         if old != new && !word.is_empty() && family != Some("Markdown") {
             the_move.files.entry(word).or_default().push(Moved { old, new, family });
@@ -48,12 +55,15 @@ pub fn after_moving_files(cx: &mut Context, from: &ProjectPath, to: &ProjectPath
     let is_broken = |source: &Source, import: &Reference| the_move.breaks(source, import);
     let mut found = find(cx, &the_move.landed.iter().collect::<Vec<_>>(), None, is_broken);
     if !the_move.files.is_empty() {
-        let walk = cx.workspace.walk(&ProjectPath::root());
         let others: Vec<&ProjectPath> = walk.files().filter(|path| !the_move.landed.contains(path)).collect();
         let words = the_move.files.keys().map(String::as_str);
         found.extend(find(cx, &others, symbols::any_of(words, true).as_ref(), is_broken));
     }
     list(cx, Section::default(), found)
+}
+
+fn last_word(module: &Module) -> String {
+    module.words().next().map_or("", first_word).to_owned()
 }
 
 fn first_word(name: &str) -> &str {
@@ -73,8 +83,19 @@ impl Move<'_> {
             Some(moved) if target.is_some() => !moved.new.is_named_by(import, &now),
             // Neighbours that moved together still find each other, unless they spell out their folder.
             Some(moved) => !has_moved || parts.iter().any(|part| moved.old.is_under(part) && !moved.new.is_under(part)),
-            None => target != import.relative_target(&now) && !target.is_some_and(|it| self.is_inside(&it)),
+            None => {
+                let has_new_meaning =
+                    target != import.relative_target(&now) && !target.is_some_and(|it| self.is_inside(&it));
+                // Another op of the bundle may have written it for the new place, or moved its file along.
+                has_new_meaning && (self.finds_a_file(import, &before) || !self.finds_a_file(import, &now))
+            }
         }
+    }
+
+    fn finds_a_file(&self, import: &Reference, importer: &str) -> bool {
+        let parts = import.relative_target(importer).unwrap_or_default();
+        let mut candidates = parts.iter().filter_map(|part| self.present.get(first_word(part))).flatten();
+        candidates.any(|module| module.is_named_by(import, importer))
     }
 
     fn is_inside(&self, target: &[&str]) -> bool {

@@ -116,8 +116,11 @@ impl Op for Carry {
         }
         if is_elsewhere {
             let (verb, span, to) = (self.verb, load.span.clone(), to.clone());
+            let as_landed = cx.workspace.open_text(&to)?;
             cx.show_later(move |cx| {
-                let needs = needs::of_code(cx, &source, &span, &to);
+                // A later op may have mended the file, or moved it on.
+                let target = cx.workspace.open_text(&to).unwrap_or(as_landed);
+                let needs = needs::of_code(cx, &source, &span, &target);
                 if verb == Verb::Move { imports::after_moving_code(cx, needs, &source, &span, &to) } else { needs }
             });
         }

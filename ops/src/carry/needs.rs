@@ -37,10 +37,10 @@ pub(super) fn clashes(cx: &Context, source: &TextFile, span: &Range<usize>, to: 
     Section::default().note(format!("{to} already had {}, and now has both.", some_of(clashes, MOST_NAMED)))
 }
 
-/// Notes on what the code that was at `span` of `source` misses in `to`.
-pub(super) fn of_code(cx: &Context, source: &TextFile, span: &Range<usize>, to: &ProjectPath) -> Section {
-    let Ok(file) = cx.workspace.open_text(to) else { return Section::default() };
-    let Some((outline, target)) = outline_if_akin(cx, source, to).zip(outline_if_akin(cx, &file, to)) else {
+/// Notes on what the code that was at `span` of `source` misses in `file`.
+pub(super) fn of_code(cx: &Context, source: &TextFile, span: &Range<usize>, file: &TextFile) -> Section {
+    let to = &file.path;
+    let Some((outline, target)) = outline_if_akin(cx, source, to).zip(outline_if_akin(cx, file, to)) else {
         return Section::default();
     };
     let mut lacking: HashSet<&str> = outline.names_used(span.clone()).collect();
