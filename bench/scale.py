@@ -141,7 +141,8 @@ def times_git_status(forge: str) -> float:
         os.sync()
         first = project.run("RUN true").milliseconds
         rounds = [(project.run("RUN true").milliseconds, git("status")) for _ in range(3 * ROUNDS + 1)][1:]
-    run, status = (statistics.median(times) for times in zip(*rounds))
+    run = statistics.median(ours for ours, _ in rounds)
+    status = statistics.median(gits for _, gits in rounds)
     print(f"run among 100,000 files: {run:.0f} ms, and the first {first:.0f} ms; git status {status:.0f} ms")
     return run / status
 

@@ -162,6 +162,16 @@ impl Text {
         is_uniform(self) && is_uniform(other) && self.endings == other.endings
     }
 
+    /// The name of its line ends, if it has any.
+    pub(crate) fn line_ends(&self) -> Option<&'static str> {
+        let has_ends = self.line_count() > usize::from(!self.final_newline);
+        has_ends.then_some(match self.endings {
+            Endings::Lf => "LF",
+            Endings::CrLf => "CRLF",
+            Endings::Mixed(_) => "mixed",
+        })
+    }
+
     /// Whether each line ends in CRLF.
     pub fn crlf_lines(&self) -> impl Iterator<Item = bool> {
         let (listed, rest): (&[bool], _) = match &self.endings {

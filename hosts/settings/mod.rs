@@ -12,7 +12,8 @@ use crate::clip::clipboard::ClipboardSettings;
 use crate::hooks::HookSettings;
 use crate::sandbox::SandboxSettings;
 
-#[cfg(all(test, feature = "agent", feature = "mcp"))]
+#[cfg(test)]
+#[cfg(all(feature = "agent", feature = "mcp"))]
 mod reference;
 
 const VERSION: u32 = 1;

@@ -61,7 +61,8 @@ impl Op for Diff {
     fn run(&self, cx: &mut Context) -> Result<Outcome, Failure> {
         let mut section = Section::default();
         let mut subject = self.subject.clone();
-        let (changes, title) = if self.subject.eq_ignore_ascii_case("current") {
+        let is_current = self.subject.eq_ignore_ascii_case("current");
+        let (changes, title) = if is_current {
             (cx.changes()?, "this run".into())
         } else if let Some(checkpoint) = cx.checkpoints().get(&self.subject)?.filter(|_| self.subject != "latest") {
             let since = cx.checkpoints().changes_since(&checkpoint)?;
@@ -92,7 +93,11 @@ impl Op for Diff {
             Diffs::of(cx.workspace).unified(&changes)?
         };
         let files = diffs.len();
-        if self.detail == Detail::Usual && diffs.iter().map(String::len).sum::<usize>() > cx.env.budget / 2 {
+        // In a later bundle `current` is another run, so nothing could fetch what is left out of this one.
+        if self.detail == Detail::Usual
+            && !is_current
+            && diffs.iter().map(String::len).sum::<usize>() > cx.env.budget / 2
+        {
             let repeating = leave_out_repeats(cx, &changes, &mut diffs);
             if !repeating.is_empty() {
                 let (files, names) = (count(repeating.len(), "file"), some_of(repeating, 5));

@@ -102,6 +102,16 @@ fn a_task_that_starts_with_a_skills_name_gets_the_skill_and_only_the_code_that_i
 }
 
 #[test]
+fn a_use_inside_a_call_of_require_is_no_import() {
+    let project = Project::new(&[
+        ("names.py", "def is_valid_name(name):\n    return True\n"),
+        ("save.py", "def save(name):\n    require(is_valid_name(name))\n"),
+    ]);
+    let task = "Rename is_valid_name in names.py";
+    project.forge(&["--first-boot", "--task", task], "").expect(0, &["save.py:2: require(is_valid_name(name))"]);
+}
+
+#[test]
 fn a_task_that_names_a_long_notebook_gets_its_code_and_little_of_its_prose() {
     let prose = format!(r#"{{"cell_type": "markdown", "source": "{}"}},"#, "It is a long story.\\n".repeat(40));
     let notebook = format!(r#"{{"cells": [{} {{"cell_type": "code", "source": "rows = load()"}}]}}"#, prose.repeat(20));

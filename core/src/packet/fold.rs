@@ -22,7 +22,6 @@ const FEWEST_ALIKE: usize = 10;
 #[derive(Clone, Copy)]
 enum Reason {
     Frames(usize),
-    Passes,
     Repetition,
     Room,
 }
@@ -126,7 +125,7 @@ fn fold_passes(pieces: Vec<Piece>) -> Vec<Piece> {
         match alike {
             [first, between @ .., last] if alike.len() >= FEWEST_ALIKE => {
                 folded.push(first.clone());
-                push_folded(&mut folded, between, Reason::Passes);
+                push_folded(&mut folded, between, Reason::Repetition);
                 folded.push(last.clone());
             }
             _ => folded.extend_from_slice(alike),
@@ -241,7 +240,6 @@ fn render(pieces: &[Piece], source: &Source) -> String {
         Piece::Gap { rows, reason } => {
             let what = match reason {
                 Reason::Frames(frames) => format!("{} in dependencies", count(*frames, "frame")),
-                Reason::Passes => format!("{} of passing tests", count(rows.len(), "line")),
                 Reason::Repetition => count(rows.len(), "similar line"),
                 Reason::Room => count(rows.len(), "line"),
             };

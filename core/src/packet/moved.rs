@@ -24,7 +24,10 @@ struct Block<'a> {
 /// `diffs` has one for each of `files`.
 pub(super) fn fold(files: &[ChangedFile], diffs: &mut [Cow<Section>]) {
     let mut replacements = Vec::new();
-    let (removed, mut added) = long_blocks(diffs);
+    let (mut removed, mut added) = long_blocks(diffs);
+    // Lines that read the same may still differ in what a detail tells, such as their line ends.
+    removed.retain(|block| files[block.file].detail.is_none());
+    added.retain(|block| files[block.file].detail.is_none());
     for from in removed {
         let code = from.text.trim_matches('\n');
         let holds_it = |(index, to): (usize, &Block)| Some((index, start_of_lines(to.text, code)?));

@@ -120,13 +120,19 @@ impl<'w> Diffs<'w> {
             return detail(format!("link to {}", target.as_str().trim_end()));
         }
         let as_cells = |text: &Text| self.workspace.world.readable?(&change.path.to_string(), text.as_str());
-        if let Some((was, is)) = as_cells(&before).zip(as_cells(&after)).filter(|(was, is)| was != is) {
+        // A dry run has no DIFF to turn to, so it shows the JSON itself.
+        if !self.whole
+            && let Some((was, is)) = as_cells(&before).zip(as_cells(&after)).filter(|(was, is)| was != is)
+        {
             detail("of its cells' source; DIFF has the JSON".into());
             (before, after) = (Arc::new(Text::verbatim(was)), Arc::new(Text::verbatim(is)));
         }
         let mut diff = LineDiff::of_texts(&before, &after);
         if diff.counts() == (0, 0) && change.kind() == ChangeKind::Modified {
             detail("encoding".into());
+        }
+        if let Some((was, is)) = before.line_ends().zip(after.line_ends()).filter(|(was, is)| was != is) {
+            detail(format!("line ends {was} -> {is}"));
         }
         file.lines = Some(diff.counts());
         if !self.whole && change.kind() != ChangeKind::Modified {

@@ -215,7 +215,7 @@ fn read_git_file(file: &Path) -> Option<Vec<u8>> {
 }
 
 pub(super) fn ignore_sources(files: &Files) -> Vec<PathBuf> {
-    Rules::sources(&files.world.root, files.global_ignore(), &read_git_file)
+    Rules::sources(files.world.root, files.global_ignore(), &read_git_file)
 }
 
 pub(super) fn everything(files: &Files, start: &ProjectPath) -> Result<Children, Failure> {

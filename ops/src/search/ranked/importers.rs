@@ -85,9 +85,9 @@ pub fn uses(
     for alike in holders.chunk_by(|a, b| a.purpose == b.purpose) {
         if alike[0].purpose == Purpose::Source && lists_source {
             let heading = if rows.is_empty() {
-                "Other source has it in imports and comments at most."
+                "Other source has it at most in lines that look like imports or comments."
             } else {
-                "In other source, but for imports and comments:"
+                "In other source, but for lines that look like imports or comments:"
             };
             section = section.note(heading).quote(rows.concat());
         } else {
@@ -96,6 +96,11 @@ pub fn uses(
         }
     }
     section
+}
+
+/// As in `const a = require("./a")`, and not Kotlin's `require(isValid(a))`.
+fn is_require(line: &str) -> bool {
+    line.split_once("= require(").is_some_and(|(_, rest)| rest.starts_with(['"', '\'']) && !rest.contains('('))
 }
 
 struct Holder {
@@ -107,7 +112,7 @@ struct Holder {
 
 impl Holder {
     fn rows(&self) -> impl Iterator<Item = String> {
-        let is_use = |line: &str| !NO_USES.iter().any(|start| line.starts_with(start)) && !line.contains("require(");
+        let is_use = |line: &str| !NO_USES.iter().any(|start| line.starts_with(start)) && !is_require(line);
         let uses = self.lines.iter().filter(move |(_, line)| is_use(line));
         uses.map(|(number, line)| format!("{}:{number}: {}\n", escape(&self.path.to_string()), line))
     }
