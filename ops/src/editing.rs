@@ -8,7 +8,7 @@ use file_name::FileName;
 use forge_core::bundle::Args;
 use forge_core::output::Section;
 use forge_core::wording::count;
-use forge_core::workspace::{Brokenness, ProjectPath, TextFile};
+use forge_core::workspace::{Brokenness, ProjectPath, TextFile, Workspace};
 use forge_core::{Context, Directive, Edit, Failure, LineRange, Outcome, Status};
 
 use crate::damage::{self, Extent};
@@ -65,9 +65,37 @@ impl Guards {
     /// Stages `edits`, which are in order and do not overlap, and reports `what` they do.
     pub fn apply(self, cx: &mut Context, file: TextFile, edits: &[Edit], what: String) -> Result<Outcome, Failure> {
         self.check_edits(&file.path, file.text.as_str(), edits)?;
+        // Without its first or last line, a key is no longer known for one.
+        let cuts_a_key =
+            |edit: &Edit| file.text.as_str().get(edit.span.clone()).is_some_and(|old| old.contains("PRIVATE KEY"));
+        if edits.iter().any(cuts_a_key) && uncovers_a_secret(cx.workspace, &file, edits) {
+            return Err(uncovered(&file.path));
+        }
         let changed = cx.workspace.edit(file, edits, self.brokenness)?;
         Ok(Outcome::new(if changed { what } else { NO_CHANGE.into() }))
     }
+}
+
+/// What `edits`, which are in order, make of `text`.
+pub fn edited(text: &str, edits: &[Edit]) -> Option<String> {
+    let mut edited = String::new();
+    let mut copied = 0;
+    for edit in edits {
+        edited += text.get(copied..edit.span.start)?;
+        edited += &edit.replacement;
+        copied = edit.span.end;
+    }
+    Some(edited + text.get(copied..)?)
+}
+
+pub fn uncovers_a_secret(workspace: &Workspace, file: &TextFile, edits: &[Edit]) -> bool {
+    let old = file.text.as_str();
+    edited(old, edits).is_some_and(|new| workspace.secrets().would_uncover(file.path.as_path(), old, &new))
+}
+
+pub fn uncovered(path: &ProjectPath) -> Failure {
+    Failure::new(Status::Refused, format!("After this edit, a secret in {path} would no longer be masked"))
+        .hint("Leave the masked lines as they are, or remove the whole secret.")
 }
 
 pub fn open(cx: &Context, path: &str) -> Result<TextFile, Failure> {

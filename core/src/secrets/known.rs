@@ -101,6 +101,13 @@ impl Known {
         if value.len() > LONGEST_NEEDLE {
             return pieces(value).for_each(|piece| self.add_assignment("", piece, Reach::Everywhere));
         }
+        if name.is_empty() && value.contains(|c: char| !c.is_ascii() || "\"\\".contains(c)) {
+            in_json(value).iter().for_each(|spelling| self.add_needle("", spelling, reach));
+        }
+        self.add_needle(name, value, reach);
+    }
+
+    fn add_needle(&mut self, name: &str, value: &str, reach: Reach) {
         let name = &name[name.floor_char_boundary(name.len().saturating_sub(LONGEST_NEEDLE))..];
         let text = format!("{name}{value}");
         if !value.trim().is_empty() && self.needles.get(&text).is_none_or(|needle| needle.reach < reach) {
@@ -171,6 +178,16 @@ impl Known {
         spans.extend(forgotten.into_iter().filter(|span| is_secret(&text[span.clone()])));
         spans
     }
+}
+
+/// How `value` stands inside a JSON string: with the escapes that it must have, and with those for all but ASCII.
+fn in_json(value: &str) -> [String; 2] {
+    let escaped = value.replace('\\', "\\\\").replace('"', "\\\"");
+    let spell = |unit: u16| match u8::try_from(unit).ok().filter(u8::is_ascii) {
+        Some(byte) => char::from(byte).to_string(),
+        None => format!("\\u{unit:04x}"),
+    };
+    [escaped.encode_utf16().map(spell).collect(), escaped]
 }
 
 /// They cover `value`. The last overlaps the one before, so that it is not short.

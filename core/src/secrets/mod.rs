@@ -16,6 +16,7 @@ mod table;
 #[cfg(test)]
 mod tests;
 mod tokens;
+mod uncover;
 mod urls;
 mod values;
 
@@ -174,12 +175,24 @@ impl Secrets {
 
     /// The whole content of the file at `path`, fit to show.
     pub fn view<'a>(&self, path: &Path, text: &'a str) -> View<'a> {
+        View(self.cover(text, self.masked_spans(path, text)))
+    }
+
+    /// Whether part of a secret in `old` could be read in `new`, which is what an edit makes of it.
+    pub fn would_uncover(&self, path: &Path, old: &str, new: &str) -> bool {
+        let secrets = self.masked_spans(path, old);
+        !secrets.is_empty()
+            && uncover::shows_more(old, &secrets, self.view(path, old).as_str(), self.view(path, new).as_str())
+    }
+
+    /// What [`Self::view`] masks, in order.
+    pub fn masked_spans(&self, path: &Path, text: &str) -> Vec<Range<usize>> {
         self.learn(path, text);
         let kind = self.kind_of(path);
         let is_copy = read(&self.known).is_copy(text) && !names::is_example(path);
         let mut spans = self.find(text, if is_copy { Origin::Output } else { Origin::Project });
         spans.extend(kind.into_iter().flat_map(|kind| kind.hidden(text)));
-        View(self.cover(text, spans))
+        masks::merge(spans)
     }
 
     /// Text that is not a project file, fit to show.

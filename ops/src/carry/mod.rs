@@ -99,9 +99,7 @@ impl Op for Carry {
         }
         let load = self.load(cx, &source)?;
         let is_elsewhere = *to != source.path;
-        if is_elsewhere {
-            check_safe_to_show(cx, &source, &load, to)?;
-        }
+        check_safe_to_show(cx, &source, &load, to)?;
         if self.verb == Verb::Move && !is_elsewhere {
             self.check_not_into_itself(cx, &source, &load)?;
         }
@@ -250,7 +248,7 @@ fn check_safe_to_show(cx: &Context, source: &TextFile, load: &Load, to: &Project
     if !secrets.is_secret_file(to.as_path()) && (secrets.is_secret_file(from.as_path()) || is_unmasked_there()) {
         return Err(Failure::new(Status::Refused, format!("{from} holds secrets, and in {to} they would be shown")));
     }
-    if source.text.is_bytewise() && !load.code.is_ascii() {
+    if from != to && source.text.is_bytewise() && !load.code.is_ascii() {
         let message = format!("{from} is not UTF-8 and its encoding is unknown, so only ASCII can be taken from it");
         return Err(Failure::new(Status::Refused, message));
     }

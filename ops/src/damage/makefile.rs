@@ -16,14 +16,7 @@ pub(super) fn new_spaced_recipe(path: &ProjectPath, text: &str, edits: &[Edit]) 
     if !(matches!(name.as_str(), "makefile" | "gnumakefile" | "makefile.am" | "makefile.in") || name.ends_with(".mk")) {
         return None;
     }
-    let mut edited = String::new();
-    let mut copied = 0;
-    for edit in edits {
-        edited += text.get(copied..edit.span.start)?;
-        edited += &edit.replacement;
-        copied = edit.span.end;
-    }
-    edited += text.get(copied..)?;
+    let edited = crate::editing::edited(text, edits)?;
     let (before, after) = (spaced_recipes(text), spaced_recipes(&edited));
     if after.len() <= before.len() || edited.contains(".RECIPEPREFIX") {
         return None;

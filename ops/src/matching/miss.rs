@@ -18,12 +18,15 @@ const LEAST_LIKENESS: f64 = 0.4;
 
 /// The failure for lines called `what` that the file does not have. `new` was to take their place.
 pub fn miss(cx: &mut Context, file: &TextFile, what: &str, old: &[&str], new: &str) -> Failure {
-    let text = file.text.as_str();
+    // Going by the real text, a hint would confirm a guess at a secret.
+    let view = cx.workspace.view(file);
+    let text = view.as_str();
+    let line_at = |at: usize| forge_core::count_newlines(&text[..at]) + 1;
     let mut failure = Failure::new(Status::NotFound, format!("{what} is not in {}", file.path));
     let joined = old.join("\n");
     let is_telling = new.chars().filter(|c| c.is_alphanumeric()).count() >= 3 && !joined.contains(new);
     if let Some(&start) = exact::matches(text, new).first().filter(|_| is_telling) {
-        let line = file.text.line_at(start);
+        let line = line_at(start);
         failure = failure.hint(format!("The new text is already there, at line {line}: this edit may have been made."));
     }
     if is_listing(&joined) {
@@ -31,14 +34,14 @@ pub fn miss(cx: &mut Context, file: &TextFile, what: &str, old: &[&str], new: &s
     } else if joined.contains(forge_core::secrets::MASK_START) {
         failure = failure.hint("The file has a secret where the mask stands. Quote only the lines around it.");
     } else if let Some(start) = text.find(&joined) {
-        failure.message += &format!(", except inside a longer word at line {}", file.text.line_at(start));
+        failure.message += &format!(", except inside a longer word at line {}", line_at(start));
     }
 
-    with_closest_lines(failure, cx, file, old)
+    with_closest_lines(failure, cx, file, text, old)
 }
 
-fn with_closest_lines(failure: Failure, cx: &mut Context, file: &TextFile, old: &[&str]) -> Failure {
-    let own: Vec<_> = file.text.as_str().split_terminator('\n').map(gist).collect();
+fn with_closest_lines(failure: Failure, cx: &mut Context, file: &TextFile, shown: &str, old: &[&str]) -> Failure {
+    let own: Vec<_> = shown.split_terminator('\n').map(gist).collect();
     let old: Vec<_> = old.iter().map(|line| gist(line)).collect();
     let Some(start) = by_equal_lines(&own, &old).or_else(|| by_likeness(&own, &old)) else {
         return match own.len() {

@@ -10,7 +10,7 @@ use super::exact;
 use super::left::LeftAlone;
 use super::literal::Literal;
 use super::regex_rule::RegexRule;
-use crate::editing::excerpt;
+use crate::editing::{excerpt, uncovered, uncovers_a_secret};
 use crate::lang::{PatternError, Rewrite, Rewritten};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -37,6 +37,7 @@ pub enum Obstacle {
     TooLarge,
     /// A pattern could move a value that it has not seen to where it is shown.
     SecretFile,
+    UncoversSecret,
     Pattern(PatternError),
 }
 
@@ -63,8 +64,33 @@ impl Rule {
         }
     }
 
-    /// An edit for each match in the whole lines at `within`, in order.
+    /// An edit for each match in the whole lines at `within`, in order. As in a search, part of a secret is no match.
     pub fn edits(
+        &self,
+        workspace: &Workspace,
+        env: &Environment,
+        file: &TextFile,
+        within: Range<usize>,
+    ) -> Result<Rewritten, Obstacle> {
+        let mut found = self.edits_in_real_text(workspace, env, file, within)?;
+        if found.edits.is_empty() {
+            return Ok(found);
+        }
+        let (secrets, path) = (workspace.secrets(), file.path.as_path());
+        let masked = secrets.masked_spans(path, file.text.as_str());
+        if masked.is_empty() {
+            return Ok(found);
+        }
+        // A secret file's values stay masked, whatever is done inside them.
+        if !secrets.is_secret_file(path) {
+            let all = found.edits.len();
+            found.edits.retain(|edit| !is_inside(&masked, edit.span.start) && !is_inside(&masked, edit.span.end));
+            found.matches -= all - found.edits.len();
+        }
+        if uncovers_a_secret(workspace, file, &found.edits) { Err(Obstacle::UncoversSecret) } else { Ok(found) }
+    }
+
+    fn edits_in_real_text(
         &self,
         workspace: &Workspace,
         env: &Environment,
@@ -99,6 +125,10 @@ impl Rule {
         let old = literal.old.joined();
         let mut starts = exact::inside_words(&file.text.as_str()[within.clone()], old);
         starts.iter_mut().for_each(|start| *start += within.start);
+        if !starts.is_empty() {
+            let masked = cx.workspace.secrets().masked_spans(file.path.as_path(), file.text.as_str());
+            starts.retain(|&start| !is_inside(&masked, start) && !is_inside(&masked, start + old.len()));
+        }
         left.add(cx, file, &starts, old.len(), edits);
     }
 
@@ -111,6 +141,11 @@ impl Rule {
             Rule::Ast(_) => "`$A` is one piece of code and `$$$A` any number. SEARCH with PATTERN can try it out.",
         })
     }
+}
+
+/// Whether `at` is between two bytes of one of `spans`, which are in order.
+fn is_inside(spans: &[Range<usize>], at: usize) -> bool {
+    spans.get(spans.partition_point(|span| span.end <= at)).is_some_and(|span| span.start < at)
 }
 
 impl Obstacle {
@@ -133,6 +168,7 @@ impl Obstacle {
                 let over = Limits::over("file_bytes", cx.env.limits.file_bytes);
                 Failure::new(Status::Refused, format!("The edit would take {path} {over}"))
             }
+            Obstacle::UncoversSecret => uncovered(path),
             Obstacle::SecretFile => {
                 Failure::new(Status::Refused, format!("{path} holds secrets, so no pattern may rewrite it"))
                     .hint("Use LINES, INSERT, or a plain OLD.")
