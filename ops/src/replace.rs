@@ -98,7 +98,8 @@ impl Replacement {
             Replacement::Text(substitution) => substitution.find(cx, file),
             Replacement::TextInSymbol(name, substitution) => {
                 let lines = symbols::lines_named(cx, file, name)?;
-                substitution.find_within(cx, file, file.text.span(lines))
+                let found = substitution.find_within(cx, file, file.text.span(lines))?;
+                symbols::check_within(cx, file, name, &found.edits).map(|()| found)
             }
         }
     }

@@ -58,8 +58,8 @@ impl<'a> Folded<'a> {
         }
         for (likeness, group) in counter.hidden_groups() {
             let names = some_of(group.files.iter().map(|&index| &files[index].path), 3);
-            let times = count(group.met - TIMES_SHOWN, "more time");
-            folded.tally.add_note(format!("{}: {times}, in {names}{fetch}", describe(likeness)));
+            let lines = count(group.met - TIMES_SHOWN, "more line");
+            folded.tally.add_note(format!("{}: on {lines}, in {names}{fetch}", describe(likeness)));
         }
         folded
     }

@@ -18,6 +18,8 @@ const END_ROWS: usize = 100_000;
 const LIKE_LINES_KEPT: [usize; 4] = [32, 8, 2, 1];
 /// A shape that is rarer than this is no repetition.
 const FEWEST_ALIKE: usize = 10;
+/// A line with one of these is unlike one without.
+const ALARMS: [&str; 7] = ["fail", "failed", "failure", "error", "fatal", "panic", "panicked"];
 
 #[derive(Clone, Copy)]
 enum Reason {
@@ -139,7 +141,7 @@ fn is_a_pass(line: &str) -> bool {
     let line = line.trim();
     let before_percent = line.strip_suffix("%]").and_then(|rest| rest.rsplit_once(" [")).map(|(before, _)| before);
     let outcome = before_percent.and_then(|before| before.split_whitespace().next_back());
-    line.starts_with(['✓', '✔'])
+    (line.starts_with(['✓', '✔']) && !["✗", "✘", "FAIL", "ERROR"].iter().any(|mark| line.contains(mark)))
         || line.starts_with("--- PASS: ")
         || line.ends_with(" ... ok")
         || outcome.is_some_and(|word| word == "PASSED" || word.bytes().all(|mark| mark == b'.'))
@@ -187,9 +189,11 @@ fn shape_without_numbers(line: &str, hasher: &mut DefaultHasher) {
     words(line).for_each(|word| word.hash(hasher));
 }
 
-/// Makes `tests/a.py::test_x PASSED` and `tests/b.py::test_y PASSED` alike, but not one that ends in `FAILED`.
+/// Makes `tests/a.py::test_x PASSED` and `tests/b.py::test_y PASSED` alike, but not one that has `FAILED`.
 fn shape_of_outer_words(line: &str, hasher: &mut DefaultHasher) {
-    (words(line).next(), words(line).next_back()).hash(hasher);
+    (words(line).next(), words(line).next_back(), line.contains(['✗', '✘'])).hash(hasher);
+    let is_alarm = |word: &&str| ALARMS.iter().any(|alarm| word.eq_ignore_ascii_case(alarm));
+    words(line).filter(is_alarm).for_each(|word| word.hash(hasher));
 }
 
 fn fold_repetition<'a>(pieces: &[Piece<'a>], distances: &[usize], kept: usize) -> Vec<Piece<'a>> {

@@ -11,6 +11,9 @@ use crate::grammar::blanked;
 use crate::layout::{indent_at, skip_space, skip_space_back, slice, starts_line};
 use crate::table::extension;
 
+/// After `%%`, these run the rest of their cell as Python.
+const PYTHON_MAGICS: [&str; 4] = ["time", "capture", "prun", "debug"];
+
 #[derive(Debug, thiserror::Error)]
 #[error("{message}")]
 pub struct NotebookError {
@@ -127,11 +130,18 @@ impl<'t> Notebook<'t> {
 
     /// The listing with blanks in place of the cells that are not Python, to be read as a file at [`Self::CODE_PATH`].
     pub fn code(&self) -> String {
-        let is_code = |cell: &Cell| self.is_python && cell.kind == "code" && !cell.source.starts_with("%%bash");
-        self.cells
-            .iter()
-            .map(|cell| if is_code(cell) { cell.source.clone() } else { blanked(&cell.source) } + "\n")
-            .collect()
+        let mut code = String::new();
+        for cell in &self.cells {
+            let magic = cell.source.trim_start().strip_prefix("%%");
+            let holds_python = magic.is_none_or(|magic| PYTHON_MAGICS.iter().any(|known| magic.starts_with(known)));
+            let is_code = self.is_python && cell.kind == "code" && holds_python;
+            for line in cell.source.split('\n') {
+                let is_command = line.trim_start().strip_prefix('!').is_some_and(|rest| !rest.starts_with('='));
+                code += &if is_code && !is_command { line.to_owned() } else { blanked(line) };
+                code.push('\n');
+            }
+        }
+        code
     }
 
     /// The cell that holds an offset of the listing.

@@ -95,10 +95,13 @@ impl<'f> Cells<'f> {
             (None, Place::Start | Place::Before) => 0,
             (None, Place::End | Place::After) => self.notebook.cells().len(),
         };
-        let marked = body.split_once('\n').filter(|(first, _)| first.starts_with("# %%"));
-        let is_markdown = marked.is_some_and(|(first, _)| first.contains("markdown"));
-        let source = marked.map_or(body, |(_, rest)| rest);
-        let kind = if is_markdown { "markdown" } else { "code" };
+        let (first, rest) = body.split_once('\n').unwrap_or_default();
+        let (kind, source) = match first.strip_prefix("# %%").map(str::trim) {
+            Some("markdown" | "[markdown]") => ("markdown", rest),
+            Some(titled) if titled.contains("[markdown]") => ("markdown", rest),
+            Some("" | "code") => ("code", rest),
+            _ => ("code", body),
+        };
         let edit = self.notebook.insert(above, kind, source.strip_suffix('\n').unwrap_or(source));
         Ok((vec![edit], format!("as cell {} ({kind})", above + 1)))
     }
@@ -117,8 +120,11 @@ impl<'f> Cells<'f> {
             now.source == meant.source && before.cells().get(now.number - 1).is_none_or(|was| was.source != now.source)
         };
         let was_elsewhere = before.cells().iter().any(|was| was.source == cell.source);
+        // A cell that was edited is known only by the one after it.
+        let next = |notebook: &Notebook| notebook.cells().get(cell.number).map(|next| next.source.clone());
+        let is_in_place = !was_elsewhere && next(&before).is_some_and(|was| Some(was) == next(&self.notebook));
         let count_differs = before.cells().len() != self.notebook.cells().len();
-        if self.notebook.cells().iter().any(has_moved) || count_differs && was_elsewhere {
+        if self.notebook.cells().iter().any(has_moved) || count_differs && !is_in_place {
             let message =
                 format!("Earlier ops have moved the cells of {}, so {name} could mean either of two", self.file.path);
             let hint = "In one bundle, add and remove cells from the last one up, or use OLD and NEW. MAP lists them as they are now.";

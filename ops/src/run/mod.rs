@@ -117,7 +117,8 @@ impl Op for RunOp {
         let has_failed = matches!(finished.ending, Ending::Exited(status) if !status.success());
         // After a failure that was expected, the code is about to change.
         let is_to_be_mended = has_failed && self.expect != Expect::Fail;
-        let code = if is_to_be_mended { places::code_named_in(cx, &[&stdout, &stderr]) } else { Vec::new() };
+        let code =
+            if is_to_be_mended { places::code_named_in(cx, &self.command, &[&stdout, &stderr]) } else { Vec::new() };
         let mut output = crate::process::sections(stdout, stderr);
         output.extend(code);
         match verdict {

@@ -27,7 +27,7 @@ static PLACE: LazyLock<Option<Regex>> = LazyLock::new(|| {
 });
 
 /// One section for each file.
-pub fn code_named_in(cx: &Context, streams: &[&str]) -> Vec<Section> {
+pub fn code_named_in(cx: &Context, command: &str, streams: &[&str]) -> Vec<Section> {
     let named: Vec<_> =
         streams.iter().flat_map(|text| ends(text)).flat_map(|text| named_in(text, &cx.env.root)).collect();
     if named.is_empty() {
@@ -35,7 +35,8 @@ pub fn code_named_in(cx: &Context, streams: &[&str]) -> Vec<Section> {
     }
     let walk = cx.workspace.walk(&ProjectPath::root());
     let sources = Sources::of(&walk);
-    let mut places: Vec<_> = named.iter().filter_map(|(name, line)| Some((sources.find(name)?, *line))).collect();
+    let mut places: Vec<_> =
+        named.iter().filter_map(|(name, line)| Some((sources.find(name, command)?, *line))).collect();
     let mut met = HashSet::new();
     places.retain(|place| met.insert(*place));
     if places.len() > 2 * PLACES_AT_EACH_END {
@@ -91,11 +92,12 @@ impl<'w> Sources<'w> {
     }
 
     /// Java, Go and a command in a subfolder print only a path's end, which must then fit just one file.
-    fn find(&self, printed: &str) -> Option<&'w ProjectPath> {
+    fn find(&self, printed: &str, command: &str) -> Option<&'w ProjectPath> {
         let namesakes = self.0.get(printed.rsplit('/').next()?)?;
         let fitting: Vec<_> = namesakes.iter().copied().filter(|path| path.as_path().ends_with(printed)).collect();
         match fitting[..] {
             [only] => Some(only),
+            _ if command.split([' ', '\n', '(', ';', '&']).any(|word| ["cd", "pushd", "-C"].contains(&word)) => None,
             _ => fitting.into_iter().find(|path| path.as_path() == Path::new(printed)),
         }
     }

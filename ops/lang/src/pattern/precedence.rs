@@ -6,6 +6,8 @@ use super::holes::Piece;
 const LOOSE_KINDS: &str = "binary unary conditional ternary _operator lambda arrow_function closure await cast_ \
     as_expression assignment range_ additive multiplicative comparison equality junction infix elvis";
 const OPERATORS: &str = "+ - * / % ** // && || ?? ? == != === !== < > <= >= | & ^ << >> and or not in is if as await";
+/// Those of them that bind more loosely even than `or`.
+const LOOSEST_KINDS: [&str; 5] = ["conditional", "ternary", "lambda", "arrow_function", "assignment"];
 const ARITHMETIC: [char; 4] = ['*', '/', '%', '-'];
 
 /// Whether a node of this kind, such as `a + b`, would come apart beside an operator.
@@ -13,8 +15,12 @@ pub(super) fn is_loose(kind: &str) -> bool {
     LOOSE_KINDS.split_whitespace().any(|part| kind.contains(part))
 }
 
-/// The operators of a one-line expression that stand outside its brackets and strings.
-pub(super) fn outer_operators(pieces: &[Piece]) -> Vec<&'static str> {
+pub(super) fn is_loosest(kind: &str) -> bool {
+    LOOSEST_KINDS.iter().any(|part| kind.contains(part))
+}
+
+/// What stands outside the code's brackets and strings, with a letter for each hole.
+pub(super) fn outer_code(pieces: &[Piece]) -> String {
     let mut outer = String::new();
     let mut depth = 0_usize;
     let mut quote = None;
@@ -28,6 +34,12 @@ pub(super) fn outer_operators(pieces: &[Piece]) -> Vec<&'static str> {
             _ => {}
         }
     }
+    outer
+}
+
+/// The operators of a one-line expression that stand outside its brackets and strings.
+pub(super) fn outer_operators(pieces: &[Piece]) -> Vec<&'static str> {
+    let outer = outer_code(pieces);
     if outer.contains(['\n', ';']) || outer.contains(" = ") {
         return Vec::new();
     }
@@ -42,6 +54,10 @@ pub(super) fn outer_operators(pieces: &[Piece]) -> Vec<&'static str> {
 
 /// Whether an expression with the `new` operators needs brackets where one with the `old` stood without.
 pub(super) fn needs_brackets(old: &[&str], new: &[&str], lead: &str, trail: &str) -> bool {
+    let chooses = |operators: &[&str]| operators.contains(&"?") || operators.contains(&"if");
+    if chooses(new) && !chooses(old) && has_weak_operator(lead, trail) {
+        return true;
+    }
     if old.is_empty() {
         return !new.is_empty() && has_operator(lead, trail);
     }
@@ -50,14 +66,30 @@ pub(super) fn needs_brackets(old: &[&str], new: &[&str], lead: &str, trail: &str
     !new.is_empty() && new != old && is_in_arithmetic
 }
 
-/// Whether an operator stands at either side of the gap between two pieces of code.
+/// Whether `trail` would apply to the operand of a `!` before it, and not to the result.
+pub(super) fn binds_tighter_than_a_prefix(trail: &str) -> bool {
+    trail.starts_with(['.', '[', '(']) || trail.trim_start_matches(' ').starts_with("**")
+}
+
+/// Whether `or` or its like stands at either side of the gap between two pieces of code.
+pub(super) fn has_weak_operator(lead: &str, trail: &str) -> bool {
+    let (lead, trail) = (lead.trim_end(), trail.trim_start_matches(' '));
+    ["||", "??", " or"].iter().any(|operator| lead.ends_with(operator))
+        || ["||", "or ", "if "].iter().any(|operator| trail.starts_with(operator))
+}
+
+/// Whether a tighter operator stands at either side of the gap between two pieces of code.
 pub(super) fn has_operator(lead: &str, trail: &str) -> bool {
     let (lead, trail) = (lead.trim_end(), trail.trim_start_matches(' '));
     let last_word = lead.rsplit([' ', '(', '\n']).next().unwrap_or_default();
     let is_comment = trail.starts_with("//") || trail.starts_with("/*");
-    ["not", "await", "and", "<", ">", "<=", ">=", "!="].contains(&last_word)
-        || lead.ends_with(['*', '/', '%', '+', '-', '!', '~', '&', '^'])
+    let is_loop = lead.rsplit('\n').next().is_some_and(|line| line.contains("for "));
+    ["not", "await", "and", "is", "typeof", "void", "instanceof", "|", ">", ">>", "<=", ">=", "!="].contains(&last_word)
+        || (last_word == "in" && !is_loop)
+        || lead.ends_with(['*', '/', '%', '+', '-', '!', '~', '&', '^', '<'])
         || lead.ends_with("==")
         || !is_comment && trail.starts_with(['.', '[', '(', '?', '*', '/', '%', '+', '-', '&', '^', '<', '>'])
-        || ["==", "!=", "is ", "in ", "as ", "and "].iter().any(|operator| trail.starts_with(operator))
+        || ["==", "!=", "| ", "is ", "in ", "not in ", "instanceof ", "as ", "and "]
+            .iter()
+            .any(|operator| trail.starts_with(operator))
 }

@@ -8,7 +8,10 @@ use forge_core::Edit;
 
 use super::compile::Document;
 use super::holes::{self, Hole, Piece};
-use super::precedence::{has_operator, is_loose, needs_brackets, outer_operators};
+use super::precedence::{
+    binds_tighter_than_a_prefix, has_operator, has_weak_operator, is_loose, is_loosest, needs_brackets, outer_code,
+    outer_operators,
+};
 use super::{Pattern, PatternError};
 use crate::layout::{
     after, before, ends_line, indent_at, indentation, line_end, line_start, skip_space, skip_space_back, slice,
@@ -26,6 +29,8 @@ pub struct Rewrite {
     new: Vec<Piece>,
     old_operators: Vec<&'static str>,
     new_operators: Vec<&'static str>,
+    /// What NEW has outside its brackets and strings.
+    new_outer: String,
 }
 
 #[derive(Debug, Default)]
@@ -45,6 +50,8 @@ struct Match {
     /// Its replacement would come apart beside an operator.
     turns_loose: bool,
     is_bracketed: bool,
+    /// Where its statement ends, if that is the body of an `if` or a loop and has no braces.
+    bare_body_end: Option<usize>,
 }
 
 /// What a hole matched.
@@ -54,6 +61,8 @@ struct Filling {
     ends_in_comma: bool,
     /// It is an expression such as `a + b`, which would come apart beside an operator.
     is_loose: bool,
+    /// It would come apart even beside `or`.
+    is_loosest: bool,
 }
 
 impl Rewrite {
@@ -70,7 +79,13 @@ impl Rewrite {
                 _ => return Err(PatternError::UnknownHole(hole.written())),
             }
         }
-        Ok(Rewrite { old_operators: outer_operators(&old.pieces), new_operators: outer_operators(&new), old, new })
+        Ok(Rewrite {
+            old_operators: outer_operators(&old.pieces),
+            new_operators: outer_operators(&new),
+            new_outer: outer_code(&new),
+            old,
+            new,
+        })
     }
 
     /// Whether it is worth parsing the file, which is much slower than this.
@@ -109,17 +124,26 @@ impl Rewrite {
         for (index, found) in matches.iter().enumerate() {
             if found.range.start >= done {
                 let replacement = writer.replacement(index, found).ok_or(PatternError::Grows)?;
-                let range = if replacement.is_empty() {
-                    with_its_lines(text, found.range.clone())
-                } else {
-                    found.range.clone()
-                };
-                done = range.end;
-                rewritten.edits.push(Edit::new(range, replacement));
+                let edit = self.edit(text, found, replacement);
+                done = edit.span.end;
+                rewritten.edits.push(edit);
             }
         }
         rewritten.matches = writer.written.min(matches.len());
         Ok(rewritten)
+    }
+
+    /// A body without braces gets some, unless it is still one statement.
+    fn edit(&self, text: &str, found: &Match, replacement: String) -> Edit {
+        let is_several = self.new_outer.trim_end_matches(';').contains([';', '\n']);
+        match found.bare_body_end {
+            Some(end) if replacement.is_empty() => Edit::new(found.range.start..end, "{}"),
+            Some(end) if is_several => {
+                Edit::new(found.range.start..end, format!("{{ {replacement}{} }}", slice(text, found.range.end..end)))
+            }
+            _ if replacement.is_empty() => Edit::new(with_its_lines(text, found.range.clone()), replacement),
+            _ => Edit::new(found.range.clone(), replacement),
+        }
     }
 
     /// The part of a match that the pattern spells out. The library passes over an `async` before it, an `else` after
@@ -138,7 +162,10 @@ impl Rewrite {
         let (lead, trail) = (slice(text, line_start..range.start), after(text, range.end));
         Some(Match {
             turns_loose: is_expression && !self.new_operators.is_empty(),
-            is_bracketed: is_expression && needs_brackets(&self.old_operators, &self.new_operators, lead, trail),
+            is_bracketed: is_expression
+                && (needs_brackets(&self.old_operators, &self.new_operators, lead, trail)
+                    || (self.new_outer.starts_with(['!', '~']) && binds_tighter_than_a_prefix(trail))),
+            bare_body_end: bare_body_end(found).filter(|_| range == found.range()),
             range,
             line_start,
             fillings,
@@ -158,6 +185,16 @@ impl Rewrite {
         }
         Some(at)
     }
+}
+
+fn bare_body_end(found: &NodeMatch<Document>) -> Option<usize> {
+    let statement = found.parent().filter(|parent| parent.kind() == "expression_statement");
+    let statement = statement.unwrap_or_else(|| found.get_node().clone());
+    let owner = statement.parent()?;
+    let is_in = |field| owner.field(field).is_some_and(|body| body.range() == statement.range());
+    let is_body = owner.kind() == "else_clause" || ["consequence", "alternative", "body"].into_iter().any(is_in);
+    let is_bare = statement.kind().ends_with("_statement") && statement.text().ends_with(|c| c != '}');
+    (is_body && is_bare && statement.kind() != "body_statement").then(|| statement.range().end)
 }
 
 /// The lines of some code, if it is alone on them.
@@ -196,6 +233,7 @@ impl Filling {
             range,
             ends_in_comma: nodes.iter().rfind(|node| !node.is_extra()).is_some_and(|last| last.kind() == ","),
             is_loose: matches!(nodes.as_slice(), [only] if is_loose(&only.kind())),
+            is_loosest: matches!(nodes.as_slice(), [only] if is_loosest(&only.kind())),
         }
     }
 }
@@ -249,7 +287,8 @@ impl Writer<'_> {
                     let trail = self.new.get(place + 1).and_then(Piece::code).unwrap_or_default();
                     drops_comma = filling.ends_in_comma || filling.range.is_empty();
                     if !filling.range.is_empty() {
-                        stack::deeper(|| self.write_filling(index, filling, lead, trail));
+                        let (lead, trail) = self.neighbours(found, place, lead, trail);
+                        stack::deeper(|| self.write_filling(index, filling, &lead, &trail));
                     } else if !trail.starts_with(',') && lead.trim_end().ends_with(',') {
                         self.out.truncate(self.out.trim_end().len() - 1);
                     }
@@ -257,6 +296,23 @@ impl Writer<'_> {
             }
         }
         self.out.extend(found.is_bracketed.then_some(')'));
+    }
+
+    /// The code on either side of the hole at `place` in NEW. At an end of NEW, that is the code beside the match.
+    fn neighbours(&self, found: &Match, place: usize, lead: &str, trail: &str) -> (String, String) {
+        const REACH_BYTES: usize = 40;
+        let text = self.text;
+        let mut neighbours = (lead.to_owned(), trail.to_owned());
+        if !found.is_bracketed && place == 1 && lead.is_empty() {
+            let start = text.floor_char_boundary(found.range.start.saturating_sub(REACH_BYTES)).max(found.line_start);
+            // An opening bracket there is no sign that the hole's own brackets stay.
+            neighbours.0 = slice(text, start..found.range.start).replace('(', "( ");
+        }
+        if !found.is_bracketed && place + 2 == self.new.len() && trail.is_empty() {
+            neighbours.1 =
+                slice(text, found.range.end..text.floor_char_boundary(found.range.end + REACH_BYTES)).to_owned();
+        }
+        neighbours
     }
 
     /// Writes code of NEW, whose later lines are as deep as the line where the replacement starts.
@@ -285,6 +341,7 @@ impl Writer<'_> {
         let turns_loose = inner.is_some_and(|it| it.range == filling.range && it.turns_loose);
         let needs_brackets =
             (filling.is_loose || turns_loose) && has_operator(lead, trail) && !has_operator(old_lead, old_trail);
+        let needs_brackets = needs_brackets || (filling.is_loosest && has_weak_operator(lead, trail));
         self.out.extend(needs_brackets.then_some('('));
         if slice(text, range.clone()).contains('\n') {
             let indent = indent_at(&self.out, self.out.len()).to_owned();
