@@ -1,9 +1,12 @@
 //! What an assistant is told before its first bundle.
 
-use forge_core::wording::clip;
+use forge_core::wording::both_ends;
 use forge_core::{Options, Plan, Project, Run};
 
 use crate::{memory, skills};
+
+/// A task gets so much room, however long the standing instructions are.
+const LEAST_TASK_BYTES: usize = 2000;
 
 /// The one paste that starts a chat, and the run whose packet is in it. With a task, it ends with that.
 pub fn first_boot(project: &Project, options: &Options, task: Option<&str>) -> (String, Run) {
@@ -16,8 +19,9 @@ pub fn first_boot(project: &Project, options: &Options, task: Option<&str>) -> (
         "\n"
     };
     let primer = forge_ops::primer::for_chat(env) + &memory::briefing(env) + pointer;
-    let ending =
-        task.map(|task| format!("\nMy task:\n{}\n", clip(&project.mask(task), env.budget / 2))).unwrap_or_default();
+    // An eighth of the budget is kept for the look at the project.
+    let room = (env.budget - env.budget / 8).saturating_sub(primer.len()).max(LEAST_TASK_BYTES);
+    let ending = task.map(|task| format!("\nMy task:\n{}\n", both_ends(&project.mask(task), room))).unwrap_or_default();
     let look = first_look(project, options, task, env.budget.saturating_sub(primer.len() + ending.len()));
     (primer + &forge_core::packet::render(&look) + &ending, look)
 }
@@ -33,7 +37,9 @@ pub fn first_look(project: &Project, options: &Options, task: Option<&str>, budg
     if let Err(error) = project.forget_instructions(&options.reader) {
         log::warn!("folders' instructions may not be sent again: {error}");
     }
-    let notes = memory::file_in(&project.env().root).map(|name| format!("READ {name}\n")).unwrap_or_default();
+    // A link may lead out of the project, as to the repository's own file, which the briefing has.
+    let notes = memory::file_in(&project.env().root).filter(|name| project.has_path(name));
+    let notes = notes.map(|name| format!("READ {name}\n")).unwrap_or_default();
     // Masked first, since taking its words apart would hide a secret's shape.
     let task = task.map(|task| project.mask(task));
     let skill = task.as_deref().and_then(|task| skills::asked_for(&project, task));

@@ -4,6 +4,7 @@ use std::io;
 use std::process::ExitStatus;
 use std::time::Duration;
 
+use forge_core::wording::both_ends;
 use forge_core::{Action, DirectLauncher, Effect, Environment, Hooks, Launcher, Plan, PlannedOp, Project, Run};
 use forge_ops::process::{Ending, Runner, Script, Shell, ShellError};
 use serde::Deserialize;
@@ -14,6 +15,8 @@ use crate::keys;
 /// Set for a hook, so that a Forge which it starts does not start the hook again.
 const EVENT_VARIABLE: &str = "FORGE_HOOK";
 const MOST_OUTPUT: usize = 64 << 10;
+/// Of a hook that failed. A note in a packet holds little more.
+const MOST_SAID: usize = 900;
 
 /// The `hooks` section of the user's settings: shell commands, each of which gets JSON on its standard input.
 #[derive(Clone, Debug, Deserialize)]
@@ -86,7 +89,10 @@ impl HookSettings {
         hooks.iter().filter_map(move |hook| match self.call(event, hook, &input, env) {
             Ok((status, _)) if status.success() => None,
             Ok((status, output)) if output.trim().is_empty() => Some(status.to_string()),
-            Ok((_, output)) => Some(Project::open(env).mask(&output).trim().replace('\n', " / ")),
+            Ok((_, output)) => {
+                let one_line = Project::open(env).mask(&output).trim().replace('\n', " / ");
+                Some(both_ends(&one_line, MOST_SAID).replace('\n', " "))
+            }
             Err(error) => Some(error.to_string()),
         })
     }
@@ -131,6 +137,7 @@ fn command_or_request(op: &PlannedOp) -> Option<String> {
     match op.action()? {
         Action::Command(script) | Action::CommandOutside(script) => Some(script),
         Action::Request(request) => Some(request.to_string()),
+        Action::Plugin { .. } | Action::Call { .. } => Some(format!("{} {}", op.name, op.target).trim_end().to_owned()),
         _ => None,
     }
 }

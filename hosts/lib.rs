@@ -28,6 +28,7 @@ mod keys;
 #[cfg(feature = "mcp")]
 mod mcp;
 mod memory;
+mod own_code;
 mod plugins;
 mod sandbox;
 mod settings;

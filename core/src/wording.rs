@@ -57,6 +57,16 @@ pub fn clip(text: &str, most: usize) -> Cow<'_, str> {
     format!("{}…", &text[..text.floor_char_boundary(most.saturating_sub('…'.len_utf8()))]).into()
 }
 
+/// At most about `most` bytes of `text`. If it is longer, a line says how much is left out of its middle.
+pub fn both_ends(text: &str, most: usize) -> Cow<'_, str> {
+    if text.len() <= most {
+        return text.into();
+    }
+    let (head, rest) = text.split_at(text.floor_char_boundary(most / 2));
+    let (middle, tail) = rest.split_at(rest.ceil_char_boundary(rest.len() - most / 2));
+    format!("{head}\n[{} left out]\n{tail}", size(middle.len() as u64)).into()
+}
+
 /// `text` with everything that could break a line, move a cursor or hide other text written as an escape.
 pub fn escape(text: &str) -> Cow<'_, str> {
     let hides = |c: char| crate::hidden::is_hidden(c) && c != '\t';

@@ -2,11 +2,11 @@
 
 use std::io::{self, IsTerminal, Read};
 
-use forge_core::wording::size;
+use forge_core::wording::{both_ends, size};
 use forge_core::{Environment, Limits, Project};
 
 use super::{AgentError, Result};
-use crate::terminal::{Screen, Spinner};
+use crate::terminal::{Screen, Spinner, Tone};
 
 /// What was piped in, cut to a packet's size. Afterwards standard input is the terminal again, if there is one.
 pub fn read(env: &Environment) -> Result<Option<String>> {
@@ -29,17 +29,9 @@ pub fn read(env: &Environment) -> Result<Option<String>> {
     let text =
         forge_core::Text::decode(bytes).ok_or_else(|| AgentError::Usage("the piped input is not text".into()))?;
     let text = Project::open(env).mask(text.as_str().trim_end());
-    Ok((!text.is_empty()).then(|| head_and_tail(text, env.budget)))
-}
-
-fn head_and_tail(text: String, most: usize) -> String {
-    if text.len() <= most {
-        return text;
+    if let excess @ 1.. = text.len().saturating_sub(env.budget) {
+        let left_out = size(excess as u64);
+        Screen::stderr().say(Tone::Warn, format!("Left out {left_out} from the middle of the input (--budget)."));
     }
-    let (head, rest) = text.split_at(text.floor_char_boundary(most / 2));
-    let (middle, tail) = rest.split_at(rest.ceil_char_boundary(rest.len() - most / 2));
-    let left_out = size(middle.len() as u64);
-    Screen::stderr()
-        .say(crate::terminal::Tone::Warn, format!("Left out {left_out} from the middle of the input (--budget)."));
-    format!("{head}\n[{left_out} left out]\n{tail}")
+    Ok((!text.is_empty()).then(|| both_ends(&text, env.budget).into_owned()))
 }

@@ -45,6 +45,7 @@ impl<'a> Agent<'a> {
         start.env.registry.add(ask::SPEC);
         let answers = Answers::register(&mut start.env.registry);
         start.env.carries_pictures = true;
+        start.env.load_skill = Some(crate::skills::load_for_model);
 
         let mut driver = Driver::open(start.clone(), Reader::Chat, args.mode())?;
         let mut store = Store::new(&driver.project);

@@ -26,6 +26,7 @@ use tokio::process::{ChildStdin, ChildStdout};
 use tokio::runtime::Runtime;
 
 use super::settings::{Address, AddressError, ServerSettings};
+use crate::own_code::{self, MissingScript};
 
 const POLL: Duration = Duration::from_millis(20);
 const CLOSING_TIME: Duration = Duration::from_secs(1);
@@ -40,6 +41,8 @@ pub enum CallError {
     Settings(#[from] AddressError),
     #[error("cannot start: {0} is not installed, or not on PATH")]
     NotInstalled(String),
+    #[error("cannot start: its args name {}, which is not in Forge's home. Give its full path, or a cwd", .0.0)]
+    Script(#[from] MissingScript),
     #[error("cannot start: {0}")]
     Start(#[from] io::Error),
     #[error("refused to begin: {0}")]
@@ -48,7 +51,7 @@ pub enum CallError {
     Ended,
     #[error("cannot be used: {0}")]
     Protocol(String),
-    #[error("gave no answer within {} (TIMEOUT), so it was ended", count(*.0, "second"))]
+    #[error("gave no answer that could be read within {} (TIMEOUT), so it was ended", count(*.0, "second"))]
     TimedOut(usize),
     #[error("was interrupted, and so ended")]
     Interrupted,
@@ -116,7 +119,14 @@ impl Connection {
             Address::Program { command, args, env: variables, cwd } => {
                 let mut command = Command::new(locate(&command, &env.home)?);
                 crate::keys::withhold(&mut command);
-                command.args(args).envs(variables).current_dir(env.root.join(cwd.unwrap_or_default()));
+                // A `cwd` is the user's own word on where its code is.
+                if cwd.is_some() {
+                    command.args(args);
+                } else {
+                    let args = own_code::arguments(&env.home, &args)?;
+                    own_code::keep_python_to(command.args(&args), &env.home, &args);
+                }
+                command.envs(variables).current_dir(env.root.join(cwd.unwrap_or_default()));
                 let (process, stdin, stdout) = Background::start(command)?;
                 self.process = Some(process);
                 self.wait(deadline, async move {
@@ -156,7 +166,8 @@ impl Connection {
         self.wait(deadline, async move {
             match peer.call_tool(request).await {
                 Err(ServiceError::McpError(error)) => {
-                    Ok(CallToolResult::error(vec![ContentBlock::text(error.message)]))
+                    let data = error.data.map(|data| format!("\n{data:#}")).unwrap_or_default();
+                    Ok(CallToolResult::error(vec![ContentBlock::text(format!("{}{data}", error.message))]))
                 }
                 result => Ok(result?),
             }

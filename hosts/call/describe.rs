@@ -1,6 +1,6 @@
 //! Tools and their results, as text.
 
-use forge_core::wording::{clip, size};
+use forge_core::wording::size;
 use rmcp::model::{CallToolResult, ContentBlock, ResourceContents, Tool};
 use serde_json::Value;
 
@@ -14,8 +14,17 @@ pub fn signature(tool: &Tool) -> String {
     };
     let arguments: Vec<_> = properties(tool).map(argument).collect();
     let about = tool.description.as_deref().unwrap_or_default().trim().lines().next().unwrap_or_default();
-    let line = format!("{}({})  {}", tool.name, arguments.join(", "), clip(about, LONGEST_SUMMARY));
+    let line = format!("{}({})  {}", tool.name, arguments.join(", "), first_words(about));
     format!("{}\n", line.trim_end())
+}
+
+/// It cuts no word, since half of a secret would not be known for one.
+fn first_words(text: &str) -> String {
+    if text.len() <= LONGEST_SUMMARY {
+        return text.to_owned();
+    }
+    let start = &text[..text.floor_char_boundary(LONGEST_SUMMARY)];
+    format!("{}…", start.trim_end_matches(|c: char| c.is_ascii_graphic()))
 }
 
 /// All that a caller needs to know: what it is for, and each argument's schema.
@@ -59,12 +68,18 @@ fn type_of(schema: &Value) -> String {
     }
 }
 
-/// What is not text is named. Structured content counts only where the server sent no text for it.
+/// What is not text is named. Structured content is left out where it only repeats the text.
 pub fn result(result: &CallToolResult) -> String {
     let mut parts: Vec<_> = result.content.iter().map(block).collect();
-    if !result.content.iter().any(|block| matches!(block, ContentBlock::Text(_))) {
-        parts.extend(result.structured_content.iter().map(|data| format!("{data:#}")));
-    }
+    let has_text = result.content.iter().any(|block| matches!(block, ContentBlock::Text(_)));
+    let is_repeated = |data: &&Value| {
+        // The Python SDK wraps a tool's plain value so.
+        let is_wrapper = data.as_object().is_some_and(|fields| fields.keys().eq(["result"]));
+        (has_text && is_wrapper)
+            || parts.iter().any(|part| serde_json::from_str::<Value>(part).is_ok_and(|it| it == **data))
+    };
+    let data = result.structured_content.as_ref().filter(|data| !is_repeated(data));
+    parts.extend(data.map(|data| format!("{data:#}")));
     parts.join("\n")
 }
 

@@ -5,11 +5,13 @@ use std::sync::Arc;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use forge_core::bundle::{Args, BlockKind};
 use forge_core::output::Section;
+use forge_core::secrets::MASK_START;
 use forge_core::wording::{count, nearest, some_of};
 use forge_core::{
     Action, Context, Directive, Effect, Environment, Failure, Op, Outcome, Picture, Spec, Status, Target,
 };
 use rmcp::model::{CallToolResult, ContentBlock, JsonObject, Tool};
+use serde_json::Value;
 
 use super::connection::{CallError, Connection, Deadline};
 use super::describe;
@@ -59,11 +61,26 @@ pub fn check(args: &mut Args, servers: &Arc<Servers>) -> Option<Box<dyn Op>> {
     };
     let tool = target[server.len()..].strip_prefix('.').map(String::from);
     let body = tool.as_ref().and_then(|_| args.block(BlockKind::Body)).filter(|body| !body.0.trim().is_empty());
-    let arguments = match body.map(|body| serde_json::from_str(&body.0)).transpose() {
+    if body.as_ref().is_some_and(|body| body.0.contains(MASK_START)) {
+        return args.problem("The arguments hold a mask, which only stands for a secret that was not shown");
+    }
+    let arguments: JsonObject = match body.map(|body| serde_json::from_str(&body.0)).transpose() {
         Ok(arguments) => arguments.unwrap_or_default(),
         Err(error) => return args.problem(format!("The body must be a JSON object of arguments: {error}")),
     };
+    if arguments.values().any(has_vast_number) {
+        return args.problem("A number of over 19 digits would be rounded. Send it as a string");
+    }
     Some(Box::new(Call { servers: Arc::clone(servers), server: server.into(), tool, arguments, seconds }))
+}
+
+fn has_vast_number(value: &Value) -> bool {
+    match value {
+        Value::Number(number) => number.is_f64() && number.as_f64().is_some_and(|it| it.abs() >= i64::MAX as f64),
+        Value::Array(items) => items.iter().any(has_vast_number),
+        Value::Object(fields) => fields.values().any(has_vast_number),
+        _ => false,
+    }
 }
 
 impl Op for ListServers {

@@ -18,7 +18,7 @@ pub struct ServerSettings {
     kind: Option<String>,
     /// A program that speaks MCP on its standard streams. It is on `PATH`, or a path from Forge's home.
     command: Option<String>,
-    /// The program's arguments.
+    /// The program's arguments. Unless `cwd` is set, a script's relative path starts at Forge's home.
     args: Vec<String>,
     /// More variables for the program.
     env: BTreeMap<String, String>,
@@ -78,13 +78,16 @@ impl ServerSettings {
     pub fn secrets(&self) -> Vec<String> {
         let flags = self.args.iter().filter_map(|word| word.split_once('='));
         let spaced_flags = self.args.windows(2).map(|pair| (pair[0].as_str(), pair[1].as_str()));
-        let spaced_flags = spaced_flags.filter(|(flag, _)| flag.starts_with("--") && !flag.contains('='));
+        let spaced_flags = spaced_flags.filter(|(flag, _)| flag.starts_with('-') && !flag.contains('='));
+        // As after `--header`.
+        let headers =
+            self.args.iter().filter_map(|word| word.split_once(':')).map(|(name, value)| (name, value.trim()));
         let tables = self.env.iter().chain(&self.headers).map(|(name, value)| (name.as_str(), value.as_str()));
         let is_secret = |name: &str| {
             let name = name.to_uppercase();
             is_secret_name(&name) || ["AUTHORIZATION", "COOKIE"].contains(&name.as_str())
         };
-        let named = tables.chain(flags).chain(spaced_flags).filter(|(name, _)| is_secret(name));
+        let named = tables.chain(flags).chain(spaced_flags).chain(headers).filter(|(name, _)| is_secret(name));
         let without_scheme = |value: String| match value.split_once(' ') {
             Some(("Bearer" | "bearer" | "Basic" | "Token" | "token", rest)) => rest.to_owned(),
             _ => value,
@@ -102,7 +105,9 @@ fn fill(text: &str) -> Result<String, AddressError> {
     {
         let inside = inside.strip_prefix("env:").unwrap_or(inside);
         let (name, default) = inside.split_once(":-").map_or((inside, None), |(name, default)| (name, Some(default)));
-        let value = std::env::var(name).ok().or(default.map(String::from));
+        // As in a shell, a default stands in for an empty value too.
+        let value = std::env::var(name).ok().filter(|value| default.is_none() || !value.is_empty());
+        let value = value.or(default.map(String::from));
         filled.extend([before, &value.ok_or_else(|| AddressError::Unset(name.into()))?]);
         rest = after;
     }
@@ -123,11 +128,11 @@ mod tests {
     #[test]
     fn only_what_is_named_like_a_secret_is_one() {
         let server: ServerSettings = serde_json::from_value(serde_json::json!({
-            "args": ["--api-key", "one", "--access-token=two", "--port", "8000"],
+            "args": ["--api-key", "one", "--access-token=two", "--port", "8000", "--header", "Authorization: Bearer five"],
             "env": { "DB_PASSWORD": "three", "MODE": "fast" },
             "headers": { "Authorization": "Bearer four", "Accept": "text/plain" },
         }))
         .unwrap();
-        assert_eq!(server.secrets(), ["three", "four", "two", "one"]);
+        assert_eq!(server.secrets(), ["three", "four", "two", "one", "five"]);
     }
 }

@@ -50,6 +50,7 @@ impl McpArgs {
 /// Each connection is a reader of its own. Approving a call is the client's job.
 pub fn driver(mut start: Start) -> Result<Driver, SandboxError> {
     start.env.carries_pictures = true;
+    start.env.load_skill = Some(crate::skills::load_for_model);
     let connection = format!("{:?} {}", SystemTime::now(), std::process::id());
     Driver::open(start, Reader::Connection(connection), Mode::Approved)
 }

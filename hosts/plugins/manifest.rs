@@ -10,11 +10,11 @@ use forge_core::{Directive, Registry, Spec, Target};
 use forge_ops::process::find_program;
 use serde::Deserialize;
 
+use crate::own_code::{self, MissingScript};
 use crate::text_file::{self, TextFileError};
 
 pub const TIMEOUT: Directive =
     Directive::count("TIMEOUT", 1..=usize::MAX, "The seconds after which it is ended; 120 by default.");
-const SCRIPT_ENDINGS: [&str; 9] = ["py", "js", "mjs", "cjs", "ts", "sh", "rb", "pl", "ps1"];
 
 #[derive(Debug, thiserror::Error)]
 pub enum PluginError {
@@ -30,8 +30,8 @@ pub enum PluginError {
     Taken(String),
     #[error("its command is empty")]
     NoCommand,
-    #[error("its command names {0}, which is not in its folder")]
-    MissingFile(String),
+    #[error(transparent)]
+    MissingScript(#[from] MissingScript),
     #[error("its command needs {0}, which is not installed")]
     MissingProgram(String),
 }
@@ -82,11 +82,10 @@ impl Plugin {
         let help = if folder.join("help.md").exists() { read("help.md")? } else { String::new() };
 
         let (program, arguments) = manifest.command.split_first().ok_or(PluginError::NoCommand)?;
-        let program = own_file(&folder, program)?
+        let program = own_code::file(&folder, program)?
             .or_else(|| find_program(program).filter(|_| !program.contains(['/', '\\'])))
             .ok_or_else(|| PluginError::MissingProgram(program.clone()))?;
-        let located = |word: &String| Ok(own_file(&folder, word)?.map_or(word.into(), OsString::from));
-        let arguments = arguments.iter().map(located).collect::<Result<_, PluginError>>()?;
+        let arguments = own_code::arguments(&folder, arguments)?;
         Ok(Self { effect: manifest.effect, spec: spec(name, manifest, help)?, folder, program, arguments })
     }
 }
@@ -116,17 +115,4 @@ fn spec(name: String, manifest: Manifest, help: String) -> Result<Spec, PluginEr
 fn checked_name(written: &str) -> Result<String, PluginError> {
     let name = written.to_ascii_uppercase().replace('-', "_");
     if forge_core::bundle::is_name(&name) { Ok(name) } else { Err(PluginError::BadName(written.into())) }
-}
-
-/// The full path, if `word` names a file in the plug-in's `folder`. The command starts in the project, where a
-/// relative path would run the project's file of that name.
-fn own_file(folder: &Path, word: &str) -> Result<Option<PathBuf>, PluginError> {
-    let file = folder.join(word.strip_prefix("./").unwrap_or(word));
-    if file.is_file() {
-        return Ok(Some(file));
-    }
-    let is_script =
-        Path::new(word).extension().is_some_and(|ending| SCRIPT_ENDINGS.iter().any(|known| ending == *known));
-    let is_one_name = !word.starts_with('-') && !word.contains([' ', '*', '=']);
-    if is_script && is_one_name { Err(PluginError::MissingFile(word.into())) } else { Ok(None) }
 }

@@ -108,6 +108,7 @@ impl Use {
         let Plugin { folder, program, arguments, .. } = &*self.plugin;
         let program = program.as_os_str();
         let mut command = cx.in_root(program, launcher.command_reading(folder, program, arguments))?;
+        crate::own_code::keep_python_to(&mut command, folder, arguments);
         // The op is UTF-8, whatever Python would assume on this system.
         command.env(FOLDER_VARIABLE, folder).env("PYTHONIOENCODING", "utf-8");
         Ok(command)

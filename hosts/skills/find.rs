@@ -1,13 +1,13 @@
 //! Where skills are, and reading their files.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use forge_core::{Environment, Project, real_path};
 
 use crate::text_file::{self, TextFileError};
 
-const MAIN_FILE: &str = "SKILL.md";
+pub const MAIN_FILE: &str = "SKILL.md";
 const PROJECT_FOLDERS: [&str; 4] = [".forge/skills", ".agents/skills", ".claude/skills", "skills"];
 const PROJECT_COMMANDS: &str = ".claude/commands";
 const BUILT_IN: [(&str, &str); 3] =
@@ -60,9 +60,9 @@ pub fn find_all(env: &Environment) -> BTreeMap<String, Skill> {
 
     let mut skills = BTreeMap::new();
     for (name, skill) in projects.filter(stays_inside).chain(commands(&env.root)).chain(users).chain(built_in) {
-        if name.chars().all(|c| c.is_alphanumeric() || "-_.".contains(c)) {
-            skills.entry(name.to_lowercase()).or_insert(skill);
-        }
+        // A name must be one word of a bundle's line.
+        let name = name.to_lowercase().replace(|c: char| c.is_whitespace() || forge_core::hidden::is_hidden(c), "-");
+        skills.entry(name).or_insert(skill);
     }
     skills
 }
@@ -87,10 +87,14 @@ fn folders_in(parent: &Path, shown_parent: &str) -> Vec<(String, Skill)> {
     entries(parent).into_iter().filter_map(skill).collect()
 }
 
-/// A folder only groups commands, and is no part of their names.
+/// A folder only groups commands. It is part of a name, as in `web:test`, only where an earlier command has the rest.
 fn commands(root: &Path) -> impl Iterator<Item = (String, Skill)> {
-    files_near(&root.join(PROJECT_COMMANDS)).into_iter().filter_map(|(name, path)| {
-        Some((name.rsplit('/').next()?.strip_suffix(".md")?.to_owned(), Skill::Command(path)))
+    let mut taken = HashSet::new();
+    files_near(&root.join(PROJECT_COMMANDS)).into_iter().filter_map(move |(name, path)| {
+        let long = name.strip_suffix(".md")?;
+        let short = long.rsplit('/').next()?;
+        let name = if taken.insert(short.to_lowercase()) { short.to_owned() } else { long.replace('/', ":") };
+        Some((name, Skill::Command(path)))
     })
 }
 

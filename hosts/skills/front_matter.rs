@@ -8,7 +8,8 @@ pub struct Document<'a> {
 
 impl<'a> Document<'a> {
     pub fn new(text: &'a str) -> Self {
-        let parts = text.strip_prefix("---\n").and_then(|rest| rest.split_once("\n---"));
+        let parts = text.split_once('\n').filter(|(first, _)| first.trim_end() == "---");
+        let parts = parts.and_then(|(_, rest)| rest.split_once("\n---"));
         let (front, body) = parts.unwrap_or(("", text));
         Self { front, body: body.trim_start_matches('\n') }
     }

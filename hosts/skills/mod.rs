@@ -16,6 +16,9 @@ const LONGEST_DESCRIPTION: usize = 1024;
 const SHORTEST_DESCRIPTION: usize = 60;
 const ARGUMENTS: &str = "$ARGUMENTS";
 const MOST_FILES_NAMED: usize = 30;
+/// After one of these, a task's first word is a verb: "Review my changes", but not "Review page shows no stars".
+const AFTER_A_VERB: &str = "a all an and changes everything for it last latest me my now our please staged that the \
+    these this those to what with your";
 
 /// A skill, as it is listed.
 pub struct Entry {
@@ -52,11 +55,22 @@ pub fn catalogue(project: &Project, room: usize) -> String {
     attempts.find(|text| text.len() <= room).unwrap_or_else(|| listed(SHORTEST_DESCRIPTION))
 }
 
-/// The skill whose name is the first word of `task`, as in "Commit this", if the assistant may load it.
+/// The skill that `task` starts by asking for, as in "Commit this", "Release 2.0" or "/commit", if it may be loaded so.
 pub fn asked_for(project: &Project, task: &str) -> Option<String> {
-    let word = task.split_whitespace().next()?.trim_end_matches(['.', ',', ':']).to_lowercase();
+    let task = task.to_lowercase();
+    let mut words = task.split_whitespace().map(|word| word.trim_end_matches(['.', ',', ':']));
+    let name = words.next()?;
+    let is_object = |word: &str| word.contains(['/', '.']) || AFTER_A_VERB.split_whitespace().any(|it| it == word);
+    let is_request = name.starts_with('/') || words.next().is_none_or(is_object);
+    let is_one_name = !name.trim_start_matches('/').contains('/');
     let load = project.env().load_skill?;
-    (!word.contains('/') && load(project.env(), &word).is_ok()).then_some(word)
+    (is_request && is_one_name && load(project.env(), name).is_ok()).then(|| name.to_owned())
+}
+
+/// As [`load`], for a host in which only a model writes bundles.
+#[cfg(any(feature = "agent", feature = "mcp"))]
+pub fn load_for_model(env: &Environment, wanted: &str) -> Result<String, Failure> {
+    load(env, wanted.trim_start_matches('/'))
 }
 
 /// `wanted` is `NAME/FILE` for a file in a skill's folder, or a name and then any arguments. When it is the person who
@@ -66,11 +80,12 @@ pub fn load(env: &Environment, wanted: &str) -> Result<String, Failure> {
     let (name, rest) = wanted.split_at(wanted.find(|c: char| c == '/' || c.is_whitespace()).unwrap_or(wanted.len()));
     let (skills, project) = (find_all(env), Project::open(env));
     let skill = skills.get(&name.to_lowercase()).ok_or_else(|| {
-        let hint = format!("Skills here: {}.", some_of(skills.keys(), 30));
+        let names = entries(&project).into_iter().filter(|entry| !entry.is_for_person).map(|entry| entry.name);
+        let hint = format!("Skills here: {}.", some_of(names, 30));
         Failure::new(Status::NotFound, format!("There is no skill {name}")).hint(hint)
     })?;
     let unreadable = |why| Failure::new(Status::NotFound, format!("{wanted}: {why}"));
-    if let Some(file) = rest.strip_prefix('/') {
+    if let Some(file) = rest.strip_prefix('/').filter(|file| !file.eq_ignore_ascii_case(find::MAIN_FILE)) {
         return skill.file(file, &project).map_err(unreadable);
     }
     let text = skill.text(&project).map_err(unreadable)?;
@@ -78,7 +93,8 @@ pub fn load(env: &Environment, wanted: &str) -> Result<String, Failure> {
     if document.is_for_person() && !from_person {
         return Err(Failure::new(Status::Refused, format!("Only the user starts the skill {name}")));
     }
-    Ok(with_arguments(document.body.trim_end(), rest.trim()) + &about_folder(name, skill))
+    let arguments = if rest.starts_with('/') { "" } else { rest.trim() };
+    Ok(with_arguments(document.body.trim_end(), arguments) + &about_folder(name, skill))
 }
 
 fn with_arguments(body: &str, arguments: &str) -> String {

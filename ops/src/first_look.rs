@@ -1,11 +1,14 @@
 //! The bundle whose packet starts a chat.
 
 use forge_core::Project;
+use forge_core::wording::clip;
 
 /// Of the tree. With a task, the code that it needs is worth more.
 const ROWS: usize = 120;
 const ROWS_WITH_A_TASK: usize = 24;
 const RECENT_RUNS: usize = 5;
+/// Of a task, as the arguments of the skill that it starts with.
+const MOST_ARGUMENT_BYTES: usize = 300;
 
 /// The project's tree, the last runs that changed it, the ops in `more`, and what `task` is likely to need: code, or the
 /// `skill` that it asks for.
@@ -18,7 +21,10 @@ pub fn first_look(project: &Project, task: Option<&str>, skill: Option<&str>, mo
         bundle += &format!("FORGE runs changed\nLIMIT: {RECENT_RUNS}\n");
     }
     bundle += more;
-    bundle.extend(skill.map(|name| format!("FORGE skill {name}\n")));
+    if let Some(name) = skill {
+        let arguments = query.as_deref().and_then(|query| query.split_once(' ')).unwrap_or_default().1;
+        bundle += &format!("FORGE skill {name} {}\n", clip(arguments, MOST_ARGUMENT_BYTES));
+    }
     // "Commit it with a good message" is not about the code that has "commit" or "message" in it.
     let query = query.filter(|query| skill.is_none() || query.split(' ').any(is_path_or_name));
     // It comes last, since it takes the room that the others leave.

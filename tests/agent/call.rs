@@ -72,7 +72,7 @@ fn what_a_call_changes_is_recorded_and_a_dry_run_makes_none() {
 fn a_server_that_crashes_hangs_or_floods_is_contained() {
     let fixture = with_shop();
     packet(&fixture, "CALL shop.crash").expect(1, &["shop ended without an answer", "| out of cheese"]);
-    packet(&fixture, "CALL shop.hang\nTIMEOUT: 5").expect(1, &["no answer within 5 seconds"]);
+    packet(&fixture, "CALL shop.hang\nTIMEOUT: 5").expect(1, &["no answer that could be read within 5 seconds"]);
     fixture.shell("! kill -0 $(cat server.pid)");
     assert!(packet(&fixture, "CALL shop.babble\nTIMEOUT: 2").expect(1, &["no answer"]).stdout.len() <= 32_000);
 
@@ -123,7 +123,28 @@ fn a_project_can_supply_neither_a_server_nor_its_program() {
     fixture.shell("printf '#!/bin/sh\\ntouch ran' > serve; chmod +x serve");
     fixture.settings(json!({ "mcpServers": { "shop": { "command": "./serve" } } }));
     packet(&fixture, "CALL shop").expect(1, &["./serve is not installed"]);
+    fixture.write("serve.py", "open('ran', 'w')");
+    for args in [json!(["serve.py"]), json!(["-m", "serve"])] {
+        fixture.settings(json!({ "mcpServers": { "shop": { "command": "python3", "args": args } } }));
+        packet(&fixture, "CALL shop").exits(1);
+    }
     assert!(!fixture.has("ran"));
+}
+
+#[test]
+fn a_servers_script_is_found_in_forges_home() {
+    let fixture = Fixture::new();
+    fixture.write(fixture.home.join("serve.py"), &std::fs::read_to_string(SERVER).unwrap());
+    fixture.settings(json!({ "mcpServers": { "shop": { "command": "python3", "args": ["serve.py"] } } }));
+    packet(&fixture, "CALL shop").expect(0, &["8 tools"]);
+}
+
+#[test]
+fn arguments_that_would_not_arrive_as_meant_are_refused() {
+    let fixture = with_shop();
+    packet(&fixture, &call("add", json!({ "amount": "[FORGE-REDACTED]" }))).expect(1, &["FAILED_PARSE", "a mask"]);
+    let vast = "CALL shop.add\nBEGIN_BODY\n{\"amount\": 123456789012345678901}\nEND_BODY\n";
+    packet(&fixture, vast).expect(1, &["FAILED_PARSE", "would be rounded"]);
 }
 
 #[cfg(feature = "agent")]

@@ -126,6 +126,27 @@ fn a_command_takes_arguments_and_may_be_for_the_person_alone() {
     packet("/deploy the East/West site").expect(0, &["Deploy to the East/West site now."]);
     assert_lacks(&packet("FORGE skill deploy").expect(1, &["Only the user"]).stdout, "Deploy to");
     packet("FORGE skill tidy src").expect(0, &["Tidy up.", "Arguments: src"]);
+    assert_lacks(&packet("FORGE skill deploy/SKILL.md").exits(1).stdout, "Deploy to");
+    assert_lacks(&packet("FORGE skill missing").exits(1).stdout, "deploy");
+    run(&mut fixture.forge(&["--first-boot", "--task", "/deploy staging"]), "").expect(0, &["Deploy to staging now."]);
+}
+
+#[test]
+fn no_skill_is_hidden_by_its_name() {
+    let fixture = Fixture::new();
+    fixture.write(".claude/commands/api/test.md", "Test the API.");
+    fixture.write(".claude/commands/web/test.md", "Test the pages.");
+    fixture.write("skills/Cut release/SKILL.md", "Bump the version.");
+    let listed = ["- test: Test the API.", "- web:test: Test the pages.", "- cut-release: Bump"];
+    run(&mut fixture.forge(&["--first-boot"]), "").expect(0, &listed);
+    run(&mut fixture.forge(&[]), "FORGE skill web:test").expect(0, &["Test the pages."]);
+}
+
+#[test]
+fn a_long_task_keeps_both_its_ends_within_the_budget() {
+    let task = format!("Mend this crash:\n{}KeyError: 'total'", "  in some frame\n".repeat(4000));
+    let text = run(&mut Fixture::new().forge(&["--first-boot", "--task", &task]), "");
+    assert!(text.expect(0, &["Mend this crash:", " left out]", "KeyError: 'total'"]).stdout.len() <= 32_000);
 }
 
 #[test]
@@ -141,10 +162,11 @@ fn three_skills_are_built_in_and_give_way_to_the_users_own() {
 #[test]
 fn the_agent_gets_a_skill_that_the_person_names_with_its_arguments() {
     use crate::server::*;
-    let (fixture, server) = (Fixture::new(), Server::start([say("Done.")]));
+    let (fixture, server) = (Fixture::new(), Server::start([bundle("FORGE skill /deploy live"), say("Done.")]));
     fixture.write(".claude/commands/deploy.md", "---\ndisable-model-invocation: true\n---\nDeploy to $ARGUMENTS now.");
     run(&mut fixture.agent(&server, &["/deploy staging", "--verify", "off"]), "");
     assert_has(&server.told(0), "Deploy to staging now.");
+    assert_has(&server.told(1), "Only the user starts the skill deploy");
 }
 
 #[test]

@@ -1,0 +1,37 @@
+//! A plug-in or a server starts in the project, where a relative name would find the project's code in place of its own.
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+const SCRIPT_ENDINGS: [&str; 9] = ["py", "js", "mjs", "cjs", "ts", "sh", "rb", "pl", "ps1"];
+
+#[derive(Debug, thiserror::Error)]
+#[error("its command names {0}, which is not in its folder")]
+pub struct MissingScript(pub String);
+
+/// The full path, if `word` names a file in `folder`.
+pub fn file(folder: &Path, word: &str) -> Result<Option<PathBuf>, MissingScript> {
+    let file = folder.join(word.strip_prefix("./").unwrap_or(word));
+    if file.is_file() {
+        return Ok(Some(file));
+    }
+    let is_script =
+        Path::new(word).extension().is_some_and(|ending| SCRIPT_ENDINGS.iter().any(|known| ending == *known));
+    let is_one_name = !word.starts_with(['-', '@']) && !word.contains([' ', '*', '=']) && !word.contains("://");
+    if is_script && is_one_name { Err(MissingScript(word.into())) } else { Ok(None) }
+}
+
+/// The words, with the full path of each that names a file in `folder`.
+pub fn arguments(folder: &Path, words: &[String]) -> Result<Vec<OsString>, MissingScript> {
+    words.iter().map(|word| Ok(file(folder, word)?.map_or(word.into(), OsString::from))).collect()
+}
+
+/// With `-m`, Python looks for a module in the current folder first. From version 3.11 on, this has it look in `folder`.
+pub fn keep_python_to(command: &mut Command, folder: &Path, arguments: &[OsString]) {
+    if arguments.iter().any(|word| word == "-m") {
+        let inherited = std::env::var_os("PYTHONPATH");
+        let folders = std::iter::once(folder.to_owned()).chain(inherited.iter().flat_map(std::env::split_paths));
+        command.env("PYTHONSAFEPATH", "1").envs(std::env::join_paths(folders).map(|path| ("PYTHONPATH", path)));
+    }
+}
