@@ -59,9 +59,8 @@ impl Pattern {
     }
 
     fn count_in(&self, searcher: &mut Searcher, workspace: &Workspace, path: &ProjectPath, most_bytes: u64) -> Count {
-        // Raw bytes would miss an accent in a file that is not UTF-8 or a quote in a notebook, and say too much of a secret file.
-        let is_notebook = Notebook::is_at(&path.name());
-        if (!self.is_ascii || is_notebook || workspace.secrets().is_secret_file(path.as_path()))
+        // Raw bytes would miss an accent in a file that is not UTF-8 or a quote in a notebook.
+        if (!self.is_ascii || Notebook::is_at(&path.name()))
             && let Ok(file) = workspace.open_text(path).map(cells::readable)
         {
             return Count::Hits(self.hits_in(workspace.view(&file).as_str()).len());
