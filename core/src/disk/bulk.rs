@@ -1,9 +1,11 @@
 //! Looking at many files at once.
 
+use std::io;
+
 use rayon::prelude::*;
 
 use super::Disk;
-use crate::model::{Meta, ProjectPath};
+use crate::model::{Kind, Meta, ProjectPath};
 
 const PATHS_PER_TASK: usize = 512;
 
@@ -44,17 +46,10 @@ fn metas<'p>(disk: &Disk, paths: impl Iterator<Item = &'p ProjectPath>) -> Vec<O
 #[cfg(unix)]
 #[allow(clippy::unnecessary_cast, reason = "the fields' types differ between systems")]
 fn meta_of(stat: &rustix::fs::Stat) -> Meta {
-    use rustix::fs::FileType;
-
     use super::system::nanos;
-    use crate::model::{Kind, Stamp};
+    use crate::model::Stamp;
 
-    let kind = match FileType::from_raw_mode(stat.st_mode as _) {
-        FileType::RegularFile => Kind::File,
-        FileType::Directory => Kind::Folder,
-        FileType::Symlink => Kind::Link,
-        _ => Kind::Special,
-    };
+    let kind = kind_of(rustix::fs::FileType::from_raw_mode(stat.st_mode as _));
     let stamp = Stamp {
         size: stat.st_size as u64,
         inode: stat.st_ino as u64,
@@ -62,4 +57,54 @@ fn meta_of(stat: &rustix::fs::Stat) -> Meta {
         changed: nanos(stat.st_ctime as i64, stat.st_ctime_nsec as i64),
     };
     Meta { kind, mode: (kind != Kind::Link).then_some(stat.st_mode as u32 & 0o7777), stamp }
+}
+
+#[cfg(unix)]
+fn kind_of(file_type: rustix::fs::FileType) -> Kind {
+    use rustix::fs::FileType;
+
+    match file_type {
+        FileType::RegularFile => Kind::File,
+        FileType::Directory => Kind::Folder,
+        FileType::Symlink => Kind::Link,
+        _ => Kind::Special,
+    }
+}
+
+#[cfg(not(target_os = "linux"))]
+pub(super) fn list(disk: &Disk, folder: &ProjectPath) -> io::Result<Vec<(ProjectPath, Kind)>> {
+    let mut children = Vec::new();
+    for entry in disk.absolute(folder).read_dir()? {
+        let entry = entry?;
+        children.push((folder.child(entry.file_name()), super::kind_of(entry.file_type()?)));
+    }
+    Ok(children)
+}
+
+/// A walk is mostly this. The C library's way would add a system call and a large buffer for each folder.
+#[cfg(target_os = "linux")]
+pub(super) fn list(disk: &Disk, folder: &ProjectPath) -> io::Result<Vec<(ProjectPath, Kind)>> {
+    use std::ffi::OsStr;
+    use std::os::unix::ffi::OsStrExt;
+
+    use rustix::fs::{AtFlags, FileType, RawDir, statat};
+
+    let handle = disk.handle.open_folder(folder.as_path())?;
+    let mut buffer = [std::mem::MaybeUninit::uninit(); 32 << 10];
+    let mut entries = RawDir::new(&handle, &mut buffer);
+    let mut children = Vec::new();
+    while let Some(entry) = entries.next() {
+        let entry = entry?;
+        let name = OsStr::from_bytes(entry.file_name().to_bytes());
+        if name == "." || name == ".." {
+            continue;
+        }
+        let kind = match entry.file_type() {
+            // Some disks do not say.
+            FileType::Unknown => meta_of(&statat(&handle, name, AtFlags::SYMLINK_NOFOLLOW)?).kind,
+            known => kind_of(known),
+        };
+        children.push((folder.child(name), kind));
+    }
+    Ok(children)
 }

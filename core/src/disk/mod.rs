@@ -103,12 +103,7 @@ impl Disk {
 
     /// What a folder holds, in no order.
     pub fn list(&self, folder: &ProjectPath) -> io::Result<Vec<(ProjectPath, Kind)>> {
-        let mut children = Vec::new();
-        for entry in self.absolute(folder).read_dir()? {
-            let entry = entry?;
-            children.push((folder.child(entry.file_name()), kind_of(entry.file_type()?)));
-        }
-        Ok(children)
+        bulk::list(self, folder)
     }
 
     pub fn open_file(&self, path: &ProjectPath) -> io::Result<File> {

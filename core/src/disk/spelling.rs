@@ -13,14 +13,21 @@ struct FolderNames {
     by_folded: HashMap<String, ProjectPath>,
 }
 
-/// How the disk spells its names. It remembers each folder that it has had to list.
+/// How the disk spells its names.
 #[derive(Default)]
-pub(super) struct Spellings(Mutex<HashMap<ProjectPath, Arc<FolderNames>>>);
+pub(super) struct Spellings {
+    /// Each folder that it has had to list.
+    listings: Mutex<HashMap<ProjectPath, Arc<FolderNames>>>,
+    /// The folders that were seen to tell upper from lower case.
+    strict_folders: Mutex<HashSet<ProjectPath>>,
+}
 
 impl Spellings {
     /// `path`, at which the disk has `meta`, with its last part as the disk spells it.
     pub fn of(&self, disk: &Disk, path: &ProjectPath, meta: Meta) -> ProjectPath {
-        let Some(folder) = path.parent().filter(|_| may_be_respelled(disk, path)) else { return path.clone() };
+        let Some(folder) = path.parent().filter(|folder| self.may_be_respelled(disk, folder, path)) else {
+            return path.clone();
+        };
         let listing = self.listing(disk, &folder);
         if listing.exact.contains(path) {
             return path.clone();
@@ -37,11 +44,32 @@ impl Spellings {
     }
 
     pub fn forget(&self) {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner).clear();
+        self.listings.lock().unwrap_or_else(PoisonError::into_inner).clear();
+        self.strict_folders.lock().unwrap_or_else(PoisonError::into_inner).clear();
+    }
+
+    /// On most disks one look proves the spelling of all in a folder: a name in the other case is not there.
+    fn may_be_respelled(&self, disk: &Disk, folder: &ProjectPath, path: &ProjectPath) -> bool {
+        let strict_folders = || self.strict_folders.lock().unwrap_or_else(PoisonError::into_inner);
+        if !path.name().is_ascii() {
+            return true;
+        }
+        if strict_folders().contains(folder) {
+            return false;
+        }
+        let place = disk.absolute(path);
+        let Some(other) = other_case(&place) else { return false };
+        match place.with_file_name(other).symlink_metadata() {
+            Ok(_) => return true,
+            // A file that has just been removed says nothing of its folder.
+            Err(_) if place.symlink_metadata().is_err() => {}
+            Err(_) => drop(strict_folders().insert(folder.clone())),
+        }
+        false
     }
 
     fn listing(&self, disk: &Disk, folder: &ProjectPath) -> Arc<FolderNames> {
-        let mut listings = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut listings = self.listings.lock().unwrap_or_else(PoisonError::into_inner);
         let list = || {
             // In a folder that cannot be listed, names stay as they were given.
             let exact: HashSet<_> = disk.list(folder).unwrap_or_default().into_iter().map(|(path, _)| path).collect();
@@ -49,15 +77,6 @@ impl Spellings {
         };
         listings.entry(folder.clone()).or_insert_with(list).clone()
     }
-}
-
-/// On most disks one look proves the spelling: the name in the other case is not there.
-fn may_be_respelled(disk: &Disk, path: &ProjectPath) -> bool {
-    !path.name().is_ascii() || exists_in_other_case(&disk.absolute(path))
-}
-
-fn exists_in_other_case(place: &Path) -> bool {
-    other_case(place).is_some_and(|other| place.with_file_name(other).symlink_metadata().is_ok())
 }
 
 /// The last name with the case of its ASCII letters swapped, if it has any.

@@ -28,6 +28,13 @@ impl Root {
         Ok(self.0.open_with(path, OpenOptions::new().read(true).custom_flags(flags))?.into_std())
     }
 
+    #[cfg(target_os = "linux")]
+    pub fn open_folder(&self, path: &Path) -> io::Result<std::os::fd::OwnedFd> {
+        let path = if path.as_os_str().is_empty() { Path::new(".") } else { path };
+        let flags = OFlags::RDONLY | OFlags::DIRECTORY | OFlags::CLOEXEC;
+        Ok(rustix::fs::openat(&self.0, path, flags, rustix::fs::Mode::empty())?)
+    }
+
     /// It has `mode` from the start as far as the umask allows, since some disks refuse to change it.
     pub fn create_file(&self, path: &Path, mode: Option<u32>) -> io::Result<File> {
         let first_mode = mode.map_or(0o666, |mode| mode & 0o777);
