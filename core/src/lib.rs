@@ -34,6 +34,7 @@ mod plan;
 mod project;
 mod run;
 pub mod secrets;
+pub mod stack;
 mod text;
 pub mod wording;
 pub mod workspace;

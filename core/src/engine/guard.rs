@@ -6,10 +6,13 @@ use crate::lines::{LineRange, count_newlines, line_span};
 use crate::model::ProjectPath;
 use crate::op::{ContentCheck, Gravity, Severity, SyntaxProblem};
 use crate::output::Section;
+use crate::stack;
 use crate::workspace::{Brokenness, Content, StepKind, Workspace, spread};
 
 /// So many earlier versions are checked one by one, before the search takes strides.
 const SINGLE_STEPS: usize = 8;
+/// The files are dealt out to threads in so many parts, each of which shares one stack.
+const MOST_SHARES: usize = 24;
 
 enum Finding {
     Note(String),
@@ -35,9 +38,15 @@ impl Guard<'_> {
             })
             .collect();
 
+        let shares: Vec<_> = edited.chunks(edited.len().div_ceil(MOST_SHARES).max(1)).collect();
+        let judge_share = |share: &&[(&ProjectPath, &str)]| -> Vec<Finding> {
+            let findings = share.iter().filter_map(|&(path, text)| self.judge_file(check, path, text));
+            if share.len() == 1 { findings.collect() } else { stack::with_room(|| findings.collect()) }
+        };
+
         let mut notes = Vec::new();
         let mut refusals = Vec::new();
-        for finding in spread(&edited, |&(path, text)| self.judge_file(check, path, text)).into_iter().flatten() {
+        for finding in spread(&shares, judge_share).into_iter().flatten() {
             match finding {
                 Finding::Note(note) => notes.push(note),
                 Finding::Refusal(op, failure) => refusals.push((op, failure)),

@@ -22,7 +22,6 @@ mod outliner;
 mod pattern;
 mod python;
 mod rules;
-mod stack;
 pub mod syntax;
 mod table;
 #[cfg(test)]

@@ -11,7 +11,7 @@ use ruff_text_size::{Ranged, TextSize};
 use crate::layout::{skip_space_back, slice};
 use crate::names::dotted_tail;
 use crate::outline::{Body, Kind, MAX_NESTING, Outline, Part, Reference, Role, Symbol};
-use crate::stack::{deeper, with_room};
+use forge_core::stack::{deeper, with_room};
 
 /// The deepest expression that is parsed. Python itself gives up long before.
 const MAX_DEPTH: usize = 20_000;

@@ -18,8 +18,8 @@ use crate::layout::{
     starts_line,
 };
 use crate::notebook::Notebook;
-use crate::stack;
 use crate::table::Language;
+use forge_core::stack;
 
 /// Marks that code may have or lack with no change of meaning.
 const OPTIONAL: [char; 2] = [',', ';'];

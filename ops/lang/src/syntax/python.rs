@@ -10,7 +10,7 @@ use super::Problem;
 use crate::layout::is_word;
 use crate::notebook::{Cell, Notebook};
 use crate::python::with_module;
-use crate::stack;
+use forge_core::stack;
 
 /// IPython runs these without their `%`, and some shell commands too.
 const BARE_MAGICS: &str = "autoreload cat cd clear conda cp env history less load load_ext ls man matplotlib mkdir more \
