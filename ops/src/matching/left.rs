@@ -1,4 +1,4 @@
-//! The matches that are left alone: inside a longer word, or holding more than a pattern of code spells out.
+//! The matches that are left alone: inside a longer word, or where a pattern of code would do harm.
 
 use std::cell::LazyCell;
 
@@ -17,7 +17,7 @@ const REACH: usize = 40;
 pub struct LeftAlone {
     words: Vec<Word>,
     total: usize,
-    /// Where each match is that a pattern would have lost some of, once the edits are made.
+    /// Where each match is that a pattern of code left, once the edits are made.
     unspelled: Vec<String>,
 }
 
@@ -69,7 +69,7 @@ impl LeftAlone {
     pub fn listing(&self) -> Option<Section> {
         if !self.unspelled.is_empty() {
             let places = some_of(&self.unspelled, MOST_WORDS);
-            let why = "since each holds a comment or a word that OLD lacks and NEW would lose";
+            let why = "since NEW would lose a comment or a word that OLD lacks, or would mean something else there";
             return Some(Section::default().note(format!("Left as they were, {why}: {places}.")));
         }
         if self.total == 0 {

@@ -1,22 +1,27 @@
 //! Code with holes: `$A` stands for one piece of code, and `$$$A` for a run of any length.
 
+mod cohesion;
 mod compile;
+mod found;
 mod holes;
-mod precedence;
 mod rewrite;
+mod trees;
+mod wrapping;
+mod writer;
 
 use std::ops::Range;
 use std::sync::OnceLock;
 
-use ast_grep_core::{AstGrep, NodeMatch};
+use ast_grep_core::NodeMatch;
 
 use crate::grammar::Grammar;
-use crate::layout::{before, is_word};
+use crate::layout::is_word;
 use crate::notebook::Notebook;
 use crate::table::Language;
 use compile::{Dialect, Document};
 use holes::Piece;
 pub use rewrite::{Rewrite, Rewritten};
+use trees::Trees;
 
 /// The library compares a pattern with a tree by recursion.
 const MAX_PATTERN_BYTES: usize = 8 << 10;
@@ -90,25 +95,19 @@ impl Pattern {
     ) -> Result<T, PatternError> {
         let grammar = language.grammar().ok_or(PatternError::NotCode)?;
         let readings = self.readings_in(language, grammar)?;
-        let file = Dialect(grammar).document(text, text).ok_or(PatternError::GaveUp)?;
-        let macros = self.macros(grammar, &file);
-        let expanded =
-            (!macros.is_empty()).then(|| Dialect(grammar).document(text, &as_calls(text, &macros))).flatten();
+        let trees = Trees::parse(grammar, text, self.word()).ok_or(PatternError::GaveUp)?;
+        let with_generators = trees.with_generators_as_arguments(self.word());
 
         let mut matches = Vec::new();
         for reading in readings {
-            matches.extend(file.root().find_all(reading));
-            if let Some(expanded) = &expanded {
-                let is_argument = |found: &NodeMatch<Document>| {
-                    let around = macros.get(macros.partition_point(|it| it.end < found.range().end));
-                    around.is_some_and(|it| it.start < found.range().start) && !found.get_inner_node().has_error()
-                };
-                matches.extend(expanded.root().find_all(reading).filter(is_argument));
+            matches.extend(trees.find_all(reading));
+            if let Some(tree) = &with_generators {
+                matches.extend(tree.root().find_all(reading));
             }
         }
         matches.sort_by_key(|found| (found.range().start, std::cmp::Reverse(found.range().end)));
         matches.dedup_by_key(|found| found.range());
-        Ok(work(&matches))
+        if trees.is_too_deep_for(&matches) { Err(PatternError::GaveUp) } else { Ok(work(&matches)) }
     }
 
     fn readings_in(
@@ -121,29 +120,4 @@ impl Pattern {
         let readings = cell.get_or_init(|| compile::readings(language, Dialect(grammar), &self.pieces));
         if readings.is_empty() { Err(PatternError::Unparsable(language.name)) } else { Ok(readings) }
     }
-
-    /// The arguments of the macros that may hold a match, which the grammar leaves as mere tokens.
-    fn macros(&self, grammar: &Grammar, file: &AstGrep<Document>) -> Vec<Range<usize>> {
-        let Some(kind) = grammar.macro_arguments else { return Vec::new() };
-        let text = file.source();
-        let mut found: Vec<Range<usize>> = Vec::new();
-        for node in file.root().dfs().filter(|node| node.kind() == kind) {
-            let range = node.range();
-            let is_outermost = found.last().is_none_or(|last| last.end <= range.start);
-            if is_outermost && before(text, range.start).ends_with('!') && node.text().contains(self.word()) {
-                found.push(range);
-            }
-        }
-        found
-    }
-}
-
-/// The text with `name_(…)` for each `name!(…)` or `name![…]` of these, so that its arguments are parsed.
-fn as_calls(text: &str, arguments: &[Range<usize>]) -> String {
-    let mut calls = text.to_owned();
-    for range in arguments.iter().filter(|range| before(text, range.end).ends_with([')', ']'])) {
-        calls.replace_range(range.start - 1..=range.start, "_(");
-        calls.replace_range(range.end - 1..range.end, ")");
-    }
-    calls
 }

@@ -62,8 +62,114 @@ fn lines_move_with_their_place_but_strings_do_not() {
 
 #[test]
 fn an_operand_gets_the_brackets_that_it_needs() {
-    assert_eq!(rewritten("a.py", "f(f(c)) ** 2\nd = f(e)\n", "f($A)", "$A + 1"), "((c + 1) + 1) ** 2\nd = e + 1\n");
+    assert_eq!(rewritten("a.py", "f(f(c)) ** 2\nd = f(e)\n", "f($A)", "$A + 1"), "(c + 1 + 1) ** 2\nd = e + 1\n");
     assert_eq!(rewritten("a.js", "size(a || b); size(c);\n", "size($A)", "$A.length"), "(a || b).length; c.length;\n");
+}
+
+/// Each row is a file's name and text, OLD, NEW, and the text afterwards.
+fn assert_rewrites(rows: &[[&str; 5]]) {
+    for [path, text, old, new, expected] in rows.iter().filter(|[path, ..]| Language::of(path, "").is_some()) {
+        let frame = match *path {
+            "a.rs" => "fn f() { CODE; }\n",
+            "a.c" => "void f() { CODE; }\n",
+            "a.go" => "package a\nfunc f() {\n\tCODE\n}\n",
+            "A.java" => "class A { void f() { CODE; } }\n",
+            _ => "CODE\n",
+        };
+        assert_eq!(rewritten(path, &frame.replace("CODE", text), old, new), frame.replace("CODE", expected), "{path}");
+    }
+}
+
+#[test]
+fn each_language_says_what_needs_brackets() {
+    assert_rewrites(&[
+        ["a.rs", "len(&x) + len(*p)", "len($A)", "$A.len()", "(&x).len() + (*p).len()"],
+        ["a.rs", "r(x).len() + g(r(y))", "r($A)", "&$A", "(&x).len() + g(&y)"],
+        ["a.rs", "assert!(add(a, b) * 2 > 0)", "add($A, $B)", "$A + $B", "assert!((a + b) * 2 > 0)"],
+        ["a.rs", "show(a + b)", "show($A)", "dbg!($A.abs())", "dbg!((a + b).abs())"],
+        ["a.rs", "len(a as B)", "len($A)", "$A.len()", "(a as B).len()"],
+        ["a.js", "y = size(i++)", "size($A)", "$A.length", "y = (i++).length"],
+        ["a.js", "y = pow(-a, 2)", "pow($A, $B)", "$A ** $B", "y = (-a) ** 2"],
+        ["a.js", "y = or(a || b, 1)", "or($A, $B)", "$A ?? $B", "y = (a || b) ?? 1"],
+        ["a.py", "y = a if ok(x) else d", "ok($A)", "$A if b else c", "y = a if (x if b else c) else d"],
+        ["a.py", "y = id(a +\n  b)\ng(id(a +\n  b))", "id($A)", "$A", "y = (a +\n  b)\ng(a +\n  b)"],
+        ["a.py", "y = id('a'\n  'b')", "id($A)", "$A", "y = ('a'\n  'b')"],
+        ["a.c", "y = first(*pp)", "first($A)", "$A[0]", "y = (*pp)[0]"],
+        ["a.c", "y = cast(x)->y", "cast($A)", "(T *)$A", "y = ((T *)x)->y"],
+        ["A.java", "y = !is(x)", "is($A)", "$A instanceof B", "y = !(x instanceof B)"],
+        ["a.js", "y = size(new Foo)", "size($A)", "$A.length", "y = (new Foo).length"],
+        ["a.js", "y = size(5)", "size($A)", "$A.length", "y = (5).length"],
+        ["a.js", "y = or(a, 1) || z", "or($A, $B)", "$A ?? $B", "y = (a ?? 1) || z"],
+        ["a.js", "xs.map(x => mk(x))", "mk($A)", "{ id: $A }", "xs.map(x => ({ id: x }))"],
+        ["a.js", "xs.map(x => mk(x))", "mk($A)", "{ ...$A }", "xs.map(x => ({ ...x }))"],
+        ["a.ts", "y = len(x satisfies Y)", "len($A)", "$A.length", "y = (x satisfies Y).length"],
+        ["a.rb", "y = arr(1..n) + arr(a.b c)", "arr($A)", "$A.to_a", "y = (1..n).to_a + (a.b c).to_a"],
+        ["a.rb", "log(1) if ok", "log($A)", "prep; log($A)", "(prep; log(1)) if ok"],
+        ["a.py", "[x for x in y if ok(x)]", "ok($A)", "$A if b else c", "[x for x in y if (x if b else c)]"],
+        ["a.py", "y = pair(2)[0]", "pair($A)", "$A, 0", "y = (2, 0)[0]"],
+        ["a.py", "y = less(a, b) == c", "less($A, $B)", "$A < $B", "y = (a < b) == c"],
+        ["a.py", "y = f'{copy(a)}'", "copy($A)", "{**$A}", "y = f'{({**a})}'"],
+        ["a.py", "y = p - sub(a, b - c)", "sub($A, $B)", "$A - $B", "y = p - (a - (b - c))"],
+    ]);
+}
+
+#[test]
+fn what_holds_together_gets_no_brackets() {
+    assert_rewrites(&[
+        ["a.py", "y = add(a + b, c * d) + e", "add($A, $B)", "$A + $B", "y = a + b + c * d + e"],
+        ["a.py", "y = size(size(a or b)) * 2", "size($A)", "$A.n", "y = (a or b).n.n * 2"],
+        ["a.py", "g(pair(2), k=1)", "pair($A)", "$A, 0", "g(2, 0, k=1)"],
+        ["a.py", "f(a=1, *b)", "f($A, $B)", "g($B, $A)", "g(*b, a=1)"],
+        ["a.py", "f(a + b)", "f($A)", "# Why.\nprint('$A', -1)  # So.", "# Why.\nprint('a + b', -1)  # So."],
+        ["a.js", "call(go(1));", "call($A)", "api.$A", "api.go(1);"],
+        ["a.js", "xs.map(x => f(x));", "f($A)", "{ g(); return $A; }", "xs.map(x => { g(); return x; });"],
+        ["a.js", "a();\nf(1);\nb();", "f($A)", "const n = $A;\ng(n)", "a();\nconst n = 1;\ng(n);\nb();"],
+        ["a.go", "cl(x)", "cl($A)", "prep()\n$A.Close()", "prep()\n\tx.Close()"],
+        ["a.rs", "let y = get(m)", "get($A)", "$A.get()?", "let y = m.get()?"],
+    ]);
+}
+
+#[test]
+fn a_new_if_does_not_take_the_else_of_another() {
+    let braced = "if (a) { if (p) free(p); } else b()";
+    assert_rewrites(&[["a.c", "if (a) free(p); else b()", "free($A);", "if ($A) free($A);", braced]]);
+}
+
+#[test]
+fn a_match_is_left_where_new_would_mean_something_else() {
+    let rows = [
+        ("a.py", "if x: log(1)\n", "prep()\nlog($A)"),
+        ("a.js", "x && log(1);\n", "prep();\nlog($A)"),
+        ("a.js", "f = () => log(1);\n", "prep();\nlog($A)"),
+        ("a.go", "package a\nfunc f() {\n\tdefer log(1)\n}\n", "prep()\nlog($A)"),
+        ("a.js", "n = foo\nlog(a || b).x()\n", "$A.length"),
+        ("a.py", "j = log(x=3)\n", "$A ** 2"),
+    ];
+    for (path, text, new) in rows.into_iter().filter(|(path, ..)| Language::of(path, "").is_some()) {
+        let found = Rewrite::new("log($A)", new).unwrap().edits(path, text, 0..text.len(), 99).unwrap();
+        assert_eq!((found.edits, found.matches, found.left), (vec![], 0, vec![text.find("log").unwrap()]), "{text}");
+    }
+}
+
+#[test]
+fn one_match_that_needs_braces_does_not_hide_that_another_comes_apart() {
+    let (text, expected) = ("if (a) f(1); else b();\nx && f(2);", "if (a) { g(); h(1); } else b();\nx && f(2);");
+    assert_rewrites(&[["a.js", text, "f($A)", "g(); h($A)", expected]]);
+}
+
+#[test]
+fn thousands_of_matches_thousands_of_levels_deep_are_given_up() {
+    let edits = |text: String| Rewrite::new("f($A)", "g($A)").unwrap().edits("a.js", &text, 0..text.len(), 99);
+    assert_eq!(edits("f(a) + ".repeat(5000) + "1\n").err(), Some(PatternError::GaveUp));
+    assert_eq!(edits("f(a);\n".repeat(5000)).unwrap().matches, 5000);
+}
+
+#[test]
+fn a_generator_is_an_argument_like_any_other() {
+    assert_rewrites(&[
+        ["a.py", "y = total(total(x) for x in z)", "total($A)", "sum($A)", "y = sum(sum(x) for x in z)"],
+        ["a.py", "y = total(x for x in z if x)", "total($$$A)", "sum($$$A, 0)", "y = sum((x for x in z if x), 0)"],
+    ]);
 }
 
 #[test]

@@ -1,0 +1,168 @@
+//! Whether code holds together in its new place. The grammar is asked, so no language's precedence is known here.
+
+use std::ops::Range;
+
+use tree_sitter::Node;
+
+use super::holes::Piece;
+use crate::layout::{after, is_word, skip_space, slice};
+
+/// Parts of the names of the node kinds whose text is not parsed. A hole there is only text.
+const UNPARSED_KINDS: &str = "string comment token_tree preproc_arg identifier word jsx_text regex heredoc";
+/// Longer code is not worth reading through to see that it is plain.
+const LONGEST_PLAIN: usize = 200;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Fit {
+    Holds,
+    /// It is the block of an arrow function, though it may be meant as an object.
+    IsBlock,
+    /// It parses, but as parts of other things: `a + b` in `a + b * c`.
+    ComesApart,
+    HasError,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Role {
+    /// What a hole matched, which must stay one piece.
+    Filling,
+    /// NEW as a whole, which may be several statements or arguments.
+    Replacement,
+}
+
+/// How the code at `range` of `text` stands in its tree.
+pub(super) fn fit(root: Node, text: &str, range: Range<usize>, role: Role) -> Fit {
+    let range = without_comments(root, text, range);
+    let Some(cover) = root.descendant_for_byte_range(range.start, range.end).filter(|_| !range.is_empty()) else {
+        return Fit::Holds;
+    };
+    let kind = cover.kind();
+    let is_unparsed = match role {
+        Role::Filling => UNPARSED_KINDS.split(' ').any(|part| kind.contains(part)),
+        Role::Replacement => kind == "token_tree",
+    };
+    if is_unparsed {
+        return Fit::Holds;
+    }
+    if trimmed(text, cover.byte_range()) != range {
+        // What covers several statements may be the whole file, whose other errors do not count.
+        let children = std::iter::successors(cover.first_child_for_byte(range.start), Node::next_sibling);
+        if cover.is_error() || children.take_while(|it| it.start_byte() < range.end).any(|it| it.has_error()) {
+            return Fit::HasError;
+        }
+        let is_run = role == Role::Replacement && is_run_of_children(cover, text, &range);
+        return if is_run { Fit::Holds } else { Fit::ComesApart };
+    }
+    if cover.has_error() {
+        Fit::HasError
+    } else {
+        cover.parent().map_or(Fit::Holds, |parent| fit_in(parent, cover, text))
+    }
+}
+
+/// For code that is one `node`. In a few places, a grammar takes for that what its language does not.
+fn fit_in(parent: Node, node: Node, text: &str) -> Fit {
+    let rest = after(text, node.end_byte());
+    let operator = |node: Node| node.child_by_field_name("operator").map_or("", |it| slice(text, it.byte_range()));
+    let comes_apart = match (node.kind(), parent.kind()) {
+        ("statement_block" | "object", "arrow_function") => return Fit::IsBlock,
+        ("conditional_expression" | "lambda", "if_clause" | "for_in_clause") => true,
+        ("conditional_expression", "conditional_expression") => node.end_byte() < parent.end_byte(),
+        ("binary_operator" | "boolean_operator" | "comparison_operator", _) => {
+            breaks_a_line_outside_brackets(node, text)
+        }
+        ("list_splat", "binary_operator" | "attribute" | "subscript") => true,
+        ("unary_expression" | "await_expression", "binary_expression") => rest.trim_start().starts_with("**"),
+        ("binary_expression", "binary_expression") => {
+            matches!((operator(node), operator(parent)), ("??", "||" | "&&") | ("||" | "&&", "??"))
+        }
+        ("type_cast_expression" | "as_expression" | "update_expression", _) => {
+            rest.starts_with(['.', '[']) && !rest.starts_with("..")
+        }
+        // After a line with no `;`, a bracket calls what is before it.
+        ("arguments" | "argument_list" | "value_arguments", _) => after(text, node.start_byte()).starts_with('('),
+        _ => false,
+    };
+    if comes_apart { Fit::ComesApart } else { Fit::Holds }
+}
+
+/// In Python that ends the statement.
+fn breaks_a_line_outside_brackets(node: Node, text: &str) -> bool {
+    let is_bracketed = |outer: Node| {
+        let last = outer.child(outer.child_count().saturating_sub(1));
+        last.is_some_and(|last| [")", "]", "}"].contains(&last.kind()))
+    };
+    node.start_position().row != node.end_position().row
+        && outer_code(&[Piece::Code(slice(text, node.byte_range()).to_owned())]).contains('\n')
+        && !std::iter::successors(node.parent(), Node::parent).any(is_bracketed)
+}
+
+fn is_run_of_children(list: Node, text: &str, range: &Range<usize>) -> bool {
+    let child_at = |at| list.first_child_for_byte(at).map(|child| trimmed(text, child.byte_range()));
+    // Python's `a < b == c` is one node but no list, and so is an `if` with its `else`.
+    let starts_with_keyword = list
+        .first_child_for_byte(range.start)
+        .is_some_and(|first| !first.is_named() && first.kind().starts_with(is_word));
+    !list.kind().ends_with("_operator")
+        && !starts_with_keyword
+        && child_at(range.start).is_some_and(|first| first.start == range.start)
+        && child_at(range.end - 1).is_some_and(|last| last.end == range.end)
+}
+
+/// Without the space and the marks at its ends that a node may or may not own.
+fn trimmed(text: &str, range: Range<usize>) -> Range<usize> {
+    let code = slice(text, range.start..range.end.min(text.len()));
+    let end = range.start + code.trim_end_matches(|c: char| c.is_whitespace() || c == ';' || c == ',').len();
+    skip_space(text, range.start).min(end)..end
+}
+
+/// A comment at an end of NEW may belong to any node around it.
+fn without_comments(root: Node, text: &str, mut range: Range<usize>) -> Range<usize> {
+    loop {
+        range = trimmed(text, range);
+        let comment_at = |at: usize| {
+            let node = root.named_descendant_for_byte_range(at, at + 1).filter(|node| node.kind().contains("comment"));
+            let found = trimmed(text, node?.byte_range());
+            (!found.is_empty() && range.start <= found.start && found.end <= range.end).then_some(found)
+        };
+        if let Some(first) = comment_at(range.start) {
+            range.start = first.end;
+        } else if let Some(last) = comment_at(range.end.saturating_sub(1)) {
+            range.end = last.start;
+        } else {
+            return range;
+        }
+    }
+}
+
+/// Whether it is only names, calls and indexes, such as `a.b(c + d)[0]`, which no operator can split.
+pub(super) fn is_plain(code: &str) -> bool {
+    code.len() <= LONGEST_PLAIN && is_plain_pattern(&[Piece::Code(code.to_owned())])
+}
+
+/// The same, whatever its holes are filled with, as long as each of those holds together.
+pub(super) fn is_plain_pattern(pieces: &[Piece]) -> bool {
+    let first = pieces.first().and_then(Piece::code).unwrap_or_default();
+    let outer = ["?.", "->", "::"].iter().fold(outer_code(pieces), |code, link| code.replace(link, "."));
+    first.starts_with(|c: char| is_word(c) && !c.is_ascii_digit())
+        && !outer.contains("..")
+        && outer.chars().all(|c| is_word(c) || c == '.')
+}
+
+/// What stands outside the code's brackets and strings, with a letter for each hole.
+fn outer_code(pieces: &[Piece]) -> String {
+    let mut outer = String::new();
+    let mut depth = 0_usize;
+    let mut quote = None;
+    for c in pieces.iter().flat_map(|piece| piece.code().unwrap_or("x").chars()) {
+        match c {
+            _ if quote.is_some() => quote = quote.filter(|open| *open != c),
+            '"' | '\'' | '`' => quote = Some(c),
+            '(' | '[' | '{' => depth += 1,
+            ')' | ']' | '}' => depth = depth.saturating_sub(1),
+            _ if depth == 0 => outer.push(c),
+            _ => {}
+        }
+    }
+    outer
+}

@@ -1,0 +1,234 @@
+//! Writing replacements, each with its holes filled and the matches inside it rewritten too.
+
+use std::cell::OnceCell;
+use std::ops::Range;
+
+use forge_core::{Edit, stack};
+
+use super::cohesion::{is_plain, is_plain_pattern};
+use super::found::{Filling, Match};
+use super::holes::Piece;
+use super::wrapping::{Part, Placed, Wrap, Wrapping};
+use crate::layout::{after, before, ends_line, indent_at, indentation, line_end, line_start, slice, starts_line};
+use crate::table::Language;
+
+/// One file's matches, and what is to take their place.
+pub(super) struct Job<'a> {
+    pub language: &'static Language,
+    pub text: &'a str,
+    pub new: &'a [Piece],
+    pub matches: &'a [Match],
+    /// The most bytes that the new text may have. A hole that NEW has twice doubles with each match inside it.
+    pub room: usize,
+    /// The literals of several lines, which are only sought if lines must move sideways.
+    pub strings: OnceCell<Vec<Range<usize>>>,
+}
+
+/// The file as it would be.
+#[derive(Default)]
+pub(super) struct Draft {
+    pub text: String,
+    pub edits: Vec<Edit>,
+    /// The parts that may not hold together, inner ones first.
+    pub placed: Vec<Placed>,
+    /// How many replacements it has.
+    pub written: usize,
+}
+
+pub(super) struct Writer<'a> {
+    job: &'a Job<'a>,
+    wrapping: &'a Wrapping,
+    is_new_plain: bool,
+    /// The replacement at hand, after the indentation of its line.
+    out: String,
+    draft: Draft,
+}
+
+/// The indentation that copied lines have, and the one that they get.
+type Shift<'s> = (&'s str, &'s str);
+
+impl<'a> Writer<'a> {
+    /// `None` if there is no room for it.
+    pub fn draft(job: &'a Job<'a>, wrapping: &'a Wrapping) -> Option<Draft> {
+        let is_new_plain = is_plain_pattern(job.new);
+        let mut writer = Writer { job, wrapping, is_new_plain, out: String::new(), draft: Draft::default() };
+        for (index, found) in job.matches.iter().enumerate() {
+            if found.range.start >= writer.copied() && !wrapping.is_hopeless(index) {
+                writer.add_edit(index, found);
+            }
+            if writer.draft.text.len() > job.room {
+                return None;
+            }
+        }
+        writer.draft.text += after(job.text, writer.copied());
+        Some(writer.draft)
+    }
+
+    /// How much of the old text the draft covers.
+    fn copied(&self) -> usize {
+        self.draft.edits.last().map_or(0, |edit| edit.span.end)
+    }
+
+    fn add_edit(&mut self, index: usize, found: &Match) {
+        let text = self.job.text;
+        let indent = indentation(after(text, found.line_start));
+        let first_placed = self.draft.placed.len();
+        self.out = indent.to_owned();
+        let end = self.write_match(index, found);
+        let edit = match (self.out.split_off(indent.len()), found.bare_body_end) {
+            (replacement, _) if !replacement.is_empty() => Edit::new(found.range.start..end, replacement),
+            (_, Some(end)) => Edit::new(found.range.start..end, "{}"),
+            (_, None) => Edit::new(with_its_lines(text, found.range.clone()), ""),
+        };
+        self.draft.text += slice(text, self.copied()..edit.span.start);
+        let moved = |at: usize| at + self.draft.text.len() - indent.len();
+        for Placed { range, .. } in &mut self.draft.placed[first_placed..] {
+            *range = moved(range.start)..moved(range.end);
+        }
+        self.draft.text += &edit.replacement;
+        self.draft.edits.push(edit);
+    }
+
+    /// Returns where the old text goes on.
+    fn write_match(&mut self, index: usize, found: &Match) -> usize {
+        if self.out.len() > self.job.room {
+            return found.range.end;
+        }
+        self.draft.written += 1;
+        let part = Part { of: index, hole: None };
+        let start = self.out.len();
+        let mut end = found.range.end;
+        match self.wrapping.of(part) {
+            None => self.write_new(index, found),
+            Some(Wrap::Brackets) => {
+                self.out.push('(');
+                self.write_new(index, found);
+                self.out.push(')');
+            }
+            Some(Wrap::Braces) => {
+                end = found.bare_body_end.unwrap_or(end);
+                self.out.push_str("{ ");
+                self.write_new(index, found);
+                self.out.extend([slice(self.job.text, found.range.end..end), " }"]);
+            }
+        }
+        if found.is_whole && !self.is_new_plain {
+            let brackets = found.is_expression.then_some(Wrap::Brackets);
+            let remedy = if found.bare_body_end.is_some() { Some(Wrap::Braces) } else { brackets };
+            self.draft.placed.push(Placed { part, range: start..self.out.len(), remedy });
+        }
+        end
+    }
+
+    fn write_new(&mut self, index: usize, found: &Match) {
+        let new = self.job.new;
+        let start = self.out.len();
+        let mut drops_comma = false;
+        let mut lead = "";
+        for (place, piece) in new.iter().enumerate() {
+            match piece {
+                Piece::Code(code) => {
+                    let rest = code.strip_prefix(',').filter(|_| drops_comma);
+                    let follows_comma = self.out.ends_with(',');
+                    lead = rest.map_or(code.as_str(), |rest| if follows_comma { rest } else { rest.trim_start() });
+                    self.write_code(lead, start);
+                }
+                Piece::Hole(hole) => {
+                    let Some(filling) = found.fillings.iter().find(|it| it.name == hole.name) else { continue };
+                    let trail = new.get(place + 1).and_then(Piece::code).unwrap_or_default();
+                    drops_comma = filling.ends_in_comma || filling.range.is_empty();
+                    if !filling.range.is_empty() {
+                        let part = Part { of: index, hole: Some(place) };
+                        stack::deeper(|| self.write_filling(part, filling, lead, trail));
+                    } else if !trail.starts_with(',') && lead.trim_end().ends_with(',') {
+                        self.out.truncate(self.out.trim_end().len() - 1);
+                    }
+                }
+            }
+        }
+    }
+
+    /// Writes code of NEW, whose later lines are as deep as the line where the replacement starts.
+    fn write_code(&mut self, code: &str, start: usize) {
+        for (number, line) in code.split_inclusive('\n').chain(code.ends_with('\n').then_some("")).enumerate() {
+            if number > 0 && line != "\n" {
+                let indent = indent_at(&self.out, start).to_owned();
+                self.out.push_str(&indent);
+            }
+            self.out.push_str(line);
+        }
+    }
+
+    /// Writes what a hole matched, between the code that NEW has before and after it.
+    fn write_filling(&mut self, part: Part, filling: &Filling, lead: &str, trail: &str) {
+        let text = self.job.text;
+        let mut range = filling.range.clone();
+        let (old_lead, old_trail) = (before(text, range.start).trim_end(), after(text, range.end));
+        let closer = old_trail.trim_start_matches(|c: char| c.is_whitespace() || c == ',');
+        let is_bracketed = |lead: &str, trail: &str| lead.ends_with('(') && trail.starts_with(')');
+        // All that was between two brackets, and still is, keeps its layout.
+        let stays_bracketed = is_bracketed(old_lead, closer) && is_bracketed(lead, trail);
+        if stays_bracketed {
+            range = old_lead.len()..text.len() - closer.len();
+        }
+        let start = self.out.len();
+        let is_wrapped = self.wrapping.of(part).is_some();
+        self.out.extend(is_wrapped.then_some('('));
+        if slice(text, range.clone()).contains('\n') {
+            let indent = indent_at(&self.out, self.out.len()).to_owned();
+            self.write_range(part.of, range.clone(), (indent_at(text, range.start), &indent));
+        } else {
+            self.write_range(part.of, range, ("", ""));
+        }
+        self.out.extend(is_wrapped.then_some(')'));
+        if filling.is_expression && !stays_bracketed && !is_plain(&self.out[start..]) {
+            self.draft.placed.push(Placed { part, range: start..self.out.len(), remedy: Some(Wrap::Brackets) });
+        }
+    }
+
+    /// Copies a range that lies inside match number `outer`, rewriting the matches in it.
+    fn write_range(&mut self, outer: usize, range: Range<usize>, shift: Shift) {
+        let matches = self.job.matches;
+        let mut copied = range.start;
+        let mut index = outer + 1;
+        loop {
+            index = index.max(matches.partition_point(|found| found.range.start < copied));
+            let Some(inner) = matches.get(index).filter(|found| found.range.start < range.end) else { break };
+            if inner.range.end <= range.end && !self.wrapping.is_hopeless(index) {
+                self.copy(copied..inner.range.start, shift);
+                copied = self.write_match(index, inner);
+            }
+            index += 1;
+        }
+        self.copy(copied..range.end, shift);
+    }
+
+    fn copy(&mut self, range: Range<usize>, (from, to): Shift) {
+        let mut at = range.start;
+        for (number, line) in slice(self.job.text, range).split('\n').enumerate() {
+            self.out.extend((number > 0).then_some('\n'));
+            let moves =
+                number > 0 && from != to && !after(self.job.text, at).starts_with('\n') && !self.is_in_string(at);
+            match line.strip_prefix(from).filter(|_| moves) {
+                Some(code) => self.out.extend([to, code]),
+                None => self.out.push_str(line),
+            }
+            at += line.len() + 1;
+        }
+    }
+
+    fn is_in_string(&self, at: usize) -> bool {
+        let strings = self.job.strings.get_or_init(|| self.job.language.outline(self.job.text).strings);
+        strings.get(strings.partition_point(|string| string.end <= at)).is_some_and(|string| string.start < at)
+    }
+}
+
+/// The lines of some code, if it is alone on them.
+fn with_its_lines(text: &str, code: Range<usize>) -> Range<usize> {
+    let end = code.end + usize::from(after(text, code.end).starts_with(';'));
+    if starts_line(text, code.start) && ends_line(text, end) {
+        line_start(text, code.start)..(line_end(text, end) + 1).min(text.len())
+    } else {
+        code
+    }
+}
