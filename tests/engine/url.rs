@@ -5,6 +5,9 @@ use std::net::{TcpListener, TcpStream};
 
 use crate::project::Project;
 
+const HELLO_GZIP: &[u8] =
+    b"\x1f\x8b\x08\x00\x00\x00\x00\x00\x02\x03\xcb\x48\xcd\xc9\xc9\x07\x00\x86\xa6\x10\x36\x05\x00\x00\x00";
+
 /// The address of a server that runs until the tests end.
 fn serve() -> String {
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
@@ -27,6 +30,9 @@ fn answer(mut stream: TcpStream) -> std::io::Result<()> {
         ),
         "/code" => ("200 OK\r\nContent-Type: text/plain", b"Vec<String> &amp; <b>"),
         "/json" => ("200 OK\r\nSet-Cookie: id=crumbs", br#"{"items": [{"name": "fig"}]}"#),
+        "/meta" => ("200 OK\r\nContent-Type: text/html", b"<meta charset=shift_jis><p>\x93\xfa\x96{</p>"),
+        "/numbers" => ("200 OK", br#"{"id": 12345678901234567890123, "a": [0.12345678901234567890123, "\u00e9"]}"#),
+        "/gzip" => ("200 OK\r\nContent-Encoding: gzip", HELLO_GZIP),
         "/bytes" => ("200 OK", b"\0\xff\r\n"),
         "/echo" => ("200 OK", echo.as_bytes()),
         "/loop" => ("302 Found\r\nLocation: /loop", b""),
@@ -52,6 +58,19 @@ fn only_html_is_converted() {
     project.forge(&[], format!("URL {server}/page\nSTRIP: no")).expect(0, &["<h1>Café</h1>"]);
     project.forge(&[], format!("URL {server}/code")).expect(0, &["| Vec<String> &amp; <b>"]);
     project.forge(&[], format!("URL {server}/bytes")).expect(0, &["not text"]);
+}
+
+#[test]
+fn an_answer_arrives_as_it_was_meant() {
+    let (project, server) = (Project::new(&[]), serve());
+    project.forge(&[], format!("URL {server}/meta")).expect(0, &["| 日本"]);
+    let numbers = ["\"id\": 12345678901234567890123,", "    0.12345678901234567890123,", "\"é\""];
+    project.forge(&[], format!("URL {server}/numbers\nMODE: json")).expect(0, &numbers);
+    project.forge(&[], format!("URL {server}/gzip")).expect(0, &["| hello"]);
+    for (name, bytes) in [("a.txt", &b"hello"[..]), ("a.tar.gz", HELLO_GZIP)] {
+        project.forge(&[], format!("URL {server}/gzip\nMODE: download\nDEST: {name}")).expect(0, &[]);
+        assert_eq!(std::fs::read(project.root.join(name)).unwrap(), bytes);
+    }
 }
 
 #[test]

@@ -7,6 +7,7 @@ use std::sync::LazyLock;
 use forge_core::output::Section;
 use forge_core::workspace::{ProjectPath, TextFile, Walk};
 use forge_core::{Context, LineRange};
+use percent_encoding::percent_decode_str;
 use regex::Regex;
 
 use crate::read::symbol_at;
@@ -17,12 +18,13 @@ const LONGEST_SYMBOL: usize = 40;
 const CONTEXT: usize = 6;
 /// Only so much of each end of the output is searched.
 const SEARCHED_BYTES: usize = 256 << 10;
+const LONGEST_PATH: usize = 300;
 
 /// A path and a line number, as in `File "a.py", line 7`, `a.rs:7:12`, `a.ts(7,12)`, `A.java:[7,12]`, `a.cs:line 7`,
 /// `a.sh: line 7` and `a.php on line 7`.
 static PLACE: LazyLock<Option<Regex>> = LazyLock::new(|| {
     let quoted = r#""([^"]+)", line ([0-9]+)"#;
-    let bare = r#"([^ \t"'`()\[\]<>,:=]+\.[A-Za-z0-9]+)(?::\[?|\(|: ?line | on line | line )([0-9]+)"#;
+    let bare = r#"([^ \t"'`()\[\]<>,:=]+\]*\.[A-Za-z0-9]+)(?::\[?|\(|: ?line | on line | line )([0-9]+)"#;
     Regex::new(&format!("{quoted}|{bare}")).ok()
 });
 
@@ -36,7 +38,7 @@ pub fn code_named_in(cx: &Context, command: &str, streams: &[&str]) -> Vec<Secti
     let walk = cx.workspace.walk(&ProjectPath::root());
     let sources = Sources::of(&walk);
     let mut places: Vec<_> =
-        named.iter().filter_map(|(name, line)| Some((sources.find(name, command)?, *line))).collect();
+        named.iter().filter_map(|place| Some((sources.find(place, command)?, place.line))).collect();
     let mut met = HashSet::new();
     places.retain(|place| met.insert(*place));
     if places.len() > 2 * PLACES_AT_EACH_END {
@@ -55,8 +57,16 @@ fn ends(text: &str) -> [&str; 2] {
     [head, &rest[rest.floor_char_boundary(rest.len().saturating_sub(SEARCHED_BYTES))..]]
 }
 
-/// Each path, from the root if it was absolute, with its line. A warning is not why the command failed.
-fn named_in(text: &str, root: &Path) -> Vec<(String, usize)> {
+struct Named {
+    /// From the root if it was absolute. Of one with a space or a bracket in it, this is only the end.
+    path: String,
+    /// The path with what is printed before it.
+    with_lead: String,
+    line: usize,
+}
+
+/// A warning is not why the command failed.
+fn named_in(text: &str, root: &Path) -> Vec<Named> {
     let Some(pattern) = PLACE.as_ref() else { return Vec::new() };
     let root = root.to_string_lossy().replace('\\', "/");
     let root = format!("{}/", root.trim_start_matches("//?/"));
@@ -70,10 +80,14 @@ fn named_in(text: &str, root: &Path) -> Vec<(String, usize)> {
         if is_warning || is_warnings_place {
             continue;
         }
+        let line = if line.contains("file://") { percent_decode_str(line).decode_utf8_lossy() } else { line.into() };
         let line = line.replace('\\', "/").replace("file://", "").replace(&format!("/{root}"), "").replace(&root, "");
         for found in pattern.captures_iter(&line) {
             let (_, [path, number]) = found.extract();
-            named.extend(number.parse().ok().map(|number| (path.trim_start_matches("./").to_owned(), number)));
+            let Ok(number) = number.parse() else { continue };
+            let end = found.get(1).or(found.get(3)).map_or(0, |path| path.end());
+            let with_lead = line[line.floor_char_boundary(end.saturating_sub(LONGEST_PATH))..end].to_owned();
+            named.push(Named { path: path.trim_start_matches("./").to_owned(), with_lead, line: number });
         }
     }
     named
@@ -91,8 +105,16 @@ impl<'w> Sources<'w> {
         Sources(by_name)
     }
 
+    fn find(&self, place: &Named, command: &str) -> Option<&'w ProjectPath> {
+        let Named { path, with_lead, .. } = place;
+        let starts = std::iter::once(0).chain(with_lead.match_indices([' ', '(']).map(|(at, _)| at + 1));
+        let mut longer =
+            starts.map(|start| with_lead[start..].trim_start_matches("./")).filter(|it| it.len() > path.len());
+        longer.find_map(|path| self.ending_in(path, command)).or_else(|| self.ending_in(path, command))
+    }
+
     /// Java, Go and a command in a subfolder print only a path's end, which must then fit just one file.
-    fn find(&self, printed: &str, command: &str) -> Option<&'w ProjectPath> {
+    fn ending_in(&self, printed: &str, command: &str) -> Option<&'w ProjectPath> {
         let namesakes = self.0.get(printed.rsplit('/').next()?)?;
         let fitting: Vec<_> = namesakes.iter().copied().filter(|path| path.as_path().ends_with(printed)).collect();
         match fitting[..] {

@@ -1,16 +1,16 @@
 //! URL: fetch, probe or download over HTTP.
 
 mod address;
+mod json;
 mod page;
 mod request;
 
 use forge_core::bundle::Args;
 use forge_core::output::Section;
-use forge_core::wording::{size, some_of};
+use forge_core::wording::size;
 use forge_core::{Action, Context, Directive, Effect, Failure, Op, Outcome, Spec, Status, Target};
 use page::Strip;
 use request::{Page, Request};
-use serde_json::Value;
 use ureq::http::{HeaderName, HeaderValue, Method, header};
 
 use crate::editing::file_name::{self, FileName};
@@ -88,7 +88,10 @@ fn check(args: &mut Args) -> Option<Box<dyn Op>> {
         .or_else(|| (!args.target().is_empty()).then(|| args.problem("URL takes only an http or https address"))?)?;
     let strip = if matches!(mode, Some(Mode::Fetch)) { strip.unwrap_or(Strip::Markdown) } else { Strip::No };
     let method = if matches!(mode, Some(Mode::Probe)) { Method::HEAD } else { Method::GET };
-    Some(Box::new(Url { request: Request { url, method, header, follows_redirects, seconds, strip }, mode: mode? }))
+    let is_archive = |name: &str| [".gz", ".tgz", ".svgz"].iter().any(|ending| name.to_lowercase().ends_with(ending));
+    let keeps_gzip = matches!(&mode, Some(Mode::Download { destination, .. }) if is_archive(destination));
+    let request = Request { url, method, header, follows_redirects, seconds, strip, keeps_gzip };
+    Some(Box::new(Url { request, mode: mode? }))
 }
 
 impl Op for Url {
@@ -137,7 +140,9 @@ impl Op for Url {
         let bytes = size(answer.body.len() as u64);
         let (message, text) = match &self.mode {
             Mode::Probe => (status, headers(&answer)),
-            Mode::Json(path) => (status, json(&answer, path.as_deref().unwrap_or_default())?),
+            Mode::Json(path) => {
+                (status, json::pick(&page::text(&answer).unwrap_or_default(), path.as_deref().unwrap_or_default())?)
+            }
             Mode::Fetch => match (page::text(&answer), answer.stripped) {
                 (_, Some(stripped)) => (format!("{status}, {bytes} of HTML, converted"), stripped),
                 (Some(text), _) => (format!("{status}, {bytes}"), text),
@@ -160,22 +165,4 @@ fn headers(answer: &Page) -> String {
         _ => format!("{name}: {}\n", String::from_utf8_lossy(value.as_bytes())),
     };
     answer.headers.iter().map(line).collect()
-}
-
-fn json(answer: &Page, path: &str) -> Result<String, Failure> {
-    let whole: Value = serde_json::from_str(&page::text(answer).unwrap_or_default()).map_err(|error| {
-        Failure::new(Status::Parse, format!("The answer is not JSON: {error}")).hint("MODE: fetch shows it.")
-    })?;
-    let mut value = &whole;
-    for step in path.split('.').filter(|step| !step.is_empty()) {
-        value = value.get(step).or_else(|| value.get(step.parse::<usize>().ok()?)).ok_or_else(|| {
-            let there = match value {
-                Value::Object(members) => format!("the keys {}", some_of(members.keys(), 40)),
-                Value::Array(items) => format!("a list of {}", items.len()),
-                _ => "a plain value".into(),
-            };
-            Failure::new(Status::NotFound, format!("The JSON has no {step} there, only {there}"))
-        })?;
-    }
-    Ok(format!("{value:#}"))
 }

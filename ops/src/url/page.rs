@@ -1,5 +1,6 @@
 //! An answer's body as text to show.
 
+use encoding_rs::Encoding;
 use forge_core::Text;
 use htmd::HtmlToMarkdown;
 use htmd::element_handler::Handlers;
@@ -12,6 +13,8 @@ use super::request::Page;
 const LARGEST_PAGE: usize = 4 << 20;
 /// It recurses, so a page that is nested deeper is too.
 const DEEPEST: usize = 200;
+/// A page names its encoding within so much of its start.
+const HEAD_BYTES: usize = 1024;
 const UNSEEN: [&str; 6] = ["script", "style", "noscript", "template", "svg", "iframe"];
 const INLINE: [&str; 7] = ["a", "b", "strong", "i", "em", "code", "img"];
 const BLOCKS: [&str; 7] = ["h1", "h2", "h3", "h4", "h5", "h6", "pre"];
@@ -26,11 +29,20 @@ pub enum Strip {
 /// Nothing, if it is not text.
 pub fn text(answer: &Page) -> Option<String> {
     let content_type = answer.header(CONTENT_TYPE).to_ascii_lowercase();
-    let label = content_type.split("charset=").nth(1).and_then(|rest| rest.split(';').next());
-    match label.and_then(|label| encoding_rs::Encoding::for_label(label.trim_matches(['"', ' ']).as_bytes())) {
+    let head = String::from_utf8_lossy(&answer.body[..answer.body.len().min(HEAD_BYTES)]).to_ascii_lowercase();
+    let own_word = || head.split("<meta").skip(1).find_map(charset).filter(|_| content_type.contains("html"));
+    // A page that names UTF-16 in ASCII is not in that.
+    match charset(&content_type).or_else(|| own_word().map(Encoding::output_encoding)) {
         Some(encoding) => Some(encoding.decode(&answer.body).0.replace("\r\n", "\n")),
         None => Text::decode(answer.body.clone()).map(|text| text.as_str().to_owned()),
     }
+}
+
+fn charset(text: &str) -> Option<&'static Encoding> {
+    let (_, rest) = text.split_once("charset=")?;
+    Encoding::for_label(
+        rest.trim_start_matches(['"', '\'', ' ']).split(['"', '\'', ' ', ';', '/', '>']).next()?.as_bytes(),
+    )
 }
 
 /// The text without its markup, if the answer is HTML and that is asked for.

@@ -1,10 +1,11 @@
 //! One request with its redirects, under one deadline.
 
-use std::io::ErrorKind;
+use std::io::{ErrorKind, Read};
 use std::net::ToSocketAddrs;
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
+use flate2::read::MultiGzDecoder;
 use forge_core::wording::count;
 use forge_core::{Environment, Failure, Limits, Status};
 use ureq::http::{HeaderMap, HeaderName, HeaderValue, Method, Response, StatusCode, header};
@@ -27,6 +28,8 @@ pub struct Request {
     pub follows_redirects: bool,
     pub seconds: usize,
     pub strip: Strip,
+    /// The answer is saved as a gzip file. Some servers label such a file as though they had compressed it themselves.
+    pub keeps_gzip: bool,
 }
 
 pub struct Page {
@@ -104,11 +107,15 @@ impl Request {
                 if self.method != Method::HEAD && body.content_length().is_some_and(|length| length > limit) {
                     return Err(Error::TooLarge(limit));
                 }
-                answer.body =
-                    forge_core::read_up_to(body.into_reader(), limit).map_err(|error| match error.kind() {
-                        ErrorKind::FileTooLarge => Error::TooLarge(limit),
-                        _ => transport(error),
-                    })?;
+                let is_gzip = answer.header(header::CONTENT_ENCODING).to_ascii_lowercase().ends_with("gzip");
+                let mut reader: Box<dyn Read> = Box::new(body.into_reader());
+                if is_gzip && !self.keeps_gzip && self.method != Method::HEAD {
+                    reader = Box::new(MultiGzDecoder::new(reader));
+                }
+                answer.body = forge_core::read_up_to(reader, limit).map_err(|error| match error.kind() {
+                    ErrorKind::FileTooLarge => Error::TooLarge(limit),
+                    _ => transport(error),
+                })?;
                 return Ok(Page { stripped: page::stripped(&answer, self.strip), ..answer });
             }
             url = answer.url.join(location).ok().filter(is_http).ok_or_else(|| Error::BadRedirect(location.into()))?;
