@@ -65,10 +65,8 @@ impl Guards {
     /// Stages `edits`, which are in order and do not overlap, and reports `what` they do.
     pub fn apply(self, cx: &mut Context, file: TextFile, edits: &[Edit], what: String) -> Result<Outcome, Failure> {
         self.check_edits(&file.path, file.text.as_str(), edits)?;
-        // Without its first or last line, a key is no longer known for one.
-        let cuts_a_key =
-            |edit: &Edit| file.text.as_str().get(edit.span.clone()).is_some_and(|old| old.contains("PRIVATE KEY"));
-        if edits.iter().any(cuts_a_key) && uncovers_a_secret(cx.workspace, &file, edits) {
+        let typed: String = edits.iter().map(|edit| edit.replacement.as_str()).collect();
+        if is_beside_a_secret(cx.workspace, &file, edits) && uncovers_a_secret(cx.workspace, &file, edits, &typed) {
             return Err(uncovered(&file.path));
         }
         let changed = cx.workspace.edit(file, edits, self.brokenness)?;
@@ -88,14 +86,23 @@ pub fn edited(text: &str, edits: &[Edit]) -> Option<String> {
     Some(edited + text.get(copied..)?)
 }
 
-pub fn uncovers_a_secret(workspace: &Workspace, file: &TextFile, edits: &[Edit]) -> bool {
+/// It looks only at the lines from the first edit to the last, so that many edits to one file stay quick.
+fn is_beside_a_secret(workspace: &Workspace, file: &TextFile, edits: &[Edit]) -> bool {
+    let (Some(first), Some(last)) = (edits.first(), edits.last()) else { return false };
+    let text = file.text.as_str();
+    let start = text.get(..first.span.start).and_then(|above| above.rfind('\n')).unwrap_or(0);
+    let end = text.get(last.span.end..).and_then(|below| below.find('\n')).map_or(text.len(), |at| last.span.end + at);
+    text.get(start..end).is_some_and(|lines| workspace.secrets().may_be_on(file.path.as_path(), lines))
+}
+
+pub fn uncovers_a_secret(workspace: &Workspace, file: &TextFile, edits: &[Edit], typed: &str) -> bool {
     let old = file.text.as_str();
-    edited(old, edits).is_some_and(|new| workspace.secrets().would_uncover(file.path.as_path(), old, &new))
+    edited(old, edits).is_some_and(|new| workspace.secrets().would_uncover(file.path.as_path(), old, &new, typed))
 }
 
 pub fn uncovered(path: &ProjectPath) -> Failure {
     Failure::new(Status::Refused, format!("After this edit, a secret in {path} would no longer be masked"))
-        .hint("Leave the masked lines as they are, or remove the whole secret.")
+        .hint("Leave the text beside the mask as it is, or remove the whole secret.")
 }
 
 pub fn open(cx: &Context, path: &str) -> Result<TextFile, Failure> {

@@ -9,7 +9,7 @@ use forge_core::{Action, Context, Directive, Edit, Effect, Failure, LineRange, O
 use crate::cells::Cells;
 use crate::editing::{self, ALLOW_BROKEN, Guards};
 use crate::lang::Change;
-use crate::matching::{ALL, Found, OCCURRENCE, Pick, Rule, Substitution};
+use crate::matching::{ALL, Found, OCCURRENCE, Pick, Rule, Substitution, Within};
 use crate::search::Scope;
 use crate::symbols;
 
@@ -78,7 +78,8 @@ impl Replacement {
             Replacement::TextInSymbol(name, substitution) => (substitution, Some(cells.span(cx, name)?)),
         };
         let listing = cells.listing_for(&substitution.rule);
-        let found = substitution.find_within(cx, &listing, within.unwrap_or(0..listing.text.as_str().len()))?;
+        let found =
+            substitution.find_within(cx, &listing, &Within::lines(within.unwrap_or(0..listing.text.as_str().len())))?;
         let (edits, place) = cells.edit(&found.edits)?;
         Ok(Found { edits, place: format!("in {place}: {}", found.place), ..found })
     }
@@ -97,9 +98,8 @@ impl Replacement {
             }
             Replacement::Text(substitution) => substitution.find(cx, file),
             Replacement::TextInSymbol(name, substitution) => {
-                let lines = symbols::lines_named(cx, file, name)?;
-                let found = substitution.find_within(cx, file, file.text.span(lines))?;
-                symbols::check_within(cx, file, name, &found.edits).map(|()| found)
+                let within = symbols::within(cx, file, name)?;
+                substitution.find_within(cx, file, &within)
             }
         }
     }

@@ -178,11 +178,19 @@ impl Secrets {
         View(self.cover(text, self.masked_spans(path, text)))
     }
 
-    /// Whether part of a secret in `old` could be read in `new`, which is what an edit makes of it.
-    pub fn would_uncover(&self, path: &Path, old: &str, new: &str) -> bool {
+    /// Whether part of a secret in `old` could be read in `new`, which is what an edit makes of it. What the edit's
+    /// author has `typed` tells them nothing.
+    pub fn would_uncover(&self, path: &Path, old: &str, new: &str, typed: &str) -> bool {
         let secrets = self.masked_spans(path, old);
+        let known = self.view(path, old);
         !secrets.is_empty()
-            && uncover::shows_more(old, &secrets, self.view(path, old).as_str(), self.view(path, new).as_str())
+            && uncover::shows_more(old, &secrets, [known.as_str(), typed], self.view(path, new).as_str())
+    }
+
+    /// A quick test of whether an edit to these lines of the file at `path` could uncover a secret.
+    pub fn may_be_on(&self, path: &Path, lines: &str) -> bool {
+        // Without its first and last line, a key is no longer known for one.
+        lines.contains("PRIVATE KEY") || self.is_secret_file(path) || !self.find(lines, Origin::Project).is_empty()
     }
 
     /// What [`Self::view`] masks, in order.

@@ -58,13 +58,36 @@ fn is_in_folder(path: &Path, folder: &str) -> bool {
     path.parent().and_then(Path::file_name).unwrap_or_default().eq_ignore_ascii_case(folder)
 }
 
-/// The file's name in lower case, without what marks a backup.
+/// The file's name in lower case, without what marks a backup, a copy or a stage.
 fn original_name(path: &Path) -> String {
     let mut name = path.file_name().unwrap_or_default().to_string_lossy().to_ascii_lowercase();
     if let Some(ending) = table::BACKUP_ENDINGS.into_iter().find(|ending| name.ends_with(ending)) {
         name.truncate(name.len() - ending.len());
     }
-    name
+    // Emacs saves `#.env#`, and file managers make `.env copy` and `secrets (1).json`.
+    if name.starts_with('#') {
+        name = name.trim_matches('#').to_owned();
+    }
+    if let Some((stem, rest)) = name.split_once(' ') {
+        let (remark, extension) = rest.split_at(rest.find('.').unwrap_or(rest.len()));
+        if remark.split(|c: char| !c.is_alphabetic()).all(|word| word.is_empty() || lists(table::COPY_WORDS, word)) {
+            name = [stem, extension].concat();
+        }
+    }
+    if name.strip_prefix(".env").is_some_and(|rest| rest.bytes().all(|byte| byte.is_ascii_digit())) {
+        name.truncate(".env".len());
+    }
+    without_stage(&name).unwrap_or(name)
+}
+
+fn without_stage(name: &str) -> Option<String> {
+    let (stem, extension) = name.rsplit_once('.')?;
+    let (first, second) = stem.split_once(['.', '-', '_'])?;
+    let is_secrets = |word| ["secret", "secrets", "credentials"].contains(&word);
+    let (kept, _) = [(first, second), (second, first)]
+        .into_iter()
+        .find(|&(kept, stage)| is_secrets(kept) && lists(table::STAGE_WORDS, stage))?;
+    Some(format!("{kept}.{extension}"))
 }
 
 impl SecretFile {
@@ -89,7 +112,8 @@ impl SecretFile {
 
 /// Whether it is named like `.env.example`.
 pub(super) fn is_example(path: &Path) -> bool {
-    original_name(path).split(['.', '-', '_']).any(|word| lists(table::EXAMPLE_WORDS, word))
+    let name = path.file_name().unwrap_or_default().to_string_lossy().to_ascii_lowercase();
+    name.split(['.', '-', '_', ' ', '~']).any(|word| lists(table::EXAMPLE_WORDS, word))
 }
 
 pub(super) fn may_hold_a_key(path: &Path) -> bool {
@@ -126,7 +150,12 @@ mod tests {
         for path in secret.split_whitespace() {
             assert!(SecretFile::named(Path::new(path)).is_some(), "{path}");
         }
-        let ordinary = ".env.example example.env .env.local.sample .env.dist env.py src/env.ts config id_rsa.pub \
+        let copies = "secrets.prod.yaml,secrets-prod.yaml,prod.secrets.yaml,.env copy,.env - Copy,.env (1),#.env#,\
+            secrets copy.yaml,credentials (1).json,.env2,env.list,my server.key,my app_credentials.json";
+        for path in copies.split(',') {
+            assert!(SecretFile::named(Path::new(path)).is_some(), "{path}");
+        }
+        let ordinary = "secrets-scan.yml test_secrets.py .env.example example.env .env.local.sample .env.dist env.py src/env.ts config id_rsa.pub \
             credentials.py secrets.rs locales/auth.json chart/templates/secrets.yaml .environment.yml";
         for path in ordinary.split_whitespace() {
             assert_eq!(SecretFile::named(Path::new(path)), None, "{path}");

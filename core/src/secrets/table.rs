@@ -16,7 +16,10 @@ pub(super) enum SecretFile {
 /// `/name` the root.
 pub(super) const SECRET_FILES: &[(SecretFile, &str)] = &[
     (SecretFile::Settings, ".env .env.* .env-* .env_* *.env .envrc .envrc.* .flaskenv .dev.vars .dev.vars.*"),
-    (SecretFile::Settings, "env.local env.development env.staging env.production .secrets .secrets.* *.secrets"),
+    (
+        SecretFile::Settings,
+        "env.list env.local env.development env.staging env.production .secrets .secrets.* *.secrets",
+    ),
     (SecretFile::Settings, "secrets.json secrets.yaml secrets.yml secrets.toml secrets.ini secrets.properties"),
     (SecretFile::Settings, "credentials credentials.json credentials.yaml credentials.yml credentials.toml"),
     (SecretFile::Settings, ".credentials .credentials.json credentials.ini *_credentials.json *-credentials.json"),
@@ -38,6 +41,12 @@ pub(super) const LIKELY_KEYS: &str = "*.pem *.asc *_rsa *_ed25519 *_ecdsa *key d
 
 /// What a backup's name has after the original's.
 pub(super) const BACKUP_ENDINGS: [&str; 6] = ["~", ".bak", ".backup", ".old", ".orig", ".save"];
+
+/// What a file manager puts in the name of a copy, beside numbers.
+pub(super) const COPY_WORDS: &str = "another backup copia copie copy kopie old";
+
+/// `secrets.prod.yaml` is `secrets.yaml` for one of these.
+pub(super) const STAGE_WORDS: &str = "prod production live stage staging qa uat test dev development local";
 
 /// A name with one of these words in it is a pattern to copy, and no secret file.
 pub(super) const EXAMPLE_WORDS: &str = "example examples sample samples template tmpl tpl dist schema j2 md";

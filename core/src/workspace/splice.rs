@@ -86,8 +86,9 @@ pub(super) fn check_insertion(path: &ProjectPath, text: &Text, old: &str, new: &
         }
     }
     if text.is_bytewise() && !new.is_ascii() {
-        let kept: HashSet<_> = old.lines().collect();
-        if new.lines().any(|line| !line.is_ascii() && !kept.contains(line)) {
+        // What stood there before is the file's own bytes, whatever they mean.
+        let kept: HashSet<_> = old.split(|c: char| c.is_ascii()).chain([""]).collect();
+        if new.split(|c: char| c.is_ascii()).any(|run| !kept.contains(run)) {
             let message = format!("{path} is not UTF-8 and its encoding is unknown, so only ASCII can be added to it");
             return Err(Failure::new(Status::Refused, message)
                 .hint("Use ASCII, or first convert the file with a RUN of iconv."));

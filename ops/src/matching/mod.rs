@@ -10,6 +10,7 @@ mod regex_rule;
 mod reindent;
 mod rule;
 mod tolerant;
+mod within;
 
 use std::ops::Range;
 
@@ -26,6 +27,7 @@ use literal::Literal;
 pub use miss::miss;
 pub use rule::{Obstacle, Rule};
 pub use tolerant::{Fit, Lines};
+pub use within::Within;
 
 use crate::editing::excerpt;
 
@@ -86,25 +88,28 @@ impl Substitution {
     }
 
     pub fn find(&self, cx: &mut Context, file: &TextFile) -> Result<Found, Failure> {
-        self.find_within(cx, file, 0..file.text.as_str().len())
+        self.find_within(cx, file, &Within::lines(0..file.text.as_str().len()))
     }
 
-    /// Seeks OLD only in the whole lines at `within`.
-    pub fn find_within(&self, cx: &mut Context, file: &TextFile, within: Range<usize>) -> Result<Found, Failure> {
+    pub fn find_within(&self, cx: &mut Context, file: &TextFile, within: &Within) -> Result<Found, Failure> {
+        let text = file.text.as_str();
         let mut left = LeftAlone::default();
         let mut nested = 0;
         let edits = match &self.rule {
             Rule::Text(literal) if self.pick != Pick::All => {
-                let starts = literal.starts(file.text.as_str(), within.clone());
+                let mut starts = literal.starts(text, within.lines.clone());
+                starts.retain(|&start| within.admits(text, start..start + literal.old.joined().len()));
                 let starts = self.picked(cx, file, starts, |start| *start)?;
-                literal.edits(file.text.as_str(), starts, usize::MAX).map_err(|obstacle| obstacle.failure(cx, file))?
+                literal.edits(text, starts, usize::MAX).map_err(|obstacle| obstacle.failure(cx, file))?
             }
             rule => {
-                let found = rule.edits(cx.workspace, cx.env, file, within.clone());
-                let found = found.map_err(|obstacle| obstacle.failure(cx, file))?;
+                let found = rule.edits(cx.workspace, cx.env, file, within.lines.clone());
+                let mut found = found.map_err(|obstacle| obstacle.failure(cx, file))?;
+                let inner_matches = found.matches - found.edits.len();
+                found.edits.retain(|edit| within.admits(text, edit.span.clone()));
                 let edits = self.picked(cx, file, found.edits, |edit| edit.span.start)?;
                 left.add_unspelled(file, &found.left, &edits);
-                nested = if self.pick == Pick::All { found.matches - edits.len() } else { 0 };
+                nested = if self.pick == Pick::All { inner_matches } else { 0 };
                 edits
             }
         };
@@ -118,7 +123,7 @@ impl Substitution {
             _ => count(edits.len() + nested, "match"),
         };
         if self.pick == Pick::All {
-            self.rule.note_left(cx, file, within, &edits, &mut left);
+            self.rule.note_left(cx, file, within.lines.clone(), &edits, &mut left);
         }
         Ok(Found { left: left.listing(), ..Found::new(edits, place + &left.remark()) })
     }
@@ -146,16 +151,17 @@ impl Substitution {
         cx: &mut Context,
         file: &TextFile,
         literal: &Literal,
-        within: Range<usize>,
+        within: &Within,
     ) -> Result<Found, Failure> {
         let lines = Lines::new(file.text.as_str());
         let old: Vec<_> = literal.old.0.split_terminator('\n').collect();
         let new: Vec<_> = literal.new.0.split_terminator('\n').collect();
-        let allowed = lines_of(file, &within);
+        let allowed = lines_of(file, &within.lines);
         let mut fits = lines.fits(&old, &new);
         fits.retain(|fit| allowed.first <= fit.range().first && fit.range().last <= allowed.last);
+        fits.retain(|fit| within.admits(file.text.as_str(), file.text.span(fit.range())));
         match (&fits[..], self.pick) {
-            ([], _) if within.len() < file.text.as_str().len() => Err(miss::outside(cx, file, literal, allowed)),
+            ([], _) if within.is_less_than(file.text.as_str()) => Err(miss::outside(cx, file, literal, allowed)),
             ([], _) | ([_], Pick::Nth(2..)) => Err(miss(cx, file, self.name, &old, literal.new.joined())),
             ([fit], _) => {
                 let changes = LineDiff::new(&literal.old.0, &literal.new.0);

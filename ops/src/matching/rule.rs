@@ -84,10 +84,12 @@ impl Rule {
         // A secret file's values stay masked, whatever is done inside them.
         if !secrets.is_secret_file(path) {
             let all = found.edits.len();
-            found.edits.retain(|edit| !is_inside(&masked, edit.span.start) && !is_inside(&masked, edit.span.end));
+            let is_clear = |at| !is_inside(&masked, at) || is_in_margin(file.text.as_str(), at);
+            found.edits.retain(|edit| is_clear(edit.span.start) && is_clear(edit.span.end));
             found.matches -= all - found.edits.len();
         }
-        if uncovers_a_secret(workspace, file, &found.edits) { Err(Obstacle::UncoversSecret) } else { Ok(found) }
+        let typed = if let Rule::Text(literal) = self { literal.new.joined() } else { "" };
+        if uncovers_a_secret(workspace, file, &found.edits, typed) { Err(Obstacle::UncoversSecret) } else { Ok(found) }
     }
 
     fn edits_in_real_text(
@@ -146,6 +148,11 @@ impl Rule {
 /// Whether `at` is between two bytes of one of `spans`, which are in order.
 fn is_inside(spans: &[Range<usize>], at: usize) -> bool {
     spans.get(spans.partition_point(|span| span.end <= at)).is_some_and(|span| span.start < at)
+}
+
+/// Whether only indentation stands before `at` on its line. A key's lines may be moved sideways, or commented out.
+fn is_in_margin(text: &str, at: usize) -> bool {
+    text[..at].trim_end_matches([' ', '\t']).ends_with('\n')
 }
 
 impl Obstacle {

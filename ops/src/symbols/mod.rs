@@ -1,5 +1,6 @@
 //! `file::name` for the ops: from a target to a symbol, and from what `lang` finds to what a packet says.
 
+mod extent;
 mod scan;
 
 use std::cell::RefCell;
@@ -14,6 +15,7 @@ use forge_core::{Context, Edit, Failure, Limits, LineRange, Status, SyntaxCheck}
 
 use crate::editing;
 use crate::lang::{self, Change, EditError, Language, LineIndex, LookupError, Outline, Outliner, Symbol};
+pub use extent::within;
 pub use scan::{Source, any_of, scan};
 
 const MOST_NAMESAKES_SHOWN: usize = 20;
@@ -92,29 +94,6 @@ pub fn with_outline<T>(
 /// The lines of the symbol that `name` means.
 pub fn lines_named(cx: &mut Context, file: &TextFile, name: &str) -> Result<LineRange, Failure> {
     with_symbol(cx, file, name, |_, _, symbol| Ok(lines_of(file, symbol)))
-}
-
-/// Fails if one of `edits` is in another symbol that shares lines with the one that `name` means, or lies between the
-/// parts of a TOML table.
-pub fn check_within(cx: &mut Context, file: &TextFile, name: &str, edits: &[Edit]) -> Result<(), Failure> {
-    with_symbol(cx, file, name, |_, outline, symbol| {
-        let lines = file.text.span(lines_of(file, symbol));
-        let near: Vec<_> =
-            outline.symbols().filter(|it| it.span.start < lines.end && lines.start < it.span.end).collect();
-        let is_stranger = |it: &&Symbol| !symbol.has(it) && !it.has(symbol) && it.span != symbol.span;
-        let holder = |edit: &Edit| {
-            let holders = near.iter().filter(|it| it.span.start <= edit.span.start && edit.span.end <= it.span.end);
-            holders.copied().min_by_key(|it| it.span.len())
-        };
-        if !near.iter().any(is_stranger) {
-            return Ok(());
-        }
-        edits.iter().filter_map(holder).find(is_stranger).map_or(Ok(()), |stranger| {
-            let message =
-                format!("OLD matches in {}, which is among the lines of {name} but no part of it", stranger.label);
-            Err(Failure::new(Status::Ambiguous, message).hint("Quote more, or name a smaller part."))
-        })
-    })
 }
 
 pub fn lines_of(file: &TextFile, symbol: &Symbol) -> LineRange {

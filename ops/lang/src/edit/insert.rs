@@ -62,7 +62,8 @@ pub fn append(outline: &Outline, body: &str) -> Edit {
     let fragment = Fragment::new(outline.language, body);
     let last = siblings(outline, None).last();
     let room = last.map_or_else(|| super::top_level(outline, text.len()), |last| room(outline, last));
-    let end = skip_space_back(text, room.end);
+    let data = text.find("\n__END__\n").filter(|_| outline.language.name == "Ruby");
+    let end = skip_space_back(text, data.unwrap_or(room.end).min(room.end));
     let end = before(text, end)
         .strip_suffix("?>")
         .filter(|_| text.starts_with("<?"))
