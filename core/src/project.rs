@@ -9,7 +9,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use crate::disk;
-use crate::engine::{Execution, Options, Outdated, Preview, Refusal};
+use crate::engine::{Execution, Options, Outdated, Preview, Refusal, store_notes};
 use crate::environment::Environment;
 use crate::failure::Failure;
 use crate::history::{self, Document, History, HistoryError, StoredRun, Sync};
@@ -267,7 +267,13 @@ impl Project {
             return Ok(self.refuse(plan, options, &reason));
         }
         let mut run = run()?;
-        run.notes.extend(hooks.after_run(&run, &self.env));
+        let notes = hooks.after_run(&run, &self.env);
+        if !notes.is_empty() {
+            run.notes.extend(notes);
+            if let Err(error) = self.history().map_err(Failure::from).and_then(|history| store_notes(&history, &run)) {
+                log::warn!("a hook's note is not stored: {error}");
+            }
+        }
         Ok(run)
     }
 

@@ -16,9 +16,13 @@ const LONGEST_DESCRIPTION: usize = 1024;
 const SHORTEST_DESCRIPTION: usize = 60;
 const ARGUMENTS: &str = "$ARGUMENTS";
 const MOST_FILES_NAMED: usize = 30;
-/// After one of these, a task's first word is a verb: "Review my changes", but not "Review page shows no stars".
-const AFTER_A_VERB: &str = "a all an and changes everything for it last latest me my now our please staged that the \
-    these this those to what with your";
+/// A skill's name asks for it if the work as a whole comes next: "Commit the last changes", but not "Commit the
+/// transaction". These words are passed over,
+const BEFORE_THE_OBJECT: &str = "a all an current last latest my our please recent staged that the these this those \
+    uncommitted your";
+/// and one of these must follow, or a path or a version, or nothing.
+const WHOLE_WORK: &str = "and branch change changes code diff edits everything files for it now pr project repo \
+    repository what with work";
 
 /// A skill, as it is listed.
 pub struct Entry {
@@ -60,8 +64,10 @@ pub fn asked_for(project: &Project, task: &str) -> Option<String> {
     let task = task.to_lowercase();
     let mut words = task.split_whitespace().map(|word| word.trim_end_matches(['.', ',', ':']));
     let name = words.next()?;
-    let is_object = |word: &str| word.contains(['/', '.']) || AFTER_A_VERB.split_whitespace().any(|it| it == word);
-    let is_request = name.starts_with('/') || words.next().is_none_or(is_object);
+    let lists = |list: &str, word: &str| list.split_whitespace().any(|it| it == word);
+    let object = words.find(|word| !lists(BEFORE_THE_OBJECT, word));
+    let is_request =
+        name.starts_with('/') || object.is_none_or(|word| word.contains(['/', '.']) || lists(WHOLE_WORK, word));
     let is_one_name = !name.trim_start_matches('/').contains('/');
     let load = project.env().load_skill?;
     (is_request && is_one_name && load(project.env(), name).is_ok()).then(|| name.to_owned())

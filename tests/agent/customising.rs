@@ -192,6 +192,24 @@ fn hooks_get_the_run_as_json_and_may_refuse_it() {
 }
 
 #[test]
+fn a_hooks_note_is_stored_with_the_packet() {
+    let fixture = Fixture::new();
+    fixture.settings(json!({ "hooks": { "after_run": ["echo Badly styled; false"] } }));
+    run(&mut fixture.forge(&[]), &write_op("a.txt", "x")).exits(0);
+    run(&mut fixture.forge(&["show"]), "").expect(0, &["Badly styled"]);
+}
+
+#[test]
+fn a_dry_run_does_not_use_up_a_folders_instructions() {
+    let fixture = Fixture::new();
+    fixture.write("sub/AGENTS.md", "Never edit gen.py");
+    fixture.write("sub/a.py", "x = 1");
+    for flags in [&["--dry-run"][..], &[]] {
+        run(&mut fixture.forge(flags), "READ sub/a.py").expect(0, &["Never edit gen.py"]);
+    }
+}
+
+#[test]
 fn a_hook_that_hangs_refuses_the_run() {
     let fixture = Fixture::new();
     fixture.settings(json!({ "hooks": { "before_run": ["sleep 600"], "timeout_seconds": 1 } }));

@@ -99,6 +99,7 @@ fn a_task_that_starts_with_a_skills_name_gets_the_skill_and_only_the_code_that_i
     assert_eq!(has_skill_and_code("Commit the last work with a good message."), [true, false]);
     assert_eq!(has_skill_and_code("Commit the change to last_message"), [true, true]);
     assert_eq!(has_skill_and_code("/commit last message"), [true, false]);
+    assert_eq!(has_skill_and_code("Commit the last message after each batch"), [false, true]);
     assert_eq!(has_skill_and_code("Commit shows the wrong last message"), [false, true]);
     assert_eq!(has_skill_and_code("The last message should not say commit"), [false, true]);
 }

@@ -225,7 +225,9 @@ impl<'a> Execution<'a> {
         }
         run.notes.extend(notes);
         run.ops = reports;
-        run.receipt.instructions = instructions::attach(&workspace, &self.options.reader, &mut run.ops);
+        let told = instructions::attach(&workspace, &self.options.reader, &mut run.ops);
+        // A dry run's packet is mostly for the person.
+        run.receipt.instructions = if self.options.dry_run { Vec::new() } else { told };
         run.role = Role::of_reverting(&reverted);
         run.status = self.status(&run.ops);
         packet::seal(run, workspace.secrets());

@@ -24,6 +24,7 @@ pub use checkpoints::Checkpoints;
 pub use context::Context;
 pub(crate) use execution::{Execution, Refusal};
 pub use instructions::INSTRUCTION_FILES;
+pub(crate) use storing::store_notes;
 
 use crate::model::{Change, Reader};
 use crate::run::Run;

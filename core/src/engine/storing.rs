@@ -3,6 +3,7 @@
 use std::cell::LazyCell;
 
 use super::Options;
+use crate::failure::Failure;
 use crate::history::{Document, History, HistoryError, NewRun, RunKey, State, StoredRun, Sync};
 use crate::limits::Limits;
 use crate::op::Effect;
@@ -72,19 +73,36 @@ fn prune(history: &History, limits: &Limits, current: RunKey) -> Result<Option<S
 }
 
 fn put_documents(history: &History, key: RunKey, bundle: String, run: &Run) -> Result<(), HistoryError> {
-    let whole = [
-        (Document::Bundle, bundle),
-        (Document::Packet, packet::render(run)),
-        (Document::Json, packet::render_json(run)),
-    ];
-    for (document, text) in whole {
-        history.put_document(key, document, [text.strip_suffix('\n').unwrap_or(&text)].into_iter())?;
-    }
-    history.put_document(key, Document::Output(0), packet::list_lines(run))?;
+    put_text(history, key, Document::Bundle, &bundle)?;
+    put_packet(history, key, run)?;
     for op in run.ops.iter().filter(|op| !op.output.is_empty()) {
         history.put_document(key, Document::Output(op.number), packet::stored_lines(op))?;
     }
     Ok(())
+}
+
+/// Stores the packet again for a run that has got more notes, since a packet that cuts its notes points there.
+pub(crate) fn store_notes(history: &History, run: &Run) -> Result<(), Failure> {
+    if !run.stored {
+        return Ok(());
+    }
+    let key = history.find_run(&run.id)?.key;
+    history.write(Sync::Lazy, || {
+        for document in [Document::Packet, Document::Json, Document::Output(0)] {
+            history.delete_document(key, document)?;
+        }
+        Ok(put_packet(history, key, run)?)
+    })
+}
+
+fn put_packet(history: &History, key: RunKey, run: &Run) -> Result<(), HistoryError> {
+    put_text(history, key, Document::Packet, &packet::render(run))?;
+    put_text(history, key, Document::Json, &packet::render_json(run))?;
+    history.put_document(key, Document::Output(0), packet::list_lines(run))
+}
+
+fn put_text(history: &History, key: RunKey, document: Document, text: &str) -> Result<(), HistoryError> {
+    history.put_document(key, document, [text.strip_suffix('\n').unwrap_or(text)].into_iter())
 }
 
 /// The pasted text, without what it writes to secret files.

@@ -53,6 +53,10 @@ impl History {
         buffer.chunks(PART_BYTES).try_for_each(put)
     }
 
+    pub(crate) fn delete_document(&self, run: RunKey, document: Document) -> Result<()> {
+        self.execute("DELETE FROM documents WHERE run = ? AND name = ?", (run.0, document.name())).map(drop)
+    }
+
     /// Empty, if the run has no such document.
     pub fn document(&self, run: RunKey, document: Document) -> Result<String> {
         let sql = "SELECT data FROM documents WHERE run = ? AND name = ? ORDER BY part";

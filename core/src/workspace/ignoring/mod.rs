@@ -66,7 +66,7 @@ impl Rules {
     pub fn add(&mut self, folder: &Path, patterns: &str) {
         let mut builder = GitignoreBuilder::new(folder);
         for line in patterns.trim_start_matches('\u{feff}').lines() {
-            if let Err(error) = builder.add_line(None, line) {
+            if let Err(error) = builder.add_line(None, &with_literal_braces(line)) {
                 log::debug!("going on past a line of an ignore file, as git would: {error}");
             }
         }
@@ -98,4 +98,12 @@ impl Rules {
         let mut verdicts = self.files.iter().rev().map(|file| file.matched(path, is_folder));
         self.is_in_ignored_folder || verdicts.find(|verdict| !verdict.is_none()).is_some_and(|found| found.is_ignore())
     }
+}
+
+/// The library would read `*.{js,map}` as a shell does. To git, braces are part of the name.
+fn with_literal_braces(line: &str) -> String {
+    ["{", "}"].iter().fold(line.to_owned(), |line, brace| {
+        let escaped = format!("\\{brace}");
+        line.replace(&escaped, brace).replace(brace, &escaped)
+    })
 }
