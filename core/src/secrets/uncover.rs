@@ -11,7 +11,11 @@ const SHORTEST_SECRET: usize = 4;
 /// Whether `new_view` has a piece of one of the `secrets` of `old` that is in none of the texts that were `known`.
 pub(super) fn shows_more(old: &str, secrets: &[Range<usize>], known: [&str; 2], new_view: &str) -> bool {
     let lines = secrets.iter().flat_map(|span| old[span.clone()].lines()).filter(|line| !line.contains("-----"));
-    let lines: Vec<_> = lines.map(|line| line.trim().as_bytes()).collect();
+    let lines: Vec<_> = lines
+        .map(str::trim)
+        .filter(|line| line.to_ascii_lowercase().parse::<bool>().is_err())
+        .map(str::as_bytes)
+        .collect();
     (SHORTEST_SECRET..=PIECE_BYTES).any(|length| {
         let of_this_length = lines.iter().filter(|line| line.len().min(PIECE_BYTES) == length);
         let mut pieces: HashSet<&[u8]> = of_this_length.flat_map(|line| line.windows(length)).collect();

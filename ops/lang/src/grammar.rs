@@ -33,6 +33,10 @@ pub(crate) struct Grammar {
     pub tail: Option<PickTail>,
     /// The kind of node in which a macro's arguments are left unparsed.
     pub macro_arguments: Option<&'static str>,
+    /// Whether round brackets change nothing but precedence. In a shell they start another process.
+    pub brackets_only_group: bool,
+    /// Whether it reads some calls in a way that no pattern for a call matches.
+    pub hides_calls: bool,
 }
 
 type PickTail = for<'n> fn(&Walk, Node, &[Node<'n>]) -> Option<Node<'n>>;
@@ -50,6 +54,8 @@ impl Grammar {
             directives: &[],
             tail: None,
             macro_arguments: None,
+            brackets_only_group: true,
+            hides_calls: false,
         }
     }
 

@@ -8,7 +8,7 @@ use saphyr_parser::{Event, Span};
 use toml::de::{DeTable, DeValue};
 
 use crate::formats::{self, Json};
-use crate::layout::{LineIndex, skip_blanks, skip_space_back};
+use crate::layout::{LineIndex, after, skip_blanks, skip_space_back, slice};
 use crate::outline::{Kind, MAX_NESTING, Outline, Symbol};
 
 struct Key {
@@ -104,7 +104,10 @@ pub(crate) fn read_yaml(outline: &mut Outline) {
     }
 }
 
-/// Builds keys from the events of a YAML parser. Their spans are whole lines.
+/// In characters. Further along a line, keys are not told apart.
+const LONGEST_LINE: usize = 1000;
+
+/// Builds keys from the events of a YAML parser. Their spans run to the ends of their lines.
 #[derive(Default)]
 struct YamlReader {
     documents: Vec<Key>,
@@ -143,7 +146,14 @@ impl YamlReader {
                 let done = self.open.pop().unwrap_or_default();
                 self.add_node("", done.start, Some(done.keys));
             }
-            Event::Scalar(value, ..) => self.add_node(&value, start, None),
+            Event::Scalar(value, ..) => {
+                // In `{a: 1, b: 2}` a key does not start its line.
+                let line = lines.start(span.start.line());
+                let own =
+                    after(text, line).char_indices().take(LONGEST_LINE).nth(span.start.col()).map(|(at, _)| line + at);
+                let in_braces = own.filter(|&own| slice(text, line..own).trim_end().ends_with(['{', ',']));
+                self.add_node(&value, in_braces.unwrap_or(start), None);
+            }
             Event::Alias(_) => self.add_node("", start, None),
             _ => {}
         }

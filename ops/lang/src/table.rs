@@ -156,7 +156,10 @@ static LANGUAGES: &[Language] = &[
             "Python",
             "py pyi pyw",
             Syntax::Python,
-            Outlining::Python(Grammar::new(|| tree_sitter_python::LANGUAGE.into(), &[])),
+            Outlining::Python(Grammar {
+                hides_calls: true,
+                ..Grammar::new(|| tree_sitter_python::LANGUAGE.into(), &[])
+            }),
         )
     },
     row(
@@ -302,6 +305,7 @@ static LANGUAGES: &[Language] = &[
                     (r"(?m)(?:^|[{,;]|->)\s*\}|\$\{[^{}\n]*\}|( )\}", ";"),
                     (r#"(?m)^\s*(?:is [\w.]+|else)( if [^{\n]*?) ->|(\$\$+)""#, " "),
                 ],
+                hides_calls: true,
                 ..Grammar::new(|| tree_sitter_kotlin_ng::LANGUAGE.into(), &[KOTLIN])
             },
         )
@@ -316,6 +320,7 @@ static LANGUAGES: &[Language] = &[
             Grammar {
                 tail: Some(hooks::swift_tail),
                 unknown_syntax: &[(r"(nonisolated\(unsafe\)) |(?::|->) (sending) ", " ")],
+                hides_calls: true,
                 ..Grammar::new(|| tree_sitter_swift::LANGUAGE.into(), &[SWIFT])
             },
         )
@@ -331,6 +336,7 @@ static LANGUAGES: &[Language] = &[
             Tokens::Shell,
             Grammar {
                 unknown_syntax: &[(r"\b(10#)\$|\d<(>)| (<<)<", " "), (r"\bfor \w+( )do\b", ";")],
+                brackets_only_group: false,
                 ..Grammar::new(|| tree_sitter_bash::LANGUAGE.into(), &[SHELL])
             },
         )

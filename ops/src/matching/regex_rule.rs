@@ -47,6 +47,11 @@ impl RegexRule {
         }
     }
 
+    /// What NEW has besides its groups.
+    pub fn typed(&self) -> String {
+        self.new.iter().map(|piece| if let Piece::Text(text) = piece { text } else { "" }).collect()
+    }
+
     pub fn is_match(&self, text: &str) -> bool {
         self.regex.is_match(text)
     }

@@ -88,8 +88,12 @@ impl Rule {
             found.edits.retain(|edit| is_clear(edit.span.start) && is_clear(edit.span.end));
             found.matches -= all - found.edits.len();
         }
-        let typed = if let Rule::Text(literal) = self { literal.new.joined() } else { "" };
-        if uncovers_a_secret(workspace, file, &found.edits, typed) { Err(Obstacle::UncoversSecret) } else { Ok(found) }
+        let typed = match self {
+            Rule::Text(literal) => literal.new.0.clone(),
+            Rule::Regex(regex) => regex.typed(),
+            Rule::Ast(rewrite) => rewrite.typed(),
+        };
+        if uncovers_a_secret(workspace, file, &found.edits, &typed) { Err(Obstacle::UncoversSecret) } else { Ok(found) }
     }
 
     fn edits_in_real_text(

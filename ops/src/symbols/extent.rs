@@ -31,9 +31,10 @@ pub fn within(cx: &mut Context, file: &TextFile, name: &str) -> Result<Within, F
     })
 }
 
-/// A comma or a semicolon after a symbol is as good as its own.
+/// A comma, a semicolon or a comment after a symbol is as good as its own.
 fn has_code(text: &str) -> bool {
-    text.contains(|c: char| !c.is_whitespace() && c != ',' && c != ';')
+    let rest = text.trim_start_matches(|c: char| c.is_whitespace() || c == ',' || c == ';');
+    !rest.is_empty() && !["#", "//", "/*"].iter().any(|comment| rest.starts_with(comment))
 }
 
 /// In `let w = 10, h = 20` each name has the whole statement for its span, but a value of its own. In `w, h = 10, 20`

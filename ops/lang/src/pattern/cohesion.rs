@@ -8,7 +8,11 @@ use super::holes::Piece;
 use crate::layout::{after, is_word, skip_space, slice};
 
 /// Parts of the names of the node kinds whose text is not parsed. A hole there is only text.
-const UNPARSED_KINDS: &str = "string comment token_tree preproc_arg identifier word jsx_text regex heredoc";
+const UNPARSED_KINDS: &str =
+    "string comment token_tree preproc_arg identifier word jsx_text regex heredoc concatenation";
+/// Code may start inside one of these, and go on after it: `export a; b` exports what it did before.
+const OPEN_KINDS: [&str; 4] = ["export_statement", "decorated_definition", "template_declaration", "jsx_text"];
+const COMPARISONS: [&str; 6] = ["==", "!=", "<", ">", "<=", ">="];
 /// Longer code is not worth reading through to see that it is plain.
 const LONGEST_PLAIN: usize = 200;
 
@@ -20,44 +24,55 @@ pub(super) enum Fit {
     /// It parses, but as parts of other things: `a + b` in `a + b * c`.
     ComesApart,
     HasError,
+    /// It is no code at all, but a comment or nothing.
+    IsEmpty,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Role {
-    /// What a hole matched, which must stay one piece.
+    /// What a hole matched. NEW may put it in a string or a name.
     Filling,
-    /// NEW as a whole, which may be several statements or arguments.
+    /// NEW as a whole.
     Replacement,
 }
 
 /// How the code at `range` of `text` stands in its tree.
 pub(super) fn fit(root: Node, text: &str, range: Range<usize>, role: Role) -> Fit {
+    let code_of = |node: Node| without_comments(root, text, node.byte_range());
     let range = without_comments(root, text, range);
     let Some(cover) = root.descendant_for_byte_range(range.start, range.end).filter(|_| !range.is_empty()) else {
-        return Fit::Holds;
+        return Fit::IsEmpty;
     };
     let kind = cover.kind();
-    let is_unparsed = match role {
-        Role::Filling => UNPARSED_KINDS.split(' ').any(|part| kind.contains(part)),
-        Role::Replacement => kind == "token_tree",
-    };
-    if is_unparsed {
+    let is_text = ["token_tree", "jsx_text"].contains(&kind)
+        || (role == Role::Filling && UNPARSED_KINDS.split(' ').any(|part| kind.contains(part)));
+    if is_text {
         return Fit::Holds;
     }
-    if trimmed(text, cover.byte_range()) != range {
-        // What covers several statements may be the whole file, whose other errors do not count.
-        let children = std::iter::successors(cover.first_child_for_byte(range.start), Node::next_sibling);
-        if cover.is_error() || children.take_while(|it| it.start_byte() < range.end).any(|it| it.has_error()) {
-            return Fit::HasError;
-        }
-        let is_run = role == Role::Replacement && is_run_of_children(cover, text, &range);
-        return if is_run { Fit::Holds } else { Fit::ComesApart };
+    // A comment has swallowed the closing brace.
+    if kind == "{" {
+        return Fit::HasError;
     }
-    if cover.has_error() {
-        Fit::HasError
-    } else {
-        cover.parent().map_or(Fit::Holds, |parent| fit_in(parent, cover, text))
+    if code_of(cover) == range {
+        return if cover.has_error() {
+            Fit::HasError
+        } else {
+            cover.parent().map_or(Fit::Holds, |it| fit_in(it, cover, text))
+        };
     }
+
+    // What covers several statements may be the whole file, whose other errors do not count.
+    let children = std::iter::successors(cover.first_child_for_byte(range.start), Node::next_sibling);
+    let children: Vec<_> = children.take_while(|child| child.start_byte() < range.end).collect();
+    let (Some(&first), Some(&last)) = (children.first(), children.last()) else { return Fit::ComesApart };
+    if cover.is_error() || children.iter().any(Node::has_error) {
+        return Fit::HasError;
+    }
+    let starts_clean = code_of(first).start == range.start || OPEN_KINDS.contains(&first.kind());
+    let ends_clean = code_of(last).end == range.end || last.kind() == "jsx_text";
+    // Python's `a < b == c` is one node but no list, and so is an `if` with its `else`.
+    let is_list = !kind.ends_with("_operator") && (first.is_named() || !first.kind().starts_with(is_word));
+    if starts_clean && ends_clean && is_list { Fit::Holds } else { Fit::ComesApart }
 }
 
 /// For code that is one `node`. In a few places, a grammar takes for that what its language does not.
@@ -74,8 +89,12 @@ fn fit_in(parent: Node, node: Node, text: &str) -> Fit {
         ("list_splat", "binary_operator" | "attribute" | "subscript") => true,
         ("unary_expression" | "await_expression", "binary_expression") => rest.trim_start().starts_with("**"),
         ("binary_expression", "binary_expression") => {
-            matches!((operator(node), operator(parent)), ("??", "||" | "&&") | ("||" | "&&", "??"))
+            let (inner, outer) = (operator(node), operator(parent));
+            matches!((inner, outer), ("??", "||" | "&&") | ("||" | "&&", "??"))
+                || (COMPARISONS.contains(&inner) && COMPARISONS.contains(&outer))
         }
+        ("binary_expression" | "ternary_expression", "as_expression" | "satisfies_expression") => true,
+        ("type_cast_expression", _) if rest.trim_start().starts_with('<') => true,
         ("type_cast_expression" | "as_expression" | "update_expression", _) => {
             rest.starts_with(['.', '[']) && !rest.starts_with("..")
         }
@@ -95,18 +114,6 @@ fn breaks_a_line_outside_brackets(node: Node, text: &str) -> bool {
     node.start_position().row != node.end_position().row
         && outer_code(&[Piece::Code(slice(text, node.byte_range()).to_owned())]).contains('\n')
         && !std::iter::successors(node.parent(), Node::parent).any(is_bracketed)
-}
-
-fn is_run_of_children(list: Node, text: &str, range: &Range<usize>) -> bool {
-    let child_at = |at| list.first_child_for_byte(at).map(|child| trimmed(text, child.byte_range()));
-    // Python's `a < b == c` is one node but no list, and so is an `if` with its `else`.
-    let starts_with_keyword = list
-        .first_child_for_byte(range.start)
-        .is_some_and(|first| !first.is_named() && first.kind().starts_with(is_word));
-    !list.kind().ends_with("_operator")
-        && !starts_with_keyword
-        && child_at(range.start).is_some_and(|first| first.start == range.start)
-        && child_at(range.end - 1).is_some_and(|last| last.end == range.end)
 }
 
 /// Without the space and the marks at its ends that a node may or may not own.
@@ -147,6 +154,14 @@ pub(super) fn is_plain_pattern(pieces: &[Piece]) -> bool {
     first.starts_with(|c: char| is_word(c) && !c.is_ascii_digit())
         && !outer.contains("..")
         && outer.chars().all(|c| is_word(c) || c == '.')
+}
+
+/// Whether it is several statements, which brackets cannot hold together.
+pub(super) fn is_several(pieces: &[Piece]) -> bool {
+    let outer = outer_code(pieces);
+    let lines: Vec<_> = outer.lines().map(str::trim).filter(|line| !line.is_empty()).collect();
+    outer.trim_end_matches(';').contains(';')
+        || lines.windows(2).any(|pair| pair[0].ends_with(is_word) && pair[1].starts_with(is_word))
 }
 
 /// What stands outside the code's brackets and strings, with a letter for each hole.

@@ -6,6 +6,7 @@ use ast_grep_core::tree_sitter::{LanguageExt, StrDoc};
 use ast_grep_core::{AstGrep, Pattern, PatternError};
 
 use super::holes::Piece;
+use super::trees::Trees;
 use crate::grammar::Grammar;
 use crate::layout::is_word;
 use crate::table::{Context, Language};
@@ -69,9 +70,22 @@ struct Reading {
 
 /// The ways to read the pattern, of which there are none if it is not code of this language.
 pub(super) fn readings(language: &Language, dialect: Dialect, pieces: &[Piece]) -> Vec<Pattern> {
+    let as_written = readings_by(language, pieces, |source| dialect.document(source, source));
+    // To the grammar a macro's arguments are tokens, of which a hole would match just one.
+    let with_macros_as_calls = readings_by(language, pieces, |source| {
+        dialect.0.macro_arguments.and_then(|_| Trees::parse(dialect.0, source, "")?.into_expanded())
+    });
+    as_written.into_iter().chain(with_macros_as_calls).collect()
+}
+
+fn readings_by(
+    language: &Language,
+    pieces: &[Piece],
+    parse: impl Fn(&str) -> Option<AstGrep<Document>>,
+) -> Vec<Pattern> {
     let mut found = Vec::new();
     for context in std::iter::once(&language.statements).chain(language.contexts) {
-        let attempts = STEMS.iter().flat_map(|stem| ["", ";"].map(|end| read(dialect, pieces, *context, stem, end)));
+        let attempts = STEMS.iter().flat_map(|stem| ["", ";"].map(|end| read(&parse, pieces, *context, stem, end)));
         found.extend(attempts.flatten().min_by_key(|reading| !reading.is_clean));
     }
     // The same words may be a local or a member, while an expression is best read where statements stand.
@@ -83,14 +97,20 @@ pub(super) fn readings(language: &Language, dialect: Dialect, pieces: &[Piece]) 
     found.into_iter().map(|reading| reading.pattern).collect()
 }
 
-fn read(dialect: Dialect, pieces: &[Piece], (open, close): Context, stem: &str, end: &str) -> Option<Reading> {
+fn read(
+    parse: impl Fn(&str) -> Option<AstGrep<Document>>,
+    pieces: &[Piece],
+    (open, close): Context,
+    stem: &str,
+    end: &str,
+) -> Option<Reading> {
     let spell = |piece: &Piece| match piece {
         Piece::Code(code) => code.clone(),
         Piece::Hole(hole) => format!("{stem}{}{}", if hole.is_run { RUN } else { "" }, hole.name),
     };
     let code: String = pieces.iter().map(spell).collect();
     let source = format!("{open}{code}{end}{close}");
-    let document = dialect.document(&source, &source)?;
+    let document = parse(&source)?;
     let root = document.root();
     let is_whole = |range: std::ops::Range<usize>| {
         range.start == open.len()

@@ -1,5 +1,6 @@
 //! Code with holes: `$A` stands for one piece of code, and `$$$A` for a run of any length.
 
+mod calls;
 mod cohesion;
 mod compile;
 mod found;
@@ -95,13 +96,15 @@ impl Pattern {
     ) -> Result<T, PatternError> {
         let grammar = language.grammar().ok_or(PatternError::NotCode)?;
         let readings = self.readings_in(language, grammar)?;
-        let trees = Trees::parse(grammar, text, self.word()).ok_or(PatternError::GaveUp)?;
-        let with_generators = trees.with_generators_as_arguments(self.word());
+        let has_macro = self.literals().any(|code| code.contains("!(") || code.contains("!["));
+        let trees =
+            Trees::parse(grammar, text, if has_macro { "" } else { self.word() }).ok_or(PatternError::GaveUp)?;
+        let with_plain_calls = if grammar.hides_calls { trees.with_plain_calls(self.word()) } else { None };
 
         let mut matches = Vec::new();
         for reading in readings {
-            matches.extend(trees.find_all(reading));
-            if let Some(tree) = &with_generators {
+            matches.extend(trees.find_all(reading, has_macro));
+            if let Some(tree) = &with_plain_calls {
                 matches.extend(tree.root().find_all(reading));
             }
         }

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use forge_core::Edit;
 
-use super::cohesion::{self, Role};
+use super::cohesion::{self, Fit, Role};
 use super::found::Match;
 use super::holes::{self, Hole, Piece};
 use super::trees::Trees;
@@ -16,7 +16,7 @@ use crate::notebook::Notebook;
 use crate::table::Language;
 
 /// A part that is mended can unsettle its neighbour, and so on down a chain. Past this, the file is given up.
-const MOST_ROUNDS: usize = 16;
+const MOST_ROUNDS: usize = 40;
 
 pub struct Rewrite {
     old: Pattern,
@@ -49,6 +49,11 @@ impl Rewrite {
             }
         }
         Ok(Rewrite { old, new })
+    }
+
+    /// What NEW has besides its holes.
+    pub fn typed(&self) -> String {
+        self.new.iter().filter_map(Piece::code).collect()
     }
 
     /// Whether it is worth parsing the file, which is much slower than this.
@@ -94,7 +99,10 @@ fn settle(job: &Job) -> Result<(Draft, Wrapping), PatternError> {
         let trees = Trees::parse(grammar, &draft.text, "").ok_or(PatternError::GaveUp)?;
         let fit_of = |Placed { part, range, .. }: &Placed| {
             let role = if part.hole.is_some() { Role::Filling } else { Role::Replacement };
-            cohesion::fit(trees.root_for(range), &draft.text, range.clone(), role)
+            match cohesion::fit(trees.root_for(range), &draft.text, range.clone(), role) {
+                Fit::ComesApart if trees.is_in_macro_with_own_syntax(range) => Fit::HasError,
+                fit => fit,
+            }
         };
         if wrapping.revise(&draft.placed, fit_of) {
             return Ok((draft, wrapping));

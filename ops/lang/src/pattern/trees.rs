@@ -4,9 +4,10 @@ use std::ops::Range;
 
 use ast_grep_core::{AstGrep, NodeMatch};
 
+use super::calls;
 use super::compile::{Dialect, Document};
 use crate::grammar::Grammar;
-use crate::layout::{before, slice};
+use crate::layout::before;
 
 const MAX_DEPTH: usize = 2000;
 
@@ -28,41 +29,33 @@ impl Trees {
         Some(Trees { grammar, file, macros, expanded })
     }
 
-    /// With a string in the place of each generator in Python's `word(x for x in y)`, whose brackets are both the
-    /// generator's and the call's. A hole can then match it as any other argument.
-    pub fn with_generators_as_arguments(&self, word: &str) -> Option<AstGrep<Document>> {
-        let text = self.file.source();
-        let generator = (self.grammar.load)().id_for_node_kind("generator_expression", true);
-        if generator == 0 {
-            return None;
-        }
-        let mut read_as = text.as_bytes().to_vec();
-        let mut done = 0;
-        for node in self.file.root().dfs().filter(|node| node.kind_id() == generator) {
-            let call = node.parent().filter(|call| call.kind() == "call" && call.range().start < node.range().start);
-            let is_wanted = call.is_some_and(|call| slice(text, call.range().start..node.range().start).contains(word));
-            let mut parts = node.children().filter(|child| child.is_named() && !child.is_extra());
-            if let (true, Some(first), Some(last)) = (is_wanted, parts.next(), parts.last())
-                && first.range().start >= done
-            {
-                done = last.range().end;
-                let inside = read_as.get_mut(first.range().start..done)?;
-                inside.iter_mut().filter(|byte| **byte != b'\n').for_each(|byte| *byte = b' ');
-                inside.first_chunk_mut::<3>()?.fill(b'"');
-                inside.last_chunk_mut::<3>()?.fill(b'"');
-            }
-        }
-        if done == 0 { None } else { Dialect(self.grammar).document(text, str::from_utf8(&read_as).ok()?) }
+    /// The file with the calls of `word` that its grammar misreads made plain, if it has any.
+    pub fn with_plain_calls(&self, word: &str) -> Option<AstGrep<Document>> {
+        let read_as = calls::made_plain(&self.file, word)?;
+        Dialect(self.grammar).document(self.file.source(), &read_as)
     }
 
-    pub fn find_all<'t>(&'t self, pattern: &ast_grep_core::Pattern) -> Vec<NodeMatch<'t, Document>> {
+    /// A pattern that `has_macro` was read as the expanded tree is. Any other matches there only inside a macro.
+    pub fn find_all<'t>(&'t self, pattern: &ast_grep_core::Pattern, has_macro: bool) -> Vec<NodeMatch<'t, Document>> {
         let mut matches: Vec<_> = self.file.root().find_all(pattern).collect();
         if let Some(expanded) = &self.expanded {
-            let is_argument =
-                |found: &NodeMatch<Document>| self.is_in_macro(&found.range()) && !found.get_inner_node().has_error();
-            matches.extend(expanded.root().find_all(pattern).filter(is_argument));
+            let counts = |found: &NodeMatch<Document>| {
+                (has_macro || self.macro_around(&found.range()).is_some()) && !found.get_inner_node().has_error()
+            };
+            matches.extend(expanded.root().find_all(pattern).filter(counts));
         }
         matches
+    }
+
+    pub fn into_expanded(self) -> Option<AstGrep<Document>> {
+        self.expanded
+    }
+
+    /// As in `json!({ "a": 1 })`, whose arguments are not those of a call.
+    pub fn is_in_macro_with_own_syntax(&self, range: &Range<usize>) -> bool {
+        let arguments =
+            self.macro_around(range).and_then(|it| self.root_for(range).descendant_for_byte_range(it.start, it.end));
+        arguments.is_some_and(|node| node.has_error())
     }
 
     /// Whether the way down to one of these matches is so long that taking it for each would take minutes.
@@ -77,12 +70,16 @@ impl Trees {
 
     /// The root of the tree in which the code at `range` is parsed.
     pub fn root_for(&self, range: &Range<usize>) -> tree_sitter::Node<'_> {
-        self.expanded.as_ref().filter(|_| self.is_in_macro(range)).unwrap_or(&self.file).root().get_inner_node()
+        self.expanded
+            .as_ref()
+            .filter(|_| self.macro_around(range).is_some())
+            .unwrap_or(&self.file)
+            .root()
+            .get_inner_node()
     }
 
-    fn is_in_macro(&self, range: &Range<usize>) -> bool {
-        let around = self.macros.get(self.macros.partition_point(|it| it.end < range.end));
-        around.is_some_and(|it| it.start < range.start)
+    fn macro_around(&self, range: &Range<usize>) -> Option<&Range<usize>> {
+        self.macros.get(self.macros.partition_point(|it| it.end < range.end)).filter(|it| it.start < range.start)
     }
 }
 

@@ -52,7 +52,7 @@ impl Wrapping {
     }
 
     /// Takes the next step for each part that does not hold. `placed` has inner parts before the one around them.
-    /// Returns whether all is settled; it is after a few rounds, since a part has only three steps.
+    /// Returns whether all is settled.
     pub fn revise(&mut self, placed: &[Placed], fit_of: impl Fn(&Placed) -> Fit) -> bool {
         self.round += 1;
         let mut steps = HashMap::new();
@@ -63,8 +63,15 @@ impl Wrapping {
             if waits {
                 continue;
             }
-            let step = match (trial, fit_of(place), place.remedy) {
-                (_, Fit::Holds, _) | (Some(Trial::AsWritten), Fit::IsBlock | Fit::HasError, _) => continue,
+            let fit = match fit_of(place) {
+                // The next statement would become the body.
+                Fit::IsEmpty if place.remedy == Some(Wrap::Braces) => Fit::ComesApart,
+                fit => fit,
+            };
+            let step = match (trial, fit, place.remedy) {
+                (_, Fit::Holds | Fit::IsEmpty, _) | (Some(Trial::AsWritten), Fit::IsBlock | Fit::HasError, _) => {
+                    continue;
+                }
                 (None, _, Some(wrap)) => Some(Trial::Wrapped(wrap)),
                 (None | Some(Trial::AsWritten), Fit::ComesApart, _) => None,
                 _ => Some(Trial::AsWritten),
@@ -73,11 +80,16 @@ impl Wrapping {
             last_unsettled = Some(place.range.start);
         }
         let is_settled = steps.is_empty();
+        let hopeless_before = self.hopeless.len();
         for (part, step) in steps {
             match step {
                 Some(trial) => drop(self.trials.insert(part, trial)),
                 None => self.hopeless.push(part.of),
             }
+        }
+        // A neighbour may have been wrapped only because of these.
+        if self.hopeless.len() > hopeless_before {
+            (self.trials, self.round) = (HashMap::new(), 0);
         }
         self.hopeless.sort_unstable();
         self.hopeless.dedup();

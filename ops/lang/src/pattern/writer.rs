@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use forge_core::{Edit, stack};
 
-use super::cohesion::{is_plain, is_plain_pattern};
+use super::cohesion::{is_plain, is_plain_pattern, is_several};
 use super::found::{Filling, Match};
 use super::holes::Piece;
 use super::wrapping::{Part, Placed, Wrap, Wrapping};
@@ -39,6 +39,9 @@ pub(super) struct Writer<'a> {
     job: &'a Job<'a>,
     wrapping: &'a Wrapping,
     is_new_plain: bool,
+    /// `None` where brackets would do more than group.
+    hole_remedy: Option<Wrap>,
+    new_remedy: Option<Wrap>,
     /// The replacement at hand, after the indentation of its line.
     out: String,
     draft: Draft,
@@ -51,7 +54,16 @@ impl<'a> Writer<'a> {
     /// `None` if there is no room for it.
     pub fn draft(job: &'a Job<'a>, wrapping: &'a Wrapping) -> Option<Draft> {
         let is_new_plain = is_plain_pattern(job.new);
-        let mut writer = Writer { job, wrapping, is_new_plain, out: String::new(), draft: Draft::default() };
+        let brackets_group = job.language.grammar().is_some_and(|grammar| grammar.brackets_only_group);
+        let mut writer = Writer {
+            job,
+            wrapping,
+            is_new_plain,
+            hole_remedy: brackets_group.then_some(Wrap::Brackets),
+            new_remedy: (brackets_group && !is_several(job.new)).then_some(Wrap::Brackets),
+            out: String::new(),
+            draft: Draft::default(),
+        };
         for (index, found) in job.matches.iter().enumerate() {
             if found.range.start >= writer.copied() && !wrapping.is_hopeless(index) {
                 writer.add_edit(index, found);
@@ -112,8 +124,8 @@ impl<'a> Writer<'a> {
                 self.out.extend([slice(self.job.text, found.range.end..end), " }"]);
             }
         }
-        if found.is_whole && !self.is_new_plain {
-            let brackets = found.is_expression.then_some(Wrap::Brackets);
+        if found.is_whole && !self.is_new_plain && self.out.len() > start {
+            let brackets = self.new_remedy.filter(|_| found.is_expression);
             let remedy = if found.bare_body_end.is_some() { Some(Wrap::Braces) } else { brackets };
             self.draft.placed.push(Placed { part, range: start..self.out.len(), remedy });
         }
@@ -182,7 +194,7 @@ impl<'a> Writer<'a> {
         }
         self.out.extend(is_wrapped.then_some(')'));
         if filling.is_expression && !stays_bracketed && !is_plain(&self.out[start..]) {
-            self.draft.placed.push(Placed { part, range: start..self.out.len(), remedy: Some(Wrap::Brackets) });
+            self.draft.placed.push(Placed { part, range: start..self.out.len(), remedy: self.hole_remedy });
         }
     }
 

@@ -104,7 +104,9 @@ fn each_language_says_what_needs_brackets() {
         ["a.js", "xs.map(x => mk(x))", "mk($A)", "{ ...$A }", "xs.map(x => ({ ...x }))"],
         ["a.ts", "y = len(x satisfies Y)", "len($A)", "$A.length", "y = (x satisfies Y).length"],
         ["a.rb", "y = arr(1..n) + arr(a.b c)", "arr($A)", "$A.to_a", "y = (1..n).to_a + (a.b c).to_a"],
-        ["a.rb", "log(1) if ok", "log($A)", "prep; log($A)", "(prep; log(1)) if ok"],
+        ["a.rs", "y = ne(a > 0, b)", "ne($A, $B)", "$A != $B", "y = (a > 0) != b"],
+        ["a.rs", "y = n(a) < 3", "n($A)", "$A as usize", "y = (a as usize) < 3"],
+        ["a.ts", "y = cast(a || b)", "cast($A)", "$A as Foo", "y = (a || b) as Foo"],
         ["a.py", "[x for x in y if ok(x)]", "ok($A)", "$A if b else c", "[x for x in y if (x if b else c)]"],
         ["a.py", "y = pair(2)[0]", "pair($A)", "$A, 0", "y = (2, 0)[0]"],
         ["a.py", "y = less(a, b) == c", "less($A, $B)", "$A < $B", "y = (a < b) == c"],
@@ -124,6 +126,13 @@ fn what_holds_together_gets_no_brackets() {
         ["a.js", "call(go(1));", "call($A)", "api.$A", "api.go(1);"],
         ["a.js", "xs.map(x => f(x));", "f($A)", "{ g(); return $A; }", "xs.map(x => { g(); return x; });"],
         ["a.js", "a();\nf(1);\nb();", "f($A)", "const n = $A;\ng(n)", "a();\nconst n = 1;\ng(n);\nb();"],
+        ["a.py", "f(1)  # So.", "f($A)", "with lock:\n    f($A)", "with lock:\n    f(1)  # So."],
+        ["a.js", "f(1) // So.\nb()", "f($A)", "const q = g($A)", "const q = g(1) // So.\nb()"],
+        ["a.js", "export const k = f(1);", "const $N = f($A);", "const $N = 1;\ng($N);", "export const k = 1;\ng(k);"],
+        ["a.tsx", "<p>Hi <b>you</b> there</p>", "<b>$$$C</b>", "$$$C", "<p>Hi you there</p>"],
+        ["a.go", "a, b := f(2)", "$X := f($A)", "$X, _ := f($A)", "a, b, _ := f(2)"],
+        ["a.sh", "backup $home/x", "backup $F", "cp $F $F.bak", "cp $home/x $home/x.bak"],
+        ["a.rs", "put(k, &x)", "put($K, $V)", "json!({ $K: $V })", "json!({ k: &x })"],
         ["a.go", "cl(x)", "cl($A)", "prep()\n$A.Close()", "prep()\n\tx.Close()"],
         ["a.rs", "let y = get(m)", "get($A)", "$A.get()?", "let y = m.get()?"],
     ]);
@@ -139,6 +148,9 @@ fn a_new_if_does_not_take_the_else_of_another() {
 fn a_match_is_left_where_new_would_mean_something_else() {
     let rows = [
         ("a.py", "if x: log(1)\n", "prep()\nlog($A)"),
+        ("a.rb", "log(1) if ok\n", "prep()\nlog($A)"),
+        ("a.kt", "fun f() { if (x) log(1) }\n", "prep()\nlog($A)"),
+        ("a.js", "if (x) log(1);\nb();\n", "// log($A)"),
         ("a.js", "x && log(1);\n", "prep();\nlog($A)"),
         ("a.js", "f = () => log(1);\n", "prep();\nlog($A)"),
         ("a.go", "package a\nfunc f() {\n\tdefer log(1)\n}\n", "prep()\nlog($A)"),
@@ -165,8 +177,19 @@ fn thousands_of_matches_thousands_of_levels_deep_are_given_up() {
 }
 
 #[test]
-fn a_generator_is_an_argument_like_any_other() {
+fn what_is_left_changes_nothing_beside_it() {
     assert_rewrites(&[
+        ["a.sh", "die a\nb || die c", "die $M", "echo $M; exit 1", "echo a; exit 1\nb || die c"],
+        ["a.js", "a = f(1)\nf(2).then(g)", "f($A)", "await f($A)", "a = await f(1)\nf(2).then(g)"],
+    ]);
+}
+
+#[test]
+fn calls_that_a_grammar_hides_are_found() {
+    assert_rewrites(&[
+        ["a.rs", "same!(x.y, 1); same!(x, 2)", "same!($A, $B)", "same!($B, $A)", "same!(1, x.y); same!(2, x)"],
+        ["a.kt", "val y = !old(1)", "old($A)", "new($A)", "val y = !new(1)"],
+        ["a.swift", "let y = !old(1), z = a + old(2)", "old($A)", "now($A)", "let y = !now(1), z = a + now(2)"],
         ["a.py", "y = total(total(x) for x in z)", "total($A)", "sum($A)", "y = sum(sum(x) for x in z)"],
         ["a.py", "y = total(x for x in z if x)", "total($$$A)", "sum($$$A, 0)", "y = sum((x for x in z if x), 0)"],
     ]);
