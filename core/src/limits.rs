@@ -29,7 +29,7 @@ pub struct Limits {
     pub snapshot_ignored_files: usize,
     /// The size of those files together.
     pub snapshot_ignored_bytes: u64,
-    /// The runs that can be undone. As many undos are kept, and as many runs that changed nothing.
+    /// The runs that can be undone. As many undos and redos are kept, and as many runs that changed nothing.
     pub history_runs: usize,
     /// The size of a project's runs. One DELETE, COPY or overwrite may take a quarter. The newest run always stays, and
     /// checkpoints stay until you delete them.

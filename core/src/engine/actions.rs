@@ -2,13 +2,10 @@
 
 use std::collections::HashSet;
 
-use crate::model::{Change, Node, ProjectPath, is_folder};
+use crate::model::{Change, Move, Node, ProjectPath, is_folder};
 
 /// What the owner needs to add and remove names in a folder.
 const OWNER_ALL: u32 = 0o700;
-
-/// The change whose file or folder leaves, and the one where it arrives.
-pub(super) type Move<'c> = (&'c Change, &'c Change);
 
 #[derive(Clone, Copy)]
 pub(super) enum DiskStep<'c> {

@@ -59,7 +59,7 @@ impl Aftermath {
             let Ok(Some(meta)) = files.disk_meta(path) else { return false };
             meta.kind == Kind::File && Stamp { changed: meta.stamp.modified, ..meta.stamp }.is_before(started)
         };
-        if !Change::possible_copies(&self.changes).iter().any(is_older) {
+        if !Change::possible_copies(&self.changes, &BTreeSet::new()).iter().any(is_older) {
             return;
         }
         for path in before.skipped().chain(before.left_out()) {
@@ -76,6 +76,7 @@ pub(super) fn prepare(files: &Files, ledger: &Ledger) -> Result<Prepared, Failur
     let history = ledger.history;
     let earlier = history.working_snapshot()?;
     let before = Scanner { files, ledger: Some(ledger) }.scan_for_command(&earlier)?;
+    store_moved_files(files, ledger, &before)?;
     files.forget_disk();
     if files.world.is_cancelled() {
         return Err(Failure::new(Status::Runtime, "Interrupted before the command started"));
@@ -96,6 +97,18 @@ pub(super) fn prepare(files: &Files, ledger: &Ledger) -> Result<Prepared, Failur
     });
     let started = ledger.lock.file_time().unwrap_or(0);
     Ok(Prepared { before, started, witness, note })
+}
+
+/// History has no copy of what the run's ops only moved, and the `snapshot` has none if it went to a tool's folder.
+fn store_moved_files(files: &Files, ledger: &Ledger, snapshot: &Snapshot) -> Result<(), Failure> {
+    for (_, Change { path, .. }) in Change::moves(&ledger.changes) {
+        let is_held = snapshot.get(path).is_some_and(|item| item.node().is_some());
+        if !is_held && files.size(path)? <= files.world.limits.snapshot_file_bytes {
+            let node = files.node(path)?;
+            ledger.history.write(Sync::Lazy, || files.contents.keep(node))?;
+        }
+    }
+    Ok(())
 }
 
 /// Records what has changed since `before`. If that fails, the run stays on record as being in a command.

@@ -11,8 +11,9 @@ use super::commit::{Commit, all_changes};
 use super::context::Later;
 use super::guard::Guard;
 use super::ledger::{Ledger, only_reads};
+use super::rollback::{self, Rollback};
 use super::state::StagedState;
-use super::{Context, Options, rollback};
+use super::{Context, Options};
 use crate::environment::Environment;
 use crate::failure::{Failure, Status};
 use crate::history::{State, StoredRun};
@@ -384,18 +385,25 @@ impl<'a> Executor<'a> {
         } else {
             rollback::roll_back(&mut self.workspace, self.ledger.as_mut())
         };
-        match result {
-            Ok(notes) => self.notes.extend(notes),
+        let Rollback { restored, shortfalls } = match result {
+            Ok(rollback) => rollback,
             Err(failure) => {
                 self.notes.push(format!("The run could not be rolled back, so its changes stand: {failure}."));
                 return;
             }
+        };
+        if !restored.is_empty() {
+            let way_back = if self.options.store { ", which REVERT with this run's id would undo" } else { "" };
+            self.notes.push(format!("Put back as before the run{way_back}: {restored}."));
         }
+        let message = if shortfalls.is_empty() { "undone" } else { "undone, but for what Notes names" };
+        self.notes.extend(shortfalls);
         self.rolled_back = true;
         self.reverted.clear();
         let changing = self.reports.iter_mut().filter(|report| report.effect != Effect::Reads);
         for report in changing.filter(|report| report.status == Status::Applied) {
             report.status = Status::RolledBack;
+            report.message = message.into();
         }
     }
 }

@@ -8,11 +8,11 @@ use std::collections::{BTreeSet, HashMap};
 use std::fs::File;
 use std::io::{self, ErrorKind};
 
-use super::actions::{DiskStep, Move, plan};
+use super::actions::{DiskStep, plan};
 use crate::disk::{self, Disk};
 use crate::failure::{Failure, Status};
 use crate::hash::Hash;
-use crate::model::{Change, Kind, Meta, Node, ProjectPath, is_folder};
+use crate::model::{Change, Kind, Meta, Move, Node, ProjectPath, is_folder};
 use crate::workspace::{Contents, Files, Stage};
 
 pub(super) fn changed_under_run(path: &ProjectPath) -> Failure {

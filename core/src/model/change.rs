@@ -1,9 +1,9 @@
 //! The one kind of change: a path with its state before and after.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet, VecDeque};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use super::ProjectPath;
-use super::path::fold;
+use super::moves::{self, Move};
 use crate::hash::Hash;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -112,35 +112,23 @@ impl Change {
         net.into_values().filter(|change| differs(change) || is_part(change)).collect()
     }
 
-    /// Pairs each file that is deleted with one that gets its content and mode, by preference one of the same name.
-    pub fn moves(changes: &[Change]) -> Vec<(&Change, &Change)> {
-        let nothing = Some(Hash::of(b""));
-        let file = |node: Option<Node>| node.filter(|node| node.kind == Kind::File && node.hash != nothing);
-        let receives = |it: &&Change| !is_folder(it.before) && !Node::same_content(it.before, it.after);
-        let mut sources: Vec<_> = changes.iter().filter(|it| it.after.is_none() && file(it.before).is_some()).collect();
-        let mut targets: Vec<_> = changes.iter().filter(|it| file(it.after).is_some()).filter(receives).collect();
-        let mut moves = Vec::new();
-        let same_name: fn(&Change) -> String = |change| fold(&change.path.name());
-        for name in [same_name, |_| String::new()] {
-            let mut waiting: HashMap<_, VecDeque<&Change>> = HashMap::new();
-            for source in &sources {
-                waiting.entry((source.before, name(source))).or_default().push_back(source);
-            }
-            targets.retain(|&target| {
-                let source = waiting.get_mut(&(target.after, name(target))).and_then(VecDeque::pop_front);
-                moves.extend(source.map(|source| (source, target)));
-                source.is_none()
-            });
-            sources = waiting.into_values().flatten().collect();
-            sources.sort_by_key(|source| &source.path);
-        }
+    /// Pairs each file that is deleted with one that gets its content and mode.
+    pub fn moves(changes: &[Change]) -> Vec<Move<'_>> {
+        let (mut moves, guesses) = moves::pair_up(changes);
+        moves.extend(guesses);
         moves
     }
 
+    /// Those of the moves in which it is certain which file went where. Among files of the same content it may not be.
+    pub fn certain_moves(changes: &[Change]) -> Vec<Move<'_>> {
+        moves::pair_up(changes).0
+    }
+
     /// For a run that destroyed something: the new files that may hold what is left of it, and the new folders that
-    /// they are in. A file that was only moved holds what it always did.
-    pub fn possible_copies(changes: &[Change]) -> BTreeSet<ProjectPath> {
-        let moved: HashSet<_> = Change::moves(changes).into_iter().map(|(_, to)| &to.path).collect();
+    /// they are in. A file that was only moved holds what it always did, unless that is among what is `lost`.
+    pub fn possible_copies(changes: &[Change], lost: &BTreeSet<ProjectPath>) -> BTreeSet<ProjectPath> {
+        let moves = Change::moves(changes).into_iter().filter(|(from, _)| !lost.contains(&from.path));
+        let moved: HashSet<_> = moves.map(|(_, to)| &to.path).collect();
         let made = changes.iter().filter(|it| it.before.is_none() && !it.is_folder() && !moved.contains(&it.path));
         let mut paths: BTreeSet<_> = made.map(|change| change.path.clone()).collect();
         let above: HashSet<_> = paths.iter().flat_map(ProjectPath::folders).collect();

@@ -2,6 +2,7 @@
 
 mod change;
 mod meta;
+mod moves;
 mod path;
 mod reader;
 mod snapshot;
@@ -9,6 +10,7 @@ mod snapshot;
 pub(crate) use change::is_folder;
 pub use change::{Change, ChangeKind, Kind, Node};
 pub(crate) use meta::{Meta, Stamp};
+pub(crate) use moves::Move;
 pub use path::ProjectPath;
 pub(crate) use reader::{Knowledge, Waiting};
 pub use reader::{Reader, Receipt};

@@ -4,7 +4,6 @@ use std::borrow::Cow;
 
 use super::budget::{self, Claim};
 use crate::bundle::Problem;
-use crate::failure::Status;
 use crate::lines::LineRange;
 use crate::run::{OpReport, Run};
 use crate::wording::{clip, escape};
@@ -130,7 +129,6 @@ fn error(op: &OpReport) -> String {
 fn row(op: &OpReport, is_cut: bool) -> String {
     let message = match op.status {
         status if status.is_failure() => "see Errors".into(),
-        Status::RolledBack => "undone".into(),
         _ => line(&op.message, 400) + if is_cut { "; output cut" } else { "" },
     };
     let target = if op.target.is_empty() { "-".into() } else { line(&op.target, 200) };

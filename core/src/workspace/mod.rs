@@ -352,6 +352,11 @@ impl<'a> Workspace<'a> {
             let message = format!("{path} is a pipe, socket or device, which Forge could not bring back");
             return Err(Failure::new(Status::InvalidTarget, message));
         }
+        // What is deleted and made again is replaced, and a private file must stay so.
+        let now = now.map(|entry| {
+            let inherited = base.filter(|meta| meta.kind == entry.kind).and_then(|meta| meta.mode);
+            Entry { mode: entry.mode.or(inherited), ..entry }
+        });
         let staged = self.files.stage.replace(path, Some(Staged { base, base_hash, now, ignored: false }));
         let trail = self.staleness.replace(path, Some(trail));
         self.undo.push(Undo { path: path.clone(), staged, trail });

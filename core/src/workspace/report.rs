@@ -1,6 +1,6 @@
 //! Telling a change: its counts, and its diff in either form.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use super::{Content, Workspace, spread};
@@ -187,16 +187,25 @@ impl<'w> Diffs<'w> {
 struct Moves<'c> {
     to: HashMap<&'c ProjectPath, &'c ProjectPath>,
     from: HashMap<&'c ProjectPath, &'c ProjectPath>,
+    /// Both ends of each move that is no guess among files of the same content.
+    certain: HashSet<&'c ProjectPath>,
 }
 
 impl<'c> Moves<'c> {
     fn of(changes: &'c [Change]) -> Self {
         let to: HashMap<_, _> = Change::moves(changes).into_iter().map(|(from, to)| (&from.path, &to.path)).collect();
-        Moves { from: to.iter().map(|(from, to)| (*to, *from)).collect(), to }
+        let certain =
+            Change::certain_moves(changes).into_iter().flat_map(|(from, to)| [&from.path, &to.path]).collect();
+        Moves { from: to.iter().map(|(from, to)| (*to, *from)).collect(), to, certain }
     }
 
     fn detail(&self, path: &ProjectPath) -> Option<String> {
-        let left = self.to.get(path).map(|to| format!("moved to {to}"));
-        left.or_else(|| self.from.get(path).map(|from| format!("moved from {from}")))
+        match (self.to.get(path), self.from.get(path), self.certain.contains(path)) {
+            (Some(to), _, true) => Some(format!("moved to {to}")),
+            (_, Some(from), true) => Some(format!("moved from {from}")),
+            (Some(_), _, false) => Some("moved away".into()),
+            (_, Some(_), false) => Some("moved here".into()),
+            (None, None, _) => None,
+        }
     }
 }

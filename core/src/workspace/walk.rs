@@ -42,6 +42,16 @@ impl Walk {
         Walk { found: vec![(path, kind)], ..Walk::default() }
     }
 
+    fn folder(path: ProjectPath, parts: impl IntoIterator<Item = Walk>) -> Walk {
+        let mut walk = Walk::find(path, Kind::Folder);
+        for part in parts {
+            walk.found.extend(part.found);
+            walk.ignored.extend(part.ignored);
+            walk.skipped.extend(part.skipped);
+        }
+        walk
+    }
+
     fn skip(path: ProjectPath, why: Skip) -> Walk {
         Walk { skipped: vec![(path, why)], ..Walk::default() }
     }
@@ -121,18 +131,12 @@ impl Walker<'_> {
         } else {
             children.into_iter().map(visit).collect()
         };
-        let mut walk = Walk::find(folder, Kind::Folder);
-        for part in parts {
-            walk.found.extend(part.found);
-            walk.ignored.extend(part.ignored);
-            walk.skipped.extend(part.skipped);
-        }
-        walk
+        Walk::folder(folder, parts)
     }
 
     fn visit(&self, path: ProjectPath, kind: Kind, rules: &Rules) -> Walk {
         if is_a_tools(self.files, &path, kind) {
-            return Walk::skip(path, Skip::Tool);
+            return self.only_tracked(path, kind, rules);
         }
         if kind != Kind::Folder {
             self.files.meet(&path);
@@ -148,6 +152,7 @@ impl Walker<'_> {
     fn descend(&self, folder: ProjectPath, outer: &Rules) -> Walk {
         let children = match list(self.files, &folder) {
             Ok(children) => children,
+            Err(Skip::Tool) => return self.only_tracked(folder, Kind::Folder, outer),
             Err(why) => return Walk::skip(folder, why),
         };
         // A submodule, or any other repository inside this one, has only its own rules.
@@ -160,6 +165,20 @@ impl Walker<'_> {
             self.add_own_rules(&mut rules, &folder);
         }
         self.visit_all(folder, children, &rules)
+    }
+
+    /// For what is a tool's. A snapshot has those of its files that git tracks, such as vendored `node_modules`.
+    fn only_tracked(&self, path: ProjectPath, kind: Kind, rules: &Rules) -> Walk {
+        let is_wanted = self.most_ignored.is_some() && !self.files.names.is_forges_own(&path);
+        if !is_wanted || path.name() == ".git" || !rules.tracks(&self.files.disk.absolute(&path), &read_git_file) {
+            return Walk::skip(path, Skip::Tool);
+        }
+        if kind != Kind::Folder {
+            self.files.meet(&path);
+            return Walk::find(path, kind);
+        }
+        let Ok(children) = self.files.children(&path) else { return Walk::skip(path, Skip::Unreadable) };
+        Walk::folder(path, children.into_iter().map(|(child, kind)| self.only_tracked(child, kind, rules)))
     }
 
     /// An ignored file, or a folder a level at a time. A folder that would take it past `most` names is not entered.

@@ -39,29 +39,42 @@ impl Undoing {
     pub fn of(workspace: &Workspace, run: &StoredRun) -> Result<Undoing, Failure> {
         let history = workspace.history()?;
         let changes = as_spelled_now(workspace, history.changes(run.key)?);
-        let mut undoing = Undoing { lost: history.losses(run.key)?, ..Undoing::default() };
-        let spared = if undoing.lost.is_empty() { BTreeSet::new() } else { Change::possible_copies(&changes) };
         let mut present = Present::new();
         for change in &changes {
             present.insert(change.path.clone(), workspace.node(&change.path)?);
         }
+        let mut undoing = Undoing::default();
+        let carried = undoing.carry_edits_back(&changes, &present);
+
+        let mut lost: BTreeSet<_> = history.losses(run.key)?.into_iter().collect();
+        let mut unstored = BTreeSet::new();
+        for change in changes.iter().filter(|it| !carried.contains(&it.path)) {
+            if !Node::same_content(present[&change.path], change.before) && !workspace.has_content(change.before)? {
+                unstored.insert(change.path.clone());
+            }
+        }
+        // Of a file that was moved and has since been deleted, the run's other files hold nothing.
+        let deleted_since = Change::moves(&changes).into_iter().filter(|(_, to)| present[&to.path].is_none());
+        let deleted_since: BTreeSet<_> = deleted_since.map(|(from, _)| from.path.clone()).collect();
+        lost.extend(unstored.difference(&deleted_since).cloned());
+        let spared = if lost.is_empty() { BTreeSet::new() } else { Change::possible_copies(&changes, &lost) };
         let is_spared = |path: &&ProjectPath| spared.contains(*path) && present[*path].is_some();
         undoing.spared = Change::notable(&changes).map(|change| &change.path).filter(is_spared).cloned().collect();
 
-        let carried = undoing.carry_edits_back(&changes, &present);
         let databases = databases_changed_since(workspace, &changes, &present)?;
-        for change in changes.iter().filter(|it| !spared.contains(&it.path) && !carried.contains(&it.path)) {
+        let is_settled = |path| spared.contains(path) || carried.contains(path) || unstored.contains(path);
+        for change in changes.iter().filter(|it| !is_settled(&it.path)) {
             let now = present[&change.path];
-            if !Node::same_content(now, change.before) && !workspace.has_content(change.before)? {
-                undoing.lost.push(change.path.clone());
-            } else if let Some(&ignored) = databases.get(&change.path.database()) {
+            if let Some(&ignored) = databases.get(&change.path.database()) {
                 undoing.add_clash(&Change { ignored, ..change.clone() }, now);
+            } else if let Some(newer) = newer_file_in_its_place(workspace, change, &present)? {
+                let note = format!("The run made the file {} a folder, which has got {newer} since.", change.path);
+                undoing.conflicts.push((change.clone(), Section::default().note(note)));
             } else if !Node::same(change.before, change.after) {
                 undoing.add(workspace, change, now)?;
             }
         }
-        undoing.lost.sort();
-        undoing.lost.dedup();
+        undoing.lost = lost.union(&unstored).cloned().collect();
         Ok(undoing)
     }
 
@@ -98,14 +111,23 @@ impl Undoing {
     /// Moves back the files that the run moved and someone has since edited. Returns the paths that this settles.
     fn carry_edits_back(&mut self, changes: &[Change], present: &Present) -> BTreeSet<ProjectPath> {
         let mut settled = BTreeSet::new();
-        for (from, to) in Change::moves(changes) {
+        for (from, to) in Change::certain_moves(changes) {
             let now = present[&to.path];
             let is_edited = !Node::same_content(now, to.after) && !Node::same_content(now, to.before);
-            if is_edited && now.is_some_and(|now| now.kind == Kind::File) && present[&from.path].is_none() {
-                self.restorations.extend([Change { after: now, ..from.reversed() }, to.reversed()]);
-                self.carried.push(from.path.clone());
-                settled.extend([from.path.clone(), to.path.clone()]);
+            let is_back = Node::same_content(present[&from.path], from.before);
+            if !is_edited || is_back || now.is_none_or(|now| now.kind != Kind::File) {
+                continue;
             }
+            let with_edits = Change { before: now, ..from.clone() };
+            if present[&from.path].is_none() {
+                self.restorations.push(with_edits.reversed());
+            } else {
+                let note = format!("The run moved {} to {}, and another has taken its place.", from.path, to.path);
+                self.conflicts.push((with_edits, Section::default().note(note)));
+            }
+            self.restorations.push(to.reversed());
+            self.carried.push(from.path.clone());
+            settled.extend([from.path.clone(), to.path.clone()]);
         }
         settled
     }
@@ -172,6 +194,20 @@ impl Undoing {
     }
 }
 
+/// Something that is not the run's, in a folder which must make way for a file.
+fn newer_file_in_its_place(
+    workspace: &Workspace,
+    change: &Change,
+    present: &Present,
+) -> Result<Option<ProjectPath>, Failure> {
+    let kind = |node: Option<Node>| node.map(|node| node.kind);
+    if matches!(kind(change.before), None | Some(Kind::Folder)) || kind(present[&change.path]) != Some(Kind::Folder) {
+        return Ok(None);
+    }
+    let inside = workspace.walk_everything(&change.path)?;
+    Ok(inside.into_iter().map(|(path, _)| path).find(|path| !present.contains_key(path)))
+}
+
 /// Follows the files that someone has since renamed to another spelling which the disk takes for the same name.
 fn as_spelled_now(workspace: &Workspace, mut changes: Vec<Change>) -> Vec<Change> {
     let own: BTreeSet<_> = changes.iter().map(|change| change.path.clone()).collect();
@@ -222,6 +258,10 @@ fn databases_changed_since(
 
 /// The mode from before the change, if the change set another and no one has since.
 fn mode_to_restore(change: &Change, now: Option<Node>) -> Option<u32> {
+    // The run made it anew, with whatever mode the system gave.
+    if change.after.is_some_and(|after| after.mode.is_none()) {
+        return change.before?.mode;
+    }
     let (before, after) = Node::mode_change(change.before, change.after)?;
     (now?.mode == Some(after)).then_some(before)
 }

@@ -89,8 +89,11 @@ impl Rules {
 
     /// A file that git tracks is never ignored, nor is a folder that holds one.
     pub fn ignores(&self, path: &Path, is_folder: bool, read: ReadFile) -> bool {
-        self.matches(path, is_folder)
-            && !self.repository.as_ref().is_some_and(|repository| repository.tracks(path, read))
+        self.matches(path, is_folder) && !self.tracks(path, read)
+    }
+
+    pub fn tracks(&self, path: &Path, read: ReadFile) -> bool {
+        self.repository.as_ref().is_some_and(|repository| repository.tracks(path, read))
     }
 
     /// Whether a pattern names the path or a folder above it.
