@@ -53,7 +53,8 @@ pub(super) struct Commit<'c, 'a> {
 impl Commit<'_, '_> {
     /// Writes the staged files, all or none, and `state` with them.
     pub fn write(self, state: &StagedState) -> Result<(), Failure> {
-        let staged = staged_changes(self.workspace)?;
+        let mut staged = staged_changes(self.workspace)?;
+        staged.iter_mut().for_each(|change| self.keep_first_mode(change));
         let batch: Vec<_> = staged.iter().filter(|change| !Node::same(change.before, change.after)).cloned().collect();
         log::debug!("committing {} paths", batch.len());
         self.record_pending(&batch)?;
@@ -68,6 +69,17 @@ impl Commit<'_, '_> {
         self.workspace.files.stage = Stage::default();
         self.workspace.staleness.committed(&staged);
         Ok(())
+    }
+
+    /// What an earlier batch deleted and this one makes again has the mode that it had.
+    fn keep_first_mode(&self, change: &mut Change) {
+        let done = &self.ledger.changes;
+        let first = done.binary_search_by(|it| it.path.cmp(&change.path)).ok().and_then(|at| done[at].before);
+        if let (Some(first), Some(after)) = (first, &mut change.after)
+            && first.kind == after.kind
+        {
+            after.mode = after.mode.or(first.mode);
+        }
     }
 
     fn record_pending(&self, batch: &[Change]) -> Result<(), Failure> {

@@ -258,10 +258,6 @@ fn databases_changed_since(
 
 /// The mode from before the change, if the change set another and no one has since.
 fn mode_to_restore(change: &Change, now: Option<Node>) -> Option<u32> {
-    // The run made it anew, with whatever mode the system gave.
-    if change.after.is_some_and(|after| after.mode.is_none()) {
-        return change.before?.mode;
-    }
     let (before, after) = Node::mode_change(change.before, change.after)?;
     (now?.mode == Some(after)).then_some(before)
 }
