@@ -10,7 +10,7 @@ use crate::model::{Kind, Meta, ProjectPath};
 const PATHS_PER_TASK: usize = 512;
 
 pub(super) fn all_metas<T: Sync>(disk: &Disk, items: &[(ProjectPath, T)]) -> Vec<Option<Meta>> {
-    let look = |items: &[(ProjectPath, T)]| metas(disk, items.iter().map(|(path, _)| path));
+    let look = |items: &[(ProjectPath, T)]| metas(disk, items);
     if items.len() <= PATHS_PER_TASK {
         return look(items);
     }
@@ -18,29 +18,35 @@ pub(super) fn all_metas<T: Sync>(disk: &Disk, items: &[(ProjectPath, T)]) -> Vec
 }
 
 #[cfg(not(unix))]
-fn metas<'p>(disk: &Disk, paths: impl Iterator<Item = &'p ProjectPath>) -> Vec<Option<Meta>> {
-    paths.map(|path| disk.meta(path).ok().flatten()).collect()
+fn metas<T>(disk: &Disk, items: &[(ProjectPath, T)]) -> Vec<Option<Meta>> {
+    items.iter().map(|(path, _)| disk.meta(path).ok().flatten()).collect()
 }
 
 /// Asking a folder that is open spares the system from following the whole path again for each of its files.
 #[cfg(unix)]
-fn metas<'p>(disk: &Disk, paths: impl Iterator<Item = &'p ProjectPath>) -> Vec<Option<Meta>> {
-    use rustix::fs::{AtFlags, Mode, OFlags, open, statat};
+fn metas<T>(disk: &Disk, items: &[(ProjectPath, T)]) -> Vec<Option<Meta>> {
+    use rustix::fs::{AtFlags, statat};
 
-    let mut open_folder = None;
-    let look = |path: &'p ProjectPath| {
+    /// For fewer, opening and closing their folder costs more than it saves.
+    const FEWEST_SIBLINGS: usize = 4;
+    fn split(path: &ProjectPath) -> (&[u8], &[u8]) {
         let bytes = path.as_path().as_os_str().as_encoded_bytes();
-        let (folder, name) = bytes.split_at(memchr::memrchr(b'/', bytes).map_or(0, |at| at + 1));
-        if open_folder.as_ref().is_none_or(|(opened, _)| *opened != folder) {
-            let flags = OFlags::RDONLY | OFlags::DIRECTORY | OFlags::CLOEXEC;
-            open_folder = Some((folder, open(disk.root.join(super::path_from_bytes(folder)), flags, Mode::empty())));
-        }
-        match &open_folder {
-            Some((_, Ok(handle))) => statat(handle, name, AtFlags::SYMLINK_NOFOLLOW).ok().map(|stat| meta_of(&stat)),
-            _ => disk.meta(path).ok().flatten(),
-        }
-    };
-    paths.map(look).collect()
+        bytes.split_at(memchr::memrchr(b'/', bytes).map_or(0, |at| at + 1))
+    }
+
+    let mut metas = Vec::with_capacity(items.len());
+    for siblings in items.chunk_by(|(a, _), (b, _)| split(a).0 == split(b).0) {
+        let folder = siblings.get(FEWEST_SIBLINGS - 1).and_then(|(path, _)| path.parent());
+        let opened = folder.and_then(|folder| disk.handle.open_folder(folder.as_path()).ok());
+        metas.extend(siblings.iter().map(|(path, _)| {
+            let stat = match &opened {
+                Some(folder) => statat(folder, split(path).1, AtFlags::SYMLINK_NOFOLLOW),
+                None => disk.handle.stat(path.as_path()),
+            };
+            stat.ok().map(|stat| meta_of(&stat))
+        }));
+    }
+    metas
 }
 
 #[cfg(unix)]

@@ -28,7 +28,10 @@ impl Root {
         Ok(self.0.open_with(path, OpenOptions::new().read(true).custom_flags(flags))?.into_std())
     }
 
-    #[cfg(target_os = "linux")]
+    pub fn stat(&self, path: &Path) -> rustix::io::Result<rustix::fs::Stat> {
+        rustix::fs::statat(&self.0, path, rustix::fs::AtFlags::SYMLINK_NOFOLLOW)
+    }
+
     pub fn open_folder(&self, path: &Path) -> io::Result<std::os::fd::OwnedFd> {
         let path = if path.as_os_str().is_empty() { Path::new(".") } else { path };
         let flags = OFlags::RDONLY | OFlags::DIRECTORY | OFlags::CLOEXEC;

@@ -40,7 +40,7 @@ impl Background {
     pub fn last_words(mut self) -> String {
         self.end();
         wait_briefly(|| self.listener.is_finished());
-        screen::render([std::mem::take(&mut *self.errors.lock().unwrap_or_else(PoisonError::into_inner))])
+        screen::render(vec![std::mem::take(&mut *self.errors.lock().unwrap_or_else(PoisonError::into_inner))])
     }
 
     fn end(&mut self) {

@@ -154,7 +154,7 @@ impl Recent {
 
     fn tell(&mut self, progress: &Progress) {
         if self.has_news && self.told.elapsed() >= PROGRESS_PAUSE {
-            progress(&screen::render([self.bytes.clone()]));
+            progress(&screen::render(vec![self.bytes.clone()]));
             self.has_news = false;
             self.told = Instant::now();
         }

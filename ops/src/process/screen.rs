@@ -5,13 +5,14 @@ use vte::{Params, Parser, Perform};
 /// A cursor does not reach further back than this, which keeps every move cheap.
 const REACH_BYTES: usize = 16 << 10;
 
-pub fn render(pieces: impl IntoIterator<Item = Vec<u8>>) -> String {
-    let (mut parser, mut screen) = (Parser::new(), Screen::default());
+pub fn render(pieces: Vec<Vec<u8>>) -> String {
+    let mut parser = Parser::new();
+    // Growing it step by step would hold twice as much at the peak.
+    let mut screen = Screen { text: String::with_capacity(pieces.iter().map(Vec::len).sum()), cursor: 0 };
     pieces.into_iter().for_each(|piece| parser.advance(&mut screen, &piece));
     screen.text
 }
 
-#[derive(Default)]
 struct Screen {
     text: String,
     cursor: usize,
@@ -104,7 +105,7 @@ mod tests {
             ("one\ntwo\n\x1b[2A\x1b[2Kuno\n\x1b[Kdos\n", "uno\ndos\n"),
             ("ab\x08c\x1b[31m!\x1b]0;title\x07", "ac!"),
         ] {
-            assert_eq!(render(output.bytes().map(|byte| vec![byte])), shown);
+            assert_eq!(render(output.bytes().map(|byte| vec![byte]).collect()), shown);
         }
     }
 }
