@@ -7,14 +7,14 @@ use ast_grep_core::{AstGrep, NodeMatch};
 use super::calls;
 use super::compile::{Dialect, Document};
 use crate::grammar::Grammar;
-use crate::layout::before;
+use crate::layout::{before, is_word};
 
 const MAX_DEPTH: usize = 2000;
 
 pub(super) struct Trees {
     grammar: &'static Grammar,
     file: AstGrep<Document>,
-    /// The arguments of macros, which the grammar leaves as mere tokens.
+    /// The arguments of the outermost macros, which the grammar leaves as mere tokens.
     macros: Vec<Range<usize>>,
     /// With each of those macros read as a call.
     expanded: Option<AstGrep<Document>>,
@@ -24,8 +24,9 @@ impl Trees {
     /// Only the macros that hold `word` are expanded.
     pub fn parse(grammar: &'static Grammar, text: &str, word: &str) -> Option<Trees> {
         let file = Dialect(grammar).document(text, text)?;
-        let macros = grammar.macro_arguments.map(|kind| macros(&file, kind, word)).unwrap_or_default();
+        let mut macros = grammar.macro_arguments.map(|kind| macros(&file, kind, word)).unwrap_or_default();
         let expanded = if macros.is_empty() { None } else { Dialect(grammar).document(text, &as_calls(text, &macros)) };
+        macros.dedup_by(|inner, outer| inner.end <= outer.end);
         Some(Trees { grammar, file, macros, expanded })
     }
 
@@ -83,18 +84,13 @@ impl Trees {
     }
 }
 
-/// The arguments, of this `kind` of node, of the outermost macros that hold `word`.
+/// The arguments, of this `kind` of node, of the macros that hold `word`. One inside another comes after it.
 fn macros(file: &AstGrep<Document>, kind: &str, word: &str) -> Vec<Range<usize>> {
     let text = file.source();
-    let mut found: Vec<Range<usize>> = Vec::new();
-    for node in file.root().dfs().filter(|node| node.kind() == kind) {
-        let range = node.range();
-        let is_outermost = found.last().is_none_or(|last| last.end <= range.start);
-        if is_outermost && before(text, range.start).ends_with('!') && node.text().contains(word) {
-            found.push(range);
-        }
-    }
-    found
+    let follows_a_name = |at: usize| before(text, at).strip_suffix('!').is_some_and(|name| name.ends_with(is_word));
+    let root = file.root();
+    let arguments = root.dfs().filter(|node| node.kind() == kind && follows_a_name(node.range().start));
+    arguments.filter(|node| node.text().contains(word)).map(|node| node.range()).collect()
 }
 
 /// The text with `name_(…)` for each `name!(…)` or `name![…]` of these, so that its arguments are parsed.

@@ -188,6 +188,7 @@ fn what_is_left_changes_nothing_beside_it() {
 fn calls_that_a_grammar_hides_are_found() {
     assert_rewrites(&[
         ["a.rs", "same!(x.y, 1); same!(x, 2)", "same!($A, $B)", "same!($B, $A)", "same!(1, x.y); same!(2, x)"],
+        ["a.rs", "assert!(!(matches!(old(x), 1)))", "old($A)", "new($A)", "assert!(!(matches!(new(x), 1)))"],
         ["a.kt", "val y = !old(1)", "old($A)", "new($A)", "val y = !new(1)"],
         ["a.swift", "let y = !old(1), z = a + old(2)", "old($A)", "now($A)", "let y = !now(1), z = a + now(2)"],
         ["a.py", "y = total(total(x) for x in z)", "total($A)", "sum($A)", "y = sum(sum(x) for x in z)"],
