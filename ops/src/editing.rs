@@ -65,9 +65,11 @@ impl Guards {
     /// Stages `edits`, which are in order and do not overlap, and reports `what` they do.
     pub fn apply(self, cx: &mut Context, file: TextFile, edits: &[Edit], what: String) -> Result<Outcome, Failure> {
         self.check_edits(&file.path, file.text.as_str(), edits)?;
-        let typed: String = edits.iter().map(|edit| edit.replacement.as_str()).collect();
-        if is_beside_a_secret(cx.workspace, &file, edits) && uncovers_a_secret(cx.workspace, &file, edits, &typed) {
-            return Err(uncovered(&file.path));
+        if is_beside_a_secret(cx.workspace, &file, edits) {
+            let typed: String = edits.iter().map(|edit| edit.replacement.as_str()).collect();
+            if uncovers_a_secret(cx.workspace, &file, edits, &typed) {
+                return Err(uncovered(&file.path));
+            }
         }
         let changed = cx.workspace.edit(file, edits, self.brokenness)?;
         Ok(Outcome::new(if changed { what } else { NO_CHANGE.into() }))

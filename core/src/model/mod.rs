@@ -10,7 +10,7 @@ mod snapshot;
 pub(crate) use change::is_folder;
 pub use change::{Change, ChangeKind, Kind, Node};
 pub(crate) use meta::{Meta, Stamp};
-pub(crate) use moves::Move;
+pub(crate) use moves::{Move, pair_up};
 pub use path::ProjectPath;
 pub(crate) use reader::{Knowledge, Waiting};
 pub use reader::{Reader, Receipt};

@@ -16,7 +16,7 @@ struct Twins<'c> {
 }
 
 /// The moves that are certain, and those that are guessed, each in the order of their targets.
-pub(super) fn pair_up(changes: &[Change]) -> (Vec<Move<'_>>, Vec<Move<'_>>) {
+pub(crate) fn pair_up(changes: &[Change]) -> (Vec<Move<'_>>, Vec<Move<'_>>) {
     let nothing = Some(Hash::of(b""));
     let file = |node: Option<Node>| node.filter(|node| node.kind == Kind::File && node.hash != nothing);
     let mut by_content: HashMap<Node, Twins> = HashMap::new();

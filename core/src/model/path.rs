@@ -110,7 +110,7 @@ impl ProjectPath {
     }
 }
 
-pub(super) fn fold(text: &str) -> String {
+fn fold(text: &str) -> String {
     if text.is_ascii() { text.to_ascii_lowercase() } else { text.nfd().flat_map(char::to_lowercase).collect() }
 }
 

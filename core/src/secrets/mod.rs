@@ -182,9 +182,11 @@ impl Secrets {
     /// author has `typed` tells them nothing.
     pub fn would_uncover(&self, path: &Path, old: &str, new: &str, typed: &str) -> bool {
         let secrets = self.masked_spans(path, old);
-        let known = self.view(path, old);
-        !secrets.is_empty()
-            && uncover::shows_more(old, &secrets, [known.as_str(), typed], self.view(path, new).as_str())
+        if secrets.is_empty() {
+            return false;
+        }
+        let old_view = self.cover(old, secrets.clone());
+        uncover::shows_more(old, &secrets, [&old_view, typed], self.view(path, new).as_str())
     }
 
     /// A quick test of whether an edit to these lines of the file at `path` could uncover a secret.

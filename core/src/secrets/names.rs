@@ -58,9 +58,13 @@ fn is_in_folder(path: &Path, folder: &str) -> bool {
     path.parent().and_then(Path::file_name).unwrap_or_default().eq_ignore_ascii_case(folder)
 }
 
+fn lower_case_name(path: &Path) -> String {
+    path.file_name().unwrap_or_default().to_string_lossy().to_ascii_lowercase()
+}
+
 /// The file's name in lower case, without what marks a backup, a copy or a stage.
 fn original_name(path: &Path) -> String {
-    let mut name = path.file_name().unwrap_or_default().to_string_lossy().to_ascii_lowercase();
+    let mut name = lower_case_name(path);
     if let Some(ending) = table::BACKUP_ENDINGS.into_iter().find(|ending| name.ends_with(ending)) {
         name.truncate(name.len() - ending.len());
     }
@@ -112,8 +116,7 @@ impl SecretFile {
 
 /// Whether it is named like `.env.example`.
 pub(super) fn is_example(path: &Path) -> bool {
-    let name = path.file_name().unwrap_or_default().to_string_lossy().to_ascii_lowercase();
-    name.split(['.', '-', '_', ' ', '~']).any(|word| lists(table::EXAMPLE_WORDS, word))
+    lower_case_name(path).split(['.', '-', '_', ' ', '~']).any(|word| lists(table::EXAMPLE_WORDS, word))
 }
 
 pub(super) fn may_hold_a_key(path: &Path) -> bool {
@@ -155,8 +158,9 @@ mod tests {
         for path in copies.split(',') {
             assert!(SecretFile::named(Path::new(path)).is_some(), "{path}");
         }
-        let ordinary = "secrets-scan.yml test_secrets.py .env.example example.env .env.local.sample .env.dist env.py src/env.ts config id_rsa.pub \
-            credentials.py secrets.rs locales/auth.json chart/templates/secrets.yaml .environment.yml";
+        let ordinary = "secrets-scan.yml test_secrets.py .env.example example.env .env.local.sample .env.dist \
+            env.py src/env.ts config id_rsa.pub credentials.py \
+            secrets.rs locales/auth.json chart/templates/secrets.yaml .environment.yml";
         for path in ordinary.split_whitespace() {
             assert_eq!(SecretFile::named(Path::new(path)), None, "{path}");
         }

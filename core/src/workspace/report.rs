@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::{Content, Workspace, spread};
 use crate::diff::LineDiff;
 use crate::failure::Failure;
-use crate::model::{Change, ChangeKind, Kind, Node, ProjectPath, is_folder};
+use crate::model::{Change, ChangeKind, Kind, Node, ProjectPath, is_folder, pair_up};
 use crate::output::Section;
 use crate::text::Text;
 use crate::wording::size;
@@ -193,9 +193,9 @@ struct Moves<'c> {
 
 impl<'c> Moves<'c> {
     fn of(changes: &'c [Change]) -> Self {
-        let to: HashMap<_, _> = Change::moves(changes).into_iter().map(|(from, to)| (&from.path, &to.path)).collect();
-        let certain =
-            Change::certain_moves(changes).into_iter().flat_map(|(from, to)| [&from.path, &to.path]).collect();
+        let (certain, guessed) = pair_up(changes);
+        let to: HashMap<_, _> = certain.iter().chain(&guessed).map(|(from, to)| (&from.path, &to.path)).collect();
+        let certain = certain.into_iter().flat_map(|(from, to)| [&from.path, &to.path]).collect();
         Moves { from: to.iter().map(|(from, to)| (*to, *from)).collect(), to, certain }
     }
 

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use forge_core::stack::{deeper, with_room};
 use ruff_python_ast::token::TokenKind;
 use ruff_python_ast::visitor::source_order::{SourceOrderVisitor, walk_body, walk_expr, walk_stmt};
 use ruff_python_ast::{Decorator, Expr, Identifier, ModModule, PySourceType, Stmt};
@@ -11,7 +12,6 @@ use ruff_text_size::{Ranged, TextSize};
 use crate::layout::{skip_space_back, slice};
 use crate::names::dotted_tail;
 use crate::outline::{Body, Kind, MAX_NESTING, Outline, Part, Reference, Role, Symbol};
-use forge_core::stack::{deeper, with_room};
 
 /// The deepest expression that is parsed. Python itself gives up long before.
 const MAX_DEPTH: usize = 20_000;

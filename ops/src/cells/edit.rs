@@ -97,8 +97,7 @@ impl<'f> Cells<'f> {
         };
         let (first, rest) = body.split_once('\n').unwrap_or_default();
         let (kind, source) = match first.strip_prefix("# %%").map(str::trim) {
-            Some("markdown" | "[markdown]") => ("markdown", rest),
-            Some(titled) if titled.contains("[markdown]") => ("markdown", rest),
+            Some(marker) if marker == "markdown" || marker.contains("[markdown]") => ("markdown", rest),
             Some("" | "code") => ("code", rest),
             _ => ("code", body),
         };

@@ -3,16 +3,18 @@
 use ast_grep_core::{AstGrep, Node};
 
 use super::compile::Document;
+use crate::grammar::blanked;
 use crate::layout::slice;
 
 /// The grammars of Kotlin and Swift read `!f(x)` and `a + f(x)` as calls of `!f` and `a + f`.
 const OPERATIONS: [&str; 4] =
     ["prefix_expression", "unary_expression", "additive_expression", "multiplicative_expression"];
+const QUOTES: &str = "\"\"\"";
 
 /// `None` if no call of `word` needs it.
 pub(super) fn made_plain(file: &AstGrep<Document>, word: &str) -> Option<String> {
     let text = file.source();
-    let mut plain = text.as_bytes().to_vec();
+    let mut plain = text.to_owned();
     let mut done = 0;
     for call in file.root().dfs().filter(|node| ["call", "call_expression"].contains(&&*node.kind())) {
         let (Some(callee), Some(arguments)) = (call.child(0), call.child(1)) else { continue };
@@ -21,19 +23,19 @@ pub(super) fn made_plain(file: &AstGrep<Document>, word: &str) -> Option<String>
         }
         if OPERATIONS.contains(&&*callee.kind()) {
             done = last_operand(callee).range().start;
-            blank(plain.get_mut(call.range().start..done)?);
+            let lead = call.range().start..done;
+            plain.replace_range(lead.clone(), &blanked(text.get(lead)?));
         } else if arguments.kind() == "generator_expression" {
             // The brackets of Python's `f(x for x in y)` are the generator's own. A string takes its place.
             let mut parts = arguments.children().filter(|child| child.is_named() && !child.is_extra());
             let start = parts.next()?.range().start;
             done = parts.last()?.range().end;
-            let inside = plain.get_mut(start..done)?;
-            blank(inside);
-            inside.first_chunk_mut::<3>()?.fill(b'"');
-            inside.last_chunk_mut::<3>()?.fill(b'"');
+            let blanks = blanked(text.get(start..done)?);
+            let between_quotes = blanks.get(QUOTES.len()..blanks.len().checked_sub(QUOTES.len())?)?;
+            plain.replace_range(start..done, &[QUOTES, between_quotes, QUOTES].concat());
         }
     }
-    if done == 0 { None } else { String::from_utf8(plain).ok() }
+    (done > 0).then_some(plain)
 }
 
 fn last_operand(mut node: Node<Document>) -> Node<Document> {
@@ -43,8 +45,4 @@ fn last_operand(mut node: Node<Document>) -> Node<Document> {
         node = last;
     }
     node
-}
-
-fn blank(bytes: &mut [u8]) {
-    bytes.iter_mut().filter(|byte| **byte != b'\n').for_each(|byte| *byte = b' ');
 }

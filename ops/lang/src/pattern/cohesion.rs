@@ -1,4 +1,4 @@
-//! Whether code holds together in its new place. The grammar is asked, so no language's precedence is known here.
+//! Whether code holds together in its new place. The grammar is asked, and corrected where it is too lenient.
 
 use std::ops::Range;
 

@@ -1,6 +1,6 @@
 //! Finding the brackets or braces that a rewrite needs, by trying: as written first, and then wrapped.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::ops::Range;
 
 use super::cohesion::Fit;
@@ -42,7 +42,7 @@ enum Trial {
 pub(super) struct Wrapping {
     trials: HashMap<Part, Trial>,
     /// The matches whose replacement would mean something else where they stand, however it is wrapped.
-    pub hopeless: Vec<usize>,
+    pub hopeless: BTreeSet<usize>,
     round: usize,
 }
 
@@ -84,19 +84,13 @@ impl Wrapping {
         for (part, step) in steps {
             match step {
                 Some(trial) => drop(self.trials.insert(part, trial)),
-                None => self.hopeless.push(part.of),
+                None => drop(self.hopeless.insert(part.of)),
             }
         }
         // A neighbour may have been wrapped only because of these.
         if self.hopeless.len() > hopeless_before {
             (self.trials, self.round) = (HashMap::new(), 0);
         }
-        self.hopeless.sort_unstable();
-        self.hopeless.dedup();
         is_settled
-    }
-
-    pub fn is_hopeless(&self, index: usize) -> bool {
-        self.hopeless.binary_search(&index).is_ok()
     }
 }

@@ -65,7 +65,7 @@ impl<'a> Writer<'a> {
             draft: Draft::default(),
         };
         for (index, found) in job.matches.iter().enumerate() {
-            if found.range.start >= writer.copied() && !wrapping.is_hopeless(index) {
+            if found.range.start >= writer.copied() && !wrapping.hopeless.contains(&index) {
                 writer.add_edit(index, found);
             }
             if writer.draft.text.len() > job.room {
@@ -206,7 +206,7 @@ impl<'a> Writer<'a> {
         loop {
             index = index.max(matches.partition_point(|found| found.range.start < copied));
             let Some(inner) = matches.get(index).filter(|found| found.range.start < range.end) else { break };
-            if inner.range.end <= range.end && !self.wrapping.is_hopeless(index) {
+            if inner.range.end <= range.end && !self.wrapping.hopeless.contains(&index) {
                 self.copy(copied..inner.range.start, shift);
                 copied = self.write_match(index, inner);
             }

@@ -1,6 +1,6 @@
 //! Rust by rust-analyzer's parser, JavaScript and TypeScript by oxc's, and other code by its grammar and its brackets.
 
-use forge_core::Severity;
+use forge_core::{Severity, stack};
 use oxc_allocator::Allocator;
 use oxc_parser::{ParseOptions, Parser};
 use oxc_span::SourceType;
@@ -12,7 +12,6 @@ use crate::component;
 use crate::grammar::{Grammar, children, visit_nodes};
 use crate::layout::{is_word, slice};
 use crate::table::{Ecma, Language, Tokens};
-use forge_core::stack;
 
 /// The deepest tree that the parsers which recurse are given.
 const MAX_DEPTH: usize = 3000;

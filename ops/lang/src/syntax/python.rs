@@ -1,6 +1,6 @@
 //! Python modules and the cells of notebooks, by ruff's parser.
 
-use forge_core::Severity;
+use forge_core::{Severity, stack};
 use ruff_python_ast::visitor::source_order::{SourceOrderVisitor, walk_body, walk_stmt};
 use ruff_python_ast::{Expr, ModModule, PySourceType, Stmt};
 use ruff_python_parser::Parsed;
@@ -10,7 +10,6 @@ use super::Problem;
 use crate::layout::is_word;
 use crate::notebook::{Cell, Notebook};
 use crate::python::with_module;
-use forge_core::stack;
 
 /// IPython runs these without their `%`, and some shell commands too.
 const BARE_MAGICS: &str = "autoreload cat cd clear conda cp env history less load load_ext ls man matplotlib mkdir more \
